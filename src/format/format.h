@@ -1,0 +1,175 @@
+/* The numbers and layouts of the trace format, which docs/format.md specifies.
+ * Nothing in src/format/ calls the OS or allocates, so every tier and the tool share it. */
+#ifndef LAPSE_FORMAT_FORMAT_H
+#define LAPSE_FORMAT_FORMAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Lapse stores numbers as they lie in memory, so it needs a little-endian machine"
+#endif
+
+#define LAPSE_FORMAT_VERSION 1
+#define LAPSE_BLOCK_MAGIC 0x53504C89U
+#define LAPSE_RUN_FILE "run.lapse"
+#define LAPSE_STREAM_SUFFIX ".lapse"
+
+/* Writers cut to these, and readers refuse what is past them. */
+enum lapse_limit {
+    LAPSE_MAX_BLOCK_BYTES = 16 << 20,
+    LAPSE_MAX_TEXT_BYTES = 64 << 10,
+    LAPSE_MAX_FIELDS = 1024,
+    LAPSE_MAX_DEPTH = 1 << 20,
+    LAPSE_MAX_LABELS = 1 << 24,
+};
+
+enum lapse_block_kind {
+    LAPSE_BLOCK_PADDING,
+    LAPSE_BLOCK_DEFINITIONS,
+    LAPSE_BLOCK_EVENTS,
+    LAPSE_BLOCK_STATUS,
+    LAPSE_BLOCK_TRACE,
+};
+
+enum lapse_codec { LAPSE_CODEC_PLAIN, LAPSE_CODEC_ZSTD, LAPSE_CODEC_COLUMNS };
+
+enum lapse_block_flag {
+    LAPSE_BLOCK_CHECKED = 1,
+    LAPSE_BLOCK_TIMED = 2,
+    LAPSE_BLOCK_COMPLETE = 4,
+    LAPSE_BLOCK_PAST = 8,
+};
+
+/* In a live block, the fields from `length` on change in place. */
+struct lapse_block {
+    uint32_t magic;
+    uint8_t version;
+    uint8_t kind;
+    uint8_t codec;
+    uint8_t live;
+    uint64_t stream;
+    uint32_t size;
+    uint32_t header_crc;
+    uint32_t length;
+    uint32_t body_crc;
+    uint64_t last_ticks;
+    uint32_t flags;
+    uint32_t lane;
+    uint64_t sequence;
+    uint64_t first_ticks;
+};
+_Static_assert(sizeof(struct lapse_block) == 64, "the header has no padding");
+
+/* The content of a status block. */
+struct lapse_status {
+    uint64_t append_offset;
+    uint64_t dropped_events;
+};
+
+enum lapse_entry_type {
+    LAPSE_ENTRY_STREAM = 1,
+    LAPSE_ENTRY_PROCESS,
+    LAPSE_ENTRY_SAMPLE,
+    LAPSE_ENTRY_DOMAIN,
+    LAPSE_ENTRY_LABEL,
+    LAPSE_ENTRY_CATEGORY,
+    LAPSE_ENTRY_OVERHEAD,
+    LAPSE_ENTRY_LANE_END,
+    LAPSE_ENTRY_FINISH,
+    LAPSE_ENTRY_RUN = 16,
+    LAPSE_ENTRY_OUTCOME,
+    LAPSE_ENTRY_PACK,
+    LAPSE_ENTRY_PACK_END,
+    LAPSE_ENTRY_PROBLEM,
+};
+
+enum lapse_clock { LAPSE_CLOCK_PORT, LAPSE_CLOCK_TSC, LAPSE_CLOCK_CNTVCT, LAPSE_CLOCK_MONOTONIC };
+
+/* The low bits of the fixed-size records, and how much fits in them. */
+enum lapse_short_form {
+    LAPSE_SHORT_END = 1,
+    LAPSE_SHORT_BEGIN = 2,
+    LAPSE_SHORT_SET = 3,
+    LAPSE_SHORT_ADD = 7,
+    LAPSE_SHORT_SCOPE_TICKS = 1 << 14,
+    LAPSE_SHORT_COUNTER_TICKS = 1 << 13,
+    LAPSE_SHORT_LABELS = 1 << 16,
+};
+
+/* A record's first byte is its code shifted left by two. */
+enum lapse_code {
+    LAPSE_CODE_BEGIN = 1,
+    LAPSE_CODE_END,
+    LAPSE_CODE_ABANDON,
+    LAPSE_CODE_AMEND,
+    LAPSE_CODE_MARK,
+    LAPSE_CODE_SET,
+    LAPSE_CODE_ADD,
+    LAPSE_CODE_RANGE_START,
+    LAPSE_CODE_RANGE_END,
+    LAPSE_CODE_INTERVAL,
+    LAPSE_CODE_SPAN_NEW,
+    LAPSE_CODE_SPAN_AMEND,
+    LAPSE_CODE_SPAN_ENTER,
+    LAPSE_CODE_SPAN_CLOSE,
+    LAPSE_CODE_LOCK,
+    LAPSE_CODE_RESOURCE,
+    LAPSE_CODE_THREAD,
+    LAPSE_CODE_THREAD_NAME,
+    LAPSE_CODE_MISTAKE,
+    LAPSE_CODE_STALL,
+    LAPSE_CODE_THREAD_END,
+    LAPSE_CODE_NAME = 32,
+    LAPSE_CODE_CATEGORY,
+    LAPSE_CODE_COLOR,
+    LAPSE_CODE_FIELD,
+    LAPSE_CODE_CHECKPOINT = 40,
+    LAPSE_CODE_OPEN_SCOPE,
+    LAPSE_CODE_OPEN_RANGE,
+    LAPSE_CODE_OPEN_SPAN,
+    LAPSE_CODE_COUNTER,
+};
+
+/* Field keys that are not ordinary labels. */
+enum lapse_key { LAPSE_KEY_PAYLOAD, LAPSE_KEY_INLINE };
+
+/* The same numbers as the public `enum lapse_type`. */
+enum lapse_wire_type {
+    LAPSE_WIRE_I64 = 1,
+    LAPSE_WIRE_U64,
+    LAPSE_WIRE_F64,
+    LAPSE_WIRE_I32,
+    LAPSE_WIRE_U32,
+    LAPSE_WIRE_F32,
+    LAPSE_WIRE_BOOL,
+    LAPSE_WIRE_STRING,
+};
+
+enum lapse_counter_flag { LAPSE_COUNTER_WAS_SET = 1, LAPSE_COUNTER_SET_HERE = 2 };
+
+enum lapse_lock_step {
+    LAPSE_STEP_CREATE,
+    LAPSE_STEP_ACQUIRE_START,
+    LAPSE_STEP_FAILED,
+    LAPSE_STEP_SUCCESS,
+    LAPSE_STEP_RELEASING,
+    LAPSE_STEP_DESTROY,
+};
+
+enum lapse_mistake {
+    LAPSE_MISTAKE_UNMATCHED_END,
+    LAPSE_MISTAKE_UNKNOWN_RANGE,
+    LAPSE_MISTAKE_BAD_HANDLE,
+    LAPSE_MISTAKE_BAD_ATTRIBUTE,
+    LAPSE_MISTAKE_FOREIGN_STRING,
+    LAPSE_MISTAKE_FOREIGN_CATEGORY,
+    LAPSE_MISTAKE_LOCK_ORDER,
+    LAPSE_MISTAKE_SPAN_MISUSE,
+    LAPSE_MISTAKE_CLOCK_BACK,
+    LAPSE_MISTAKE_BAD_PAYLOAD,
+    LAPSE_MISTAKE_CUT_TO_LIMIT,
+    LAPSE_MISTAKE_KINDS,
+};
+
+#endif
