@@ -1,0 +1,26 @@
+# What runs inside the user's program, on libc alone: the library, shared and static, and the NVTX injection library.
+find_package(Threads REQUIRED)
+
+lapse_sources(recorder_sources format os record)
+add_library(lapse_recorder OBJECT ${recorder_sources})
+
+lapse_sources(annotate_sources annotate nvtx/forward)
+add_library(lapse SHARED $<TARGET_OBJECTS:lapse_recorder> ${annotate_sources})
+add_library(lapse_static STATIC $<TARGET_OBJECTS:lapse_recorder> ${annotate_sources})
+set_target_properties(lapse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
+set_target_properties(lapse_static PROPERTIES OUTPUT_NAME lapse)
+# Events may come after dlclose, and after exit handlers have run.
+target_link_options(lapse PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsymbolic-functions)
+foreach(library lapse lapse_static)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+add_library(lapse::lapse ALIAS lapse)
+add_library(lapse::static ALIAS lapse_static)
+
+lapse_sources(inject_sources nvtx/inject)
+add_library(lapse_nvtx MODULE $<TARGET_OBJECTS:lapse_recorder> ${inject_sources})
+set_target_properties(lapse_nvtx PROPERTIES OUTPUT_NAME lapse-nvtx)
+target_link_options(lapse_nvtx PRIVATE LINKER:-z,nodelete LINKER:-z,now)
+target_link_libraries(lapse_nvtx PRIVATE Threads::Threads)

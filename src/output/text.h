@@ -1,0 +1,30 @@
+/* Users' text and numbers, made safe for each destination. None of this depends on the locale. */
+#ifndef LAPSE_OUTPUT_TEXT_H
+#define LAPSE_OUTPUT_TEXT_H
+
+#include <glib.h>
+#include <lapse/base.h>
+
+/* Control characters, direction overrides and bytes that are not UTF-8 become visible escapes. */
+void append_for_terminal(GString *out, const char *text);
+
+/* In quotes, as raw UTF-8. Invalid bytes become U+FFFD. */
+void append_json_string(GString *out, const char *text);
+
+/* One cell, quoted if need be, that a spreadsheet will not take for a formula. */
+void append_csv_cell(GString *out, const char *text);
+
+/* The shortest digits that read back the same; "nan", "inf" or "-inf" otherwise. */
+void append_real(GString *out, double number);
+
+/* As append_real(), but a number that JSON cannot hold becomes a string. */
+void append_json_real(GString *out, double number);
+
+/* Three significant digits and a unit, such as "1.25 ms". */
+void append_duration(GString *out, double duration_ns);
+
+/* A field's value, bare and unescaped, or as JSON. */
+void append_value(GString *out, const struct lapse_value *value);
+void append_json_value(GString *out, const struct lapse_value *value);
+
+#endif

@@ -1,0 +1,135 @@
+/* What a trace holds besides its events: names, threads, processes and problems. Every reader fills in the same model.
+ *
+ * Ids are dense, count from 0, and are the same for equal content across all streams and files. The tables may grow
+ * while events are read, but an id is defined before an event uses it, and what the accessors return stays valid until
+ * the model is freed. Strings are terminated. They may hold any other byte, so an output must escape them. */
+#ifndef LAPSE_READ_MODEL_H
+#define LAPSE_READ_MODEL_H
+
+#include <glib.h>
+#include <lapse/base.h>
+
+#define NO_ID UINT32_MAX
+
+/* One row of a summary. Domain 0 is the global one, "". */
+struct name {
+    uint32_t domain;
+    const char *text;
+};
+
+/* A name at a call site. */
+struct label {
+    uint32_t name;
+    uint32_t line;
+    uint32_t level;   /* 0 for none, then trace, debug, info, warn, error */
+    const char *file; /* "" if unknown */
+};
+
+struct process {
+    int64_t pid;
+    int64_t rank;        /* -1 if it has none */
+    const char *name;    /* the program's name, or the one that an imported file gives */
+    const char *command; /* with spaces between arguments; "" if unknown */
+    const char *host;
+    const char *clock; /* "tsc", "cntvct", "monotonic", "port" or "imported" */
+    uint64_t ring_bytes;
+    uint32_t streams;
+    bool finished; /* false if it was killed, or is still running */
+    bool running;
+    int64_t last_ns;           /* its last sign of life so far; for a running process, the moment of reading */
+    double overhead_inside_ns; /* what recording adds to a scope's own duration; 0 if unknown */
+    double overhead_around_ns; /* what a whole scope adds to its parent's */
+};
+
+struct thread {
+    uint32_t process;
+    int64_t tid;
+    const char *name; /* "" if it has none. A later event may change it, so read it at the end */
+    bool is_main;
+};
+
+/* Append only. model.c has each one's key under "problems", and its message. */
+enum problem {
+    PROBLEM_DROPPED_EVENTS,
+    PROBLEM_OPEN_SCOPES,
+    PROBLEM_DAMAGED_BLOCKS,
+    PROBLEM_MISSING_NAMES,
+    PROBLEM_OVERWRITTEN_EVENTS, /* by a ring */
+    PROBLEM_OVERLAPPING_SCOPES, /* imported events that partly overlap */
+    PROBLEM_SKIPPED_EVENTS,     /* imported events of a kind that has no meaning here */
+    PROBLEM_MALFORMED_EVENTS,   /* imported events that lack what their kind needs */
+    PROBLEM_CUT_FILES,
+    /* The writer's mistakes, in the order of `enum lapse_mistake`. */
+    PROBLEM_UNMATCHED_ENDS,
+    PROBLEM_UNKNOWN_RANGES,
+    PROBLEM_BAD_HANDLES,
+    PROBLEM_BAD_ATTRIBUTES,
+    PROBLEM_FOREIGN_STRINGS,
+    PROBLEM_FOREIGN_CATEGORIES,
+    PROBLEM_LOCK_ORDER,
+    PROBLEM_SPAN_MISUSE,
+    PROBLEM_CLOCK_STEPS,
+    PROBLEM_BAD_PAYLOADS,
+    PROBLEM_CUT_TEXTS,
+    PROBLEM_KINDS,
+};
+
+const char *problem_key(enum problem problem);
+/* What follows the count in a warning, such as "events were dropped: ...". */
+const char *problem_message(enum problem problem);
+
+struct model {
+    GPtrArray *domains;   /* of const char */
+    GPtrArray *names;     /* of struct name */
+    GPtrArray *labels;    /* of struct label */
+    GPtrArray *processes; /* of struct process */
+    GPtrArray *threads;   /* of struct thread */
+    const char *command;  /* what was run; "" if unknown */
+    int exit_status;      /* -1 if unknown */
+    int fatal_signal;     /* 0 if none */
+    int64_t wall_ns;      /* the wall clock at time 0, since 1970; 0 if unknown */
+    int64_t end_ns;       /* the time of the last event read so far */
+    uint64_t problems[PROBLEM_KINDS]; /* whole once a pass has ended; each pass starts from those found on opening */
+    struct model_index *index;
+};
+
+struct model *model_new(void);
+void model_free(struct model *model);
+
+/* These find or add. A zero byte in a text becomes U+FFFD. Equal texts give the same pointer. */
+const char *model_text(struct model *model, const char *text, size_t bytes);
+uint32_t model_add_domain(struct model *model, const char *text, size_t bytes);
+uint32_t model_add_name(struct model *model, uint32_t domain, const char *text, size_t bytes);
+/* `file` is from model_text(), or NULL. */
+uint32_t model_add_label(struct model *model, uint32_t name, const char *file, uint32_t line, uint32_t level);
+
+/* These always add, with empty strings and no rank. The caller fills in the rest. */
+uint32_t model_add_process(struct model *model);
+uint32_t model_add_thread(struct model *model, uint32_t process);
+
+static inline const char *model_domain(const struct model *model, uint32_t id)
+{
+    return g_ptr_array_index(model->domains, id);
+}
+
+static inline const struct name *model_name(const struct model *model, uint32_t id)
+{
+    return g_ptr_array_index(model->names, id);
+}
+
+static inline const struct label *model_label(const struct model *model, uint32_t id)
+{
+    return g_ptr_array_index(model->labels, id);
+}
+
+static inline struct process *model_process(const struct model *model, uint32_t id)
+{
+    return g_ptr_array_index(model->processes, id);
+}
+
+static inline struct thread *model_thread(const struct model *model, uint32_t id)
+{
+    return g_ptr_array_index(model->threads, id);
+}
+
+#endif

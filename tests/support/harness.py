@@ -1,0 +1,74 @@
+"""Runs Lapse and its peers for the scenario tests."""
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("LAPSE_BUILD", ROOT / "build")).resolve()
+PEERS = Path(os.environ.get("LAPSE_PEERS", Path.home() / ".cache/lapse/peers"))
+LAPSE = BUILD / "bin/lapse"
+LIBDIR = BUILD / "lib"
+SANITIZE = re.search(r"^LAPSE_SANITIZE:STRING=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
+
+unsanitized = pytest.mark.skipif(bool(SANITIZE), reason="cannot run under a sanitizer")
+
+
+def run(*command, status=0, env=None, timeout=120, **options):
+    """Runs a command, and checks its exit status unless `status` is None. `env` adds to the environment."""
+    result = subprocess.run([str(part) for part in command], env={**os.environ, **(env or {})}, timeout=timeout,
+                            capture_output=True, encoding="utf-8", errors="surrogateescape", **options)
+    assert status is None or result.returncode == status, f"status {result.returncode}\n{result.stderr[-4000:]}"
+    return result
+
+
+def lapse(*arguments, **options):
+    return run(LAPSE, *arguments, **options)
+
+
+def program(name):
+    """tests/AREA/programs/NAME.c is program("AREA_NAME")."""
+    return BUILD / "tests/bin" / name
+
+
+def record(*command, trace="trace.lapse", flags=(), **options):
+    lapse("record", "-o", trace, *flags, "--", *command, **options)
+    return Path(trace)
+
+
+def report(trace, *flags):
+    return json.loads(lapse("report", trace, "--format", "json", *flags).stdout)
+
+
+def counts(trace, *flags):
+    """Ended instances by name, as "domain/name" outside the global domain."""
+    return {qualified(row): row["count"] for row in report(trace, *flags)["scopes"]}
+
+
+def problems(trace):
+    return {key: count for key, count in report(trace)["problems"].items() if count}
+
+
+def qualified(row):
+    return f"{row['domain']}/{row['name']}" if row["domain"] else row["name"]
+
+
+def require(present, what):
+    """Skips a test for want of `what`, except in CI, where that is a failure."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def peer(name):
+    """The prefix of a conda-forge environment that scripts/peers installs."""
+    require((PEERS / name).is_dir(), f"the peer '{name}' (scripts/peers needs micromamba)")
+    return PEERS / name
+
+
+def perfetto(trace, query):
+    """Rows of strings, from Perfetto's own trace processor."""
+    output = run("node", ROOT / "tests/support/perfetto-query.js", peer("perfetto"), trace, query).stdout
+    return [line.split("\t") for line in output.splitlines()[1:]]
