@@ -1,0 +1,21 @@
+# NAME.c, NAME.cpp or the files in NAME/ make the program examples/NAME, whose target is example_NAME.
+# A folder with a CMakeLists.txt is a project of its own.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+set(patterns *.c */*.c)
+if(CMAKE_CXX_COMPILER_LOADED)
+  list(APPEND patterns *.cpp */*.cpp)
+endif()
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
+foreach(file ${files})
+  string(REGEX MATCH "^[^./]+" name ${file})
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/CMakeLists.txt)
+    continue()
+  endif()
+  if(NOT TARGET example_${name})
+    add_executable(example_${name})
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+    target_link_libraries(example_${name} PRIVATE lapse::lapse Threads::Threads m)
+  endif()
+  target_sources(example_${name} PRIVATE ${file})
+endforeach()
