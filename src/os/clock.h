@@ -1,0 +1,52 @@
+/* The clock that stamps events: the processor's counter where it can be trusted, and CLOCK_MONOTONIC elsewhere. */
+#ifndef LAPSE_OS_CLOCK_H
+#define LAPSE_OS_CLOCK_H
+
+#include "format/format.h"
+
+#include <stdbool.h>
+
+/* Fixed by the first call of lapse_os_clock_choose(), which callers serialise. */
+extern __attribute__((visibility("hidden"))) enum lapse_clock lapse_os_clock;
+void lapse_os_clock_choose(void);
+
+/* Ticks a second, or 0 if that has to be worked out from samples. */
+uint64_t lapse_os_clock_rate(void);
+
+uint64_t lapse_os_monotonic_ns(void);
+
+/* The processor's counter, whether or not it is the chosen clock. */
+static inline uint64_t lapse_os_counter(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t ticks;
+    /* Without the barrier, two reads may be made out of order. */
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return lapse_os_monotonic_ns();
+#endif
+}
+
+static inline bool lapse_os_clock_is_counter(void)
+{
+    return lapse_os_clock != LAPSE_CLOCK_MONOTONIC;
+}
+
+static inline uint64_t lapse_os_ticks(void)
+{
+    return __builtin_expect(lapse_os_clock_is_counter(), 1) ? lapse_os_counter() : lapse_os_monotonic_ns();
+}
+
+/* One moment, on three clocks. */
+struct lapse_os_sample {
+    uint64_t ticks;
+    uint64_t monotonic_ns;
+    uint64_t wall_ns;
+};
+
+struct lapse_os_sample lapse_os_sample(void);
+
+#endif

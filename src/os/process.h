@@ -1,0 +1,43 @@
+/* Who this process is, what it was asked to do, and how it speaks to its user. These may change errno. */
+#ifndef LAPSE_OS_PROCESS_H
+#define LAPSE_OS_PROCESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* An environment variable, or NULL if it is unset or empty, or the program is set-uid. */
+const char *lapse_os_setting(const char *name);
+
+/* Hands a setting on to the programs that this one starts, if that is safe while other threads run. */
+void lapse_os_setting_pass_on(const char *name, const char *value);
+
+/* Not for secrets. */
+uint64_t lapse_os_random(void);
+
+struct lapse_os_lineage {
+    uint32_t parent_id;
+    uint64_t start_time; /* with the id, it tells apart every process since boot */
+};
+
+/* Zeros if the process is gone, or /proc is missing. */
+struct lapse_os_lineage lapse_os_lineage(uint32_t process_id);
+
+/* Whether that process started with `name` set to `value`, or to a tail of it. */
+bool lapse_os_started_with(uint32_t process_id, const char *name, const char *value);
+
+/* Terminated; empty if unknown. */
+enum { LAPSE_OS_BOOT_ID_BYTES = 37 };
+void lapse_os_boot_id(char id[LAPSE_OS_BOOT_ID_BYTES]);
+
+/* The same for each copy of the library in a process, and different after a fork or an exec. Never 0. */
+uint64_t lapse_os_process_key(uint32_t process_id);
+
+/* Its arguments, with a zero byte between them. Returns their length. */
+size_t lapse_os_command(char *command, size_t capacity);
+
+/* Notes what standard error is. If the program later uses that number for another file, warnings stay out of it. */
+void lapse_os_warn_prepare(void);
+void lapse_os_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif
