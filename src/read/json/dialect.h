@@ -1,0 +1,24 @@
+/* What the importer and the Chrome export agree on beyond the Trace Event format. docs/import-export.md explains it.
+ *
+ * Each key may stand in an event's "args", where viewers show it, or beside them, where they don't. */
+#ifndef LAPSE_READ_JSON_DIALECT_H
+#define LAPSE_READ_JSON_DIALECT_H
+
+#include <stdint.h>
+
+#define DIALECT_PREFIX "lapse."
+#define DIALECT_FIELD DIALECT_PREFIX "field." /* goes before a user's key that itself starts with the prefix */
+#define DIALECT_DOMAIN DIALECT_PREFIX "domain"
+#define DIALECT_COLOR DIALECT_PREFIX "color"     /* "#AARRGGBB" */
+#define DIALECT_DELTA DIALECT_PREFIX "delta"     /* on a counter event: what was added to reach its value */
+#define DIALECT_CROSSES DIALECT_PREFIX "crosses" /* on an async pair that stands for a scope of its thread */
+#define DIALECT_OPEN DIALECT_PREFIX "open"       /* on an end: the scope never ended, and was given up here */
+#define DIALECT_LOST DIALECT_PREFIX "lost"       /* on an end: the true end was lost */
+#define DIALECT_KIND DIALECT_PREFIX "kind" /* on what is there only to be seen: a span's life, a lock, a resource */
+#define DIALECT_PROBLEMS DIALECT_PREFIX "problems" /* the name of a metadata event that holds the counts */
+
+/* The ARGB colour of one of Chrome's "cname" values, or 0. */
+uint32_t color_of_cname(const char *cname);
+const char *nearest_cname(uint32_t color);
+
+#endif
