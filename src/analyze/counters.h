@@ -12,6 +12,12 @@ struct tally {
     uint64_t set_order; /* its place among the counter's samples, for values set at the same time */
 };
 
+/* A sum of deltas is divided among the iterations, but a value is not. */
+static inline double tally_per_iteration(const struct tally *tally, uint64_t iterations)
+{
+    return iterations > 1 && !tally->set_order ? tally->amount / (double)iterations : tally->amount;
+}
+
 /* A counter at a node. There is one wherever a sample was taken, and at every node above. */
 struct share {
     const struct tree_node *node;
