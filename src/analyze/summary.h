@@ -13,6 +13,20 @@ struct summary_row {
     struct distribution durations;
 };
 
+/* Counts an instance at its end. */
+static inline void summary_row_add(struct summary_row *row, const struct instance *instance)
+{
+    row->total_ns = add_durations(row->total_ns, instance->total_ns);
+    if (G_UNLIKELY(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST | INSTANCE_CLIPPED))) {
+        row->open += (instance->flags & INSTANCE_OPEN) != 0;
+        if (instance->flags & (INSTANCE_OPEN | INSTANCE_LOST))
+            return;
+        row->clipped++;
+    }
+    row->self_ns = add_durations(row->self_ns, instance->self_ns);
+    distribution_add(&row->durations, instance->end_ns - instance->start_ns);
+}
+
 struct summary;
 
 struct summary *summary_new(void);

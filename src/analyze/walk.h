@@ -17,6 +17,7 @@ enum instance_flag {
     INSTANCE_RECURSIVE = 8, /* it began inside a scope of the same name, on the same thread */
     INSTANCE_CROSSING = 16, /* it outlived the scope that it began in */
     INSTANCE_ABANDONED = 32, /* with INSTANCE_OPEN: its thread went on without it, or exited */
+    INSTANCE_RUNNING = 64,   /* with INSTANCE_CLIPPED: it was still open at the window's end */
 };
 
 /* A scope, a span's turn, a range or an interval. Only the first two nest. */
@@ -24,6 +25,9 @@ struct instance {
     int64_t start_ns;
     int64_t end_ns;  /* at the end */
     int64_t self_ns; /* at the end: the time for which it was its thread's innermost scope; a range's whole length */
+    /* At the end: what it adds to its name's total. That is its length, or 0 inside a scope of the same name. One that
+     * is open or lost brings the time of those of its name that ended inside it. */
+    int64_t total_ns;
     uint32_t label;
     uint32_t name;
     uint32_t thread;     /* where it began */
@@ -32,8 +36,8 @@ struct instance {
     uint16_t kind;
     uint16_t flags;
     uint64_t id; /* a turn's span, a range's id, or an interval's track label (NO_ID for the thread's own) */
-    /* The innermost enclosing scope that passes the filters and is still open, or NULL. An instance moves in memory
-     * between calls, so keep no pointer to one. */
+    /* The innermost enclosing scope that passes the filters and is still open, or NULL; always NULL at a range's end.
+     * An instance moves in memory between calls, so keep no pointer to one. */
     struct instance *parent;
     const struct attributes *attributes; /* or NULL. At the end it includes amendments; a turn has its span's */
     uint64_t user[2];                    /* the visitor's own, kept from the begin to the end */
@@ -66,6 +70,7 @@ struct span_life {
     uint64_t id;
     uint64_t parent;
     bool is_open;
+    bool is_clipped;
 };
 
 enum lock_phase { LOCK_WAIT, LOCK_FAILED_WAIT, LOCK_HOLD };
@@ -77,6 +82,7 @@ struct lock_time {
     uint64_t id;
     enum lock_phase phase;
     bool is_open;
+    bool is_clipped;
 };
 
 struct resource_name {
@@ -99,6 +105,8 @@ struct visitor {
     void (*resource)(void *context, const struct resource_name *resource);
     void (*stall)(void *context, uint32_t thread, int64_t start_ns, int64_t end_ns);
     const bool *stop; /* if not NULL, the walk ends after the batch in which this turns true */
+    bool ignores_attributes; /* saves the cost of keeping them: an instance's may then be NULL */
+    bool reads_from_start;   /* no checkpoint restates locks or resources, so a window may otherwise miss some */
 };
 
 /* What to walk. */
@@ -109,9 +117,12 @@ struct selection {
     void (*progress)(double fraction); /* or NULL; called now and then, and with 1 at the end */
     uint64_t matched;                  /* out: the events that passed the filters in the last walk */
     uint64_t seen;                     /* out: and all those that it read */
+    bool is_walked;                    /* out: the last walk read to the end */
+    const char *title;                 /* what messages call the trace; may be NULL outside the program */
 };
 
-/* Afterwards the model's `problems` are whole. Returns false only with `error` set. */
+/* Afterwards the model's `problems` are whole: the walk adds open scopes and misordered lock steps to the reader's.
+ * Returns false only with `error` set. After an error or a stop, whatever was open ends as lost. */
 bool walk(struct selection *selection, const struct visitor *visitor, GError **error);
 
 #endif

@@ -1,4 +1,4 @@
-/* A subcommand is a row in main.c and a file. Dispatch, --help, the man pages and shell completion all read these. */
+/* A subcommand is a row in commands.c and a file. Dispatch, --help, the man pages and shell completion all read these. */
 #ifndef LAPSE_CLI_COMMAND_H
 #define LAPSE_CLI_COMMAND_H
 
@@ -36,6 +36,10 @@ struct command {
     int (*run)(const struct call *call);
 };
 
+/* Returns NULL after complaining. `arguments[0]` is the command's name. */
+struct call *call_parse(const struct command *command, int count, char **arguments);
+void call_free(struct call *call);
+
 bool call_has(const struct call *call, const char *flag);
 /* The flag's last value, or `fallback`. */
 const char *call_value(const struct call *call, const char *flag, const char *fallback);
@@ -55,6 +59,12 @@ int complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The same for an error, which it frees. */
 int complain_of(GError *error);
 
+/* The same for a word that is not known, with the nearest of `known` if one is near, and otherwise `advice`. */
+int complain_of_word(const char *what, const char *word, const GPtrArray *known, const char *advice);
+
+/* Flushes standard output. Returns 0, or the errno of the first write to it that failed; main() complains of that. */
+int flush_output(void);
+
 /* Shows progress on standard error, once work has taken a while and if that is a terminal. 1 clears it. */
 void show_progress(double fraction);
 
@@ -65,5 +75,9 @@ struct table_style call_table_style(const struct call *call);
 bool selection_open(struct selection *selection, const struct call *call, const char *const *paths, size_t count);
 /* Warns of the trace's problems, of a trace with no events and of filters that matched nothing, and closes it. */
 void selection_close(struct selection *selection);
+
+/* Parts of that, for a command that needs no selection or has patterns of its own. `patterns` may be NULL. */
+void warn_of_problems(const struct model *model, const char *title);
+void warn_of_names(const struct model *model, const char *flag, const char *const *patterns);
 
 #endif

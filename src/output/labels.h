@@ -2,6 +2,7 @@
 #ifndef LAPSE_OUTPUT_LABELS_H
 #define LAPSE_OUTPUT_LABELS_H
 
+#include "output/table.h"
 #include "read/event.h"
 
 /* "domain/name", or the name alone in the global domain. */
@@ -10,16 +11,33 @@ void append_name(GString *out, const struct model *model, uint32_t name);
 /* "file:line", or nothing if the label has no call site. */
 void append_site(GString *out, const struct model *model, uint32_t label);
 
-/* Such as "server (pid 12)", with the rank if it has one and the host if the trace has several. */
+/* Such as "server (pid 12)" or "rank 3 (pid 12)", with the host if the trace has several. */
 void append_process(GString *out, const struct model *model, uint32_t process);
 
 /* Such as "worker (tid 14)" or "main (tid 12)", after its process if the trace has several. */
 void append_thread(GString *out, const struct model *model, uint32_t thread);
+
+/* As CSS has it: "#rrggbb", or "#rrggbbaa" if it is not opaque. */
+void append_color(GString *out, uint32_t argb);
 
 /* Such as "rows=42 table=users". */
 void append_fields(GString *out, const struct attributes *attributes);
 
 /* The fields as a JSON object. The values of a repeated key form an array. `attributes` may be NULL. */
 void append_json_fields(GString *out, const struct attributes *attributes);
+
+/* A name takes three columns: its domain and its text for programs, and both in one for people. */
+#define NAME_COLUMNS(title) { "domain", NULL, 0 }, { "name", NULL, 0 }, { NULL, title, 0 }
+void table_name(struct table *table, const struct model *model, uint32_t name);
+
+/* A thread takes four. */
+#define THREAD_COLUMNS(expendable)                                                                                     \
+    { "pid", NULL, 0 }, { "tid", NULL, 0 }, { "thread", NULL, 0 }, { NULL, "Thread", expendable }
+void table_thread(struct table *table, const struct model *model, uint32_t thread);
+
+/* Attributes take three. `attributes` may be NULL. */
+#define ATTRIBUTE_COLUMNS(expendable)                                                                                  \
+    { "category", "Category", expendable }, { "color", "Colour", expendable }, { "fields", "Fields", expendable }
+void table_attributes(struct table *table, const struct attributes *attributes);
 
 #endif

@@ -75,6 +75,9 @@ bool report_write(FILE *out, struct selection *selection, const struct report_op
  * between parts. */
 void report_part(struct report *report, const char *key);
 
+/* A line for people, escaped, in text and Markdown alone. */
+void report_note(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Starts a part that is a table. */
 struct table *report_table(struct report *report, const char *key, const struct column *columns, size_t count);
 

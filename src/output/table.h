@@ -18,13 +18,19 @@ struct table_style {
 struct column {
     const char *key;   /* in JSON and CSV; NULL to leave the column out of them */
     const char *title; /* in text and Markdown; NULL to leave it out of them */
-    unsigned expendable; /* when text is too wide the highest go first; 0 always stays */
+    /* When text is too wide the highest go first; 0 always stays. Text also leaves out an expendable column that holds
+     * only nulls, empty texts and integer zeros. */
+    unsigned expendable;
 };
 
 struct table;
 
 /* JSON is an array of objects, with nothing around it. CSV and JSON rows are written as they come. */
 struct table *table_begin(FILE *out, const struct table_style *style, const struct column *columns, size_t count);
+
+/* Before the first cell: holds the rows back, sorts them by a column, and keeps the `top` first, or all if that is 0.
+ * Numbers descend and texts ascend. */
+void table_rank(struct table *table, size_t column, uint64_t top);
 
 /* Each fills the next cell, and the last cell of a row ends it. */
 void table_text(struct table *table, const char *text);
@@ -33,6 +39,9 @@ void table_real(struct table *table, double number);
 void table_duration(struct table *table, double duration_ns);
 void table_nanoseconds(struct table *table, int64_t duration_ns); /* a duration that is exact past 2^53 */
 void table_percent(struct table *table, double percent);
+void table_moment(struct table *table, int64_t time_ns); /* text gives seconds, to the microsecond */
+void table_boolean(struct table *table, bool truth);
+void table_json(struct table *table, const char *json, const char *text); /* the other formats show `text` */
 void table_null(struct table *table);
 
 /* Writes what is left, and frees the table. */

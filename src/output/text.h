@@ -8,11 +8,26 @@
 /* Control characters, direction overrides and bytes that are not UTF-8 become visible escapes. */
 void append_for_terminal(GString *out, const char *text);
 
+/* The same, with Markdown's punctuation escaped too. */
+void append_markdown(GString *out, const char *text);
+
+/* The columns that valid UTF-8 takes on a terminal. */
+size_t display_width(const char *text);
+
+/* Valid UTF-8, with an ellipsis in place of its middle if it is wider than `width`. */
+void append_shortened(GString *out, const char *text, size_t width);
+
 /* In quotes, as raw UTF-8. Invalid bytes become U+FFFD. */
 void append_json_string(GString *out, const char *text);
 
 /* One cell, quoted if need be, that a spreadsheet will not take for a formula. */
 void append_csv_cell(GString *out, const char *text);
+
+void append_integer(GString *out, int64_t number);
+void append_unsigned(GString *out, uint64_t number);
+
+/* `format` is one printf conversion of a double and nothing else, such as "%.3f". */
+void append_formatted(GString *out, const char *format, double number);
 
 /* The shortest digits that read back the same; "nan", "inf" or "-inf" otherwise. */
 void append_real(GString *out, double number);

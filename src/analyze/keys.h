@@ -1,0 +1,37 @@
+/* Hash tables whose items start with their own 64-bit key. */
+#ifndef LAPSE_ANALYZE_KEYS_H
+#define LAPSE_ANALYZE_KEYS_H
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Before GLib 2.76, g_int64_hash() ignores the upper half. */
+static inline guint key_hash(gconstpointer key)
+{
+    return (guint)(*(const uint64_t *)key * 0x9E3779B97F4A7C15U >> 32);
+}
+
+/* Add with g_hash_table_add(), and look up with a pointer to a key. */
+static inline GHashTable *keyed_table_new(GDestroyNotify free_item)
+{
+    return g_hash_table_new_full(key_hash, g_int64_equal, free_item, NULL);
+}
+
+/* Finds the item, or adds one of `bytes` that is zero but for its key. */
+static inline void *keyed_table_ensure(GHashTable *table, uint64_t key, size_t bytes)
+{
+    uint64_t *item = g_hash_table_lookup(table, &key);
+    if (!item) {
+        item = g_malloc0(bytes);
+        *item = key;
+        g_hash_table_add(table, item);
+    }
+    return item;
+}
+
+static inline uint64_t key_of_pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+#endif
