@@ -44,7 +44,7 @@ static bool lists_number(const char *const *patterns, const char *prefix, int64_
     return g_strv_contains(patterns, text);
 }
 
-const char *thread_name(const struct thread *thread)
+const char *thread_title(const struct thread *thread)
 {
     return !*thread->name && thread->is_main ? "main" : thread->name;
 }
@@ -65,7 +65,7 @@ bool filter_needs_thread_names(const struct filter *filter)
 bool patterns_match_thread(const char *const *patterns, const struct model *model, uint32_t thread)
 {
     const struct thread *entry = model_thread(model, thread);
-    return patterns_match(patterns, thread_name(entry)) || lists_number(patterns, "", entry->tid) ||
+    return patterns_match(patterns, thread_title(entry)) || lists_number(patterns, "", entry->tid) ||
            (entry->is_main && g_strv_contains(patterns, "main"));
 }
 

@@ -31,6 +31,6 @@ bool patterns_match_process(const char *const *patterns, const struct model *mod
 bool filter_needs_thread_names(const struct filter *filter);
 
 /* The thread's name; "main" for a main thread that has none. */
-const char *thread_name(const struct thread *thread);
+const char *thread_title(const struct thread *thread);
 
 #endif

@@ -216,3 +216,24 @@ bool call_duration(const struct call *call, const char *flag, int64_t *result_ns
     complain("--%s takes a time with its unit (ns, us, ms, s, min or h), such as 1.5s, not '%s'.", flag, text);
     return false;
 }
+
+bool call_size(const struct call *call, const char *flag, uint64_t *result_bytes)
+{
+    static const char prefixes[] = "kmgt";
+    const char *text = call_value(call, flag, NULL);
+    if (!text)
+        return true;
+    double bytes;
+    const char *unit = parse_real(text, &bytes);
+    const char *prefix = unit && *unit ? strchr(prefixes, g_ascii_tolower(*unit)) : NULL;
+    if (prefix) {
+        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
+        unit += unit[1] == 'i' ? 2 : 1;
+    }
+    if (!unit || (*unit && g_ascii_strcasecmp(unit, "b") != 0) || bytes < 1 || bytes > 9e18) {
+        complain("--%s takes a size, such as 512K, 8M or 1G, not '%s'.", flag, text);
+        return false;
+    }
+    *result_bytes = (uint64_t)bytes;
+    return true;
+}

@@ -52,6 +52,7 @@ const char *const *call_operands(const struct call *call, size_t *count);
 bool call_integer(const struct call *call, const char *flag, int64_t least, int64_t most, int64_t *result);
 bool call_percent(const struct call *call, const char *flag, double *result); /* "10" or "10%" gives 10 */
 bool call_duration(const struct call *call, const char *flag, int64_t *result_ns); /* such as "1.5ms" */
+bool call_size(const struct call *call, const char *flag, uint64_t *result_bytes); /* "8M", "8MB" or "8MiB": 2^23 */
 
 /* Writes "lapse: " and the message to standard error, safe for a terminal. A newline in `format` starts an indented
  * line. Returns EXIT_UNUSABLE. */

@@ -2,15 +2,13 @@
 #include "output/report.h"
 #include "cli/commands.h"
 
-#include <string.h>
-
 static const struct flag flags[] = {
     { "view", 0, "VIEW", REPORT_VIEWS, "what to show (default: summary)" },
-    { "format", 0, "FORMAT", "text|json|csv|markdown|usd", "how to write it; usd is OpenUSD's layout (default: text)" },
+    { "format", 0, "FORMAT", REPORT_FORMATS, "how to write it; usd is OpenUSD's layout (default: text)" },
     { "sort", 0, "KEY", NULL, "order the rows by a column, such as total, self, count, mean, max or name" },
     { "top", 0, "N", NULL, "show only the first N rows" },
     { "group-by", 0, "KEY", NULL, "split each name's row by 'site', 'category', 'color' or the field with this key" },
-    { "by", 0, "MEMBER", "rank|process|thread", "compare these in the summary, or give each its own tree" },
+    { "by", 0, "MEMBER", REPORT_MEMBERS, "compare these in the summary, or give each its own tree" },
     { "histogram", 0, "NAME", NULL, "draw the distribution of this name's durations" },
     { "subtract-overhead", 0, NULL, NULL, "take the measured cost of recording out of each scope" },
     { "iterations", 0, "N", NULL, "tree: divide times and counts by N" },
@@ -34,13 +32,6 @@ static const struct example examples[] = {
     { 0 },
 };
 
-static enum member_kind member_kind_of(const char *name)
-{
-    if (!name)
-        return MEMBER_NONE;
-    return !strcmp(name, "thread") ? MEMBER_THREAD : !strcmp(name, "process") ? MEMBER_PROCESS : MEMBER_RANK;
-}
-
 /* Returns false after complaining. */
 static bool read_options(const struct call *call, struct report_options *options)
 {
@@ -54,10 +45,8 @@ static bool read_options(const struct call *call, struct report_options *options
     *options = (struct report_options){
         .view = call_value(call, "view", NULL),
         .style = call_table_style(call),
-        .is_usd = !strcmp(call_value(call, "format", ""), "usd"),
         .sort = call_value(call, "sort", NULL),
         .top = (uint64_t)top,
-        .by = member_kind_of(call_value(call, "by", NULL)),
         .group_by = call_value(call, "group-by", NULL),
         .histogram = call_value(call, "histogram", NULL),
         .iterations = (uint64_t)iterations,
@@ -68,7 +57,8 @@ static bool read_options(const struct call *call, struct report_options *options
         .counters = call_values(call, "counter"),
     };
     GError *error = NULL;
-    if (report_check(options, &error))
+    if (report_choose(options, call_value(call, "format", NULL), call_value(call, "by", NULL), &error) &&
+ report_check(options, &error))
         return true;
     complain_of(error);
     return false;

@@ -57,7 +57,7 @@ static bool consider(const struct model *model, enum subject subject, uint32_t i
         return patterns_match(patterns, model_domain(model, id));
     case SUBJECT_THREAD: {
         const struct thread *thread = model_thread(model, id);
-        const char *name = thread_name(thread);
+        const char *name = thread_title(thread);
         g_ptr_array_add(known, *name ? g_strdup(name) : g_strdup_printf("%" G_GINT64_FORMAT, thread->tid));
         return patterns_match_thread(patterns, model, id);
     }

@@ -100,16 +100,9 @@ static unsigned terminal_width(void)
 
 struct table_style call_table_style(const struct call *call)
 {
-    const char *name = call_value(call, "format", "text");
     const char *no_color = g_getenv("NO_COLOR");
     struct table_style style = { .format = TABLE_TEXT, .width = terminal_width() };
-    if (!strcmp(name, "json"))
-        style.format = TABLE_JSON;
-    else if (!strcmp(name, "csv"))
-        style.format = TABLE_CSV;
-    else if (!strcmp(name, "markdown"))
-        style.format = TABLE_MARKDOWN;
-    else
-        style.color = is_capable_terminal(STDOUT_FILENO) && !(no_color && *no_color);
+    table_format_named(call_value(call, "format", "text"), &style.format);
+    style.color = style.format == TABLE_TEXT && is_capable_terminal(STDOUT_FILENO) && !(no_color && *no_color);
     return style;
 }

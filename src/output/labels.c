@@ -53,7 +53,7 @@ void append_thread(GString *out, const struct model *model, uint32_t thread)
         append_process(out, model, entry->process);
         g_string_append_c(out, ' ');
     }
-    const char *name = thread_name(entry);
+    const char *name = thread_title(entry);
     g_string_append_printf(out, "%s (tid %" G_GINT64_FORMAT ")", *name ? name : "thread", entry->tid);
 }
 
@@ -113,7 +113,7 @@ void table_thread(struct table *table, const struct model *model, uint32_t threa
     append_thread(text, model, thread);
     table_integer(table, model_process(model, entry->process)->pid);
     table_integer(table, entry->tid);
-    table_text(table, thread_name(entry));
+    table_text(table, thread_title(entry));
     table_text(table, text->str);
 }
 

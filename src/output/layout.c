@@ -119,7 +119,7 @@ static void measure(struct layout *layout, size_t column, struct cell *const *ro
         const struct cell *cell = &rows[row][column];
         size_t cell_width = display_width(render(layout, cell));
         width = MAX(width, cell_width);
-        place->is_text |= cell->kind == CELL_TEXT;
+        place->is_text |= cell->kind == CELL_TEXT && cell_width;
         place->has_content |= cell_width && (cell->kind != CELL_INTEGER || cell->integer);
     }
     width = layout->style.width ? width : MIN(width, WIDEST_PADDING);

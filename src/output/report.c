@@ -11,10 +11,6 @@
 #pragma weak locks_view
 #pragma weak spans_view
 #pragma weak stacks_view
-#pragma weak tree_view
-#pragma weak counters_view
-#pragma weak usd_tree_view
-#pragma weak usd_summary_view
 
 static const struct view *const views[] = {
     &summary_view, &tree_view, &counters_view, &marks_view, &slowest_view, &locks_view, &spans_view, &stacks_view,
@@ -103,6 +99,24 @@ static const struct view *checked_view(const struct report_options *options, GEr
     g_autofree char *chosen_by = NULL;
     const struct view *view = choose_view(options, &chosen_by, error);
     return view && takes_options(view, options, chosen_by, error) ? view : NULL;
+}
+
+bool report_choose(struct report_options *options, const char *format, const char *by, GError **error)
+{
+    static const char *const members[] = { NULL, "thread", "process", "rank" };
+    options->is_usd = !g_strcmp0(format, "usd");
+    if (format && !table_format_named(options->is_usd ? "text" : format, &options->style.format)) {
+        g_set_error(error, TRACE_ERROR, 0, "there is no format '%s'. Choose from " REPORT_FORMATS ".", format);
+        return false;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
+        if (!g_strcmp0(by, members[i])) {
+            options->by = (enum member_kind)i;
+            return true;
+        }
+    }
+    g_set_error(error, TRACE_ERROR, 0, "a report cannot be by '%s'. Choose from " REPORT_MEMBERS ".", by);
+    return false;
 }
 
 bool report_check(const struct report_options *options, GError **error)

@@ -7,6 +7,8 @@
 #include "output/table.h"
 
 #define REPORT_VIEWS "summary|tree|counters|marks|slowest|locks|spans|stacks"
+#define REPORT_FORMATS "text|json|csv|markdown|usd"
+#define REPORT_MEMBERS "rank|process|thread"
 
 enum member_kind { MEMBER_NONE, MEMBER_THREAD, MEMBER_PROCESS, MEMBER_RANK };
 
@@ -64,6 +66,9 @@ extern const struct view summary_view, spread_view, histogram_view, marks_view, 
     stacks_view, tree_view, counters_view;
 /* --format usd, of the tree and of the summary. */
 extern const struct view usd_tree_view, usd_summary_view;
+
+/* Sets the format and the members from one of REPORT_FORMATS and of REPORT_MEMBERS. Either may be NULL. */
+bool report_choose(struct report_options *options, const char *format, const char *by, GError **error);
 
 /* Whether the options make sense together. It reads no trace. */
 bool report_check(const struct report_options *options, GError **error);

@@ -24,6 +24,18 @@ struct table {
     uint64_t top;
 };
 
+bool table_format_named(const char *name, enum table_format *format)
+{
+    static const char *const names[] = { "text", "json", "csv", "markdown" };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (!strcmp(name, names[i])) {
+            *format = (enum table_format)i;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void append_csv_text(struct table *table, const char *text)
 {
     if (!table->style.width) {

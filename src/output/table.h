@@ -9,6 +9,9 @@
 
 enum table_format { TABLE_TEXT, TABLE_JSON, TABLE_CSV, TABLE_MARKDOWN };
 
+/* By the names that --format takes. Any other name leaves `*format` alone, and gives false. */
+bool table_format_named(const char *name, enum table_format *format);
+
 struct table_style {
     enum table_format format;
     unsigned width; /* of the terminal; 0 for no limit */
