@@ -58,7 +58,8 @@ struct counter_sample {
     double amount; /* the value set, or the delta */
     double total;  /* the counter's value in its process, after this */
     bool is_delta;
-    bool is_restated; /* only `total` means anything: it carries over events that were not read, or precede the window */
+    bool
+        is_restated; /* only `total` means anything: it carries over events that were not read, or precede the window */
 };
 
 /* A span's whole life. Its turns are instances. */
@@ -104,7 +105,7 @@ struct visitor {
     void (*lock)(void *context, const struct lock_time *lock);
     void (*resource)(void *context, const struct resource_name *resource);
     void (*stall)(void *context, uint32_t thread, int64_t start_ns, int64_t end_ns);
-    const bool *stop; /* if not NULL, the walk ends after the batch in which this turns true */
+    const bool *stop;        /* if not NULL, the walk ends after the batch in which this turns true */
     bool ignores_attributes; /* saves the cost of keeping them: an instance's may then be NULL */
     bool reads_from_start;   /* no checkpoint restates locks or resources, so a window may otherwise miss some */
 };

@@ -91,8 +91,8 @@ static bool parse_flags(struct call *call, int count, char **arguments)
     g_autoptr(GString) letters = g_string_new(call->command->runs_a_command ? "+" : "");
     for (guint i = 0; i < call->flags->len; i++) {
         const struct flag *flag = call->flags->pdata[i];
-        options[i] =
-            (struct option){ flag->name, flag->value ? required_argument : no_argument, NULL, FIRST_FLAG_CODE + (int)i };
+        options[i] = (struct option){ flag->name, flag->value ? required_argument : no_argument, NULL,
+                                      FIRST_FLAG_CODE + (int)i };
         if (flag->letter)
             g_string_append_printf(letters, "%c%s", flag->letter, flag->value ? ":" : "");
     }
@@ -199,7 +199,7 @@ bool call_duration(const struct call *call, const char *flag, int64_t *result_ns
     static const struct {
         const char *name;
         double ns;
-    } units[] = { { "ns", 1 }, { "us", 1e3 },   { "µs", 1e3 }, { "μs", 1e3 },  { "ms", 1e6 },
+    } units[] = { { "ns", 1 },  { "us", 1e3 },   { "µs", 1e3 }, { "μs", 1e3 },  { "ms", 1e6 },
                   { "s", 1e9 }, { "min", 60e9 }, { "m", 60e9 }, { "h", 3600e9 } };
     const char *text = call_value(call, flag, NULL);
     if (!text)

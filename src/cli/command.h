@@ -1,4 +1,5 @@
-/* A subcommand is a row in commands.c and a file. Dispatch, --help, the man pages and shell completion all read these. */
+/* A subcommand is a row in commands.c and a file. Dispatch, --help, the man pages and shell completion all read these.
+ */
 #ifndef LAPSE_CLI_COMMAND_H
 #define LAPSE_CLI_COMMAND_H
 
@@ -9,9 +10,9 @@ enum exit_status { EXIT_OK, EXIT_GATE_FAILED, EXIT_UNUSABLE };
 
 /* A list of flags ends with one that has no name. */
 struct flag {
-    const char *name; /* without the dashes */
-    char letter;      /* or 0 */
-    const char *value; /* what help calls its value, such as "FILE"; NULL for a switch */
+    const char *name;    /* without the dashes */
+    char letter;         /* or 0 */
+    const char *value;   /* what help calls its value, such as "FILE"; NULL for a switch */
     const char *choices; /* the values allowed, such as "text|json"; NULL for any */
     const char *help;
 };
@@ -50,7 +51,7 @@ const char *const *call_operands(const struct call *call, size_t *count);
 
 /* These leave the result alone if the flag was not given, and return false after complaining of a bad value. */
 bool call_integer(const struct call *call, const char *flag, int64_t least, int64_t most, int64_t *result);
-bool call_percent(const struct call *call, const char *flag, double *result); /* "10" or "10%" gives 10 */
+bool call_percent(const struct call *call, const char *flag, double *result);      /* "10" or "10%" gives 10 */
 bool call_duration(const struct call *call, const char *flag, int64_t *result_ns); /* such as "1.5ms" */
 bool call_size(const struct call *call, const char *flag, uint64_t *result_bytes); /* "8M", "8MB" or "8MiB": 2^23 */
 

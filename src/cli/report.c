@@ -39,7 +39,8 @@ static bool read_options(const struct call *call, struct report_options *options
     int64_t iterations = 0;
     int64_t depth = 0;
     double min_percent = 0;
-    if (!call_integer(call, "top", 1, INT32_MAX, &top) || !call_integer(call, "iterations", 1, INT64_MAX, &iterations) ||
+    if (!call_integer(call, "top", 1, INT32_MAX, &top) ||
+        !call_integer(call, "iterations", 1, INT64_MAX, &iterations) ||
         !call_integer(call, "depth", 1, INT32_MAX, &depth) || !call_percent(call, "min-percent", &min_percent))
         return false;
     *options = (struct report_options){
@@ -58,7 +59,7 @@ static bool read_options(const struct call *call, struct report_options *options
     };
     GError *error = NULL;
     if (report_choose(options, call_value(call, "format", NULL), call_value(call, "by", NULL), &error) &&
- report_check(options, &error))
+        report_check(options, &error))
         return true;
     complain_of(error);
     return false;

@@ -30,7 +30,9 @@ bool selection_open(struct selection *selection, const struct call *call, const 
         .filter = filter,
         .subtracts_overhead = call_has(call, "subtract-overhead"),
         .progress = show_progress,
-        .title = count == 1 ? paths[0] : count ? "the merged trace" : default_paths[0],
+        .title = count == 1 ? paths[0]
+                 : count    ? "the merged trace"
+                            : default_paths[0],
     };
     if (!selection->trace)
         complain_of(error);

@@ -27,17 +27,27 @@ void append_fields(GString *out, const struct attributes *attributes);
 void append_json_fields(GString *out, const struct attributes *attributes);
 
 /* A name takes three columns: its domain and its text for programs, and both in one for people. */
-#define NAME_COLUMNS(title) { "domain", NULL, 0 }, { "name", NULL, 0 }, { NULL, title, 0 }
+#define NAME_COLUMNS(title)                     \
+    { "domain", NULL, 0 }, { "name", NULL, 0 }, \
+    {                                           \
+        NULL, title, 0                          \
+    }
 void table_name(struct table *table, const struct model *model, uint32_t name);
 
 /* A thread takes four. */
-#define THREAD_COLUMNS(expendable)                                                                                     \
-    { "pid", NULL, 0 }, { "tid", NULL, 0 }, { "thread", NULL, 0 }, { NULL, "Thread", expendable }
+#define THREAD_COLUMNS(expendable)                                 \
+    { "pid", NULL, 0 }, { "tid", NULL, 0 }, { "thread", NULL, 0 }, \
+    {                                                              \
+        NULL, "Thread", expendable                                 \
+    }
 void table_thread(struct table *table, const struct model *model, uint32_t thread);
 
 /* Attributes take three. `attributes` may be NULL. */
-#define ATTRIBUTE_COLUMNS(expendable)                                                                                  \
-    { "category", "Category", expendable }, { "color", "Colour", expendable }, { "fields", "Fields", expendable }
+#define ATTRIBUTE_COLUMNS(expendable)                                          \
+    { "category", "Category", expendable }, { "color", "Colour", expendable }, \
+    {                                                                          \
+        "fields", "Fields", expendable                                         \
+    }
 void table_attributes(struct table *table, const struct attributes *attributes);
 
 #endif

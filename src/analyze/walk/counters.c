@@ -20,7 +20,7 @@ static void restate(struct walker *walker, struct counter *counter, int64_t time
     walker->visitor.counter(walker->visitor.context, &sample);
 }
 
-void counters_change(struct walker *walker, const struct event *event)
+void walk_counters_change(struct walker *walker, const struct event *event)
 {
     const struct thread_state *thread = &walker->threads[event->thread];
     const struct label_facts *label = &walker->labels[event->label];
@@ -51,7 +51,7 @@ void counters_change(struct walker *walker, const struct event *event)
     }
 }
 
-void counters_finish(struct walker *walker)
+void walk_counters_finish(struct walker *walker)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, walker->counters);

@@ -102,7 +102,7 @@ static bool take_step(struct walker *walker, struct lock *lock, const struct eve
     }
 }
 
-void locks_step(struct walker *walker, const struct event *event)
+void walk_locks_step(struct walker *walker, const struct event *event)
 {
     struct lock *lock = keyed_table_ensure(walker->locks, event->id, sizeof *lock);
     if (!take_step(walker, lock, event) && window_holds(walker, event->time_ns))
@@ -111,7 +111,7 @@ void locks_step(struct walker *walker, const struct event *event)
         g_hash_table_remove(walker->locks, &event->id);
 }
 
-void locks_finish(struct walker *walker)
+void walk_locks_finish(struct walker *walker)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, walker->locks);

@@ -62,7 +62,7 @@ static void end_range(struct walker *walker, struct range *range, int64_t time_n
     attributes_release(range->instance.attributes);
 }
 
-void ranges_start(struct walker *walker, const struct event *event)
+void walk_ranges_start(struct walker *walker, const struct event *event)
 {
     if (event->time_ns >= walker->to_ns || !walker_wants(walker, event, event->attributes))
         return;
@@ -75,7 +75,7 @@ void ranges_start(struct walker *walker, const struct event *event)
         show(walker, &range->instance, walker->threads[event->thread].visible);
 }
 
-void ranges_end(struct walker *walker, const struct event *event, uint16_t flags)
+void walk_ranges_end(struct walker *walker, const struct event *event, uint16_t flags)
 {
     struct range *range = g_hash_table_lookup(walker->ranges, &event->id);
     if (!range)
@@ -88,7 +88,7 @@ void ranges_end(struct walker *walker, const struct event *event, uint16_t flags
     g_hash_table_remove(walker->ranges, &event->id);
 }
 
-void ranges_interval(struct walker *walker, const struct event *event)
+void walk_ranges_interval(struct walker *walker, const struct event *event)
 {
     int64_t end_ns = add_durations(event->time_ns, MAX(event->duration_ns, 0));
     if (!window_meets(walker, event->time_ns, end_ns) || !walker_wants(walker, event, event->attributes))
@@ -99,7 +99,7 @@ void ranges_interval(struct walker *walker, const struct event *event)
     attributes_release(instance.attributes);
 }
 
-void ranges_finish(struct walker *walker)
+void walk_ranges_finish(struct walker *walker)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, walker->ranges);

@@ -25,7 +25,7 @@ struct frame {
     /* If it is outermost, the time of those of its name that have ended inside it. If not, that figure at its begin. */
     int64_t nested_ns;
     uint32_t flags;
-    /* The rest is not set by scopes_follow_plain(). */
+    /* The rest is not set by walk_scopes_follow_plain(). */
     struct span *span;  /* if it is laden */
     int64_t entered_ns; /* a turn's start, whatever the window */
     double owed_ns;     /* overhead in its self time */
@@ -109,10 +109,11 @@ static inline void start_instance(struct instance *instance, const struct event 
     instance->user[0] = instance->user[1] = 0;
 }
 
-const struct event *scopes_follow_plain(struct walker *walker, const struct event *event, const struct event *end)
+const struct event *walk_scopes_follow_plain(struct walker *walker, const struct event *event, const struct event *end)
 {
     const uint32_t id = event->thread;
-    if (!walker->threads[id].frames || walker->threads[id].is_resuming || event->time_ns < walker->threads[id].cursor_ns)
+    if (!walker->threads[id].frames || walker->threads[id].is_resuming ||
+        event->time_ns < walker->threads[id].cursor_ns)
         return event;
     /* Copies, which can stay in registers across the visitor's calls. */
     struct thread_state thread = walker->threads[id];
@@ -171,7 +172,7 @@ static void enter_window(struct walker *walker, struct thread_state *thread)
 }
 
 /* Moves the thread on to `time_ns`. What ends just as the window starts is not in it. */
-void scopes_reach(struct walker *walker, struct thread_state *thread, int64_t time_ns, bool is_ending)
+void walk_scopes_reach(struct walker *walker, struct thread_state *thread, int64_t time_ns, bool is_ending)
 {
     if (!thread->has_reached_window) {
         if (time_ns < walker->from_ns || (time_ns == walker->from_ns && is_ending))
@@ -203,14 +204,14 @@ static struct frame *push_frame(struct thread_state *thread)
     return ++thread->top;
 }
 
-void scopes_begin(struct walker *walker, const struct event *event)
+void walk_scopes_begin(struct walker *walker, const struct event *event)
 {
     struct thread_state *thread = &walker->threads[event->thread];
     if (!(event->flags & (EVENT_RESTATED | EVENT_PLACEHOLDER))) {
-        scopes_reach(walker, thread, event->time_ns, false);
+        walk_scopes_reach(walker, thread, event->time_ns, false);
     } else if (event->time_ns >= walker->from_ns) {
         thread->is_resuming = true;
-        scopes_reach(walker, thread, event->time_ns, false);
+        walk_scopes_reach(walker, thread, event->time_ns, false);
         thread->is_resuming = true;
     }
 
@@ -219,7 +220,7 @@ void scopes_begin(struct walker *walker, const struct event *event)
     const struct label_facts *label = event->flags & EVENT_PLACEHOLDER ? &none : &walker->labels[event->label];
     start_instance(&frame->instance, event, label->name);
     frame->flags = label->is_inside ? FRAME_INSIDE : 0;
-    frame->span = event->id ? spans_enter(walker, event) : NULL;
+    frame->span = event->id ? walk_spans_enter(walker, event) : NULL;
     frame->entered_ns = event->time_ns;
     frame->owed_ns = 0;
     frame->removed_ns = 0;
@@ -228,10 +229,11 @@ void scopes_begin(struct walker *walker, const struct event *event)
         frame->instance.kind = INSTANCE_TURN;
         frame->instance.id = event->id;
     }
-    if (label->passes && walker_wants(walker, event, frame->span ? spans_attributes(frame->span) : event->attributes)) {
+    if (label->passes &&
+        walker_wants(walker, event, frame->span ? walk_spans_attributes(frame->span) : event->attributes)) {
         frame->flags |= FRAME_WANTED;
         if (frame->span)
-            frame->instance.attributes = attributes_share(spans_attributes(frame->span));
+            frame->instance.attributes = attributes_share(walk_spans_attributes(frame->span));
         else if (walker->keeps_attributes)
             frame->instance.attributes = attributes_copy(event->attributes);
     }
@@ -280,10 +282,10 @@ static void remove_frame(struct thread_state *thread, struct frame *frame)
     link_from(thread, frame);
 }
 
-void scopes_end(struct walker *walker, uint32_t thread_id, uint32_t position, int64_t time_ns, uint16_t flags)
+void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t position, int64_t time_ns, uint16_t flags)
 {
     struct thread_state *thread = &walker->threads[thread_id];
-    scopes_reach(walker, thread, time_ns, true);
+    walk_scopes_reach(walker, thread, time_ns, true);
     struct frame *frame = thread->top - position;
     struct instance *instance = &frame->instance;
     struct span *span = frame->flags & FRAME_LADEN ? frame->span : NULL;
@@ -296,26 +298,26 @@ void scopes_end(struct walker *walker, uint32_t thread_id, uint32_t position, in
     if (frame->flags & FRAME_SHOWN) {
         if (span) {
             attributes_release(instance->attributes);
-            instance->attributes = attributes_share(spans_attributes(span));
+            instance->attributes = attributes_share(walk_spans_attributes(span));
         }
         walker->selection->matched += !flags;
         walker->model->problems[PROBLEM_OPEN_SCOPES] += (instance->flags & INSTANCE_OPEN) != 0;
         conclude(&walker->visitor, thread, frame, !(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST)));
     }
     if (span)
-        spans_exit(walker, span, frame->entered_ns, time_ns);
+        walk_spans_exit(walker, span, frame->entered_ns, time_ns);
     attributes_release(instance->attributes);
     thread->inside_count -= (frame->flags & FRAME_INSIDE) != 0;
     remove_frame(thread, frame);
 }
 
-void scopes_amend(struct walker *walker, const struct event *event)
+void walk_scopes_amend(struct walker *walker, const struct event *event)
 {
     struct frame *frame = walker->threads[event->thread].top - event->position;
     if (!(frame->flags & FRAME_LADEN))
         frame->span = NULL;
     if (frame->span) {
-        spans_amend(walker, frame->span, event->attributes);
+        walk_spans_amend(walker, frame->span, event->attributes);
     } else if (walker->keeps_attributes && frame->flags & FRAME_WANTED) {
         frame->flags |= FRAME_LADEN;
         if (!attributes_amend(&frame->instance.attributes, event->attributes, false))
@@ -323,7 +325,7 @@ void scopes_amend(struct walker *walker, const struct event *event)
     }
 }
 
-void scopes_stall(struct walker *walker, const struct event *event)
+void walk_scopes_stall(struct walker *walker, const struct event *event)
 {
     struct thread_state *thread = &walker->threads[event->thread];
     int64_t start_ns = event->time_ns - CLAMP(event->duration_ns, 0, event->time_ns);
@@ -337,11 +339,11 @@ void scopes_stall(struct walker *walker, const struct event *event)
         walker->visitor.stall(walker->visitor.context, event->thread, start_ns, end_ns);
 }
 
-void scopes_finish(struct walker *walker, uint32_t thread_id, int64_t time_ns, uint16_t flags)
+void walk_scopes_finish(struct walker *walker, uint32_t thread_id, int64_t time_ns, uint16_t flags)
 {
     struct thread_state *thread = &walker->threads[thread_id];
     while (thread->top != thread->frames)
-        scopes_end(walker, thread_id, 0, time_ns, flags);
+        walk_scopes_end(walker, thread_id, 0, time_ns, flags);
     g_clear_pointer(&thread->frames, g_free);
     g_clear_pointer(&thread->chains, g_free);
     thread->top = NULL;

@@ -44,7 +44,7 @@ static void conclude(struct walker *walker, struct span *span, int64_t time_ns, 
     free_if_unused(span);
 }
 
-void spans_create(struct walker *walker, const struct event *event)
+void walk_spans_create(struct walker *walker, const struct event *event)
 {
     struct span *span = g_hash_table_lookup(walker->spans, &event->id);
     if (span && event->flags & EVENT_RESTATED && span->life.created.time_ns == event->time_ns)
@@ -62,34 +62,34 @@ void spans_create(struct walker *walker, const struct event *event)
     };
     span->life.created.scope = NULL;
     span->life.created.attributes = NULL;
-    spans_amend(walker, span, event->attributes);
+    walk_spans_amend(walker, span, event->attributes);
     g_hash_table_add(walker->spans, span);
 }
 
-void spans_amend(struct walker *walker, struct span *span, const struct attributes *more)
+void walk_spans_amend(struct walker *walker, struct span *span, const struct attributes *more)
 {
     if (span && walker->keeps_attributes && !attributes_amend(&span->life.created.attributes, more, true))
         walker->model->problems[PROBLEM_CUT_TEXTS]++;
 }
 
-struct span *spans_enter(struct walker *walker, const struct event *event)
+struct span *walk_spans_enter(struct walker *walker, const struct event *event)
 {
     struct span *span = g_hash_table_lookup(walker->spans, &event->id);
     if (!span)
         return NULL;
-    spans_amend(walker, span, event->attributes);
+    walk_spans_amend(walker, span, event->attributes);
     charge_busy_time(walker, span, event->time_ns);
     span->open_turns++;
     span->life.turns += window_holds(walker, event->time_ns);
     return span;
 }
 
-const struct attributes *spans_attributes(const struct span *span)
+const struct attributes *walk_spans_attributes(const struct span *span)
 {
     return span->life.created.attributes;
 }
 
-void spans_exit(struct walker *walker, struct span *span, int64_t entered_ns, int64_t time_ns)
+void walk_spans_exit(struct walker *walker, struct span *span, int64_t entered_ns, int64_t time_ns)
 {
     charge_busy_time(walker, span, time_ns);
     span->open_turns--;
@@ -97,7 +97,7 @@ void spans_exit(struct walker *walker, struct span *span, int64_t entered_ns, in
     free_if_unused(span);
 }
 
-void spans_close(struct walker *walker, const struct event *event)
+void walk_spans_close(struct walker *walker, const struct event *event)
 {
     struct span *span = g_hash_table_lookup(walker->spans, &event->id);
     if (span) {
@@ -106,7 +106,7 @@ void spans_close(struct walker *walker, const struct event *event)
     }
 }
 
-void spans_finish(struct walker *walker)
+void walk_spans_finish(struct walker *walker)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, walker->spans);

@@ -92,44 +92,44 @@ static void follow_other(struct walker *walker, const struct event *event)
 {
     if (event->kind != EVENT_INTERVAL && event->kind != EVENT_RANGE_DISCARD && !(event->flags & EVENT_RESTATED)) {
         bool is_ending = event->kind == EVENT_AMEND || event->kind == EVENT_STALL || event->kind == EVENT_RANGE_END;
-        scopes_reach(walker, &walker->threads[event->thread], event->time_ns, is_ending);
+        walk_scopes_reach(walker, &walker->threads[event->thread], event->time_ns, is_ending);
     }
     switch (event->kind) {
     case EVENT_AMEND:
-        scopes_amend(walker, event);
+        walk_scopes_amend(walker, event);
         break;
     case EVENT_MARK:
         visit_mark(walker, event);
         break;
     case EVENT_STALL:
         walker->selection->seen--;
-        scopes_stall(walker, event);
+        walk_scopes_stall(walker, event);
         break;
     case EVENT_COUNTER_SET:
     case EVENT_COUNTER_ADD:
-        counters_change(walker, event);
+        walk_counters_change(walker, event);
         break;
     case EVENT_RANGE_START:
-        ranges_start(walker, event);
+        walk_ranges_start(walker, event);
         break;
     case EVENT_RANGE_END:
     case EVENT_RANGE_DISCARD:
-        ranges_end(walker, event, event->kind == EVENT_RANGE_END ? 0 : INSTANCE_LOST);
+        walk_ranges_end(walker, event, event->kind == EVENT_RANGE_END ? 0 : INSTANCE_LOST);
         break;
     case EVENT_INTERVAL:
-        ranges_interval(walker, event);
+        walk_ranges_interval(walker, event);
         break;
     case EVENT_SPAN_NEW:
-        spans_create(walker, event);
+        walk_spans_create(walker, event);
         break;
     case EVENT_SPAN_AMEND:
-        spans_amend(walker, g_hash_table_lookup(walker->spans, &event->id), event->attributes);
+        walk_spans_amend(walker, g_hash_table_lookup(walker->spans, &event->id), event->attributes);
         break;
     case EVENT_SPAN_CLOSE:
-        spans_close(walker, event);
+        walk_spans_close(walker, event);
         break;
     case EVENT_LOCK:
-        locks_step(walker, event);
+        walk_locks_step(walker, event);
         break;
     case EVENT_RESOURCE:
         visit_resource(walker, event);
@@ -143,20 +143,20 @@ static void follow(struct walker *walker, const struct event *event)
 {
     switch (event->kind) {
     case EVENT_BEGIN:
-        scopes_begin(walker, event);
+        walk_scopes_begin(walker, event);
         break;
     case EVENT_END:
-        scopes_end(walker, event->thread, event->position, event->time_ns, 0);
+        walk_scopes_end(walker, event->thread, event->position, event->time_ns, 0);
         break;
     case EVENT_ABANDON:
-        scopes_end(walker, event->thread, event->position, event->time_ns, INSTANCE_OPEN | INSTANCE_ABANDONED);
+        walk_scopes_end(walker, event->thread, event->position, event->time_ns, INSTANCE_OPEN | INSTANCE_ABANDONED);
         break;
     case EVENT_DISCARD:
-        scopes_end(walker, event->thread, event->position, event->time_ns, INSTANCE_LOST);
+        walk_scopes_end(walker, event->thread, event->position, event->time_ns, INSTANCE_LOST);
         break;
     case EVENT_THREAD_END:
         walker->selection->seen--;
-        scopes_finish(walker, event->thread, event->time_ns, INSTANCE_OPEN | INSTANCE_ABANDONED);
+        walk_scopes_finish(walker, event->thread, event->time_ns, INSTANCE_OPEN | INSTANCE_ABANDONED);
         break;
     default:
         follow_other(walker, event);
@@ -168,7 +168,8 @@ static void follow_batch(struct walker *walker, const struct event *event, const
     learn_definitions(walker);
     walker->selection->seen += (uint64_t)(end - event);
     while (event < end) {
-        if (walker->is_plain && event->kind <= EVENT_END && (event = scopes_follow_plain(walker, event, end)) == end)
+        if (walker->is_plain && event->kind <= EVENT_END &&
+            (event = walk_scopes_follow_plain(walker, event, end)) == end)
             break;
         follow(walker, event++);
     }
@@ -209,12 +210,12 @@ static bool read_events(struct walker *walker, GError **error)
 static void finish(struct walker *walker)
 {
     for (uint32_t thread = 0; thread < walker->thread_count; thread++)
-        scopes_finish(walker, thread, walker_last_ns(walker, thread),
-                      walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN);
-    ranges_finish(walker);
-    spans_finish(walker);
-    counters_finish(walker);
-    locks_finish(walker);
+        walk_scopes_finish(walker, thread, walker_last_ns(walker, thread),
+                           walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN);
+    walk_ranges_finish(walker);
+    walk_spans_finish(walker);
+    walk_counters_finish(walker);
+    walk_locks_finish(walker);
     g_hash_table_unref(walker->categories);
     g_free(walker->labels);
     g_free(walker->threads);

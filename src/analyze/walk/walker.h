@@ -19,7 +19,7 @@ struct frame;
 struct span;
 
 struct thread_state {
-    struct frame *frames;     /* the stack of open scopes. The first is a sentinel; NULL until a scope begins */
+    struct frame *frames; /* the stack of open scopes. The first is a sentinel; NULL until a scope begins */
     struct frame *top;
     struct frame **chains;    /* `capacity` of them, by name: the outermost shown frame of each name */
     struct instance *visible; /* the innermost shown frame */
@@ -84,40 +84,46 @@ static inline uint16_t window_ending(const struct walker *walker, int64_t time_n
 
 static inline struct point walker_point(const struct walker *walker, const struct event *event)
 {
-    return (struct point){ event->time_ns, event->label, walker->labels[event->label].name,
-                           event->thread,  walker->threads[event->thread].visible, event->attributes };
+    return (struct point){ event->time_ns,
+                           event->label,
+                           walker->labels[event->label].name,
+                           event->thread,
+                           walker->threads[event->thread].visible,
+                           event->attributes };
 }
 
-/* scopes.c. scopes_follow_plain() takes the run of ordinary begins and ends at `event`, and returns what follows it. */
-const struct event *scopes_follow_plain(struct walker *walker, const struct event *event, const struct event *end);
-void scopes_reach(struct walker *walker, struct thread_state *thread, int64_t time_ns, bool is_ending);
-void scopes_begin(struct walker *walker, const struct event *event);
-void scopes_end(struct walker *walker, uint32_t thread, uint32_t position, int64_t time_ns, uint16_t flags);
-void scopes_amend(struct walker *walker, const struct event *event);
-void scopes_stall(struct walker *walker, const struct event *event);
-void scopes_finish(struct walker *walker, uint32_t thread, int64_t time_ns, uint16_t flags);
+/* scopes.c. walk_scopes_follow_plain() takes the run of ordinary begins and ends at `event`, and returns what follows
+ * it. */
+const struct event *walk_scopes_follow_plain(struct walker *walker, const struct event *event, const struct event *end);
+void walk_scopes_reach(struct walker *walker, struct thread_state *thread, int64_t time_ns, bool is_ending);
+void walk_scopes_begin(struct walker *walker, const struct event *event);
+void walk_scopes_end(struct walker *walker, uint32_t thread, uint32_t position, int64_t time_ns, uint16_t flags);
+void walk_scopes_amend(struct walker *walker, const struct event *event);
+void walk_scopes_stall(struct walker *walker, const struct event *event);
+void walk_scopes_finish(struct walker *walker, uint32_t thread, int64_t time_ns, uint16_t flags);
 
 /* ranges.c */
-void ranges_start(struct walker *walker, const struct event *event);
-void ranges_end(struct walker *walker, const struct event *event, uint16_t flags);
-void ranges_interval(struct walker *walker, const struct event *event);
-void ranges_finish(struct walker *walker);
+void walk_ranges_start(struct walker *walker, const struct event *event);
+void walk_ranges_end(struct walker *walker, const struct event *event, uint16_t flags);
+void walk_ranges_interval(struct walker *walker, const struct event *event);
+void walk_ranges_finish(struct walker *walker);
 
-/* spans.c. A span that spans_enter() returns stays valid until spans_exit(). It returns NULL for one never seen. */
-void spans_create(struct walker *walker, const struct event *event);
-void spans_amend(struct walker *walker, struct span *span, const struct attributes *more);
-struct span *spans_enter(struct walker *walker, const struct event *event);
-const struct attributes *spans_attributes(const struct span *span);
-void spans_exit(struct walker *walker, struct span *span, int64_t entered_ns, int64_t time_ns);
-void spans_close(struct walker *walker, const struct event *event);
-void spans_finish(struct walker *walker);
+/* spans.c. A span that walk_spans_enter() returns stays valid until walk_spans_exit(). It returns NULL for one never
+ * seen. */
+void walk_spans_create(struct walker *walker, const struct event *event);
+void walk_spans_amend(struct walker *walker, struct span *span, const struct attributes *more);
+struct span *walk_spans_enter(struct walker *walker, const struct event *event);
+const struct attributes *walk_spans_attributes(const struct span *span);
+void walk_spans_exit(struct walker *walker, struct span *span, int64_t entered_ns, int64_t time_ns);
+void walk_spans_close(struct walker *walker, const struct event *event);
+void walk_spans_finish(struct walker *walker);
 
 /* counters.c */
-void counters_change(struct walker *walker, const struct event *event);
-void counters_finish(struct walker *walker);
+void walk_counters_change(struct walker *walker, const struct event *event);
+void walk_counters_finish(struct walker *walker);
 
 /* locks.c */
-void locks_step(struct walker *walker, const struct event *event);
-void locks_finish(struct walker *walker);
+void walk_locks_step(struct walker *walker, const struct event *event);
+void walk_locks_finish(struct walker *walker);
 
 #endif
