@@ -57,12 +57,11 @@ LAPSE_SITE_API const char *lapse_site_name(struct lapse_site *site);
                       (LAPSE_GATE_RECORD | LAPSE_GATE_FORWARD | LAPSE_GATE_UNRESOLVED)) != 0, \
                      0)
 
-#define LAPSE_PASTE_(left, right) left##right
-#define LAPSE_UNIQUE_(stem, number) LAPSE_PASTE_(stem, number)
-
 #ifdef __cplusplus
 
-namespace lapse::detail
+namespace lapse
+{
+namespace detail
 {
 
 /* With this type, g++ keeps a site in an inline function to its own shared object. Otherwise the site would pin that
@@ -87,7 +86,8 @@ private:
     uint64_t token_;
 };
 
-} // namespace lapse::detail
+} // namespace detail
+} // namespace lapse
 
 /* Refuses a run-time name, of which a site would keep only the first. */
 #if defined(__clang__)

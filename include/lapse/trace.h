@@ -1,4 +1,4 @@
-/* The TRACE_* macros of OpenUSD's Trace library, for C11 and C++17.
+/* The TRACE_* macros of OpenUSD's Trace library, for C11, and C++14 or later.
  *
  * A scope lasts until its block is left. Scope macros are declarations and bring their own semicolon, so one after
  * them is optional, as it is after TRACE_COUNTER_DELTA_CODE. The others are single statements.

@@ -60,7 +60,7 @@ namespace detail
 
 /* Keys are equal, and hash alike, when their texts are. */
 template <typename Key> struct Hashable {
-    size_t Hash() const { return std::hash<std::string_view>()(static_cast<const Key *>(this)->GetText()); }
+    size_t Hash() const { return std::hash<std::string>()(static_cast<const Key *>(this)->GetText()); }
     friend bool operator==(const Key &one, const Key &other)
     {
         return std::strcmp(one.GetText(), other.GetText()) == 0;
@@ -103,29 +103,68 @@ private:
 namespace detail
 {
 
-/* A terminated string that lasts to the end of the caller's expression, copied only where it has to be. */
-template <typename Name> auto terminated(const Name &name)
+/* These give a key whose text is terminated, and copy only a name that may not be. */
+struct Borrowed {
+    const char *text;
+    const char *GetText() const { return text; }
+};
+
+inline Borrowed terminated(const char *name)
 {
-    struct Borrowed {
-        const char *text;
-        const char *GetText() const { return text; }
-    };
-    if constexpr (is_text<Name> && !std::is_same_v<Name, std::string_view>)
-        return Borrowed{ text(name).data };
-    else
-        return TraceDynamicKey(name);
+    return { name };
 }
 
-template <typename Name>
-inline constexpr bool is_static_key = std::is_same_v<Name, TraceKey> || std::is_same_v<Name, TraceStaticKeyData>;
+inline Borrowed terminated(const std::string &name)
+{
+    return { name.c_str() };
+}
+
+template <typename Token> auto terminated(const Token &token) -> decltype(token.GetText(), token)
+{
+    return token;
+}
+
+#if __cplusplus >= 201703L
+template <typename Traits> TraceDynamicKey terminated(std::basic_string_view<char, Traits> view)
+{
+    return view;
+}
+#endif
+
+inline void count(const TraceKey &key, double amount, bool is_delta)
+{
+    (is_delta ? lapse_site_add : lapse_site_set)(key.GetSite(), amount);
+}
+
+template <typename Name, typename = std::enable_if_t<!std::is_convertible<Name, TraceKey>::value>>
+void count(const Name &name, double amount, bool is_delta)
+{
+    (is_delta ? lapse_counter_add : lapse_counter_set)(terminated(name).GetText(), amount);
+}
+
+/* A field's key is borrowed, so it cannot be a view, or a string that the argument only converts to. */
+template <typename Key> auto key_text(const Key &key) -> decltype(key.GetText())
+{
+    return key.GetText();
+}
+
+template <typename Allocator>
+const char *key_text(const std::basic_string<char, std::char_traits<char>, Allocator> &key)
+{
+    return key.c_str();
+}
+
+inline const char *key_text(const char *key)
+{
+    return key;
+}
 
 inline void fill(lapse_field *) {}
 
 template <typename Key, typename Value, typename... Rest>
 void fill(lapse_field *field, const Key &key, const Value &it, const Rest &...rest)
 {
-    static_assert(is_text<Key> && !std::is_same_v<Key, std::string_view>, "an argument's name is a key or a string");
-    *field = { text(key).data, value(it) };
+    *field = { key_text(key), value(it) };
     fill(field + 1, rest...);
 }
 
@@ -225,22 +264,14 @@ public:
 
     template <typename Name> void RecordCounterDelta(const Name &key, double delta)
     {
-        if (!IsEnabled())
-            return;
-        if constexpr (detail::is_static_key<Name>)
-            lapse_site_add(key.GetSite(), delta);
-        else
-            lapse_counter_add(detail::terminated(key).GetText(), delta);
+        if (IsEnabled())
+            detail::count(key, delta, true);
     }
 
     template <typename Name> void RecordCounterValue(const Name &key, double value)
     {
-        if (!IsEnabled())
-            return;
-        if constexpr (detail::is_static_key<Name>)
-            lapse_site_set(key.GetSite(), value);
-        else
-            lapse_counter_set(detail::terminated(key).GetText(), value);
+        if (IsEnabled())
+            detail::count(key, value, false);
     }
 
     TraceCollector(const TraceCollector &) = delete;
@@ -313,7 +344,7 @@ public:
     void Record(double value, bool is_delta) const
     {
         if (IsEnabled())
-            (is_delta ? lapse_site_add : lapse_site_set)(key_.GetSite(), value);
+            detail::count(key_, value, is_delta);
     }
 
 private:

@@ -24,11 +24,19 @@ static inline lapse_label site_label(struct lapse_site *site)
     return __builtin_expect(label != 0, 1) ? label : lapse_site_register(site);
 }
 
-/* Whether an event with this cached label concerns the recorder alone, which checks for itself that it is on. */
+/* The label if it is cached, or else 0. The small tiers put size before speed: they register it here, and have no
+ * detours. */
+static inline lapse_label quick_label(struct lapse_site *site)
+{
+    return __STDC_HOSTED__ ? site_cached_label(site) : site_label(site);
+}
+
+/* Whether an event with this quick label concerns the recorder alone, which checks for itself that it is on. */
 static inline bool goes_straight_to_recorder(lapse_label label)
 {
-    uint32_t detours = __STDC_HOSTED__ ? LAPSE_GATE_FORWARD | LAPSE_GATE_UNRESOLVED : 0;
-    return __builtin_expect(label && !(__atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & detours), 1);
+    uint32_t detours = LAPSE_GATE_FORWARD | LAPSE_GATE_UNRESOLVED;
+    return !__STDC_HOSTED__ ||
+           __builtin_expect(label && !(__atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & detours), 1);
 }
 
 static inline bool is_forwarding(void)

@@ -32,7 +32,7 @@ __attribute__((noinline)) static uint64_t begin_named_by_detour(struct lapse_sit
 
 uint64_t lapse_site_begin_named(struct lapse_site *site, struct lapse_text name)
 {
-    lapse_label label = site_cached_label(site);
+    lapse_label label = quick_label(site);
     if (goes_straight_to_recorder(label))
         return lapse_record_scope_begin_named(label, name.data, name.bytes);
     return begin_named_by_detour(site, name);

@@ -49,7 +49,7 @@ OUT_OF_LINE static uint64_t begin_by_detour(struct lapse_site *site)
 
 uint64_t lapse_site_begin(struct lapse_site *site)
 {
-    lapse_label label = site_cached_label(site);
+    lapse_label label = quick_label(site);
     return goes_straight_to_recorder(label) ? lapse_record_scope_begin(label) : begin_by_detour(site);
 }
 
@@ -71,7 +71,7 @@ void lapse_site_end(uint64_t token)
 
 void lapse_site_mark(struct lapse_site *site)
 {
-    if (!lapse_is_listening())
+    if (__STDC_HOSTED__ && !lapse_is_listening())
         return;
     struct lapse_note note = { .label = site_label(site) };
     lapse_record_mark(&note);
@@ -91,7 +91,7 @@ OUT_OF_LINE static void count_by_detour(struct lapse_site *site, double amount, 
 
 void lapse_site_add(struct lapse_site *site, double delta)
 {
-    lapse_label label = site_cached_label(site);
+    lapse_label label = quick_label(site);
     if (goes_straight_to_recorder(label))
         lapse_record_counter_add(label, delta);
     else
@@ -100,7 +100,7 @@ void lapse_site_add(struct lapse_site *site, double delta)
 
 void lapse_site_set(struct lapse_site *site, double value)
 {
-    lapse_label label = site_cached_label(site);
+    lapse_label label = quick_label(site);
     if (goes_straight_to_recorder(label))
         lapse_record_counter_set(label, value);
     else
