@@ -162,6 +162,16 @@ struct nvtx_scope {
     uint64_t id;
 };
 
+#define NVTX_ABI_TIME_SEMANTICS_ID 2
+
+/* Some of the clocks that a timestamp may come from. The tool's is the one behind the `timestamp` call. */
+enum nvtx_clock { NVTX_ABI_CLOCK_TOOL = 1, NVTX_ABI_CLOCK_MONOTONIC = 14, NVTX_ABI_CLOCK_STEADY = 50 };
+
+struct nvtx_time_semantics {
+    struct nvtx_semantics header;
+    uint64_t clock;
+};
+
 /* Events that have already happened, with their times inside them. */
 struct nvtx_event_batch {
     uint64_t schema;
