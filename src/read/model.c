@@ -27,6 +27,7 @@ static const struct {
     [PROBLEM_CLOCK_STEPS] = { "clock_steps", "time(s) the clock stepped back; no time is counted across a step" },
     [PROBLEM_BAD_PAYLOADS] = { "bad_payloads", "payload(s) could not be decoded" },
     [PROBLEM_CUT_TEXTS] = { "cut_texts", "name(s), string(s) or field list(s) were cut to the limit" },
+    [PROBLEM_UNKNOWN_CLOCKS] = { "unknown_clocks", "stream(s) lack their clock's rate; a tick is shown as 1 ns" },
 };
 
 const char *problem_key(enum problem problem)

@@ -1,0 +1,32 @@
+/* Bytes whose memory is used again and again. Zero-initialise one. */
+#ifndef LAPSE_READ_NATIVE_BUFFER_H
+#define LAPSE_READ_NATIVE_BUFFER_H
+
+#include <glib.h>
+#include <stdint.h>
+
+struct buffer {
+    uint8_t *bytes;
+    size_t length;
+    size_t capacity;
+};
+
+/* Sets the length, and loses the content. */
+static inline uint8_t *buffer_reset(struct buffer *buffer, size_t length)
+{
+    if (length >= buffer->capacity) {
+        g_free(buffer->bytes);
+        buffer->capacity = length + length / 64 + 1;
+        buffer->bytes = g_malloc(buffer->capacity);
+    }
+    buffer->length = length;
+    return buffer->bytes;
+}
+
+static inline void buffer_clear(struct buffer *buffer)
+{
+    g_free(buffer->bytes);
+    *buffer = (struct buffer){ 0 };
+}
+
+#endif

@@ -1,0 +1,102 @@
+/* The layout of each record. */
+#include "read/native/record.h"
+
+#include <string.h>
+
+/* A letter for each value after `dt`: a number, a signed one, a double, a text, a 32-bit word or a typed value. */
+static const char layouts[64][6] = {
+    [LAPSE_CODE_BEGIN] = "u",        [LAPSE_CODE_END] = "u",          [LAPSE_CODE_ABANDON] = "u",
+    [LAPSE_CODE_AMEND] = "u",        [LAPSE_CODE_MARK] = "u",         [LAPSE_CODE_SET] = "ud",
+    [LAPSE_CODE_ADD] = "ud",         [LAPSE_CODE_RANGE_START] = "uu", [LAPSE_CODE_RANGE_END] = "u",
+    [LAPSE_CODE_INTERVAL] = "uusu",  [LAPSE_CODE_SPAN_NEW] = "uuu",   [LAPSE_CODE_SPAN_AMEND] = "u",
+    [LAPSE_CODE_SPAN_ENTER] = "uu",  [LAPSE_CODE_SPAN_CLOSE] = "u",   [LAPSE_CODE_LOCK] = "uuu",
+    [LAPSE_CODE_RESOURCE] = "uuuu",  [LAPSE_CODE_THREAD] = "uut",     [LAPSE_CODE_THREAD_NAME] = "ut",
+    [LAPSE_CODE_MISTAKE] = "uu",     [LAPSE_CODE_STALL] = "u",        [LAPSE_CODE_THREAD_END] = "",
+    [LAPSE_CODE_NAME] = "t",         [LAPSE_CODE_CATEGORY] = "u",     [LAPSE_CODE_COLOR] = "w",
+    [LAPSE_CODE_FIELD] = "uv",       [LAPSE_CODE_CHECKPOINT] = "uu",  [LAPSE_CODE_OPEN_SCOPE] = "uuu",
+    [LAPSE_CODE_OPEN_RANGE] = "uuu", [LAPSE_CODE_OPEN_SPAN] = "uuuu", [LAPSE_CODE_COUNTER] = "uuudd",
+};
+
+static const char value_layouts[] = {
+    [LAPSE_WIRE_I64] = 's', [LAPSE_WIRE_U64] = 'u', [LAPSE_WIRE_F64] = 'd',  [LAPSE_WIRE_I32] = 's',
+    [LAPSE_WIRE_U32] = 'u', [LAPSE_WIRE_F32] = 'f', [LAPSE_WIRE_BOOL] = 'u', [LAPSE_WIRE_STRING] = 't',
+};
+
+static inline void get_fixed(struct lapse_cursor *in, void *value, size_t count)
+{
+    const uint8_t *bytes = lapse_get_bytes(in, count);
+    if (bytes)
+        memcpy(value, bytes, count);
+}
+
+static bool get_short(struct lapse_cursor *in, struct record *record)
+{
+    unsigned form = *in->at & 3;
+    uint32_t word = 0;
+    if (form == LAPSE_SHORT_END)
+        get_fixed(in, &word, 2);
+    else
+        get_fixed(in, &word, 4);
+    record->numbers[0] = word >> 16;
+    if (form == LAPSE_SHORT_SET) {
+        record->code = (word & 7) == LAPSE_SHORT_SET ? LAPSE_CODE_SET : LAPSE_CODE_ADD;
+        record->dt = (uint16_t)word >> 3;
+        get_fixed(in, &record->reals[0], sizeof(double));
+    } else {
+        record->code = form == LAPSE_SHORT_END ? LAPSE_CODE_END : LAPSE_CODE_BEGIN;
+        record->dt = (uint16_t)word >> 2;
+    }
+    return !in->overrun;
+}
+
+/* Returns the letter of the value that follows, or 0. */
+static char get_type(struct lapse_cursor *in, struct record *record)
+{
+    uint8_t type = 0;
+    get_fixed(in, &type, 1);
+    record->type = type;
+    return value_layouts[type < sizeof value_layouts ? type : 0];
+}
+
+static bool get_values(struct lapse_cursor *in, const char *layout, struct record *record)
+{
+    uint64_t *number = record->numbers;
+    double *real = record->reals;
+    for (; *layout; layout++) {
+        int letter = *layout == 'v' ? get_type(in, record) : *layout;
+        if (letter == 'u') {
+            *number++ = lapse_get_number(in);
+        } else if (letter == 's') {
+            *number++ = (uint64_t)lapse_get_signed(in);
+        } else if (letter == 'd') {
+            get_fixed(in, real++, sizeof(double));
+        } else if (letter == 't') {
+            record->text = lapse_get_text(in, &record->text_bytes);
+        } else if (letter == 'w') {
+            *number = 0;
+            get_fixed(in, number++, sizeof(uint32_t));
+        } else if (letter == 'f') {
+            float narrow = 0;
+            get_fixed(in, &narrow, sizeof narrow);
+            *real++ = narrow;
+        } else {
+            return false;
+        }
+    }
+    return !in->overrun;
+}
+
+bool record_next(struct lapse_cursor *in, struct record *record)
+{
+    if (in->at == in->end)
+        return false;
+    record->text_bytes = 0;
+    if (*in->at & 3)
+        return get_short(in, record);
+    unsigned code = *in->at++ >> 2;
+    if (!layouts[code][0] && code != LAPSE_CODE_THREAD_END)
+        return false;
+    record->code = code;
+    record->dt = code_is_timed(code) ? lapse_get_number(in) : 0;
+    return get_values(in, layouts[code], record);
+}
