@@ -10,8 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#pragma weak json_source_open
-
 enum { SNIFF_BYTES = 512 << 10, MOST_TRIES = 5 };
 
 struct trace {
@@ -66,11 +64,6 @@ static bool looks_foreign(int descriptor)
 
 static bool add_json(struct trace *trace, int descriptor, const char *path, GError **error)
 {
-    if (!json_source_open) {
-        close(descriptor);
-        g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE, "%s is not a trace.", path);
-        return false;
-    }
     lseek(descriptor, 0, SEEK_SET);
     uint64_t first_id = (UINT64_C(1) << 52) - ((uint64_t)(trace->sources->len + 1) << 40);
     struct source *source = json_source_open(trace->model, descriptor, path, first_id, error);

@@ -97,6 +97,7 @@ static void enter_block(struct pass *pass, struct cursor *cursor, const struct l
         pass->model->problems[PROBLEM_CLOCK_STEPS]++;
         cursor->step_ticks += cursor->ticks - ticks;
     }
+    cursor->earlier_ticks = cursor->ticks;
     cursor->ticks = MAX(cursor->ticks, ticks);
     cursor->in = (struct lapse_cursor){ cursor->content.bytes, cursor->content.bytes + cursor->content.length, false };
     cursor->is_at_block_start = true;
@@ -105,7 +106,8 @@ static void enter_block(struct pass *pass, struct cursor *cursor, const struct l
 static void expect_blocks(struct pass *pass, const struct cursor *cursor)
 {
     size_t index = cursor->next_block;
-    for (size_t ahead = BLOCKS_AHEAD; ahead && (index = next_needed(cursor, index)) < cursor->lane->block_count; ahead--)
+    for (size_t ahead = BLOCKS_AHEAD; ahead && (index = next_needed(cursor, index)) < cursor->lane->block_count;
+         ahead--)
         prefetcher_expect(pass->prefetcher, &cursor->lane->blocks[index++]);
 }
 

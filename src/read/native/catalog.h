@@ -70,8 +70,8 @@ struct catalog {
     GArray *families;
 
     /* From trace blocks. */
-    GByteArray *trace_entries; /* all but those that describe one packed file */
-    GHashTable *packs;         /* the ids of those that were read */
+    GByteArray *trace_entries;        /* all but those that describe one packed file */
+    GHashTable *packs;                /* the ids of those that were read */
     uint64_t problems[PROBLEM_KINDS]; /* those that packing must carry over, as it removes their cause */
 };
 

@@ -34,6 +34,8 @@ static guint drop_ended_scopes(struct pass *pass, struct cursor *cursor, struct 
             continue;
         bool has_an_end = cursor->gap == GAP_SKIPPED && !(strand->scopes[i].extra & ~SCOPE_IS_TURN);
         scope_remove(pass, cursor, strand, &strand->scopes[i], has_an_end ? EVENT_END : EVENT_DISCARD);
+        if (!has_an_end && !pass->is_joined)
+            pass->events[pass->event_count - 1].time_ns = timebase_ns(&cursor->stream->timebase, cursor->earlier_ticks);
     }
     return kept;
 }

@@ -37,7 +37,7 @@ static const struct block *choose_twin(struct catalog *catalog, const struct blo
     for (size_t i = 0; i < count; i++) {
         const struct lapse_block *other = &twins[i].header;
         if (other->length > chosen->header.length ||
- (other->kind == LAPSE_BLOCK_EVENTS && other->first_ticks != chosen->header.first_ticks))
+            (other->kind == LAPSE_BLOCK_EVENTS && other->first_ticks != chosen->header.first_ticks))
             catalog->problems[PROBLEM_DAMAGED_BLOCKS]++;
     }
     return chosen;

@@ -50,8 +50,8 @@ struct cursor {
     const struct lane *lane;
     struct stream *stream;
     uint32_t order;
-    bool *is_needed;   /* for each block; NULL if all are */
-    size_t next_block; /* the first that has been neither loaded nor passed over */
+    bool *is_needed;     /* for each block; NULL if all are */
+    size_t next_block;   /* the first that has been neither loaded nor passed over */
     size_t skipped_from; /* with GAP_SKIPPED, the blocks before the current one that were passed over */
     struct buffer content;
     struct lapse_cursor in;
@@ -59,7 +59,8 @@ struct cursor {
     bool has_begun;
     uint64_t next_sequence;
     uint64_t ticks;
-    uint64_t step_ticks; /* added to its blocks' times, to make up for a clock that went back */
+    uint64_t earlier_ticks; /* of its last record before the current block */
+    uint64_t step_ticks;    /* added to its blocks' times, to make up for a clock that went back */
     uint64_t finished;
     enum gap gap;       /* since the last record that it decoded */
     enum gap worst_gap; /* in this pass */
@@ -119,7 +120,7 @@ struct pass {
     /* The process being read. */
     size_t next_family;
     uint32_t process;
-    bool is_joined; /* threads may be in several of its streams, so every record waits its turn */
+    bool is_joined;     /* threads may be in several of its streams, so every record waits its turn */
     enum gap worst_gap; /* that any lane is known to have, which may hide a range's start */
     struct cursor *cursors;
     size_t cursor_count;
