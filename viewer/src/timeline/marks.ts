@@ -1,0 +1,38 @@
+// Draws a row of marks.
+import { lookPaint } from "../colors";
+import { nameOf } from "../data";
+import { theme } from "../theme";
+import type { PlacedRow } from "./lanes";
+import { Flag, seek } from "./pieces";
+import { type Scene, screenY } from "./scene";
+import { GUTTER } from "./window";
+
+const HALF_WIDTH = 4;
+
+export function drawMarks(scene: Scene, { row, top, height }: PlacedRow): void {
+  const { surface, pieces, window, matches } = scene;
+  const { context } = surface;
+  const y = screenY(scene, top);
+  const edge = GUTTER + window.pixels;
+  let piece = seek(pieces.end, window.from, row.first, row.limit);
+  while (piece < row.limit && pieces.start[piece] <= window.to) {
+    const x = Math.max(window.xOf(pieces.start[piece]), GUTTER);
+    const limit = seek(pieces.start, window.timeAt(x + HALF_WIDTH), piece + 1, row.limit);
+    const right = Math.min(window.xOf(pieces.end[limit - 1]), edge);
+    const shown = matches ? matches.firstIn(piece, limit) : piece;
+    const isAlone = limit === piece + 1 && !(pieces.flags[piece] & Flag.run);
+    context.fillStyle = shown < 0 ? theme.line : lookPaint(pieces.look[shown]).fill;
+    if (isAlone) {
+      context.beginPath();
+      context.moveTo(x, y + height - 2);
+      context.lineTo(x - HALF_WIDTH - 1, y + 2);
+      context.lineTo(x + HALF_WIDTH + 1, y + 2);
+      context.fill();
+      const room = (limit < row.limit ? Math.min(window.xOf(pieces.start[limit]), edge) : edge) - x - 16;
+      if (room > 40) surface.label(nameOf(pieces.nameOf(piece)), theme.muted, x + 8, y + height / 2 - 1, room);
+    } else {
+      context.fillRect(x, y + 2, Math.max(right - x, HALF_WIDTH - 1), height - 6);
+    }
+    piece = limit;
+  }
+}
