@@ -7,7 +7,7 @@ export class Matches {
   /** How many of the pieces before each one match. */
   private readonly before: Uint32Array;
 
-  /** The query is part of a name, domain or category; or with "=" in it, also the end of a field's key and its value. */
+  /** The query is part of a name, a domain or a category; or a field, as key=value. */
   constructor(private readonly pieces: Pieces, query: string) {
     const wanted = query.toLowerCase();
     const names = namesMatching(query);
@@ -15,7 +15,7 @@ export class Matches {
       names[name] || textOf(category).toLowerCase().includes(wanted));
     const fieldFlag = wanted.includes("=") ? Flag.fields : 0;
     const hasField = (piece: number): boolean =>
-      pieces.extras(piece).fields.some(([key, value]) => `${key}=${value}`.toLowerCase().endsWith(wanted));
+      pieces.extras(piece).fields.some(([key, value]) => `${key}=${value}`.toLowerCase() === wanted);
     const { look, flags } = pieces;
     const before = (this.before = new Uint32Array(pieces.count + 1));
     for (let piece = 0; piece < pieces.count; piece++) {

@@ -115,7 +115,8 @@ export class TimelinePanel implements Panel, Scene, Actions {
     const { pieces } = this;
     const open = pieces.filter((piece) =>
       (pieces.flags[piece] & Flag.open) > 0 && (name === undefined || pieces.nameOf(piece) === name));
-    const latest = greatest((open.some(isScope) ? open.filter(isScope) : open).reverse(), (piece) => pieces.start[piece]);
+    const choices = open.some(isScope) ? open.filter(isScope) : open;
+    const latest = greatest(choices, (piece) => pieces.start[piece]);
     this.arrive(latest);
     if (latest !== undefined) this.window.frame(this.extentOf(latest));
   }
