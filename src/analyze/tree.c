@@ -317,7 +317,12 @@ struct tree *tree_of(struct selection *selection, const struct tree_options *opt
     struct tree *tree = tree_new(trace_model(selection->trace), options);
     tree->counters = counters;
     struct visitor visitor = {
-        .context = tree, .begin = visit_begin, .end = visit_end, .mark = visit_mark, .counter = visit_counter
+        .context = tree,
+        .begin = visit_begin,
+        .end = visit_end,
+        .mark = visit_mark,
+        .counter = visit_counter,
+        .ignores_attributes = true,
     };
     if (!walk(selection, &visitor, error)) {
         tree_free(tree);

@@ -15,30 +15,15 @@ struct sheet {
     bool has_roots;
 };
 
-static bool matches_any(const char *const *patterns, const char *text)
+static GPtrArray *choose_counters(const struct outline *outline)
 {
-    for (; *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, text))
-            return true;
-    return false;
-}
-
-static GPtrArray *choose_counters(const struct outline *outline, GError **error)
-{
-    if (!outline->counters)
-        return g_ptr_array_new();
-    GPtrArray *chosen = counters_sorted(outline->counters, outline->model);
+    GPtrArray *chosen = outline->counters ? counters_sorted(outline->counters, outline->model) : g_ptr_array_new();
     for (guint i = chosen->len; i-- > 0;) {
         const struct counter *counter = g_ptr_array_index(chosen, i);
-        if (!matches_any(outline->options->counters, model_name(outline->model, counter->name)->text))
+        if (!patterns_match_name(outline->options->counters, outline->model, counter->name))
             g_ptr_array_remove_index(chosen, i);
     }
-    if (chosen->len)
-        return chosen;
-    g_ptr_array_unref(chosen);
-    g_set_error(error, TRACE_ERROR, 0, "no counter matches --counter '%s'.\nList the counters with --view counters.",
-                outline->options->counters[0]);
-    return NULL;
+    return chosen;
 }
 
 static bool has_open_scopes(const struct outline *outline)
@@ -172,14 +157,18 @@ static void write_rows(struct sheet *sheet, const struct tree_node *root)
 static void write_table(struct report *report, struct sheet *sheet)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    g_autoptr(GArray) row_ids = sheet->row_ids = g_array_new(false, false, sizeof(int64_t));
-    g_autoptr(GString) text = sheet->text = g_string_new(NULL);
+    sheet->counters = choose_counters(&sheet->outline);
+    sheet->row_ids = g_array_new(false, false, sizeof(int64_t));
+    sheet->text = g_string_new(NULL);
     g_autoptr(GArray) columns = make_columns(sheet, texts);
     sheet->table = report_table(report, "tree", &g_array_index(columns, struct column, 0), columns->len);
     const GPtrArray *roots = tree_roots(sheet->outline.tree);
     for (guint i = 0; i < roots->len; i++)
         write_rows(sheet, g_ptr_array_index(roots, i));
     table_end(sheet->table);
+    g_string_free(sheet->text, true);
+    g_array_unref(sheet->row_ids);
+    g_ptr_array_unref(sheet->counters);
 }
 
 static bool write_tree(struct report *report, GError **error)
@@ -197,11 +186,9 @@ static bool write_tree(struct report *report, GError **error)
     };
     if (!outline_open(&sheet.outline, report->selection, options, has_counters, error))
         return false;
-    g_autoptr(GPtrArray) counters = sheet.counters = choose_counters(&sheet.outline, error);
-    if (counters)
-        write_table(report, &sheet);
+    write_table(report, &sheet);
     outline_close(&sheet.outline);
-    return counters != NULL;
+    return true;
 }
 
 const struct view tree_view = {
