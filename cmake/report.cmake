@@ -1,0 +1,9 @@
+# The library behind <lapse/report.h>: the code of `lapse report`, with a C interface.
+lapse_sources(report_sources library)
+add_library(lapse_report SHARED ${report_sources})
+set_target_properties(lapse_report PROPERTIES OUTPUT_NAME lapse-report)
+lapse_shared_library(lapse_report)
+# A thread's last error is freed by code in here, whenever that thread ends.
+target_link_options(lapse_report PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
+target_link_libraries(lapse_report PRIVATE $<BUILD_INTERFACE:lapse_tool> PUBLIC lapse)
+add_library(lapse::report ALIAS lapse_report)
