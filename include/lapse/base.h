@@ -23,11 +23,11 @@ extern "C" {
 LAPSE_API extern uint32_t lapse_gate;
 
 enum lapse_gate_bit {
-    LAPSE_GATE_RECORD = 1,      /* a recording is on */
-    LAPSE_GATE_FORWARD = 2,     /* an NVTX tool is attached */
-    LAPSE_GATE_LAYERS = 4,      /* a span layer other than those two is registered */
-    LAPSE_GATE_PAUSED = 8,      /* a recording is disabled: pushes and pops must still be matched */
-    LAPSE_GATE_UNRESOLVED = 128 /* the environment has not been read yet */
+    LAPSE_GATE_RECORD = 1,       /* a recording is on */
+    LAPSE_GATE_FORWARD = 2,      /* an NVTX tool is attached */
+    LAPSE_GATE_PAUSED = 8,       /* a recording is disabled: pushes and pops must still be matched */
+    LAPSE_GATE_UNRESOLVED = 128, /* the environment has not been read yet */
+    LAPSE_GATE_LAYERS = 0xFFFF00 /* a bit for each span layer that has been added */
 };
 
 /* Reads the environment if that is still to do, and returns the gate. */
@@ -47,6 +47,9 @@ static inline bool lapse_is_listening(void)
 {
     return lapse_gate_has(LAPSE_GATE_RECORD | LAPSE_GATE_FORWARD);
 }
+
+/* Explains any error that a call of Lapse returns. */
+LAPSE_API const char *lapse_strerror(int error);
 
 enum lapse_type {
     LAPSE_TYPE_NONE,

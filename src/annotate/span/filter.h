@@ -1,0 +1,19 @@
+/* Filters by target and level, such as "db=debug,warn". <lapse/layer.h> gives their meaning.
+ * A call site asks once, so a filter is kept as its text. */
+#ifndef LAPSE_ANNOTATE_SPAN_FILTER_H
+#define LAPSE_ANNOTATE_SPAN_FILTER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* NULL, like a filter with nothing in it, accepts everything. */
+bool lapse_filter_is_valid(const char *filter);
+bool lapse_filter_accepts(const char *filter, const char *target, uint32_t level);
+
+/* A copy that lasts as long as the process, or NULL. */
+const char *lapse_filter_keep(const char *filter);
+
+/* The filter in that environment variable, or NULL. One that is not valid is reported, and comes back as "". */
+const char *lapse_filter_setting(const char *variable);
+
+#endif
