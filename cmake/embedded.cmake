@@ -3,16 +3,15 @@ set(LAPSE_MAX_CONTEXTS 16 CACHE STRING "The most tasks and interrupts that recor
 set(LAPSE_MAX_OPEN_SCOPES 32 CACHE STRING "The most scopes that are open at once, in all contexts together")
 
 file(GLOB sources CONFIGURE_DEPENDS src/embedded/*.c)
-list(APPEND sources src/format/block.c src/format/crc32c.c src/annotate/site_literal.c src/annotate/plain.c)
+lapse_sources(tier_sources embedded/${LAPSE_TIER})
+set(vocabulary site_literal)
 if(LAPSE_TIER STREQUAL heap)
-  lapse_sources(heap_sources embedded/heap)
-  set(vocabulary attributes cache color domain error handle lock range resource site_dynamic site_function site_name
-                 thread_name)
-  list(TRANSFORM vocabulary REPLACE "(.+)" "src/annotate/\\1.c")
-  list(APPEND sources ${heap_sources} ${vocabulary})
+  list(APPEND vocabulary attributes cache color domain error handle lock plain range resource site_dynamic site_function
+       site_name text)
 endif()
+list(TRANSFORM vocabulary REPLACE "(.+)" "src/annotate/\\1.c")
 
-add_library(lapse STATIC ${sources})
+add_library(lapse STATIC ${sources} ${tier_sources} ${vocabulary} src/format/block.c src/format/crc32c.c)
 add_library(lapse::lapse ALIAS lapse)
 lapse_public_headers(lapse)
 target_compile_options(lapse PRIVATE -ffreestanding -fno-stack-protector -ffunction-sections -fdata-sections)

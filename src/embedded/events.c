@@ -20,7 +20,7 @@ static size_t cut(const char *text, size_t bytes, size_t most_bytes)
 
 size_t lapse_embedded_fit(const char *text, size_t bytes)
 {
-    return cut(text, bytes, state->port.block_bytes / 4);
+    return cut(text, bytes, LAPSE_TEXT_BYTES);
 }
 
 lapse_label lapse_embedded_label(uint32_t domain, const char *name, size_t name_bytes, const char *file, uint32_t line,

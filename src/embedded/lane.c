@@ -20,7 +20,7 @@ enum {
     /* What a new block always holds, with the longest record. Attributes may have the rest. */
     FIXED_BYTES = sizeof(struct lapse_block) + CHECKPOINT_BYTES + THREAD_BYTES + SWITCH_BYTES + STALL_BYTES + RECORD_BYTES,
 };
-_Static_assert(FIXED_BYTES + NAME_HEADER_BYTES + 256 / 4 <= 256, "the longest name fits the smallest block");
+_Static_assert(FIXED_BYTES + NAME_HEADER_BYTES + LAPSE_TEXT_BYTES <= 256, "the longest name fits the smallest block");
 
 #define BIT(code) (1U << LAPSE_CODE_##code)
 enum {

@@ -2,7 +2,7 @@
  *
  * All contexts share one lane and one state, which changes only between lapse_embedded_enter() and _leave().
  * Pushes and pops return 0 for every level, which only an NVTX tool needs.
- * This folder is the core-only tier, whose code must fit 4 KiB; heap/ adds the rest. */
+ * With core/ this folder is the core-only tier, whose code must fit 4 KiB. With heap/ it is the heap-only tier. */
 #ifndef LAPSE_EMBEDDED_RECORDER_H
 #define LAPSE_EMBEDDED_RECORDER_H
 
@@ -10,11 +10,12 @@
 
 #include <lapse/port.h>
 
-/* The options of the same names in CMakeLists.txt set these. */
+/* cmake/embedded.cmake sets these. */
 _Static_assert(LAPSE_MAX_CONTEXTS >= 1 && LAPSE_MAX_CONTEXTS <= 127, "a context's number is one byte of a record");
 _Static_assert(LAPSE_MAX_OPEN_SCOPES >= 1 && LAPSE_MAX_OPEN_SCOPES <= 16383, "a depth is two bytes of a record");
 
-enum { LAPSE_CONTEXT_NAME_BYTES = 15 };
+/* Longer texts are cut, so that any event fits the smallest block. */
+enum { LAPSE_TEXT_BYTES = 64, LAPSE_CONTEXT_NAME_BYTES = 15 };
 
 /* Linux's numbers, so that lapse_strerror() and the manual hold for every tier. */
 enum { LAPSE_NO_RECORDING = -2, LAPSE_BUSY = -16, LAPSE_INVALID = -22 };
@@ -91,7 +92,7 @@ void lapse_embedded_read_clock(void);
 /* The index of the context that has this id, or LAPSE_MAX_CONTEXTS if there is no room for it. */
 unsigned lapse_embedded_context(uint32_t id);
 
-/* Shortens a text to what a block allows, and notes the mistake. */
+/* Shortens a text to LAPSE_TEXT_BYTES, and notes the mistake. */
 size_t lapse_embedded_fit(const char *text, size_t bytes);
 
 /* Defines a label, with no check for one like it. Returns 0 if there is no room. Takes the critical section. */

@@ -95,14 +95,3 @@ void lapse_record_scope_end(uint64_t token)
     if ((uint32_t)token)
         lapse_embedded_end((uint32_t)token);
 }
-
-int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)
-{
-    struct lapse_note note = { .name = name, .name_bytes = name_bytes };
-    return lapse_embedded_begin(lapse_domain_key(domain), site, &note) ? 0 : -1;
-}
-
-int lapse_record_pop(uint32_t domain)
-{
-    return lapse_embedded_end(lapse_domain_key(domain));
-}

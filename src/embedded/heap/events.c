@@ -1,4 +1,5 @@
 /* The events that the core-only tier lacks. */
+#include "annotate/context.h"
 #include "embedded/buffer.h"
 #include "embedded/heap/caches.h"
 #include "embedded/lane.h"
@@ -51,6 +52,16 @@ void lapse_record_keyed_begin(const struct lapse_note *note)
 void lapse_record_keyed_end(const struct lapse_note *note)
 {
     lapse_embedded_end(key_by_name(note));
+}
+
+int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)
+{
+    return lapse_record_push_note(domain, &(struct lapse_note){ .label = site, .name = name, .name_bytes = name_bytes });
+}
+
+int lapse_record_pop(uint32_t domain)
+{
+    return lapse_embedded_end(lapse_domain_key(domain));
 }
 
 int lapse_record_push(uint32_t domain, lapse_label label)
@@ -141,6 +152,11 @@ void lapse_record_resource(const struct lapse_note *name, uint32_t nvtx_type, ui
         lapse_buffer_put_number(released);
         lapse_embedded_leave();
     }
+}
+
+uintptr_t lapse_context_self(void)
+{
+    return state->is_running ? (uintptr_t)state->port.context() + 1 : 1;
 }
 
 void lapse_record_mistake(enum lapse_mistake mistake)
