@@ -1,0 +1,60 @@
+"""Includes run one way."""
+import re
+from graphlib import TopologicalSorter
+
+import pytest
+from harness import ROOT, unsanitized
+
+pytestmark = unsanitized
+
+# What each folder of src/ is built directly on. It may include those, what they may include, and the public headers.
+LAYERS = {
+    "format": [],
+    "os": [],
+    "record": ["os", "format"],
+    "annotate": ["record"],
+    "nvtx": ["annotate"],
+    "embedded": ["annotate"],
+    "read": ["format"],
+    "analyze": ["read"],
+    "output": ["analyze"],
+    "cli": ["output"],
+    "manual": ["cli"],
+}
+# `lapse record` must follow the same rules for a trace's folder as the recorder.
+EXCEPTIONS = {("cli", "record/folder.h")}
+
+
+def below(layer):
+    return {layer}.union(*map(below, LAYERS[layer]))
+
+
+def includes(path):
+    return re.findall(r'^\s*#\s*include\s*(["<])([^">]+)', path.read_text(), re.M)
+
+
+def sources(folder):
+    return [path for path in sorted(folder.rglob("*")) if path.suffix in (".c", ".h", ".hpp")]
+
+
+def test_every_folder_is_a_layer():
+    assert {path.name for path in (ROOT / "src").iterdir()} == LAYERS.keys()
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_layer_includes_only_what_is_below_it(layer):
+    wrong = [f"{path.relative_to(ROOT)}: {name}" for path in sources(ROOT / "src" / layer) for _, name in includes(path)
+             if ".." in name or ((ROOT / "src" / name).exists() and name.split("/")[0] not in below(layer)
+                                 and (layer, name) not in EXCEPTIONS)]
+    assert wrong == []
+
+
+def test_public_headers_include_nothing_private():
+    assert [(path.name, name) for path in sources(ROOT / "include") for bracket, name in includes(path)
+            if bracket == '"' or (ROOT / "src" / name).exists()] == []
+
+
+def test_no_headers_include_each_other():
+    graph = {str(path.relative_to(folder)): [name for _, name in includes(path)]
+             for folder in (ROOT / "src", ROOT / "include") for path in sources(folder)}
+    assert len(list(TopologicalSorter(graph).static_order())) >= len(graph) > 0
