@@ -42,7 +42,9 @@ class Browser:
     def send(self, method: str, parameters: Message, session: str | None = None) -> None:
         assert self.process.stdin
         self.calls += 1
-        message = {"id": self.calls, "method": method, "params": parameters} | ({"sessionId": session} if session else {})
+        message = {"id": self.calls, "method": method, "params": parameters}
+        if session:
+            message["sessionId"] = session
         self.process.stdin.write(json.dumps(message).encode() + b"\0")
         self.process.stdin.flush()
 

@@ -1,13 +1,19 @@
 #!/usr/bin/env python3
-"""Times a page of `lapse view` in headless Chromium, and prints the figures as JSON.
+"""Times `lapse view` on a trace, and then its page in headless Chromium. Prints the figures as JSON.
 
+write_s       how long `lapse view` took: the least of three runs
+peak_bytes    its peak resident memory
+events        how many events the page counted, to compare with what was recorded
 usable_ms     from the start of loading until the table of scopes has been drawn
 timeline_ms   from choosing the timeline's tab until it has been drawn
 redraw_ms     the median time from a zoom or pan until its frame has been drawn, and beside it the 95th percentile
 """
 import argparse
 import json
+import os
 import statistics
+import tempfile
+import time
 from pathlib import Path
 
 import chromium
@@ -50,8 +56,21 @@ REDRAW = """async () => {
   return { times, pictures: pictures.size };
 }"""
 
+COUNT = "() => JSON.parse(document.querySelector('#profile').textContent).events"
 
-def measure(path: Path) -> dict[str, float]:
+
+def write_page(lapse: Path, trace: Path, page: Path) -> tuple[float, int]:
+    """Returns the seconds that it took, and its peak memory in bytes."""
+    start = time.perf_counter()
+    quiet = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
+    command = [str(lapse), "view", str(trace), "-o", str(page)]
+    _, status, usage = os.wait4(os.posix_spawnp(lapse, command, os.environ, file_actions=quiet), 0)
+    if status:
+        raise SystemExit(f"{' '.join(command)} failed")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024
+
+
+def time_page(path: Path) -> dict[str, float]:
     with chromium.Browser() as browser:
         page = chromium.Page(browser)
         page.open(path)
@@ -59,17 +78,28 @@ def measure(path: Path) -> dict[str, float]:
         timeline_ms = page.run(SHOW_TIMELINE)
         redraws = page.run(REDRAW)
         if page.errors() or not rows or redraws["pictures"] < 10:
-            raise SystemExit(f"{path} showed no scopes, or did not redraw: {page.errors()}")
-    return {
-        "page_bytes": path.stat().st_size,
-        "usable_ms": round(usable_ms),
-        "timeline_ms": round(timeline_ms),
-        "redraw_ms": round(statistics.median(redraws["times"]), 1),
-        "redraw_p95_ms": round(statistics.quantiles(redraws["times"], n=20)[-1], 1),
-    }
+            raise SystemExit(f"the page showed no scopes, or did not redraw: {page.errors()}")
+        return {
+            "events": page.run(COUNT),
+            "usable_ms": round(usable_ms),
+            "timeline_ms": round(timeline_ms),
+            "redraw_ms": round(statistics.median(redraws["times"]), 1),
+            "redraw_p95_ms": round(statistics.quantiles(redraws["times"], n=20)[-1], 1),
+        }
+
+
+def measure(lapse: Path, trace: Path) -> dict[str, float]:
+    """Without Chromium, there are only the figures of writing the page."""
+    with tempfile.TemporaryDirectory(prefix="lapse-bench-") as folder:
+        page = Path(folder, "page.html")
+        seconds, peaks = zip(*(write_page(lapse, trace, page) for _ in range(3)))
+        figures = {"write_s": round(min(seconds), 3), "peak_bytes": max(peaks), "page_bytes": page.stat().st_size}
+        return figures | (time_page(page) if chromium.find() else {})
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("page", type=Path)
-    print(json.dumps(measure(parser.parse_args().page)))
+    parser.add_argument("lapse", type=Path, help="the lapse program")
+    parser.add_argument("trace", type=Path)
+    arguments = parser.parse_args()
+    print(json.dumps(measure(arguments.lapse, arguments.trace)))
