@@ -1,0 +1,141 @@
+/* Ranges and spans: what may overlap, and end on another thread. */
+#include "record/note.h"
+#include "record/slots.h"
+
+LAPSE_INLINE uint64_t put_start(struct lapse_lane *lane, const struct lapse_note *note,
+                                const struct lapse_naming *naming, uint32_t flags, uint64_t parent)
+{
+    struct lapse_slot *slot = slot_take(lane);
+    if (LAPSE_UNLIKELY(!slot)) {
+        if (flags & LAPSE_SLOT_TRIGGER)
+            lapse_lane_untrigger(lane);
+        lapse_state_drop();
+        return LAPSE_ID_UNRECORDED;
+    }
+    slot->era = lane->era;
+    atomic_store_explicit(&slot->flags, flags, memory_order_relaxed);
+    if (flags & LAPSE_SLOT_HIDDEN)
+        return slot_open(slot);
+    bool is_span = flags & LAPSE_SLOT_SPAN;
+    uint8_t *out =
+        note_put_event(lane, note, naming, is_span ? LAPSE_CODE_SPAN_NEW : LAPSE_CODE_RANGE_START, &slot->kept);
+    out = lapse_put_number(out, slot->last_id);
+    if (is_span)
+        out = lapse_put_number(out, slot->parent = slot_wire_id(parent));
+    slot->ticks = lane->ticks;
+    slot->label = naming->label & LAPSE_LABEL_ID;
+    lane_commit(lane, out);
+    return slot_open(slot);
+}
+
+/* Turns are matched by id, so even spans that are not recorded need distinct ones. */
+static uint64_t unrecorded_id(struct lapse_lane *lane)
+{
+    return LAPSE_ID_UNRECORDED | ++lane->last_token;
+}
+
+LAPSE_OUT_OF_LINE static uint64_t start_slowly(struct lapse_lane *taken, const struct lapse_note *note,
+                                               const struct lapse_naming *naming, uint32_t flags, uint64_t parent)
+{
+    struct lapse_lane *lane = lapse_lane_enter(taken);
+    if (!lane) {
+        if (!(naming->label & LAPSE_LABEL_EXCLUDED))
+            lapse_state_drop();
+        return LAPSE_ID_UNRECORDED;
+    }
+    if (!(flags & LAPSE_SLOT_SPAN) && lapse_lane_trigger(lane, naming->label))
+        flags |= LAPSE_SLOT_TRIGGER;
+    if (!lapse_lane_admits(lane, naming->label))
+        flags |= LAPSE_SLOT_HIDDEN;
+    bool needs_slot = !(flags & LAPSE_SLOT_HIDDEN) || flags & LAPSE_SLOT_TRIGGER;
+    uint64_t id = needs_slot ? put_start(lane, note, naming, flags, parent) : unrecorded_id(lane);
+    lane_close(lane);
+    return id;
+}
+
+LAPSE_INLINE uint64_t start(const struct lapse_note *note, uint32_t flags, uint64_t parent)
+{
+    struct lapse_naming naming = note_naming(note);
+    struct lapse_lane *lane = lane_take();
+    if (LAPSE_UNLIKELY(!lane_is_fast(lane) || !label_is_plain(naming.label)))
+        return start_slowly(lane, note, &naming, flags, parent);
+    uint64_t id = put_start(lane, note, &naming, flags, parent);
+    lane_close(lane);
+    return id;
+}
+
+uint64_t lapse_record_range_start(const struct lapse_note *note)
+{
+    return start(note, 0, 0);
+}
+
+uint64_t lapse_record_span_new(const struct lapse_note *note, uint64_t parent)
+{
+    return start(note, LAPSE_SLOT_SPAN, parent);
+}
+
+LAPSE_INLINE void put_end(struct lapse_lane *lane, uint64_t id, bool is_span)
+{
+    enum lapse_code code = is_span ? LAPSE_CODE_SPAN_CLOSE : LAPSE_CODE_RANGE_END;
+    lane_commit(lane, lapse_put_number(lane_stamp_at(lane, lane->at, code, lapse_os_ticks(), false), id));
+    lane->finished += !is_span;
+}
+
+LAPSE_OUT_OF_LINE static void end_slowly(struct lapse_lane *taken, struct lapse_slot *slot, uint64_t id, uint32_t flags)
+{
+    struct lapse_lane *lane = lapse_lane_enter(taken);
+    bool is_current = lane && slot->era == lane->era;
+    if (is_current && !(flags & LAPSE_SLOT_HIDDEN) && (lane->block || lapse_lane_make_room(lane)))
+        put_end(lane, id, flags & LAPSE_SLOT_SPAN);
+    else if ((is_current || !lane) && !(flags & LAPSE_SLOT_HIDDEN))
+        lapse_state_drop();
+    if (is_current && flags & LAPSE_SLOT_TRIGGER)
+        lapse_lane_untrigger(lane);
+    slot_free(slot);
+    if (lane)
+        lapse_lane_leave(lane);
+}
+
+LAPSE_INLINE void end(uint64_t id, bool is_span)
+{
+    if (!id || id >> 62 == LAPSE_ID_UNRECORDED >> 62)
+        return;
+    struct lapse_slot *slot = slot_find(id);
+    uint32_t flags = slot ? atomic_load_explicit(&slot->flags, memory_order_relaxed) : 0;
+    if (LAPSE_UNLIKELY(!slot || (bool)(flags & LAPSE_SLOT_SPAN) != is_span)) {
+        lapse_record_mistake(is_span ? LAPSE_MISTAKE_SPAN_MISUSE : LAPSE_MISTAKE_UNKNOWN_RANGE);
+        return;
+    }
+    struct lapse_lane *lane = lane_take();
+    if (LAPSE_UNLIKELY(!lane_is_fast(lane) || slot->era != lane->era || flags & LAPSE_SLOT_HIDDEN)) {
+        end_slowly(lane, slot, id, flags);
+        return;
+    }
+    put_end(lane, id, is_span);
+    slot_free(slot);
+    lane_close(lane);
+}
+
+void lapse_record_range_end(uint64_t id)
+{
+    end(id, false);
+}
+
+void lapse_record_span_close(uint64_t id)
+{
+    end(id, true);
+}
+
+void lapse_record_span_amend(uint64_t id, const struct lapse_note *changes)
+{
+    struct lapse_slot *slot = slot_wire_id(id) ? slot_find(id) : NULL;
+    struct lapse_lane *lane = slot ? lapse_lane_enter(lane_take()) : NULL;
+    if (!lane)
+        return;
+    if (slot->era == lane->era && lapse_lane_make_room(lane)) {
+        uint8_t *out = lane_stamp(lane, note_put(lane, changes, &(struct lapse_naming){ 0 }), LAPSE_CODE_SPAN_AMEND);
+        lane_commit(lane, lapse_put_number(out, id));
+        atomic_store_explicit(&slot->flags, LAPSE_SLOT_SPAN | LAPSE_SLOT_AMENDED, memory_order_relaxed);
+    }
+    lane_close(lane);
+}
