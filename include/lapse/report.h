@@ -70,6 +70,9 @@ struct lapse_report_options {
         .size = sizeof(struct lapse_report_options), __VA_ARGS__ \
     }
 
+/* Whether lapse_report_write() would take the options. It needs no trace. */
+LAPSE_API int lapse_report_check(const struct lapse_report_options *options);
+
 /* Writes what `lapse report` would, and flushes `out`. Returns the stream's error if that fails. */
 LAPSE_API int lapse_report_write(struct lapse_report *report, const struct lapse_report_options *options, FILE *out);
 

@@ -78,7 +78,10 @@ bool selection_open(struct selection *selection, const struct call *call, const 
 /* Warns of the trace's problems, of a trace with no events and of filters that matched nothing, and closes it. */
 void selection_close(struct selection *selection);
 
-/* Parts of that, for a command that needs no selection or has patterns of its own. `patterns` may be NULL. */
+/* Parts of those, for a command that opens its traces otherwise or has patterns of its own. `patterns` may be NULL. */
+bool call_filter(const struct call *call, struct filter *filter);
+const char *default_traces(const char *const **paths, size_t *count); /* returns what messages call them */
+void selection_warn(const struct selection *selection);
 void warn_of_problems(const struct model *model, const char *title);
 void warn_of_names(const struct model *model, const char *flag, const char *const *patterns);
 

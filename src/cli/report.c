@@ -1,6 +1,6 @@
-/* lapse report: turns flags into a report's options. */
-#include "output/report.h"
+/* lapse report: turns flags into calls of <lapse/report.h>, and adds progress and warnings. */
 #include "cli/commands.h"
+#include "library/open_report.h"
 
 static const struct flag flags[] = {
     { "view", 0, "VIEW", REPORT_VIEWS, "what to show (default: summary)" },
@@ -32,55 +32,82 @@ static const struct example examples[] = {
     { 0 },
 };
 
+static uint64_t read_switches(const struct call *call)
+{
+    return (call_has(call, "fold-recursion") ? LAPSE_REPORT_FOLD_RECURSION : 0) |
+           (call_has(call, "bottom-up") ? LAPSE_REPORT_BOTTOM_UP : 0) |
+           (call_has(call, "subtract-overhead") ? LAPSE_REPORT_SUBTRACT_OVERHEAD : 0) |
+           (call_table_style(call).color ? LAPSE_REPORT_COLOR : 0);
+}
+
 /* Returns false after complaining. */
-static bool read_options(const struct call *call, struct report_options *options)
+static bool read_options(const struct call *call, struct lapse_report_options *options)
 {
     int64_t top = 0;
     int64_t iterations = 0;
     int64_t depth = 0;
     double min_percent = 0;
+    struct filter filter;
     if (!call_integer(call, "top", 1, INT32_MAX, &top) ||
         !call_integer(call, "iterations", 1, INT64_MAX, &iterations) ||
-        !call_integer(call, "depth", 1, INT32_MAX, &depth) || !call_percent(call, "min-percent", &min_percent))
+        !call_integer(call, "depth", 1, INT32_MAX, &depth) || !call_percent(call, "min-percent", &min_percent) ||
+        !call_filter(call, &filter))
         return false;
-    *options = (struct report_options){
+    *options = (struct lapse_report_options){
+        .size = sizeof *options,
         .view = call_value(call, "view", NULL),
-        .style = call_table_style(call),
+        .format = call_value(call, "format", NULL),
         .sort = call_value(call, "sort", NULL),
-        .top = (uint64_t)top,
+        .by = call_value(call, "by", NULL),
         .group_by = call_value(call, "group-by", NULL),
         .histogram = call_value(call, "histogram", NULL),
-        .iterations = (uint64_t)iterations,
-        .folds_recursion = call_has(call, "fold-recursion"),
-        .is_bottom_up = call_has(call, "bottom-up"),
-        .depth = (uint32_t)depth,
-        .min_percent = min_percent,
         .counters = call_values(call, "counter"),
+        .names = filter.names,
+        .domains = filter.domains,
+        .categories = filter.categories,
+        .threads = filter.threads,
+        .processes = filter.processes,
+        .inside = filter.inside,
+        .from_ns = filter.from_ns,
+        .to_ns = filter.to_ns ? filter.to_ns : 1, /* 0 would mean no limit */
+        .top = (uint64_t)top,
+        .iterations = (uint64_t)iterations,
+        .min_percent = min_percent,
+        .depth = (uint32_t)depth,
+        .width = call_table_style(call).width,
+        .flags = read_switches(call),
     };
-    GError *error = NULL;
-    if (report_choose(options, call_value(call, "format", NULL), call_value(call, "by", NULL), &error) &&
-        report_check(options, &error))
-        return true;
-    complain_of(error);
-    return false;
+    return true;
+}
+
+static int complain_of_library(void)
+{
+    return complain_of(g_error_new_literal(TRACE_ERROR, 0, lapse_report_error()));
 }
 
 static int run_report(const struct call *call)
 {
-    struct report_options options;
-    struct selection selection;
+    struct lapse_report_options options;
+    if (!read_options(call, &options))
+        return EXIT_UNUSABLE;
     size_t count;
     const char *const *paths = call_operands(call, &count);
-    if (!read_options(call, &options) || !selection_open(&selection, call, paths, count))
-        return EXIT_UNUSABLE;
-    GError *error = NULL;
-    int status = report_write(stdout, &selection, &options, &error) ? EXIT_OK : complain_of(error);
+    const char *title = default_traces(&paths, &count);
+    struct lapse_report *report;
+    if (lapse_report_check(&options) < 0 || lapse_report_open(&report, paths, count) < 0)
+        return complain_of_library();
+    report->selection.progress = show_progress;
+    report->selection.title = title;
+
+    /* main() complains of a failed write to standard output. */
+    int status = lapse_report_write(report, &options, stdout) == 0 || flush_output() ? EXIT_OK : complain_of_library();
     if (status == EXIT_OK) {
-        flush_output();
-        warn_of_names(trace_model(selection.trace), "histogram", (const char *const[]){ options.histogram, NULL });
-        warn_of_names(trace_model(selection.trace), "counter", options.counters);
+        const struct model *model = trace_model(report->selection.trace);
+        warn_of_names(model, "histogram", (const char *const[]){ options.histogram, NULL });
+        warn_of_names(model, "counter", options.counters);
     }
-    selection_close(&selection);
+    selection_warn(&report->selection);
+    lapse_report_close(report);
     return status;
 }
 

@@ -5,34 +5,49 @@
 
 #include <string.h>
 
-bool selection_open(struct selection *selection, const struct call *call, const char *const *paths, size_t count)
+bool call_filter(const struct call *call, struct filter *filter)
 {
-    static const char *const default_paths[] = { "trace.lapse" };
-    struct filter filter = FILTER_NONE;
-    filter.names = call_values(call, "name");
-    filter.domains = call_values(call, "domain");
-    filter.categories = call_values(call, "category");
-    filter.threads = call_values(call, "thread");
-    filter.processes = call_values(call, "process");
-    filter.inside = call_values(call, "inside");
-    *selection = (struct selection){ 0 };
-    if (!call_duration(call, "from", &filter.from_ns) || !call_duration(call, "to", &filter.to_ns))
+    *filter = FILTER_NONE;
+    filter->names = call_values(call, "name");
+    filter->domains = call_values(call, "domain");
+    filter->categories = call_values(call, "category");
+    filter->threads = call_values(call, "thread");
+    filter->processes = call_values(call, "process");
+    filter->inside = call_values(call, "inside");
+    if (!call_duration(call, "from", &filter->from_ns) || !call_duration(call, "to", &filter->to_ns))
         return false;
-    if (filter.from_ns >= filter.to_ns) {
+    if (filter->from_ns >= filter->to_ns) {
         complain("the window from %s to %s is empty. --to must be later than --from.", call_value(call, "from", ""),
                  call_value(call, "to", ""));
         return false;
     }
+    return true;
+}
 
+const char *default_traces(const char *const **paths, size_t *count)
+{
+    static const char *const default_paths[] = { "trace.lapse" };
+    if (!*count) {
+        *paths = default_paths;
+        *count = 1;
+    }
+    return *count == 1 ? **paths : "the merged trace";
+}
+
+bool selection_open(struct selection *selection, const struct call *call, const char *const *paths, size_t count)
+{
+    struct filter filter;
+    *selection = (struct selection){ 0 };
+    if (!call_filter(call, &filter))
+        return false;
+    const char *title = default_traces(&paths, &count);
     GError *error = NULL;
     *selection = (struct selection){
-        .trace = trace_open(count ? paths : default_paths, MAX(count, 1), &error),
+        .trace = trace_open(paths, count, &error),
         .filter = filter,
         .subtracts_overhead = call_has(call, "subtract-overhead"),
         .progress = show_progress,
-        .title = count == 1 ? paths[0]
-                 : count    ? "the merged trace"
-                            : default_paths[0],
+        .title = title,
     };
     if (!selection->trace)
         complain_of(error);
@@ -166,10 +181,8 @@ void warn_of_problems(const struct model *model, const char *title)
             complain("%s: %" G_GUINT64_FORMAT " %s.", title, model->problems[problem], problem_message(problem));
 }
 
-void selection_close(struct selection *selection)
+void selection_warn(const struct selection *selection)
 {
-    if (!selection->trace)
-        return;
     const struct model *model = trace_model(selection->trace);
     flush_output();
     warn_of_problems(model, selection->title);
@@ -181,5 +194,11 @@ void selection_close(struct selection *selection)
                  selection->title, *model->command ? model->command : "the program");
     if (selection->is_walked && selection->subtracts_overhead && !knows_overhead(model))
         complain("%s holds no measure of the recorder's overhead, so none was subtracted.", selection->title);
+}
+
+void selection_close(struct selection *selection)
+{
+    if (selection->trace)
+        selection_warn(selection);
     g_clear_pointer(&selection->trace, trace_close);
 }

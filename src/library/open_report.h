@@ -7,22 +7,19 @@
 #include <lapse/report.h>
 
 struct lapse_report {
-    struct trace *trace;
+    /* As the last call left it, with strings that are borrowed from that call's options. The command line sets its
+     * `progress` and `title`, and takes its warnings from it. */
+    struct selection selection;
     int snapshot; /* the file that holds a copy of the recording, or -1 */
 };
 
-/* It borrows the caller's strings. */
-struct request {
-    struct selection selection;
-    struct report_options options;
-};
-
-/* Returns 0 or, after fail(), -EINVAL. */
-int request_read(struct request *request, struct lapse_report *report, const struct lapse_report_options *options);
+/* Sets the report's filters, and gives the other options. Returns 0 or, after library_fail(), -EINVAL. */
+int library_select(struct lapse_report *report, const struct lapse_report_options *given,
+                   struct report_options *options);
 
 /* Keeps the message for lapse_report_error(), and returns `-code`. */
-int fail(int code, const char *format, ...) G_GNUC_PRINTF(2, 3);
+int library_fail(int code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The same for an error, which it frees. */
-int fail_with(int code, GError *error);
+int library_fail_with(int code, GError *error);
 
 #endif

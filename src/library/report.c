@@ -11,21 +11,24 @@
 
 static GPrivate last_error = G_PRIVATE_INIT(g_free);
 
-int fail(int code, const char *format, ...)
+int library_fail(int code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     GString *safe = g_string_new(NULL);
-    append_for_terminal(safe, g_strdelimit(message, "\n", ' '));
+    /* A newline after a sentence is the message's own. Any other comes from a path or a name, and is escaped. */
+    g_auto(GStrv) lines = g_strsplit(message, ".\n", 0);
+    for (char **line = lines; *line; line++)
+        append_for_terminal(g_string_append(safe, line == lines ? "" : ".\n"), *line);
     g_private_replace(&last_error, g_string_free(safe, false));
     return -code;
 }
 
-int fail_with(int code, GError *error)
+int library_fail_with(int code, GError *error)
 {
-    fail(code, "%s", error->message);
+    library_fail(code, "%s", error->message);
     g_error_free(error);
     return -code;
 }
@@ -44,13 +47,13 @@ int lapse_report_open(struct lapse_report **report, const char *const *paths, si
     if (report)
         *report = NULL;
     if (!report || !has_paths)
-        return fail(EINVAL, "lapse_report_open() needs a place for the report, and one or more paths.");
+        return library_fail(EINVAL, "lapse_report_open() needs a place for the report, and one or more paths.");
     GError *error = NULL;
     struct trace *trace = trace_open(paths, count, &error);
     if (!trace)
-        return fail_with(EIO, error);
+        return library_fail_with(EIO, error);
     *report = g_new(struct lapse_report, 1);
-    **report = (struct lapse_report){ .trace = trace, .snapshot = -1 };
+    **report = (struct lapse_report){ .selection = { .trace = trace, .filter = FILTER_NONE }, .snapshot = -1 };
     return 0;
 }
 
@@ -58,9 +61,9 @@ static int open_snapshot(struct lapse_report **report, int descriptor)
 {
     int result = lapse_recording_snapshot_to(descriptor);
     if (result == -ENOENT)
-        return fail(ENOENT, "this process has no recording. Start one with lapse_recording_enable().");
+        return library_fail(ENOENT, "this process has no recording. Start one with lapse_recording_enable().");
     if (result < 0)
-        return fail(-result, "cannot copy the recording: %s.", g_strerror(-result));
+        return library_fail(-result, "cannot copy the recording: %s.", g_strerror(-result));
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
     return lapse_report_open(report, &(const char *){ path }, 1);
 }
@@ -72,7 +75,7 @@ int lapse_report_open_recording(struct lapse_report **report)
     int descriptor = memfd_create("lapse-report", MFD_CLOEXEC);
     int code = errno;
     if (descriptor < 0)
-        return fail(code, "cannot make room for a copy of the recording: %s.", g_strerror(code));
+        return library_fail(code, "cannot make room for a copy of the recording: %s.", g_strerror(code));
     int result = open_snapshot(report, descriptor);
     if (result < 0)
         close(descriptor);
@@ -85,7 +88,7 @@ void lapse_report_close(struct lapse_report *report)
 {
     if (!report)
         return;
-    trace_close(report->trace);
+    trace_close(report->selection.trace);
     if (report->snapshot >= 0)
         close(report->snapshot);
     g_free(report);
@@ -93,21 +96,23 @@ void lapse_report_close(struct lapse_report *report)
 
 int lapse_report_write(struct lapse_report *report, const struct lapse_report_options *options, FILE *out)
 {
-    struct request request;
-    int result = request_read(&request, report, options);
+    struct report_options chosen;
+    int result = library_select(report, options, &chosen);
     if (result < 0)
         return result;
     if (!out)
-        return fail(EINVAL, "lapse_report_write() needs a stream to write to.");
+        return library_fail(EINVAL, "lapse_report_write() needs a stream to write to.");
     GError *error = NULL;
-    if (!report_check(&request.options, &error))
-        return fail_with(EINVAL, error);
-    if (!report_write(out, &request.selection, &request.options, &error))
-        return fail_with(EIO, error);
+    if (!report_check(&chosen, &error))
+        return library_fail_with(EINVAL, error);
+    if (!report_write(out, &report->selection, &chosen, &error))
+        return library_fail_with(EIO, error);
     if (fflush(out) == 0 && !ferror(out))
         return 0;
     int code = errno ? errno : EIO;
-    return fail(code, "cannot write the report: %s.", g_strerror(code));
+    library_fail(code, "cannot write the report: %s.", g_strerror(code));
+    errno = code;
+    return -code;
 }
 
 uint64_t lapse_report_problems(struct lapse_report *report, const char *key)
@@ -115,6 +120,6 @@ uint64_t lapse_report_problems(struct lapse_report *report, const char *key)
     uint64_t count = 0;
     for (enum problem problem = 0; report && problem < PROBLEM_KINDS; problem++)
         if (!key || strcmp(key, problem_key(problem)) == 0)
-            count += trace_model(report->trace)->problems[problem];
+            count += trace_model(report->selection.trace)->problems[problem];
     return count;
 }

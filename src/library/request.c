@@ -1,4 +1,4 @@
-/* Turns the options of <lapse/report.h>, of whichever release, into those that the command line also makes. */
+/* Turns the options of <lapse/report.h>, of whichever release, into the tool's own. */
 #include "library/open_report.h"
 
 #include <errno.h>
@@ -18,16 +18,19 @@ static bool asks_for_more(const struct lapse_report_options *given, const struct
 /* An older caller's struct lacks members, which stay zero. A newer one's may have more, as long as they are zero. */
 static int copy_options(struct lapse_report_options *known, const struct lapse_report_options *given)
 {
+    *known = (struct lapse_report_options){ 0 };
+    if (!given)
+        return 0;
     if (given->size < sizeof given->size)
-        return fail(EINVAL, "the options have no size. Initialise them with LAPSE_REPORT_OPTIONS().");
+        return library_fail(EINVAL, "the options have no size. Initialise them with LAPSE_REPORT_OPTIONS().");
     memcpy(known, given, MIN(given->size, sizeof *known));
     if (asks_for_more(given, known))
-        return fail(EINVAL,
-                    "the options ask for more than Lapse " LAPSE_RELEASE " knows of. Use a newer lapse-report.");
+        return library_fail(EINVAL, "the options ask for more than Lapse " LAPSE_RELEASE
+                                    " knows of. Use a newer lapse-report.");
     if (!(known->min_percent >= 0 && known->min_percent <= 100))
-        return fail(EINVAL, "the option min_percent must be from 0 to 100.");
+        return library_fail(EINVAL, "the option min_percent must be from 0 to 100.");
     if (known->to_ns && known->to_ns <= known->from_ns)
-        return fail(EINVAL, "the option to_ns must be later than from_ns.");
+        return library_fail(EINVAL, "the option to_ns must be later than from_ns.");
     return 0;
 }
 
@@ -45,33 +48,44 @@ static struct filter filter_of(const struct lapse_report_options *options)
     };
 }
 
-int request_read(struct request *request, struct lapse_report *report, const struct lapse_report_options *given)
+static int choose(struct report_options *chosen, const struct lapse_report_options *options)
 {
-    if (!report)
-        return fail(EINVAL, "the report is NULL. Open one first.");
-    struct lapse_report_options options = { 0 };
-    int result = given ? copy_options(&options, given) : 0;
-    if (result < 0)
-        return result;
-    request->selection = (struct selection){
-        .trace = report->trace,
-        .filter = filter_of(&options),
-        .subtracts_overhead = options.flags & LAPSE_REPORT_SUBTRACT_OVERHEAD,
-    };
-    request->options = (struct report_options){
-        .view = options.view,
-        .style = { .width = options.width, .color = options.flags & LAPSE_REPORT_COLOR },
-        .sort = options.sort,
-        .top = options.top,
-        .group_by = options.group_by,
-        .histogram = options.histogram,
-        .iterations = options.iterations,
-        .folds_recursion = options.flags & LAPSE_REPORT_FOLD_RECURSION,
-        .is_bottom_up = options.flags & LAPSE_REPORT_BOTTOM_UP,
-        .depth = options.depth,
-        .min_percent = options.min_percent,
-        .counters = options.counters,
+    *chosen = (struct report_options){
+        .view = options->view,
+        .style = { .width = options->width, .color = options->flags & LAPSE_REPORT_COLOR },
+        .sort = options->sort,
+        .top = options->top,
+        .group_by = options->group_by,
+        .histogram = options->histogram,
+        .iterations = options->iterations,
+        .folds_recursion = options->flags & LAPSE_REPORT_FOLD_RECURSION,
+        .is_bottom_up = options->flags & LAPSE_REPORT_BOTTOM_UP,
+        .depth = options->depth,
+        .min_percent = options->min_percent,
+        .counters = options->counters,
     };
     GError *error = NULL;
-    return report_choose(&request->options, options.format, options.by, &error) ? 0 : fail_with(EINVAL, error);
+    return report_choose(chosen, options->format, options->by, &error) ? 0 : library_fail_with(EINVAL, error);
+}
+
+int library_select(struct lapse_report *report, const struct lapse_report_options *given,
+                   struct report_options *options)
+{
+    if (!report)
+        return library_fail(EINVAL, "the report is NULL. Open one first.");
+    struct lapse_report_options known;
+    int result = copy_options(&known, given);
+    if (result < 0)
+        return result;
+    report->selection.filter = filter_of(&known);
+    report->selection.subtracts_overhead = known.flags & LAPSE_REPORT_SUBTRACT_OVERHEAD;
+    return choose(options, &known);
+}
+
+int lapse_report_check(const struct lapse_report_options *options)
+{
+    struct report_options chosen;
+    int result = library_select(&(struct lapse_report){ 0 }, options, &chosen);
+    GError *error = NULL;
+    return result < 0 || report_check(&chosen, &error) ? result : library_fail_with(EINVAL, error);
 }

@@ -119,13 +119,13 @@ static void relay_lock(void *context, const struct lock_time *lock)
 int lapse_report_visit_events(struct lapse_report *report, const struct lapse_report_options *options,
                               int (*visit)(void *context, const struct lapse_report_event *event), void *context)
 {
-    struct request request;
-    int result = request_read(&request, report, options);
+    struct report_options chosen;
+    int result = library_select(report, options, &chosen);
     if (result < 0)
         return result;
     if (!visit)
-        return fail(EINVAL, "lapse_report_visit_events() needs a function to call.");
-    struct relay relay = { .model = trace_model(report->trace), .visit = visit, .context = context };
+        return library_fail(EINVAL, "lapse_report_visit_events() needs a function to call.");
+    struct relay relay = { .model = trace_model(report->selection.trace), .visit = visit, .context = context };
     struct visitor visitor = {
         .context = &relay,
         .end = relay_instance,
@@ -136,7 +136,7 @@ int lapse_report_visit_events(struct lapse_report *report, const struct lapse_re
         .stop = &relay.has_stopped,
     };
     GError *error = NULL;
-    return walk(&request.selection, &visitor, &error) ? relay.result : fail_with(EIO, error);
+    return walk(&report->selection, &visitor, &error) ? relay.result : library_fail_with(EIO, error);
 }
 
 static int visit_root(const struct outline *outline, const struct tree_node *root,
@@ -167,19 +167,19 @@ static int visit_root(const struct outline *outline, const struct tree_node *roo
 int lapse_report_visit_tree(struct lapse_report *report, const struct lapse_report_options *options,
                             int (*visit)(void *context, const struct lapse_report_node *node), void *context)
 {
-    struct request request;
-    int result = request_read(&request, report, options);
+    struct report_options chosen;
+    int result = library_select(report, options, &chosen);
     if (result < 0)
         return result;
     if (!visit)
-        return fail(EINVAL, "lapse_report_visit_tree() needs a function to call.");
-    request.options.view = tree_view.name;
+        return library_fail(EINVAL, "lapse_report_visit_tree() needs a function to call.");
+    chosen.view = tree_view.name;
     GError *error = NULL;
-    if (!report_check(&request.options, &error))
-        return fail_with(EINVAL, error);
+    if (!report_check(&chosen, &error))
+        return library_fail_with(EINVAL, error);
     struct outline outline;
-    if (!outline_open(&outline, &request.selection, &request.options, false, &error))
-        return fail_with(EIO, error);
+    if (!outline_open(&outline, &report->selection, &chosen, false, &error))
+        return library_fail_with(EIO, error);
     const GPtrArray *roots = tree_roots(outline.tree);
     for (guint i = 0; i < roots->len && !result; i++)
         result = visit_root(&outline, g_ptr_array_index(roots, i), visit, context);
