@@ -5,8 +5,9 @@ lapse_sources(recorder_sources format os record)
 add_library(lapse_recorder OBJECT ${recorder_sources})
 
 lapse_sources(annotate_sources annotate nvtx/forward)
-add_library(lapse SHARED $<TARGET_OBJECTS:lapse_recorder> ${annotate_sources})
-add_library(lapse_static STATIC $<TARGET_OBJECTS:lapse_recorder> ${annotate_sources})
+add_library(lapse_annotate OBJECT ${annotate_sources})
+add_library(lapse SHARED $<TARGET_OBJECTS:lapse_recorder> $<TARGET_OBJECTS:lapse_annotate>)
+add_library(lapse_static STATIC $<TARGET_OBJECTS:lapse_recorder> $<TARGET_OBJECTS:lapse_annotate>)
 lapse_shared_library(lapse)
 lapse_public_headers(lapse_static)
 set_target_properties(lapse_static PROPERTIES OUTPUT_NAME lapse)
@@ -27,5 +28,5 @@ target_link_libraries(lapse_nvtx PRIVATE Threads::Threads)
 
 # A parent project builds only what it links.
 if(NOT LAPSE_INSTALL AND NOT LAPSE_BUILD_TOOL)
-  set_target_properties(lapse lapse_static lapse_nvtx PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(lapse_recorder lapse_annotate lapse lapse_static lapse_nvtx PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

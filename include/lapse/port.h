@@ -48,7 +48,10 @@ struct lapse_port {
     uint32_t (*cache_lock)(void);
     void (*cache_unlock)(uint32_t locked);
 };
-#define LAPSE_PORT(...) { .size = sizeof(struct lapse_port), __VA_ARGS__ }
+#define LAPSE_PORT(...)                                \
+    {                                                  \
+        .size = sizeof(struct lapse_port), __VA_ARGS__ \
+    }
 
 /* Starts recording. Call it once, before any other Lapse call. `port` is not used after the call returns.
  * Returns 0, -22 (EINVAL) if a member is missing or out of range, or -16 (EBUSY) if it has been started before. */

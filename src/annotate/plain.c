@@ -1,5 +1,4 @@
-/* Marks, pushes and pops with a plain message, and the calling thread's name. This file needs no heap and no other of
- * src/annotate/, so it is all that the smallest tier has of <lapse/lapse.h>. */
+/* Marks, pushes and pops with a plain message, and the calling thread's name. */
 #include "annotate/forward.h"
 #include "annotate/text.h"
 

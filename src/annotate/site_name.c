@@ -8,7 +8,7 @@ void lapse_draft_open(struct lapse_draft *draft, size_t capacity)
     /* One byte over the limit is enough for the recorder to see that it has to cut, and to count that. */
     if (capacity > LAPSE_MAX_TEXT_BYTES + 1)
         capacity = LAPSE_MAX_TEXT_BYTES + 1;
-    char *pages = capacity > sizeof draft->small ? lapse_os_map(capacity) : NULL;
+    char *pages = __STDC_HOSTED__ && capacity > sizeof draft->small ? lapse_os_map(capacity) : NULL;
     draft->text = pages ? pages : draft->small;
     draft->capacity = pages ? capacity : sizeof draft->small;
     draft->bytes = 0;

@@ -18,7 +18,8 @@ enum {
     RECORD_BYTES = 1 + LAPSE_MAX_NUMBER_BYTES + 4 + 8, /* a counter */
 #endif
     /* What a new block always holds, with the longest record. Attributes may have the rest. */
-    FIXED_BYTES = sizeof(struct lapse_block) + CHECKPOINT_BYTES + THREAD_BYTES + SWITCH_BYTES + STALL_BYTES + RECORD_BYTES,
+    FIXED_BYTES =
+        sizeof(struct lapse_block) + CHECKPOINT_BYTES + THREAD_BYTES + SWITCH_BYTES + STALL_BYTES + RECORD_BYTES,
 };
 _Static_assert(FIXED_BYTES + NAME_HEADER_BYTES + LAPSE_TEXT_BYTES <= 256, "the longest name fits the smallest block");
 

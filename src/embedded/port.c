@@ -84,8 +84,9 @@ static bool is_usable(const struct lapse_port *port)
         return false;
 #endif
     return port->buffer && port->ticks && port->ticks_per_second && port->tick_bits >= 8 && port->tick_bits <= 64 &&
-           port->context && port->critical_enter && port->critical_leave && ((uintptr_t)port->buffer | port->block_bytes) % 8 == 0 &&
-           port->block_bytes >= MIN_BLOCK_BYTES && port->block_bytes <= MAX_BLOCK_BYTES &&
+           port->context && port->critical_enter && port->critical_leave &&
+           ((uintptr_t)port->buffer | port->block_bytes) % 8 == 0 && port->block_bytes >= MIN_BLOCK_BYTES &&
+           port->block_bytes <= MAX_BLOCK_BYTES &&
            port->buffer_bytes >= LAPSE_STATUS_BLOCK_BYTES + (LAPSE_MIN_EVENT_SLOTS + 1) * port->block_bytes;
 }
 

@@ -22,7 +22,7 @@ enum { LAPSE_NO_RECORDING = -2, LAPSE_BUSY = -16, LAPSE_INVALID = -22 };
 
 struct lapse_context {
     uint32_t id;
-    uint32_t lost_pushes;          /* the innermost pushes, which found no room; their pops come first */
+    uint32_t lost_pushes; /* the innermost pushes, which found no room; their pops come first */
     bool is_named_in_block;
     uint8_t name_bytes;
     char name[LAPSE_CONTEXT_NAME_BYTES];
@@ -49,13 +49,13 @@ struct lapse_open_scope {
 
 struct lapse_embedded {
     bool is_running;
-    bool is_busy;         /* so an event that comes now has interrupted the recorder, or is from the port itself */
-    bool has_new_names;   /* `definitions` has grown since it was sent */
-    bool has_new_events; /* `events` holds more than its checkpoint */
+    bool is_busy;          /* so an event that comes now has interrupted the recorder, or is from the port itself */
+    bool has_new_names;    /* `definitions` has grown since it was sent */
+    bool has_new_events;   /* `events` holds more than its checkpoint */
     unsigned context;      /* the caller's index in `contexts` */
     unsigned lane_context; /* whose records the lane holds now */
     unsigned context_count;
-    uint32_t entered; /* from the port's critical_enter() */
+    uint32_t entered;  /* from the port's critical_enter() */
     uint32_t mistakes; /* a bit for each `enum lapse_mistake` that the call in progress has made */
     uint32_t dropped;
     uint32_t serial;

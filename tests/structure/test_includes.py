@@ -19,6 +19,7 @@ LAYERS = {
     "analyze": ["read"],
     "output": ["analyze"],
     "cli": ["output"],
+    "library": ["output"],
     "manual": ["cli"],
 }
 # `lapse record` must follow the same rules for a trace's folder as the recorder.

@@ -1,7 +1,6 @@
 /* Domains and labels. Entries are only added, so finding one takes no lock; adding one takes the cache lock, and
  * inside that the critical section. */
-#include "embedded/heap/caches.h"
-
+#include "annotate/cache.h"
 #include "embedded/buffer.h"
 #include "os/memory.h"
 
@@ -65,25 +64,16 @@ void *lapse_os_keep(size_t bytes)
     return memory;
 }
 
-/* Scratch space could not be given back, so there is none, and callers make do with their stacks. */
+/* Only the table of handles asks for this, and gives it back only after losing a race to grow. */
 void *lapse_os_map(size_t bytes)
 {
-    (void)bytes;
-    return NULL;
+    return lapse_os_keep(bytes);
 }
 
 void lapse_os_unmap(void *pages, size_t bytes)
 {
     (void)pages;
     (void)bytes;
-}
-
-uint32_t lapse_embedded_hash(uint32_t hash, const char *text, size_t bytes)
-{
-    hash ^= 2166136261U;
-    for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ (uint8_t)text[i]) * 16777619U;
-    return hash;
 }
 
 static uint32_t find(const struct entry *const *bucket, const struct identity *identity, const char *name)
@@ -119,7 +109,8 @@ static uint32_t define_domain(const char *name, size_t name_bytes)
     return define(LAPSE_ENTRY_DOMAIN, &(uint32_t){ last_domain + 1 }, 1, name, name_bytes) ? ++last_domain : 0;
 }
 
-/* Memory can't be given back, so an entry whose definition failed waits here for the next that it is large enough for. */
+/* Memory can't be given back, so an entry whose definition failed waits here for the next that it is large enough for.
+ */
 static struct entry *new_entry(size_t name_bytes, struct entry **spare)
 {
     struct entry *entry = *spare;
@@ -134,7 +125,7 @@ static uint32_t intern(const struct identity *identity, const char *name, const 
 {
     static struct entry *spare;
     name = name ? name : "";
-    const struct entry **bucket = &buckets[lapse_embedded_hash(identity->line, name, identity->name_bytes) % BUCKETS];
+    const struct entry **bucket = &buckets[(lapse_cache_hash(name, identity->name_bytes) + identity->line) % BUCKETS];
     uint32_t id = find(bucket, identity, name);
     if (id)
         return id;
@@ -143,10 +134,9 @@ static uint32_t intern(const struct identity *identity, const char *name, const 
     id = find(bucket, identity, name);
     struct entry *entry = id ? NULL : new_entry(identity->name_bytes, &spare);
     if (entry) {
-        id = identity->domain == NAMES_A_DOMAIN
-                 ? define_domain(name, identity->name_bytes)
-                 : lapse_embedded_label(identity->domain, name, identity->name_bytes, file, identity->line,
-                                        identity->level);
+        id = identity->domain == NAMES_A_DOMAIN ? define_domain(name, identity->name_bytes)
+                                                : lapse_embedded_label(identity->domain, name, identity->name_bytes,
+                                                                       file, identity->line, identity->level);
         *entry = (struct entry){ .next = *bucket, .identity = *identity, .id = id };
         *lapse_put_bytes((uint8_t *)entry->name, name, identity->name_bytes) = 0;
         if (id)
@@ -169,7 +159,7 @@ lapse_label lapse_record_label(uint32_t domain, const char *name, size_t name_by
 {
     struct identity identity = { .domain = domain, .line = line, .level = level, .name_bytes = name_bytes };
     if (file)
-        identity.file_hash = lapse_embedded_hash(0, file, __builtin_strlen(file));
+        identity.file_hash = lapse_cache_hash(file, __builtin_strlen(file));
     return intern(&identity, name, file);
 }
 

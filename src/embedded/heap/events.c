@@ -1,7 +1,7 @@
 /* The events that the core-only tier lacks. */
+#include "annotate/cache.h"
 #include "annotate/context.h"
 #include "embedded/buffer.h"
-#include "embedded/heap/caches.h"
 #include "embedded/lane.h"
 
 #define NS_PER_SECOND UINT64_C(1000000000)
@@ -39,9 +39,8 @@ void lapse_record_scope_amend(uint64_t token, const struct lapse_field *fields, 
 
 static uint32_t key_by_name(const struct lapse_note *note)
 {
-    return lapse_embedded_hash(note->label * 0x9E3779B1U, note->name, note->name ? note->name_bytes : 0) *
-               LAPSE_KEY_KINDS +
-           LAPSE_BY_NAME;
+    uint32_t hash = lapse_cache_hash(note->name, note->name ? note->name_bytes : 0) + note->label * 0x9E3779B1U;
+    return hash * LAPSE_KEY_KINDS + LAPSE_BY_NAME;
 }
 
 void lapse_record_keyed_begin(const struct lapse_note *note)
@@ -56,7 +55,8 @@ void lapse_record_keyed_end(const struct lapse_note *note)
 
 int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)
 {
-    return lapse_record_push_note(domain, &(struct lapse_note){ .label = site, .name = name, .name_bytes = name_bytes });
+    return lapse_record_push_note(domain,
+                                  &(struct lapse_note){ .label = site, .name = name, .name_bytes = name_bytes });
 }
 
 int lapse_record_pop(uint32_t domain)

@@ -27,8 +27,8 @@ static void transfer(lapse_domain *driver, lapse_lock bus, int number)
     LAPSE_SCOPE_WITH("transfer", LAPSE_FIELD("number", number), LAPSE_FIELD("kind", "read"));
     lapse_lock_acquire_start(bus);
     lapse_lock_acquire_success(bus);
-    in_flight = LAPSE_RANGE_START(driver, .message = "in flight", .color = LAPSE_COLOR_TOMATO,
-                                  .payload = LAPSE_VALUE(0.5F));
+    in_flight =
+        LAPSE_RANGE_START(driver, .message = "in flight", .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(0.5F));
     __atomic_signal_fence(__ATOMIC_RELEASE);
     is_in_flight = true;
     while (is_in_flight)
