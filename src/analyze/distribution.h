@@ -33,6 +33,13 @@ static inline uint32_t distribution_bucket_of(int64_t duration_ns)
     return shift * 64 + (uint32_t)(duration_ns >> shift);
 }
 
+/* The shortest duration in a bucket. */
+static inline int64_t distribution_bucket_low_ns(uint32_t bucket)
+{
+    unsigned shift = bucket < 128 ? 0 : bucket / 64 - 1;
+    return (int64_t)(bucket - shift * 64) << shift;
+}
+
 /* distribution_add()'s way with a duration that has no bucket yet. */
 void distribution_make_room(struct distribution *distribution, int64_t duration_ns);
 

@@ -83,6 +83,7 @@ bool call_filter(const struct call *call, struct filter *filter);
 const char *default_traces(const char *const **paths, size_t *count); /* returns what messages call them */
 void selection_warn(const struct selection *selection);
 void warn_of_problems(const struct model *model, const char *title);
+void warn_of_no_events(const char *title, const char *program);
 void warn_of_names(const struct model *model, const char *flag, const char *const *patterns);
 
 #endif

@@ -1,13 +1,6 @@
 /* The table of subcommands. Dispatch, --help, the man pages and shell completion all read it. */
 #include "cli/commands.h"
 
-#pragma weak record_command
-#pragma weak export_command
-#pragma weak diff_command
-#pragma weak view_command
-#pragma weak sql_command
-#pragma weak info_command
-
 const struct command *const commands[] = {
     &record_command, &report_command, &export_command, &diff_command, &view_command, &sql_command, &info_command,
 };

@@ -12,8 +12,6 @@ static const struct command *find_command(const char *name)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < command_count; i++) {
-        if (!commands[i])
-            continue;
         if (!strcmp(commands[i]->name, name))
             return commands[i];
         g_ptr_array_add(names, (void *)commands[i]->name);
@@ -31,9 +29,11 @@ static int run_command(int count, char **arguments)
     struct call *call = command ? call_parse(command, count, arguments) : NULL;
     if (!call)
         return EXIT_UNUSABLE;
-    /* A closed pipe ends a reading command quietly, even if our parent ignores the signal. */
-    if (!command->runs_a_command)
+    /* A closed pipe ends a reading command quietly, even if our parent ignores the signal. A size limit is an error. */
+    if (!command->runs_a_command) {
         signal(SIGPIPE, SIG_DFL);
+        signal(SIGXFSZ, SIG_IGN);
+    }
     int status = EXIT_OK;
     if (call_has(call, "help"))
         write_command_help(stdout, command);

@@ -155,9 +155,7 @@ static void warn_of_filters(const struct selection *selection)
         return;
     if (filter->categories && warn_of_categories(selection->trace, filter->categories))
         return;
-    int64_t end_ns = model->end_ns;
-    for (uint32_t process = 0; process < model->processes->len; process++)
-        end_ns = MAX(end_ns, model_process(model, process)->last_ns);
+    int64_t end_ns = model_length_ns(model);
     g_autoptr(GString) length = g_string_new(NULL);
     append_duration(length, (double)end_ns);
     if (filter->from_ns > end_ns)
@@ -181,6 +179,12 @@ void warn_of_problems(const struct model *model, const char *title)
             complain("%s: %" G_GUINT64_FORMAT " %s.", title, model->problems[problem], problem_message(problem));
 }
 
+void warn_of_no_events(const char *title, const char *program)
+{
+    complain("%s holds no events: %s made no NVTX or lapse call.\n"
+             "If it was built with TRACE_DISABLE or NVTX_DISABLE, rebuild without it.", title, program);
+}
+
 void selection_warn(const struct selection *selection)
 {
     const struct model *model = trace_model(selection->trace);
@@ -189,9 +193,7 @@ void selection_warn(const struct selection *selection)
     if (selection->is_walked && !filter_is_none(&selection->filter))
         warn_of_filters(selection);
     else if (selection->is_walked && !selection->seen)
-        complain("%s holds no events: %s made no NVTX or lapse call.\n"
-                 "If it was built with TRACE_DISABLE or NVTX_DISABLE, rebuild without it.",
-                 selection->title, *model->command ? model->command : "the program");
+        warn_of_no_events(selection->title, *model->command ? model->command : "the program");
     if (selection->is_walked && selection->subtracts_overhead && !knows_overhead(model))
         complain("%s holds no measure of the recorder's overhead, so none was subtracted.", selection->title);
 }

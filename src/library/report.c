@@ -2,11 +2,8 @@
 #include "library/open_report.h"
 #include "output/text.h"
 
-#include <lapse/recording.h>
-
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static GPrivate last_error = G_PRIVATE_INIT(g_free);
@@ -55,33 +52,6 @@ int lapse_report_open(struct lapse_report **report, const char *const *paths, si
     *report = g_new(struct lapse_report, 1);
     **report = (struct lapse_report){ .selection = { .trace = trace, .filter = FILTER_NONE }, .snapshot = -1 };
     return 0;
-}
-
-static int open_snapshot(struct lapse_report **report, int descriptor)
-{
-    int result = lapse_recording_snapshot_to(descriptor);
-    if (result == -ENOENT)
-        return library_fail(ENOENT, "this process has no recording. Start one with lapse_recording_enable().");
-    if (result < 0)
-        return library_fail(-result, "cannot copy the recording: %s.", g_strerror(-result));
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
-    return lapse_report_open(report, &(const char *){ path }, 1);
-}
-
-int lapse_report_open_recording(struct lapse_report **report)
-{
-    if (report)
-        *report = NULL;
-    int descriptor = memfd_create("lapse-report", MFD_CLOEXEC);
-    int code = errno;
-    if (descriptor < 0)
-        return library_fail(code, "cannot make room for a copy of the recording: %s.", g_strerror(code));
-    int result = open_snapshot(report, descriptor);
-    if (result < 0)
-        close(descriptor);
-    else
-        (*report)->snapshot = descriptor;
-    return result;
 }
 
 void lapse_report_close(struct lapse_report *report)

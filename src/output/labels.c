@@ -73,28 +73,38 @@ static uint32_t count_key(const struct lapse_field *fields, uint32_t count, cons
     return found;
 }
 
+bool is_first_of_its_key(const struct attributes *attributes, uint32_t field)
+{
+    return !count_key(attributes->fields, field, attributes->fields[field].key);
+}
+
+void append_json_values_of_key(GString *out, const struct attributes *attributes, uint32_t first)
+{
+    const struct lapse_field *fields = attributes->fields;
+    bool is_repeated = count_key(fields + first, attributes->field_count - first, fields[first].key) > 1;
+    g_string_append(out, is_repeated ? "[" : "");
+    for (uint32_t i = first; i < attributes->field_count; i++)
+        if (fields[i].key == fields[first].key)
+            append_json_value(g_string_append(out, i > first ? ", " : ""), &fields[i].value);
+    g_string_append(out, is_repeated ? "]" : "");
+}
+
 void append_json_fields(GString *out, const struct attributes *attributes)
 {
-    uint32_t count = attributes ? attributes->field_count : 0;
     g_string_append_c(out, '{');
-    for (uint32_t first = 0; first < count; first++) {
-        const struct lapse_field *fields = attributes->fields;
-        const char *key = fields[first].key;
-        if (count_key(fields, first, key))
+    for (uint32_t first = 0; attributes && first < attributes->field_count; first++) {
+        if (!is_first_of_its_key(attributes, first))
             continue;
-        bool is_repeated = count_key(fields + first, count - first, key) > 1;
-        g_string_append(out, first ? ", " : "");
-        append_json_string(out, key);
-        g_string_append(out, is_repeated ? ": [" : ": ");
-        for (uint32_t i = first; i < count; i++) {
-            if (fields[i].key != key)
-                continue;
-            g_string_append(out, i > first ? ", " : "");
-            append_json_value(out, &fields[i].value);
-        }
-        g_string_append(out, is_repeated ? "]" : "");
+        append_json_string(g_string_append(out, first ? ", " : ""), attributes->fields[first].key);
+        append_json_values_of_key(g_string_append(out, ": "), attributes, first);
     }
     g_string_append_c(out, '}');
+}
+
+char *process_title(const struct process *process)
+{
+    return process->rank < 0 ? g_strdup(process->name)
+                             : g_strdup_printf("%s (rank %" G_GINT64_FORMAT ")", process->name, process->rank);
 }
 
 void table_name(struct table *table, const struct model *model, uint32_t name)
@@ -114,6 +124,16 @@ void table_thread(struct table *table, const struct model *model, uint32_t threa
     table_integer(table, model_process(model, entry->process)->pid);
     table_integer(table, entry->tid);
     table_text(table, thread_title(entry));
+    table_text(table, text->str);
+}
+
+void table_site(struct table *table, const struct model *model, uint32_t label)
+{
+    const struct label *site = model_label(model, label);
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_site(text, model, label);
+    table_text(table, *site->file ? site->file : NULL);
+    table_integer_or_null(table, site->line, *site->file);
     table_text(table, text->str);
 }
 

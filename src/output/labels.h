@@ -26,6 +26,13 @@ void append_fields(GString *out, const struct attributes *attributes);
 /* The fields as a JSON object. The values of a repeated key form an array. `attributes` may be NULL. */
 void append_json_fields(GString *out, const struct attributes *attributes);
 
+/* Parts of that: whether no earlier field has this one's key, and the value or array for the first that does. */
+bool is_first_of_its_key(const struct attributes *attributes, uint32_t field);
+void append_json_values_of_key(GString *out, const struct attributes *attributes, uint32_t first);
+
+/* For another viewer, which shows the pid itself: such as "solver (rank 3)". Free it with g_free(). */
+char *process_title(const struct process *process);
+
 /* A name takes three columns: its domain and its text for programs, and both in one for people. */
 #define NAME_COLUMNS(title)                     \
     { "domain", NULL, 0 }, { "name", NULL, 0 }, \
@@ -41,6 +48,10 @@ void table_name(struct table *table, const struct model *model, uint32_t name);
         NULL, "Thread", expendable                                 \
     }
 void table_thread(struct table *table, const struct model *model, uint32_t thread);
+
+/* A call site takes three. */
+#define SITE_COLUMNS(expendable) { "file", NULL, 0 }, { "line", NULL, 0 }, { NULL, "Source", expendable }
+void table_site(struct table *table, const struct model *model, uint32_t label);
 
 /* Attributes take three. `attributes` may be NULL. */
 #define ATTRIBUTE_COLUMNS(expendable)                                          \

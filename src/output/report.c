@@ -5,13 +5,6 @@
 
 #include <string.h>
 
-#pragma weak spread_view
-#pragma weak histogram_view
-#pragma weak slowest_view
-#pragma weak locks_view
-#pragma weak spans_view
-#pragma weak stacks_view
-
 static const struct view *const views[] = {
     &summary_view, &tree_view, &counters_view, &marks_view, &slowest_view, &locks_view, &spans_view, &stacks_view,
 };
@@ -19,7 +12,7 @@ static const struct view *const views[] = {
 static const struct view *named_view(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
-        if (views[i] && !strcmp(views[i]->name, name))
+        if (!strcmp(views[i]->name, name))
             return views[i];
     return NULL;
 }
@@ -54,7 +47,7 @@ static bool refuse_option(const char *flag, unsigned option, const char *chosen_
 {
     g_autoptr(GString) takers = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
-        if (views[i] && (option ? views[i]->options & option : views[i]->sort_keys != NULL))
+        if ((option ? views[i]->options & option : views[i]->sort_keys != NULL))
             g_string_append_printf(takers, "%s%s", takers->len ? "|" : "", views[i]->name);
     g_set_error(error, TRACE_ERROR, 0, "%s does not go with %s. It is for --view %s.", flag, chosen_by, takers->str);
     return false;
@@ -137,12 +130,17 @@ bool report_write(FILE *out, struct selection *selection, const struct report_op
     struct report report = { out, selection, trace_model(selection->trace), options, checked_view(options, error), 0 };
     if (!report.view || !report.view->write(&report, error))
         return false;
-    if (options->style.format == TABLE_JSON) {
-        report_part(&report, "problems");
-        write_problems_json(out, report.model);
-        fputs("}\n", out);
-    }
+    report_end(&report);
     return true;
+}
+
+void report_end(struct report *report)
+{
+    if (report->options->style.format == TABLE_JSON) {
+        report_part(report, "problems");
+        write_problems_json(report->out, report->model);
+        fputs("}\n", report->out);
+    }
 }
 
 void report_part(struct report *report, const char *key)

@@ -89,6 +89,9 @@ struct table *report_table(struct report *report, const char *key, const struct 
 /* The same, and its rows follow --sort and --top. A sort key is a column's key, less any "_ns". */
 struct table *report_ranked_table(struct report *report, const char *key, const struct column *columns, size_t count);
 
+/* Ends a report, which in JSON adds "problems" and closes the object. */
+void report_end(struct report *report);
+
 /* Writes the model's problems as a JSON object, with every key. */
 void write_problems_json(FILE *out, const struct model *model);
 

@@ -256,6 +256,14 @@ void table_null(struct table *table)
     add_cell(table, (struct cell){ .kind = CELL_NULL });
 }
 
+void table_integer_or_null(struct table *table, int64_t number, bool is_known)
+{
+    if (is_known)
+        table_integer(table, number);
+    else
+        table_null(table);
+}
+
 void table_end(struct table *table)
 {
     while (table->filled)

@@ -46,6 +46,7 @@ void table_moment(struct table *table, int64_t time_ns); /* text gives seconds, 
 void table_boolean(struct table *table, bool truth);
 void table_json(struct table *table, const char *json, const char *text); /* the other formats show `text` */
 void table_null(struct table *table);
+void table_integer_or_null(struct table *table, int64_t number, bool is_known);
 
 /* Writes what is left, and frees the table. */
 void table_end(struct table *table);

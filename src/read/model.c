@@ -173,3 +173,11 @@ uint32_t model_add_thread(struct model *model, uint32_t process)
     struct thread thread = { .process = process, .name = "" };
     return append(model->threads, g_memdup2(&thread, sizeof thread));
 }
+
+int64_t model_length_ns(const struct model *model)
+{
+    int64_t end_ns = model->end_ns;
+    for (uint32_t process = 0; process < model->processes->len; process++)
+        end_ns = MAX(end_ns, model_process(model, process)->last_ns);
+    return end_ns;
+}

@@ -108,6 +108,9 @@ uint32_t model_add_label(struct model *model, uint32_t name, const char *file, u
 uint32_t model_add_process(struct model *model);
 uint32_t model_add_thread(struct model *model, uint32_t process);
 
+/* After a pass: the time of the last event, or of a process's last sign of life. */
+int64_t model_length_ns(const struct model *model);
+
 static inline const char *model_domain(const struct model *model, uint32_t id)
 {
     return g_ptr_array_index(model->domains, id);

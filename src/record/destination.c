@@ -27,7 +27,7 @@ const char *lapse_destination_command(size_t *bytes)
 static struct lapse_control *map_control(const char *folder)
 {
     struct lapse_os_file file;
-    if (lapse_path_join(scratch_path, folder, "control") < 0 ||
+    if (lapse_path_join(scratch_path, folder, LAPSE_CONTROL_FILE) < 0 ||
         lapse_os_file_open(&file, scratch_path, O_CREAT | O_NOFOLLOW) < 0)
         return NULL;
     struct lapse_control *control = NULL;

@@ -17,6 +17,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define LAPSE_CONTROL_FILE "control" /* what the writers in a folder share. It is no part of the trace */
+
 enum {
     LAPSE_RUN_ID_BYTES = 128,
     LAPSE_PATH_BYTES = 4096,

@@ -18,7 +18,7 @@ LAYERS = {
     "read": ["format"],
     "analyze": ["read"],
     "output": ["analyze"],
-    "cli": ["output"],
+    "cli": ["library"],
     "library": ["output"],
     "manual": ["cli"],
 }

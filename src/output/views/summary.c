@@ -1,14 +1,28 @@
-/* The summary view: a row for each name. */
+/* The summary view: a row for each name, or for each group of its instances. */
 #include "analyze/summary.h"
 #include "output/labels.h"
-#include "output/report.h"
+#include "output/views/group_column.h"
 
-static const struct column columns[] = {
-    NAME_COLUMNS("Name"),       { "count", "Count", 0 },       { "open", "Open", 1 },  { "clipped", "Clipped", 1 },
-    { "total_ns", "Total", 0 }, { "self_ns", "Self", 0 },      { NULL, "Self %", 4 },  { "sum_ns", NULL, 0 },
-    { "mean_ns", "Mean", 2 },   { "stddev_ns", "Std dev", 9 }, { "min_ns", "Min", 7 }, { "median_ns", "Median", 5 },
-    { "p90_ns", "P90", 8 },     { "p99_ns", "P99", 6 },        { "max_ns", "Max", 3 },
+struct group_row {
+    struct group group;
+    struct summary_row figures;
 };
+
+struct grouping {
+    struct groups groups;
+    const struct model *model;
+};
+
+static struct table *begin_table(struct report *report)
+{
+    const struct column columns[] = {
+        NAME_COLUMNS("Name"), group_column(report), { "count", "Count", 0 }, { "open", "Open", 1 }, { "clipped", "Clipped", 1 },
+        { "total_ns", "Total", 0 }, { "self_ns", "Self", 0 }, { NULL, "Self %", 4 }, { "sum_ns", NULL, 0 },
+        { "mean_ns", "Mean", 2 }, { "stddev_ns", "Std dev", 9 }, { "min_ns", "Min", 7 }, { "median_ns", "Median", 5 },
+        { "p90_ns", "P90", 8 }, { "p99_ns", "P99", 6 }, { "max_ns", "Max", 3 },
+    };
+    return report_ranked_table(report, "scopes", columns, G_N_ELEMENTS(columns));
+}
 
 static void write_figures(struct table *table, const struct summary_row *row, double all_self_ns)
 {
@@ -29,8 +43,46 @@ static void write_figures(struct table *table, const struct summary_row *row, do
     table_nanoseconds(table, durations->max_ns);
 }
 
+static void count_in_group(void *context, struct instance *instance)
+{
+    struct grouping *grouping = context;
+    struct group_row *row = groups_row(&grouping->groups, grouping->model, instance->label, instance->attributes);
+    summary_row_add(&row->figures, instance);
+}
+
+static void write_group_rows(struct report *report, const struct groups *groups)
+{
+    struct group_row *const *rows = (struct group_row *const *)groups->rows->pdata;
+    double all_self_ns = 0;
+    for (guint i = 0; i < groups->rows->len; i++)
+        all_self_ns += (double)rows[i]->figures.self_ns;
+    struct table *table = begin_table(report);
+    for (guint i = 0; i < groups->rows->len; i++) {
+        table_name(table, report->model, rows[i]->group.name);
+        table_group(table, report->model, groups, &rows[i]->group);
+        write_figures(table, &rows[i]->figures, all_self_ns);
+    }
+    table_end(table);
+    report_empty_grouping(report, groups);
+}
+
+static bool write_groups(struct report *report, GError **error)
+{
+    struct grouping grouping = { .model = report->model };
+    groups_init(&grouping.groups, report->options->group_by, sizeof(struct group_row));
+    bool is_walked = walk(report->selection, &(struct visitor){ .context = &grouping, .end = count_in_group }, error);
+    if (is_walked)
+        write_group_rows(report, &grouping.groups);
+    for (guint i = 0; i < grouping.groups.rows->len; i++)
+        distribution_clear(&((struct group_row *)grouping.groups.rows->pdata[i])->figures.durations);
+    groups_clear(&grouping.groups);
+    return is_walked;
+}
+
 static bool write_summary(struct report *report, GError **error)
 {
+    if (report->options->group_by)
+        return write_groups(report, error);
     struct summary *summary = summary_of(report->selection, error);
     if (!summary)
         return false;
@@ -38,10 +90,11 @@ static bool write_summary(struct report *report, GError **error)
     for (uint32_t name = 0; name < report->model->names->len; name++)
         if (summary_row(summary, name))
             all_self_ns += (double)summary_row(summary, name)->self_ns;
-    struct table *table = report_ranked_table(report, "scopes", columns, G_N_ELEMENTS(columns));
+    struct table *table = begin_table(report);
     for (uint32_t name = 0; name < report->model->names->len; name++) {
         if (summary_row(summary, name)) {
             table_name(table, report->model, name);
+            table_null(table);
             write_figures(table, summary_row(summary, name), all_self_ns);
         }
     }

@@ -1,0 +1,14 @@
+/* Runs the command of `lapse record` as if the shell had. */
+#ifndef LAPSE_CLI_RECORD_LAUNCH_H
+#define LAPSE_CLI_RECORD_LAUNCH_H
+
+#include <stdbool.h>
+
+/* Returns false after complaining, if the command is plainly not one that can run. */
+bool launch_check(const char *program);
+
+/* Returns the command's wait status, or -1 after complaining. Until then, signals that would end this process go to the
+ * command instead. */
+int launch(const char *const *arguments, char *const *environment);
+
+#endif
