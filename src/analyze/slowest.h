@@ -13,7 +13,7 @@ struct slow_child {
 
 struct slow_call {
     struct instance instance; /* as it ended, but with no `parent`. Its attributes last as long as this does */
-    /* These are filled in by slowest_explain(). */
+    /* These are filled in by slow_calls_explain(). */
     GArray *path;     /* of the uint32_t names of the scopes around it, outermost first */
     GArray *children; /* of struct slow_child, longest first */
 };
@@ -31,7 +31,7 @@ void slowest_add(struct slowest *slowest, const struct instance *instance);
  * kept per name. */
 const GPtrArray *slowest_calls(struct slowest *slowest, uint32_t name);
 
-/* Walks again, to find what was around and inside each call, whatever the selection's filters hid. */
-bool slowest_explain(struct slowest *slowest, const struct selection *selection, GError **error);
+/* Walks again, to find what was around and inside each of those calls, whatever the selection's filters hid. */
+bool slow_calls_explain(const GPtrArray *calls, const struct selection *selection, GError **error);
 
 #endif

@@ -60,8 +60,7 @@ void write_program_help(FILE *out)
 {
     fputs("Usage: lapse COMMAND [OPTION...] [ARGUMENT...]\n\nLapse: " PROGRAM_SUMMARY ".\n\nCommands:\n", out);
     for (size_t i = 0; i < command_count; i++)
-        if (commands[i])
-            write_entry(out, commands[i]->name, commands[i]->summary, 10);
+        write_entry(out, commands[i]->name, commands[i]->summary, 10);
     fputs("\nOptions:\n", out);
     write_flags(out, common_flags);
     write_entry(out, "    --version", "show the release, and the trace format's version", HELP_COLUMN);

@@ -108,13 +108,9 @@ static bool write_file(struct page *page, struct selection *selection, const cha
 
 static int run_view(const struct call *call)
 {
-    static const char *const default_traces[] = { "trace.lapse" };
     size_t count;
     const char *const *traces = call_operands(call, &count);
-    if (!count) {
-        traces = default_traces;
-        count = 1;
-    }
+    default_traces(&traces, &count);
     g_autoptr(GString) command = g_string_new(NULL);
     g_autoptr(GString) filters = g_string_new(NULL);
     append_command(command, call, traces, count);

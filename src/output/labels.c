@@ -57,6 +57,34 @@ void append_thread(GString *out, const struct model *model, uint32_t thread)
     g_string_append_printf(out, "%s (tid %" G_GINT64_FORMAT ")", *name ? name : "thread", entry->tid);
 }
 
+const char *instance_kind_name(unsigned kind)
+{
+    static const char *const names[] = { "scope", "turn", "range", "interval" };
+    return names[kind];
+}
+
+const char *lock_phase_name(unsigned phase)
+{
+    static const char *const names[] = { "lock wait", "failed lock wait", "lock hold" };
+    return names[phase];
+}
+
+/* A type is a class above an index. */
+const char *resource_type_name(uint32_t nvtx_type)
+{
+    static const char *const names[][8] = {
+        [1] = { NULL, "pointer", "handle", "native thread", "POSIX thread" },
+        [3] = { NULL, "pthread mutex", "pthread condition", "pthread rwlock", "pthread barrier", "pthread spinlock",
+                "pthread once" },
+        [4] = { NULL, "CUDA device", "CUDA context", "CUDA stream", "CUDA event" },
+        [5] = { "CUDA runtime device", "CUDA runtime stream", "CUDA runtime event" },
+        [6] = { NULL, "OpenCL device", "OpenCL context", "OpenCL queue", "OpenCL memory", "OpenCL sampler", "OpenCL program", "OpenCL event" },
+    };
+    uint32_t class = nvtx_type >> 16;
+    uint32_t index = nvtx_type & 0xFFFF;
+    return class < G_N_ELEMENTS(names) && index < G_N_ELEMENTS(*names) ? names[class][index] : NULL;
+}
+
 void append_fields(GString *out, const struct attributes *attributes)
 {
     for (uint32_t i = 0; attributes && i < attributes->field_count; i++) {

@@ -145,7 +145,7 @@ void lapse_stream_introduce(struct lapse_stream *stream, struct lapse_os_sample 
     stream->first_ticks = first.ticks;
     add_sample(stream, first);
     struct lapse_overhead overhead = lapse_overhead_measure();
-    const struct lapse_entry_value costs[] = { number(overhead.inside_ticks), number(overhead.around_ticks) };
+    const struct lapse_entry_value costs[] = { number(overhead.inside_ticks), number(overhead.inside_ticks + overhead.around_ticks) };
     lapse_stream_add_entry(stream, LAPSE_ENTRY_OVERHEAD, costs, COUNT(costs));
     lapse_stream_define_names(stream);
     /* The work above sets this apart from the first, so a program that is killed at once has a rate. */

@@ -355,7 +355,7 @@ static void finish_stream(struct rewriter *rewriter, struct out_stream *stream, 
     APPEND_ENTRY(entries, LAPSE_ENTRY_SAMPLE, ENTRY_NUMBER(last_ns), ENTRY_NUMBER(last_ns), ENTRY_NUMBER(wall_ns ? wall_ns + last_ns : 0));
     if (!rewriter->export->selection->subtracts_overhead)
         APPEND_ENTRY(entries, LAPSE_ENTRY_OVERHEAD, ENTRY_NUMBER(process->overhead_inside_ns * OVERHEAD_SCOPES),
-                     ENTRY_NUMBER((process->overhead_around_ns - process->overhead_inside_ns) * OVERHEAD_SCOPES));
+                     ENTRY_NUMBER(process->overhead_around_ns * OVERHEAD_SCOPES));
     if (process->finished)
         append_entry(entries, LAPSE_ENTRY_FINISH, NULL, 0);
     flush_entries(rewriter, stream);

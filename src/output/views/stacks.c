@@ -29,7 +29,7 @@ static void keep_instance(void *items, struct instance *instance)
 static void keep_lock(void *items, const struct lock_time *lock)
 {
     struct open_item item = { .thread = lock->start.thread, .label = lock->start.label, .start_ns = lock->start.time_ns,
-                              .end_ns = lock->end_ns, .kind = lock->phase == LOCK_HOLD ? "lock held" : "lock awaited" };
+                              .end_ns = lock->end_ns, .kind = lock_phase_name(lock->phase) };
     if (lock->is_open)
         g_array_append_val(items, item);
 }
