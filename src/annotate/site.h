@@ -39,9 +39,7 @@ static inline bool goes_straight_to_recorder(lapse_label label)
            __builtin_expect(label && !(__atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & detours), 1);
 }
 
-static inline bool is_forwarding(void)
-{
-    return __STDC_HOSTED__ && lapse_gate_has(LAPSE_GATE_FORWARD);
-}
+/* A macro, so that the small tiers lose the calls that it guards even when they are not optimised. */
+#define is_forwarding() (__STDC_HOSTED__ && lapse_gate_has(LAPSE_GATE_FORWARD))
 
 #endif

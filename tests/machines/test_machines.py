@@ -13,7 +13,8 @@ COUNTS = {"outer": 1, "work": 2, "step": 200_000, "domain/range": 2, "domain/wid
 # The compiler, what runs its programs, and how they are linked. With no compiler it is this build's own library.
 MACHINES = {
     "aarch64": ("aarch64-linux-gnu-gcc", ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"), "shared"),
-    "i686": ("i686-linux-gnu-gcc", ("qemu-i386", "-L", "/usr/i686-linux-gnu"), "shared"),
+    # Without the library path, the cross loader finds any 32-bit libc of the host's, and the two hang in fork().
+    "i686": ("i686-linux-gnu-gcc", ("qemu-i386", "-L", "/usr/i686-linux-gnu", "-E", "LD_LIBRARY_PATH=/lib"), "shared"),
     "musl": ("musl-gcc", (), "shared"),
     "static musl": ("musl-gcc", (), "static"),
     "static glibc": (None, (), "static"),

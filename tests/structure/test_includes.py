@@ -10,7 +10,7 @@ pytestmark = unsanitized
 # What each folder of src/ is built directly on. It may include those, what they may include, and the public headers.
 LAYERS = {
     "format": [],
-    "os": [],
+    "os": ["format"],
     "record": ["os", "format"],
     "annotate": ["record"],
     "nvtx": ["annotate"],

@@ -52,6 +52,43 @@ def problems(trace):
     return {key: count for key, count in report(trace)["problems"].items() if count}
 
 
+def marks(trace, *flags):
+    return {qualified(row): row["count"] for row in report(trace, "--view", "marks", *flags)["marks"]}
+
+
+def counters(trace, *flags):
+    return {qualified(row): row["last"] for row in report(trace, "--view", "counters", *flags)["counters"]}
+
+
+def rows(trace, *flags):
+    """The summary's rows, by name."""
+    return {qualified(row): row for row in report(trace, *flags)["scopes"]}
+
+
+def sql(trace, query, *flags):
+    """Rows, as tuples."""
+    return [tuple(row.values()) for row in json.loads(lapse("sql", "--format", "json", *flags, trace, query).stdout)]
+
+
+def paths(trace, *flags):
+    """Instances by the names that lead to them, such as "outer;inner"."""
+    return dict(sql(trace, """
+        WITH RECURSIVE chain(id, path) AS (
+            SELECT id, name FROM scopes WHERE parent_id IS NULL
+            UNION ALL SELECT scopes.id, path || ';' || name FROM scopes JOIN chain ON parent_id = chain.id)
+        SELECT path, count(*) FROM chain GROUP BY path""", *flags))
+
+
+def fields(trace, table, name):
+    """The (key, value, type) of each field of the events of that name, in order."""
+    return sql(trace, f"SELECT key, value, type FROM {table} JOIN fields ON owner_id = id WHERE name = '{name}' "
+                      "ORDER BY id, fields.rowid")
+
+
+def info(trace):
+    return json.loads(lapse("info", trace, "--format", "json").stdout)
+
+
 def qualified(row):
     return f"{row['domain']}/{row['name']}" if row["domain"] else row["name"]
 
@@ -66,6 +103,13 @@ def peer(name):
     """The prefix of a conda-forge environment that scripts/peers installs."""
     require((PEERS / name).is_dir(), f"the peer '{name}' (scripts/peers needs micromamba)")
     return PEERS / name
+
+
+def isolated(*options):
+    """What to put before a command to run it with no network but loopback, and as root. `options` go to unshare."""
+    command = ("unshare", "--net", *options, *(("--map-root-user",) if os.geteuid() else ()))
+    require(run(*command, "true", status=None).returncode == 0, "permission to make a namespace")
+    return *command, "sh", "-c", 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"
 
 
 def perfetto(trace, query):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from building import build, need, symbols
-from harness import ROOT, counts, lapse, problems, qualified, report, run, unsanitized
+from harness import ROOT, counts, lapse, marks, problems, report, run, unsanitized
 
 pytestmark = unsanitized
 
@@ -43,10 +43,6 @@ def undefined(folder):
     defined = symbols(library, "--defined-only", "--extern-only", nm=nm)
     assert all(name.startswith("lapse_") for name in defined)
     return symbols(library, "--undefined-only", nm=nm) - defined
-
-
-def marks(trace):
-    return {qualified(row): row["count"] for row in report(trace, "--view", "marks")["marks"]}
 
 
 def test_core_tier_has_at_most_4_kib_of_code(core):
@@ -113,7 +109,7 @@ def test_heap_tier_has_domains_ranges_locks_and_attributes(heap):
 
     lapse("export", trace, "--format", "chrome", "-o", "trace.json")
     events = json.loads(Path("trace.json").read_text())["traceEvents"]
-    fields = [event["args"] for event in events if event["name"] == "transfer" and "args" in event]
+    fields = [event["args"] for event in events if event.get("name") == "transfer" and "args" in event]
     assert [(field["number"], field["kind"]) for field in fields] == [(number, "read") for number in range(50)]
     text = json.dumps(events)
     assert text.count('"payload": 0.5') == 50 and "interrupts" in text

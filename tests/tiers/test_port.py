@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from building import STRICT, build
-from harness import ROOT, counts, lapse, problems, report, run, unsanitized
+from harness import ROOT, counts, lapse, marks, problems, report, run, unsanitized
 
 pytestmark = unsanitized
 
@@ -37,10 +37,6 @@ def play(guest, steps, **options):
 
 def figures(trace):
     return {row["name"]: (row["count"], row["open"], row["sum_ns"]) for row in report(trace)["scopes"]}
-
-
-def marks(trace):
-    return {row["name"]: row["count"] for row in report(trace, "--view", "marks")["marks"]}
 
 
 def blocks(trace):

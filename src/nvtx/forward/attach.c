@@ -42,7 +42,13 @@ void *lapse_forward_load(void)
     const char *path = lapse_os_setting(NVTX_ABI_TOOL_VARIABLE);
     if (!path || is_named_as_ours(path))
         return NULL;
-    void *library = dlopen(path, RTLD_LAZY);
+    /* Naming dlopen() would make the linker warn of it in every fully static program. */
+    void *(*load)(const char *, int) = (void *(*)(const char *, int))find(RTLD_DEFAULT, "dlopen");
+    if (!load) {
+        warn_of("a fully static program can't load it");
+        return NULL;
+    }
+    void *library = load(path, RTLD_LAZY);
     if (!library || !dlsym(library, NVTX_ABI_ATTACH_SYMBOL)) {
         warn_of(dlerror());
         return NULL;

@@ -1,0 +1,13 @@
+# Two plug-ins that use the host's library, and one that has a private copy.
+foreach(name first second private)
+  add_library(survival_${name} MODULE guests/plugin.c)
+  target_compile_definitions(survival_${name} PRIVATE NAME="${name}")
+  set_target_properties(survival_${name} PROPERTIES PREFIX "" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()
+target_link_libraries(survival_first PRIVATE lapse)
+target_link_libraries(survival_second PRIVATE lapse)
+target_link_libraries(survival_private PRIVATE lapse_static)
+target_link_options(survival_private PRIVATE LINKER:--exclude-libs,ALL)
+
+add_executable(survival_clock guests/clock.c)
+target_link_libraries(survival_clock PRIVATE lapse_static)

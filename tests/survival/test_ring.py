@@ -1,0 +1,63 @@
+"""The flight recorder, and traces that are still being written."""
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import (LAPSE, counters, counts, fields, lapse, marks, paths, problems, program, record, report, run, sql)
+
+RING = program("survival_ring")
+FINISHED = 2 * 2_000_000 + 2 * 10 + 6
+
+
+def size(folder):
+    return sum(file.stat().st_size for file in Path(folder).iterdir())
+
+
+def kept_events(trace):
+    [(kept,)] = sql(trace, "SELECT (SELECT count(*) FROM scopes WHERE NOT open) + (SELECT count(*) FROM marks) + "
+                           "(SELECT count(*) FROM counters)")
+    return kept
+
+
+@pytest.mark.parametrize("ring", ["64K", "1M"])
+def test_names_enclosing_scopes_and_totals_are_right_after_wrapping(ring):
+    trace = record(RING, "wraps", flags=("--ring", ring))
+    assert trace.is_file() and marks(trace) == {"last": 1}
+    assert counters(trace) == {"level": 42, "sum": 2_001_000.5}
+    assert paths(trace).keys() == {"outer", "outer;step", "outer;session", "step", "rare", "range"}
+    assert counts(trace)["rare"] == 10
+    assert [fields(trace, "scopes", name) for name in ("outer", "range", "session")] == [
+        [("job", "long", "string")], [("payload", 9, "i32")], [("user", "ann", "string")]]
+    assert problems(trace) == {"overwritten_events": FINISHED - kept_events(trace)}
+
+
+@pytest.mark.parametrize("scenario", ["wraps", "short_threads"])
+def test_space_is_bounded_and_used(scenario):
+    run(RING, scenario, env={"LAPSE_OUTPUT": "trace.lapse", "LAPSE_RING": "1M"})
+    assert size("trace.lapse") <= (1 << 20) + 3 * (32 << 10) + (16 << 10)
+    assert kept_events("trace.lapse") > 40000
+
+
+def test_snapshot_by_call_is_a_trace_of_that_moment():
+    record(RING, "wraps", "snapshot.lapse", flags=("--ring", "256K"))
+    assert counters("snapshot.lapse") == {"level": 42, "sum": 2_001_000.5} and marks("snapshot.lapse") == {"last": 1}
+    assert problems("snapshot.lapse") == {"open_scopes": 1, "overwritten_events": FINISHED - 1 - kept_events("snapshot.lapse")}
+
+
+@pytest.mark.parametrize("flags", [(), ("--ring", "32K")])
+def test_every_command_reads_a_trace_that_is_being_written(flags):
+    with subprocess.Popen([LAPSE, "record", *flags, program("survival_hosts"), "on_request"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as server:
+        server.stdout.readline()
+        for command in [("info",), ("view", "-o", "page.html"), ("export", "-o", "trace.json"), ("sql", "SELECT 1"),
+                        ("diff", "trace.lapse", "trace.lapse")]:
+            lapse(*command)
+        for _ in range(10):
+            lapse("export", "-o", "now.lapse")
+            for trace in ("trace.lapse", "now.lapse"):
+                assert problems(trace).keys() <= {"open_scopes", "overwritten_events"}
+            assert report("now.lapse", "--view", "stacks")["stacks"][0]["name"] == "serving"
+            if not flags:
+                found = counts("now.lapse")
+                assert 0 <= found["step"] - 200000 - 3 * found["request"] <= 3
+                assert 0 <= counters("now.lapse")["requests"] - found["request"] <= 1
