@@ -34,14 +34,8 @@ static void take_sample(void)
 static void wait_for_samples(size_t count)
 {
     TRACE_FUNCTION();
-    /* Masked, so that the last interrupt can't come between the test and the sleep. */
-    for (bool is_ready = false; !is_ready;) {
-        uint32_t mask = board_mask_interrupts();
-        is_ready = sample_count >= count;
-        if (!is_ready)
-            board_sleep();
-        board_restore_interrupts(mask);
-    }
+    while (sample_count < count)
+        continue;
 }
 
 static int median_up_to(size_t last)

@@ -46,13 +46,16 @@ unsigned lapse_embedded_context(uint32_t id)
     return index;
 }
 
-bool lapse_embedded_enter(uint32_t events)
+/* A context past the limit can't record, but may still stop or flush the recording. */
+static bool enter(uint32_t events, bool is_control)
 {
     if (!state->is_running)
         return false;
     uint32_t entered = critical_enter();
     if (state->is_running && !state->is_busy) {
         state->context = lapse_embedded_context(state->port.context());
+        if (state->context >= LAPSE_MAX_CONTEXTS && is_control)
+            state->context = state->lane_context;
         if (state->context < LAPSE_MAX_CONTEXTS) {
             state->is_busy = true;
             state->entered = entered;
@@ -62,6 +65,11 @@ bool lapse_embedded_enter(uint32_t events)
     state->dropped += events;
     critical_leave(entered);
     return false;
+}
+
+bool lapse_embedded_enter(uint32_t events)
+{
+    return enter(events, false);
 }
 
 void lapse_embedded_leave(void)
@@ -142,7 +150,7 @@ void lapse_port_poll(void)
 
 void lapse_port_flush(void)
 {
-    if (!lapse_embedded_enter(0))
+    if (!enter(0, true))
         return;
     if (state->port.write && state->has_new_events)
         lapse_lane_turn(0);
@@ -151,7 +159,7 @@ void lapse_port_flush(void)
 
 static int switch_gate(uint32_t gate)
 {
-    if (!lapse_embedded_enter(0))
+    if (!enter(0, true))
         return LAPSE_NO_RECORDING;
     set_gate(gate);
     if (!gate) {

@@ -82,6 +82,34 @@ static void start_block(struct lapse_lane *lane, struct lapse_chunk *chunk)
     lapse_lane_reconsider(lane);
 }
 
+/* A new chunk while the ring has room, and after that the oldest of the lane with the most; or NULL if each has one. */
+static struct lapse_chunk *take_from_ring(struct lapse_stream *stream, struct lapse_lane *lane)
+{
+    struct lapse_chunk *chunk = stream->ring_chunks_left ? add_chunk(stream, stream->ring_chunk_bytes) : NULL;
+    stream->ring_chunks_left = chunk ? stream->ring_chunks_left - 1 : 0;
+    if (chunk)
+        return chunk;
+    struct lapse_lane *richest = lane;
+    for (struct lapse_lane *other = lapse_recorder.lanes; other; other = other->next)
+        if (other->stream == stream && other->chunk_count > richest->chunk_count)
+            richest = other;
+    if (richest->chunk_count < 2)
+        return NULL;
+    chunk = richest->oldest_chunk;
+    richest->oldest_chunk = chunk->newer;
+    richest->chunk_count--;
+    chunk->newer = NULL;
+    return chunk;
+}
+
+static struct lapse_chunk *first_chunk(struct lapse_stream *stream, struct lapse_lane *lane)
+{
+    if (!stream->ring_bytes)
+        return add_chunk(stream, FIRST_CHUNK_BYTES);
+    struct lapse_chunk *chunk = lane->is_extra ? take_from_ring(stream, lane) : NULL;
+    return chunk ? chunk : add_chunk(stream, stream->ring_chunk_bytes);
+}
+
 bool lapse_chunk_attach(struct lapse_lane *lane)
 {
     struct lapse_os_shield shield;
@@ -89,10 +117,9 @@ bool lapse_chunk_attach(struct lapse_lane *lane)
         return false;
     struct lapse_stream *stream = lane->era == lapse_recorder.era ? lapse_stream_current() : NULL;
     struct lapse_chunk *chunk =
-        stream ? add_chunk(stream, stream->ring_bytes ? stream->ring_chunk_bytes : FIRST_CHUNK_BYTES) : NULL;
+ stream ? first_chunk(stream, lane) : NULL;
     if (chunk) {
         stream->users++;
-        stream->ring_chunks_left -= lane->is_extra;
         lane->stream = stream;
         lane->number = stream->lane_count++;
         lane->thread_number = ++stream->thread_count;
@@ -106,33 +133,13 @@ bool lapse_chunk_attach(struct lapse_lane *lane)
     return chunk != NULL;
 }
 
-static struct lapse_chunk *next_in_ring(struct lapse_lane *lane)
-{
-    struct lapse_stream *stream = lane->stream;
-    struct lapse_chunk *chunk = stream->ring_chunks_left > 0 ? add_chunk(stream, stream->ring_chunk_bytes) : NULL;
-    stream->ring_chunks_left = chunk ? stream->ring_chunks_left - 1 : 0;
-    if (chunk)
-        return chunk;
-    struct lapse_lane *richest = lane;
-    for (struct lapse_lane *other = lapse_recorder.lanes; other; other = other->next)
-        if (other->stream == stream && other->chunk_count > richest->chunk_count)
-            richest = other;
-    if (richest->chunk_count == 1)
-        return lane->chunk;
-    chunk = richest->oldest_chunk;
-    richest->oldest_chunk = chunk->newer;
-    richest->chunk_count--;
-    chunk->newer = NULL;
-    return chunk;
-}
-
 static struct lapse_chunk *next_chunk(struct lapse_lane *lane)
 {
     struct lapse_stream *stream = lane->stream;
     struct lapse_chunk *chunk = NULL;
-    if (stream->ring_bytes)
-        chunk = next_in_ring(lane);
-    else if (lane->chunk->bytes < CHUNK_BYTES)
+    if (stream->ring_bytes && !(chunk = take_from_ring(stream, lane)))
+        return lane->chunk;
+    if (!chunk && lane->chunk->bytes < CHUNK_BYTES)
         chunk = add_chunk(stream, CHUNK_BYTES);
     if (chunk) {
         lapse_chunk_seal(lane);

@@ -52,10 +52,10 @@ static struct lapse_share *add_share(struct lapse_lane *lane, uint32_t label)
     return share;
 }
 
-/* Reports leave out amounts that are not finite, and so do totals. */
+/* A delta that is not finite would spoil the total for good, so readers leave it out. */
 LAPSE_INLINE void change_share(struct lapse_share *share, uint64_t ticks, double amount, bool is_delta)
 {
-    if (LAPSE_UNLIKELY(!__builtin_isfinite(amount)))
+    if (is_delta && LAPSE_UNLIKELY(!__builtin_isfinite(amount)))
         return;
     share->is_used = true;
     if (!is_delta) {

@@ -106,7 +106,9 @@ bool lapse_lane_admits(struct lapse_lane *lane, lapse_label label)
         return false;
     if (lapse_lane_make_room(lane) && label)
         return true;
-    lapse_state_drop();
+    /* An event that meets the end of its recording is no loss to the next. */
+    if (lane->epoch == atomic_load_explicit(lane->watch, memory_order_relaxed))
+        lapse_state_drop();
     return false;
 }
 

@@ -219,7 +219,7 @@ static void plan_ring(struct lapse_stream *stream, uint64_t ring_bytes)
     uint64_t chunk_bytes = clamp(ring_bytes / RING_CHUNKS, LEAST_RING_CHUNK_BYTES, largest);
     stream->ring_bytes = ring_bytes;
     stream->ring_chunk_bytes = (uint32_t)(chunk_bytes - chunk_bytes % LAPSE_BLOCK_ALIGNMENT);
-    stream->ring_chunks_left = (int64_t)(ring_bytes / stream->ring_chunk_bytes);
+    stream->ring_chunks_left = ring_bytes / stream->ring_chunk_bytes;
 }
 
 static void delete_content(struct lapse_stream *stream)

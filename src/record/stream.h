@@ -25,7 +25,7 @@ struct lapse_stream {
 
     uint64_t ring_bytes;
     uint32_t ring_chunk_bytes;
-    int64_t ring_chunks_left; /* that may still be added */
+    uint64_t ring_chunks_left; /* that may still be added */
 
     /* See record/definitions.h. */
     struct lapse_block *definitions;

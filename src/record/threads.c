@@ -35,10 +35,12 @@ static bool set_name(struct lapse_thread_name *name, const char *text, size_t by
 
 bool lapse_threads_refresh_name(struct lapse_lane *lane)
 {
-    char name[LAPSE_OS_THREAD_NAME_BYTES];
+    char name[LAPSE_OS_THREAD_NAME_BYTES] = "";
     if (lane->is_named)
         return false;
-    lapse_os_thread_name(name);
+    /* The main thread's would be the program's. */
+    if (lane->thread_id != lapse_recorder.process_id)
+        lapse_os_thread_name(name);
     return set_name(&lane->name, name, strlen(name));
 }
 
@@ -110,8 +112,7 @@ static struct lapse_lane *find_vacant(uint32_t thread_id)
 static bool ring_can_spare_a_lane(void)
 {
     const struct lapse_stream *stream = lapse_recorder.stream;
-    return stream && stream->ring_chunks_left > 0 &&
-           stream->lane_count < stream->ring_bytes / stream->ring_chunk_bytes / 2;
+    return stream && stream->lane_count < stream->ring_bytes / stream->ring_chunk_bytes / 2;
 }
 
 static struct lapse_lane *make_lane(void)

@@ -17,6 +17,11 @@ def guest(name):
     return program(f"nvtx_{name}")
 
 
+def forwarded(*command, env=None):
+    """The lines that the logging tool prints for a program."""
+    return run(*command, env={"NVTX_INJECTION64_PATH": str(guest("tool")), **(env or {})}).stdout.splitlines()
+
+
 def nsight(*command):
     """Records with Nsight Systems, and returns the NVTX_EVENTS of its SQLite export, with "text" and "domain" filled in."""
     [nsys] = peer("nsight").glob("nsight-compute-*/host/target-linux-x64/nsys")

@@ -104,7 +104,7 @@ def test_overwritten_buffer_keeps_the_scopes_that_another_context_has_open(guest
     kept = figures(trace)
     assert kept["outer"] == kept["site 2"] == (1, 0, 10_000_000)
     assert 50 < kept["site 1"][0] < 200 and kept["site 1"][2] == 2000 * kept["site 1"][0]
-    assert problems(trace) == {}
+    assert problems(trace) == {"overwritten_events": 5000 - kept["site 1"][0]}
 
 
 def test_blocks_lost_on_the_wire_are_counted_exactly(guest):

@@ -1,6 +1,8 @@
 /* The running total of each counter in each process. Every change counts toward it, whatever the filters show. */
 #include "analyze/walk/walker.h"
 
+#include <math.h>
+
 struct counter {
     uint64_t key; /* its process and name */
     double total;
@@ -38,11 +40,13 @@ void walk_counters_change(struct walker *walker, const struct event *event)
     if (is_in_window && counter->is_pending)
         restate(walker, counter, walker->from_ns);
     bool is_delta = event->kind == EVENT_COUNTER_ADD;
-    counter->total = is_delta ? counter->total + event->value : event->value;
+    /* A delta that is not finite would spoil the total for good. */
+    double amount = is_delta && !isfinite(event->value) ? 0 : event->value;
+    counter->total = is_delta ? counter->total + amount : amount;
     counter->label = event->label;
     counter->thread = event->thread;
     if (is_sample) {
-        struct counter_sample sample = { walker_point(walker, event), event->value, counter->total, is_delta, false };
+        struct counter_sample sample = { walker_point(walker, event), amount, counter->total, is_delta, false };
         walker->visitor.counter(walker->visitor.context, &sample);
     } else if (!is_in_window) {
         counter->is_pending = true;

@@ -147,7 +147,7 @@ static void write_counter(void *context, const struct counter_sample *sample)
     struct slicer *slicer = context;
     struct counter_sample moved = *sample;
     moved.at.time_ns -= slicer->earliest_ns;
-    if (isfinite(sample->total) && (sample->is_restated || isfinite(sample->amount)))
+    if (isfinite(sample->total))
         slicer->writer->counter(slicer->writer->context, &moved);
 }
 

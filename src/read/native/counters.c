@@ -1,6 +1,8 @@
 /* Keeps each lane's share of each counter, so that after a gap a checkpoint can put the total right. */
 #include "read/native/pass.h"
 
+#include <math.h>
+
 struct counter {
     double value;          /* that it was last set to */
     double sum;            /* of the shares that have not lapsed */
@@ -78,7 +80,7 @@ void counter_change(struct pass *pass, struct cursor *cursor, const struct recor
         set_counter(counter, counter->coming_ticks, counter->value);
     if (is_set)
         set_counter(counter, cursor->ticks + 1, record->reals[0]);
-    else
+    else if (isfinite(record->reals[0]))
         set_share(share, share_sum(share) + record->reals[0]);
     struct event *event =
         emit_counter(pass, cursor, is_set ? EVENT_COUNTER_SET : EVENT_COUNTER_ADD, label, record->reals[0]);

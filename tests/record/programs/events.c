@@ -72,7 +72,7 @@ SCENARIO(many_names)
             TRACE_SCOPE_DYNAMIC(name);
         }
     }
-    lapse_scope_begin_with("late", &(struct lapse_field)LAPSE_FIELD("late key", 7), 1);
+    lapse_scope_begin_with("late", (struct lapse_field[]){ LAPSE_FIELD("late key", 7) }, 1);
     lapse_counter_add("late counter", 2);
     lapse_scope_end("late");
 }
@@ -121,7 +121,7 @@ SCENARIO(keys)
     lapse_scope_begin("b");
     lapse_scope_end("a");
     lapse_scope_end("never begun");
-    lapse_scope_add_fields(&(struct lapse_field)LAPSE_FIELD("late", true), 1);
+    lapse_scope_add_fields((struct lapse_field[]){ LAPSE_FIELD("late", (bool)true) }, 1);
     lapse_scope_end("b");
 }
 

@@ -1,0 +1,118 @@
+/* A pipeline server. Each request is a span that passes through three threads, which parse its numbers, sort them and
+ * write the reply, and that waits in a queue before each. `lapse report --view spans` shows how long it waits. */
+#include <lapse/lapse.h>
+#include <lapse/span.h>
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { DIGITS = 11, SMALL = 500, LARGE = 20000, STAGES = 3 };
+
+struct request {
+    lapse_span *span;
+    char *text;
+    long *numbers;
+    int count;
+};
+
+/* A pipe carries the addresses of its requests. */
+struct stage {
+    const char *name;
+    void (*work)(struct request *request);
+    int queue[2];
+    struct stage *next;
+};
+
+static void parse(struct request *request)
+{
+    LAPSE_SCOPED_SPAN("work", "parse");
+    char *at = request->text;
+    for (int i = 0; i < request->count; i++)
+        request->numbers[i] = strtol(at, &at, 10);
+}
+
+static int compare(const void *a, const void *b)
+{
+    return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+static void sort(struct request *request)
+{
+    LAPSE_SCOPED_SPAN("work", "sort", LAPSE_FIELD("color", "tomato"), LAPSE_FIELD("numbers", request->count));
+    qsort(request->numbers, (size_t)request->count, sizeof *request->numbers, compare);
+}
+
+static void write_numbers(struct request *request)
+{
+    char *at = request->text;
+    for (int i = 0; i < request->count; i++)
+        at += snprintf(at, DIGITS + 1, "%ld ", request->numbers[i]);
+}
+
+static void reply(struct request *request)
+{
+    LAPSE_SCOPED_SPAN("work", "reply");
+    write_numbers(request);
+    LAPSE_EVENT_AT(LAPSE_LEVEL_DEBUG, "server", "replied", LAPSE_FIELD("median", request->numbers[request->count / 2]));
+}
+
+static void send_to(struct stage *stage, struct request *request)
+{
+    if (write(stage->queue[1], &request, sizeof(void *)) < 0)
+        abort();
+}
+
+static void *serve(void *argument)
+{
+    struct stage *stage = argument;
+    lapse_thread_name(stage->name);
+    for (struct request *request; read(stage->queue[0], &request, sizeof(void *)) > 0;) {
+        lapse_span_enter(request->span);
+        stage->work(request);
+        lapse_span_exit(request->span);
+        if (stage->next) {
+            send_to(stage->next, request);
+            continue;
+        }
+        lapse_span_close(request->span);
+        free(request);
+    }
+    return NULL;
+}
+
+static struct request *receive(int id)
+{
+    int count = id % 10 ? SMALL : LARGE;
+    struct request *request = malloc(sizeof *request + (size_t)count * (sizeof(long) + DIGITS) + 1);
+    if (!request)
+        abort();
+    *request = (struct request){ .numbers = (long *)(request + 1), .count = count };
+    request->text = (char *)(request->numbers + count);
+    for (int i = 0; i < count; i++)
+        request->numbers[i] = random();
+    write_numbers(request);
+    request->span = LAPSE_SPAN("server", "request", LAPSE_FIELD("payload", id), LAPSE_FIELD("category", count == SMALL ? "small" : "large"));
+    return request;
+}
+
+int main(int count, char **arguments)
+{
+    int requests = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 1000;
+    struct stage stages[STAGES] = { { .name = "parser", .work = parse, .next = &stages[1] },
+                                    { .name = "sorter", .work = sort, .next = &stages[2] },
+                                    { .name = "writer", .work = reply } };
+    pthread_t threads[STAGES];
+    for (int i = 0; i < STAGES; i++)
+        if (pipe(stages[i].queue) || pthread_create(&threads[i], NULL, serve, &stages[i]))
+            return 1;
+    for (int id = 0; id < requests; id++)
+        send_to(&stages[0], receive(id));
+    for (int i = 0; i < STAGES; i++) {
+        close(stages[i].queue[1]);
+        pthread_join(threads[i], NULL);
+    }
+    printf("Served %d requests.\n", requests);
+    return 0;
+}

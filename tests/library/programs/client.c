@@ -1,0 +1,62 @@
+/* A client of <lapse/report.h>. */
+#include "scenario.h"
+
+#include <lapse/report.h>
+#include <lapse/trace.h>
+
+#include <errno.h>
+#include <inttypes.h>
+
+static struct lapse_report *open_argument(void)
+{
+    struct lapse_report *report;
+    CHECK(lapse_report_open(&report, (const char *const *)arguments, 1) == 0);
+    return report;
+}
+
+SCENARIO(write_view)
+{
+    struct lapse_report *report = open_argument();
+    CHECK(lapse_report_write(report, &(struct lapse_report_options)LAPSE_REPORT_OPTIONS(.view = arguments[1], .format = arguments[2]), stdout) == 0);
+    CHECK(lapse_report_problems(report, "open_scopes") == 1);
+    lapse_report_close(report);
+}
+
+static int print_event(void *left, const struct lapse_report_event *event)
+{
+    printf("%s %" PRId64 " %" PRId64 " %zu\n", event->name, event->start_ns, event->end_ns, event->field_count);
+    return --*(int *)left ? 0 : 7;
+}
+
+static int print_node(void *unused, const struct lapse_report_node *node)
+{
+    (void)unused;
+    printf("%u %s %" PRIu64 " %" PRId64 "\n", node->depth, node->name, node->count, node->total_ns);
+    return 0;
+}
+
+SCENARIO(visit)
+{
+    struct lapse_report *report = open_argument();
+    struct lapse_report_options options = LAPSE_REPORT_OPTIONS(.inside = (const char *const[]){ "query", NULL });
+    CHECK(lapse_report_visit_events(report, &options, print_event, &(int){ 3 }) == 7);
+    CHECK(lapse_report_visit_tree(report, &options, print_node, NULL) == 0);
+    lapse_report_close(report);
+}
+
+SCENARIO(itself)
+{
+    struct lapse_report *report;
+    CHECK(lapse_report_open_recording(&report) == -ENOENT && strstr(lapse_report_error(), "no recording"));
+    CHECK(lapse_report_open(&report, &(const char *){ "missing" }, 1) == -EIO && strstr(lapse_report_error(), "missing"));
+    CHECK(lapse_report_check(&(struct lapse_report_options)LAPSE_REPORT_OPTIONS(.view = "pie")) == -EINVAL);
+    CHECK(lapse_recording_enable() == 0);
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < 100000; i++) {
+            TRACE_SCOPE("step");
+        }
+        CHECK(lapse_report_open_recording(&report) == 0);
+        CHECK(lapse_report_visit_tree(report, NULL, print_node, NULL) == 0 && lapse_report_problems(report, NULL) == 0);
+        lapse_report_close(report);
+    }
+}

@@ -1,0 +1,139 @@
+"""Seeded random traces: the reports against a naive model, and the format against itself."""
+import math
+import random
+import statistics
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+import pytest
+import written
+from harness import counts, lapse, report, rows, sql
+
+SEEDS = range(6)
+
+
+@dataclass
+class Call:
+    path: tuple
+    start: int
+    end: int = 0
+    children: list = field(default_factory=list)
+    delta: int = 0
+
+    @property
+    def length(self):
+        return self.end - self.start
+
+    @property
+    def own(self):
+        return self.length - sum(child.length for child in self.children)
+
+
+def make(seed):
+    """Steps are often 0, and sometimes too long for a short record. Blocks are small, so there are many."""
+    chance = random.Random(seed)
+    trace, calls = written.Trace(), []
+    process = trace.process()
+
+    def call(thread, path):
+        def later():
+            return thread.now + chance.choice([0, 0, chance.randrange(100), int(chance.lognormvariate(8, 3))])
+        made = Call((*path, chance.choice("abcde")), later())
+        thread.begin(made.start, made.path[-1], inline=chance.random() < 0.1)
+        for _ in range(chance.randrange(4) if len(path) < 6 else 0):
+            delta = chance.randrange(-5, 10)
+            thread.add(later(), "sum", delta)
+            made.delta += delta
+            made.children.append(call(thread, made.path))
+        made.end = later()
+        thread.end(made.end)
+        calls.append(made)
+        return made
+
+    for _ in range(3):
+        thread = process.thread(block_bytes=chance.choice([300, 3000]))
+        for _ in range(12):
+            call(thread, ())
+    return trace.save(), calls
+
+
+def tree(trace, *flags):
+    found = report(trace, "--view", "tree", *flags)
+    path, nodes = [], {}
+    for node in found["tree"]:
+        path[node["depth"] - 1:] = [node["name"]]
+        if not node.get("stub"):
+            nodes[tuple(path)] = node
+    return nodes
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_summary(seed):
+    trace, calls = make(seed)
+    for name, row in rows(trace).items():
+        mine = [call for call in calls if call.path[-1] == name]
+        lengths = sorted(call.length for call in mine)
+        assert [row[key] for key in ("count", "open", "sum_ns", "min_ns", "max_ns", "self_ns", "total_ns")] == [
+            len(mine), 0, sum(lengths), lengths[0], lengths[-1], sum(call.own for call in mine),
+            sum(call.length for call in mine if name not in call.path[:-1])]
+        assert (row["mean_ns"], row["stddev_ns"]) == pytest.approx((statistics.mean(lengths), statistics.stdev(lengths)))
+        for key, share in ("median_ns", 0.5), ("p90_ns", 0.9), ("p99_ns", 0.99):
+            assert row[key] == pytest.approx(lengths[math.ceil(share * len(lengths)) - 1], rel=0.01)
+    assert sum(counts(trace).values()) == len(calls)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_tree_and_counters(seed):
+    trace, calls = make(seed)
+    expected = defaultdict(lambda: [0, 0, 0])
+    own, total = Counter(), Counter()
+    for call in calls:
+        expected[call.path] = [a + b for a, b in zip(expected[call.path], (1, call.length, call.own))]
+        own[call.path] += call.delta
+        total.update({call.path[:length + 1]: call.delta for length in range(len(call.path))})
+    assert {path: [node["count"], node["total_ns"], node["self_ns"]] for path, node in tree(trace).items()} == expected
+    [counter] = report(trace, "--view", "counters")["counters"]
+    assert counter["last"] == sum(own.values())
+    assert {tuple(scope["path"]): (scope["self"], scope["total"]) for scope in counter["scopes"] if scope["self"] or scope["total"]} == {
+        path: (own[path], total[path]) for path in total if own[path] or total[path]}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_folding(seed):
+    def folded(path):
+        kept = []
+        for name in path:
+            kept = kept[:kept.index(name) + 1] if name in kept else [*kept, name]
+        return tuple(kept)
+
+    trace, calls = make(seed)
+    expected = defaultdict(lambda: [0, 0])
+    for call in calls:
+        expected[folded(call.path)] = [a + b for a, b in zip(expected[folded(call.path)], (1, call.own))]
+    nodes = tree(trace, "--fold-recursion")
+    assert {path: [node["count"], node["self_ns"]] for path, node in nodes.items()} == expected
+    assert all(node["self_ns"] <= node["total_ns"] for node in nodes.values())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_window_decoded_from_the_middle(seed):
+    trace, calls = make(seed)
+    times = sorted({call.start for call in calls})
+    start, end = times[len(times) // 3] + 1, times[len(times) // 2] + 1
+    expected = Counter()
+    for call in calls:
+        expected[call.path[-1]] += max(0, min(call.end, end) - max(call.start, start))
+    window = ("--from", f"{start}ns", "--to", f"{end}ns")
+    assert {name: row["sum_ns"] for name, row in rows(trace, *window).items() if row["sum_ns"]} == +expected
+    lapse("export", trace, *window, "-o", "cut.lapse")
+    assert rows("cut.lapse") == {name: {**row, "clipped": 0} for name, row in rows(trace, *window).items()}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_packing_and_chrome_json_keep_every_event(seed):
+    trace, _ = make(seed)
+    query = "SELECT name, start_ns - (SELECT min(start_ns) FROM scopes), duration_ns, self_ns, depth FROM scopes ORDER BY 1, 2, 3, 4, 5"
+    for source, copy in (trace, "packed.lapse"), (trace, "trace.json.gz"), ("trace.json.gz", "again.lapse"):
+        lapse("export", source, "-o", copy)
+        assert sql(copy, query) == sql(trace, query)
+        assert report(copy, "--view", "counters")["counters"][0]["last"] == report(trace, "--view", "counters")["counters"][0]["last"]
