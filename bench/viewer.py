@@ -1,22 +1,16 @@
-#!/usr/bin/env python3
-"""Times `lapse view` on a trace, and then its page in headless Chromium. Prints the figures as JSON.
-
-write_s       how long `lapse view` took: the least of three runs
-peak_bytes    its peak resident memory
-events        how many events the page counted, to compare with what was recorded
-usable_ms     from the start of loading until the table of scopes has been drawn
-timeline_ms   from choosing the timeline's tab until it has been drawn
-redraw_ms     the median time from a zoom or pan until its frame has been drawn, and beside it the 95th percentile
-"""
-import argparse
-import json
-import os
+"""Times `lapse view` on a trace, and then its page in headless Chromium."""
 import statistics
-import tempfile
-import time
 from pathlib import Path
 
 import chromium
+from tools import LAPSE, median_seconds, peak_mib
+
+TITLES = {
+    "usable_ms": "From loading until the table is drawn",
+    "timeline_ms": "Opening the timeline",
+    "redraw_ms": "A pan or zoom, median",
+    "redraw_p95_ms": "A pan or zoom, 95th percentile",
+}
 
 # A timer that is set in an animation frame fires once that frame has been painted.
 NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
@@ -59,17 +53,6 @@ REDRAW = """async () => {
 COUNT = "() => JSON.parse(document.querySelector('#profile').textContent).events"
 
 
-def write_page(lapse: Path, trace: Path, page: Path) -> tuple[float, int]:
-    """Returns the seconds that it took, and its peak memory in bytes."""
-    start = time.perf_counter()
-    quiet = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
-    command = [str(lapse), "view", str(trace), "-o", str(page)]
-    _, status, usage = os.wait4(os.posix_spawnp(lapse, command, os.environ, file_actions=quiet), 0)
-    if status:
-        raise SystemExit(f"{' '.join(command)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
-
-
 def time_page(path: Path) -> dict[str, float]:
     with chromium.Browser() as browser:
         page = chromium.Page(browser)
@@ -88,18 +71,9 @@ def time_page(path: Path) -> dict[str, float]:
         }
 
 
-def measure(lapse: Path, trace: Path) -> dict[str, float]:
+def measure(trace: Path) -> dict[str, float]:
     """Without Chromium, there are only the figures of writing the page."""
-    with tempfile.TemporaryDirectory(prefix="lapse-bench-") as folder:
-        page = Path(folder, "page.html")
-        seconds, peaks = zip(*(write_page(lapse, trace, page) for _ in range(3)))
-        figures = {"write_s": round(min(seconds), 3), "peak_bytes": max(peaks), "page_bytes": page.stat().st_size}
-        return figures | (time_page(page) if chromium.find() else {})
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("lapse", type=Path, help="the lapse program")
-    parser.add_argument("trace", type=Path)
-    arguments = parser.parse_args()
-    print(json.dumps(measure(arguments.lapse, arguments.trace)))
+    page = Path("page.html")
+    command = (LAPSE, "view", trace, "-o", page)
+    figures = {"write_s": median_seconds(*command, runs=3), "peak_mib": peak_mib(*command)}
+    return figures | {"page_mib": page.stat().st_size / 2**20} | (time_page(page) if chromium.find() else {})

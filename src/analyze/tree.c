@@ -192,8 +192,11 @@ static struct tree_node *begin_folded(struct tree *tree, struct tree_node *paren
     struct call *call = call_of(tree, instance);
     if (call->open++ == 0)
         return call->node = child_of(tree, parent, instance->name, 0);
-    struct tree_node *stub = child_of(tree, parent, instance->name, TREE_STUB);
-    stub->first_ns = MIN(stub->first_ns, instance->start_ns);
+    /* Where the call would have gone to that node anyway, nothing has moved. */
+    if (call->node->parent != parent) {
+        struct tree_node *stub = child_of(tree, parent, instance->name, TREE_STUB);
+        stub->first_ns = MIN(stub->first_ns, instance->start_ns);
+    }
     call->node->flags |= TREE_FOLDED;
     return call->node;
 }

@@ -63,7 +63,7 @@ _Static_assert(sizeof(struct lapse_block) == 64, "the header has no padding");
 
 /* The content of a status block. */
 struct lapse_status {
-    uint64_t append_offset;
+    uint64_t least_file_bytes;
     uint64_t dropped_events;
 };
 

@@ -28,7 +28,7 @@ enum event_kind {
     EVENT_COUNTER_SET,   /* label, value */
     EVENT_COUNTER_ADD,   /* label, value */
     EVENT_RANGE_START,   /* label, id */
-    EVENT_RANGE_END,     /* id of a range that is open: the reader has counted and withheld any other */
+    EVENT_RANGE_END,     /* attributes, and the id of an open range: the reader has counted and withheld any other */
     EVENT_RANGE_DISCARD, /* id: as EVENT_DISCARD */
     EVENT_INTERVAL,      /* label, duration_ns; id is the track's label, or NO_ID. `time_ns` is its start, out of order */
     EVENT_SPAN_NEW,      /* label, id, parent (or 0) */

@@ -66,6 +66,9 @@ int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name,
 int lapse_record_push_note(uint32_t domain, const struct lapse_note *note);
 int lapse_record_pop(uint32_t domain);
 
+/* Adds fields to the scope that a pop would end. */
+void lapse_record_push_amend(uint32_t domain, const struct lapse_field *fields, size_t count);
+
 void lapse_record_mark(const struct lapse_note *note);
 
 void lapse_record_counter_set(lapse_label label, double value);
@@ -75,6 +78,7 @@ void lapse_record_counter_note(const struct lapse_note *note, double amount, boo
 /* An id is never 0, and its top bit is never set. Any thread may end it; an unknown or ended id is counted. */
 uint64_t lapse_record_range_start(const struct lapse_note *note);
 void lapse_record_range_end(uint64_t id);
+void lapse_record_range_end_with(uint64_t id, const struct lapse_field *fields, size_t count);
 
 /* The times are from lapse_now(). `track` names a track, or is 0 for the calling thread's. */
 void lapse_record_interval(const struct lapse_note *note, lapse_label track, uint64_t start_ns, uint64_t end_ns);

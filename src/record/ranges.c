@@ -74,19 +74,21 @@ uint64_t lapse_record_span_new(const struct lapse_note *note, uint64_t parent)
     return start(note, LAPSE_SLOT_SPAN, parent);
 }
 
-LAPSE_INLINE void put_end(struct lapse_lane *lane, uint64_t id, bool is_span)
+LAPSE_INLINE void put_end(struct lapse_lane *lane, uint64_t id, bool is_span, const struct lapse_note *note)
 {
     enum lapse_code code = is_span ? LAPSE_CODE_SPAN_CLOSE : LAPSE_CODE_RANGE_END;
-    lane_commit(lane, lapse_put_number(lane_stamp_at(lane, lane->at, code, lapse_os_ticks(), false), id));
+    uint64_t now = lapse_os_ticks();
+    uint8_t *out = note ? note_put(lane, note, &(struct lapse_naming){ 0 }) : lane->at;
+    lane_commit(lane, lapse_put_number(lane_stamp_at(lane, out, code, now, false), id));
     lane->finished += !is_span;
 }
 
-LAPSE_OUT_OF_LINE static void end_slowly(struct lapse_lane *taken, struct lapse_slot *slot, uint64_t id, uint32_t flags)
+LAPSE_OUT_OF_LINE static void end_slowly(struct lapse_lane *taken, struct lapse_slot *slot, uint64_t id, uint32_t flags, const struct lapse_note *note)
 {
     struct lapse_lane *lane = lapse_lane_enter(taken);
     bool is_current = lane && slot->era == lane->era;
     if (is_current && !(flags & LAPSE_SLOT_HIDDEN) && (lane->block || lapse_lane_make_room(lane)))
-        put_end(lane, id, flags & LAPSE_SLOT_SPAN);
+        put_end(lane, id, flags & LAPSE_SLOT_SPAN, note);
     else if ((is_current || !lane) && !(flags & LAPSE_SLOT_HIDDEN))
         lapse_state_drop();
     if (is_current && flags & LAPSE_SLOT_TRIGGER)
@@ -96,7 +98,7 @@ LAPSE_OUT_OF_LINE static void end_slowly(struct lapse_lane *taken, struct lapse_
         lapse_lane_leave(lane);
 }
 
-LAPSE_INLINE void end(uint64_t id, bool is_span)
+LAPSE_INLINE void end(uint64_t id, bool is_span, const struct lapse_note *note)
 {
     if (!id || id >> 62 == LAPSE_ID_UNRECORDED >> 62)
         return;
@@ -108,22 +110,27 @@ LAPSE_INLINE void end(uint64_t id, bool is_span)
     }
     struct lapse_lane *lane = lane_take();
     if (LAPSE_UNLIKELY(!lane_is_fast(lane) || slot->era != lane->era || flags & LAPSE_SLOT_HIDDEN)) {
-        end_slowly(lane, slot, id, flags);
+        end_slowly(lane, slot, id, flags, note);
         return;
     }
-    put_end(lane, id, is_span);
+    put_end(lane, id, is_span, note);
     slot_free(slot);
     lane_close(lane);
 }
 
 void lapse_record_range_end(uint64_t id)
 {
-    end(id, false);
+    end(id, false, NULL);
+}
+
+void lapse_record_range_end_with(uint64_t id, const struct lapse_field *fields, size_t count)
+{
+    end(id, false, &(struct lapse_note){ .fields = fields, .field_count = count });
 }
 
 void lapse_record_span_close(uint64_t id)
 {
-    end(id, true);
+    end(id, true, NULL);
 }
 
 void lapse_record_span_amend(uint64_t id, const struct lapse_note *changes)

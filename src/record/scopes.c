@@ -241,12 +241,13 @@ void lapse_record_scope_end(uint64_t token)
         end(token, LAPSE_FRAME_TOKEN);
 }
 
-void lapse_record_scope_amend(uint64_t token, const struct lapse_field *fields, size_t count)
+/* With kind 0, it is the innermost scope. */
+static void amend(uint64_t tag, enum lapse_frame_flag kind, const struct lapse_field *fields, size_t count)
 {
     struct lapse_lane *lane = lapse_lane_enter(lane_take());
     if (!lane)
         return;
-    struct lapse_frame *frame = token ? find_frame(lane, token, LAPSE_FRAME_TOKEN) : lane->top;
+    struct lapse_frame *frame = kind ? find_frame(lane, tag, kind) : lane->top;
     if (frame && frame > lane->frames && !(frame->flags & LAPSE_FRAME_HIDDEN) && lapse_lane_make_room(lane)) {
         struct lapse_note note = { .fields = fields, .field_count = count };
         uint8_t *out = lane_stamp(lane, note_put(lane, &note, &(struct lapse_naming){ 0 }), LAPSE_CODE_AMEND);
@@ -254,6 +255,17 @@ void lapse_record_scope_amend(uint64_t token, const struct lapse_field *fields, 
         frame->flags |= LAPSE_FRAME_AMENDED;
     }
     lane_close(lane);
+}
+
+void lapse_record_scope_amend(uint64_t token, const struct lapse_field *fields, size_t count)
+{
+    amend(token, token ? LAPSE_FRAME_TOKEN : 0, fields, count);
+}
+
+void lapse_record_push_amend(uint32_t domain, const struct lapse_field *fields, size_t count)
+{
+    if (count)
+        amend(domain, LAPSE_FRAME_PUSH, fields, count);
 }
 
 static uint64_t key_tag(const struct lapse_note *note)

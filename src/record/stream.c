@@ -97,6 +97,11 @@ static int write_header(int descriptor, struct lapse_block header, uint64_t offs
     return lapse_os_write_at(descriptor, &(struct iovec){ &header, sizeof header }, 1, offset, &written);
 }
 
+static struct lapse_status *status_of(const struct lapse_stream *stream)
+{
+    return (struct lapse_status *)(stream->status_block + 1);
+}
+
 /* The zeros claim the space: without it, a full disk would be a SIGBUS at some later store. */
 static int add_live(struct lapse_stream *stream, enum lapse_block_kind kind, uint32_t bytes, struct lapse_block **block)
 {
@@ -113,6 +118,8 @@ static int add_live(struct lapse_stream *stream, enum lapse_block_kind kind, uin
     error = write_header(descriptor, header, offset);
     if (!error && !(*block = lapse_os_file_map(descriptor, offset, bytes)))
         error = -errno;
+    if (!error && stream->status_block)
+        status_of(stream)->least_file_bytes = offset + bytes;
     return error;
 }
 
@@ -187,24 +194,12 @@ static int open_file(struct lapse_stream *stream, struct lapse_destination *dest
     return result < 0 && use_run_file(stream, destination) ? 0 : result;
 }
 
-static struct lapse_status *status_of(const struct lapse_stream *stream)
-{
-    return (struct lapse_status *)(stream->status_block + 1);
-}
-
 static int add_status(struct lapse_stream *stream)
 {
-    uint64_t end = 0;
-    if (!stream->is_in_run_file)
-        stream->end = &end;
     int error = add_live(stream, LAPSE_BLOCK_STATUS, STATUS_BYTES, &stream->status_block);
-    if (!stream->is_in_run_file)
-        stream->end = error ? NULL : &status_of(stream)->append_offset;
-    if (error)
-        return error;
-    status_of(stream)->append_offset = end;
-    stream->status_block->length = sizeof(struct lapse_status);
-    return 0;
+    if (!error)
+        stream->status_block->length = sizeof(struct lapse_status);
+    return error;
 }
 
 static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
@@ -230,7 +225,7 @@ static void delete_content(struct lapse_stream *stream)
     /* An idle thread may keep the file mapped for long, so its memory is given back now. */
     if (*stream->path)
         unlink(stream->path);
-    else if (descriptor >= 0 && stream->end && !stream->snapshots)
+    else if (descriptor >= 0 && !stream->snapshots)
         fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
                   (off_t)__atomic_load_n(stream->end, __ATOMIC_RELAXED));
 }
@@ -244,6 +239,7 @@ int lapse_stream_create(void)
     /* Small ids are left to ports, which have no randomness. */
     stream->id = lapse_os_random() | UINT64_C(1) << 63;
     stream->users = 1;
+    stream->end = &stream->own_end;
     stream->file.descriptor = -1;
     plan_ring(stream, destination->ring_bytes);
     struct lapse_os_sample first = lapse_os_sample();

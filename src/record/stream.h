@@ -18,7 +18,8 @@ struct lapse_stream {
     bool is_deleted;
     bool has_warned;
     struct lapse_block *status_block;
-    uint64_t *end; /* in the status block or the control file */
+    uint64_t *end; /* `own_end`, or the run file's */
+    uint64_t own_end;
 
     uint32_t lane_count;
     uint64_t thread_count;

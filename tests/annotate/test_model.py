@@ -77,7 +77,7 @@ def test_answers_are_the_same_with_and_without_a_recording(scenario):
 def test_plain_forms_record_without_the_bad_part_and_count_it():
     trace = record(MODEL, "unchecked")
     assert sql(trace, "SELECT domain, name, category FROM marks") == [("net", "kept", None)] * 3
-    assert problems(trace) == dict.fromkeys(["foreign_strings", "foreign_categories", "unmatched_ends", "unknown_ranges", "lock_order", "bad_handles"], 1)
+    assert problems(trace) == dict.fromkeys(["foreign_strings", "foreign_categories", "unmatched_ends", "unknown_ranges", "misordered_lock_steps", "bad_handles"], 1)
 
 
 def test_stray_pop_never_reaches_the_tool():

@@ -1,6 +1,7 @@
 """A damaged trace gives what is sound and a warning, or a clear refusal; never a crash or a silently different answer."""
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -88,7 +89,7 @@ def deep_checkpoint():
 def test_input_past_a_limit_is_refused_in_little_time_and_memory(make):
     Path("trace.lapse").write_bytes(make())
     limits = ("--cpu=5", *(() if SANITIZE else ("--data=200000000",)))
-    assert "limit" in run("prlimit", *limits, LAPSE, "report", status=2).stderr
+    assert re.search(r"(limit of|more than) \d+", run("prlimit", *limits, LAPSE, "report", status=2).stderr)
 
 
 def test_lost_names_are_numbered_and_counted():

@@ -108,11 +108,12 @@ def by_name(trace):
 
 
 def check_against_perfetto(trace):
-    """Perfetto drops a slice that outlives the one around it, and we keep it."""
+    """Perfetto drops a slice that outlives the one around it, and an "X" with no duration. We keep and count both."""
     theirs = {bytes.fromhex(name).decode(): int(count) for name, count in perfetto(trace, "SELECT hex(name), count(*) FROM slice GROUP BY 1")}
     ours = by_name(trace)
     assert all(ours.get(name, 0) >= count for name, count in theirs.items()) and theirs
-    assert sum(ours.values()) - sum(theirs.values()) <= problems(trace).get("overlapping_scopes", 0)
+    assert sum(ours.values()) - sum(theirs.values()) <= sum(
+        problems(trace).get(key, 0) for key in ("overlapping_scopes", "open_scopes"))
 
 
 @unsanitized

@@ -36,7 +36,7 @@ def test_numpy_payloads_become_fields():
         nvtx.mark("array", payload=numpy.array([3, 4, 5], numpy.int16))
         nvtx.mark("record", payload=numpy.array((7, 0.5), [("epoch", "i4"), ("loss", "f8")]))
     """)
-    assert [value for _, value, _ in fields(trace, "marks", "array")] == [3, 4, 5]
+    assert [value for _, value, _ in fields(trace, "marks", "array")] == [3, 3, 4, 5]  # its length comes first
     assert [(key.split(".")[-1], value) for key, value, _ in fields(trace, "marks", "record")] == [("epoch", 7), ("loss", 0.5)]
     assert problems(trace) == {}
 

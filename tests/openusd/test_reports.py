@@ -42,8 +42,7 @@ def test_tree_matches_row_for_row(recording, layout, flags):
 
 def test_folding_stars_only_what_recursed():
     assert parse(ours("recursion", "--fold-recursion")) == [
-        (0, "Main Thread", "1", 11, 0), (1, "*A", "3", 11, 6), (2, "*B", "2", 9, 4), (3, "[A]", None, 0, 0), (2, "C", "1", 1, 1),
-        (2, "[B]", None, 0, 0)]
+        (0, "Main Thread", "1", 11, 0), (1, "*A", "3", 11, 6), (2, "*B", "2", 9, 4), (3, "[A]", None, 0, 0), (2, "C", "1", 1, 1)]
 
 
 def test_folding_never_makes_exclusive_time_exceed_inclusive():

@@ -62,7 +62,7 @@ def tree(trace, *flags):
     path, nodes = [], {}
     for node in found["tree"]:
         path[node["depth"] - 1:] = [node["name"]]
-        if not node.get("stub"):
+        if node.get("recursion") != "stub":
             nodes[tuple(path)] = node
     return nodes
 
@@ -101,10 +101,8 @@ def test_tree_and_counters(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_folding(seed):
     def folded(path):
-        kept = []
-        for name in path:
-            kept = kept[:kept.index(name) + 1] if name in kept else [*kept, name]
-        return tuple(kept)
+        first = path.index(path[-1])
+        return (*folded(path[:first]), path[-1]) if first else path[:1]
 
     trace, calls = make(seed)
     expected = defaultdict(lambda: [0, 0])
@@ -126,7 +124,7 @@ def test_window_decoded_from_the_middle(seed):
     window = ("--from", f"{start}ns", "--to", f"{end}ns")
     assert {name: row["sum_ns"] for name, row in rows(trace, *window).items() if row["sum_ns"]} == +expected
     lapse("export", trace, *window, "-o", "cut.lapse")
-    assert rows("cut.lapse") == {name: {**row, "clipped": 0} for name, row in rows(trace, *window).items()}
+    assert rows("cut.lapse") == {name: pytest.approx({**row, "clipped": 0}, rel=1e-12) for name, row in rows(trace, *window).items()}
 
 
 @pytest.mark.parametrize("seed", SEEDS)

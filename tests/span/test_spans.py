@@ -29,7 +29,7 @@ def test_tool_gets_every_entry_even_a_repeated_one():
 def test_colors_and_payloads():
     assert forwarded(SPANS, "styles", env={"LAPSE_OUTPUT": "trace.lapse"})[1:] == [f"mark t/{rest}" for rest in (
         "name color=ff663399", "unknown name", "signed color=ff203040", "unsigned color=10203040", "no alpha color=ff203040",
-        "long color=10203040", "too wide", "bool u32=1", "float f32=0.5")]
+        "long color=10203040", "too wide", "bool i32=1", "float f32=0.5")]
     assert [color for color, in sql("trace.lapse", "SELECT color FROM marks")] == [
         "#663399", None, "#203040", "#20304010", "#203040", "#20304010", None, None, None]
 
@@ -44,7 +44,7 @@ def test_one_span_on_several_threads_at_once():
 
 def test_mistakes_are_counted_and_harmless():
     trace = record(SPANS, "mistakes")
-    assert (counts(trace), problems(trace)) == ({"t/first": 1, "t/second": 1, "t/after": 1}, {"span_misuse": 4})
+    assert (counts(trace), problems(trace)) == ({"t/first": 1, "t/second": 1, "t/after": 1}, {"misused_spans": 4})
 
 
 def test_filter_decides_before_any_field_is_evaluated():

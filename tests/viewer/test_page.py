@@ -43,8 +43,8 @@ def test_row_leads_to_its_relatives_and_its_slowest_instance(page):
 
 def test_timeline_shows_colours_and_hovering(page):
     page.show(samples.shop(), at="tab=timeline")
-    assert page.pixel(*page.point(900, row=1)) == "#ff6347"
-    page.hover(*page.point(900, row=1))
+    assert page.pixel(*page.point(900, row=2)) == "#ff6347"
+    page.hover(*page.point(900, row=2))
     assert page.facts("#tooltip")["rows"] == "3"
     assert {"main", "worker", "items", "frame"} <= {text.split()[0] for text in page.painted() if text.strip()}
 

@@ -33,7 +33,7 @@ static int pop(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
     LAPSE_SCRATCH(scratch);
     struct lapse_place place = lapse_inject_place(domain);
     struct lapse_note note = note_of_blobs(place, blobs, count, &scratch);
-    lapse_record_scope_amend(0, note.fields, note.field_count);
+    lapse_record_push_amend(place.domain, note.fields, note.field_count);
     return lapse_record_pop(place.domain);
 }
 
@@ -48,9 +48,7 @@ static void end(nvtx_domain domain, uint64_t range, const struct nvtx_blob *blob
 {
     LAPSE_SCRATCH(scratch);
     struct lapse_note note = note_of_blobs(lapse_inject_place(domain), blobs, count, &scratch);
-    if (note.field_count)
-        lapse_record_mistake(LAPSE_MISTAKE_BAD_PAYLOAD);
-    lapse_record_range_end(range);
+    lapse_record_range_end_with(range, note.fields, note.field_count);
 }
 
 /* Python asks once for each domain, so one that is only waiting for the capture range must be enabled. */

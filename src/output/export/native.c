@@ -286,6 +286,7 @@ static void write_end(void *context, struct instance *instance)
         write_interval(rewriter, instance);
     } else if (has_ended) {
         struct out_lane *lane = lane_of(rewriter, instance->end_thread);
+        put_fields(rewriter, lane, instance->attributes, (uint32_t)instance->user[1]);
         put_timed(lane, LAPSE_CODE_RANGE_END, instance->end_ns);
         put_number(lane, instance->user[0]);
         lane->finished++;

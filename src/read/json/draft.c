@@ -172,11 +172,12 @@ static bool add_records(struct import *import, const struct draft *draft, const 
 void draft_commit(struct import *import, const struct draft *draft, const GString *id_text)
 {
     uint64_t *problems = import->model->problems;
-    if (!draft->has_keys) /* some writers end with {}, to spare themselves a trailing comma */
+    /* Some writers end with {}, to spare themselves a trailing comma. */
+    if (!draft->has_keys || draft->is_decoration)
         return;
     if (draft->phase == 'M')
         read_metadata(import, draft);
-    else if (draft->phase && (draft->is_decoration || !strchr("BEXbeSFCiIRn", draft->phase)))
+    else if (draft->phase && !strchr("BEXbeSFCiIRn", draft->phase))
         problems[PROBLEM_SKIPPED_EVENTS]++;
     else if (!draft->phase || !draft->has_time || draft->is_malformed || !add_records(import, draft, id_text))
         problems[PROBLEM_MALFORMED_EVENTS]++;

@@ -85,8 +85,11 @@ bool opened_start(struct pass *pass, struct cursor *cursor, const struct opening
 void range_end(struct pass *pass, struct cursor *cursor, uint64_t stream_id)
 {
     uint64_t id = distinct_id(cursor->stream, stream_id);
-    if (find(pass, id, false)) {
+    const struct opened *opened = find(pass, id, false);
+    if (opened) {
+        const struct attributes *attributes = note_take(pass, cursor->stream, opened->label);
         end_opened(pass, cursor, id, EVENT_RANGE_END);
+        pass->events[pass->event_count - 1].attributes = attributes;
         return;
     }
     uint64_t *counter = loss_counter(pass, pass->worst_gap, PROBLEM_UNKNOWN_RANGES);

@@ -238,14 +238,28 @@ static void scan_running(struct scanner *scanner, GArray *kept)
     buffer_clear(&content);
 }
 
+/* A file that was cut between two blocks shows it only by being shorter than its writer says. */
+static void check_size(struct scanner *scanner, struct findings *findings)
+{
+    for (guint i = 0; i < findings->blocks->len && !scanner->error; i++) {
+        const struct block *block = &g_array_index(findings->blocks, struct block, i);
+        struct lapse_status status = { 0 };
+        if (block->header.kind == LAPSE_BLOCK_STATUS && block->header.live && !block->is_unsound)
+            file_read(block->file, &status, MIN(block->header.length, sizeof status), block->offset, &scanner->error);
+        findings->is_cut |= status.least_file_bytes > scanner->size;
+    }
+}
+
 bool scan_file(struct file *file, struct findings *findings, GError **error)
 {
     g_autofree struct scanner *scanner = g_new0(struct scanner, 1);
     scanner->file = file;
-    if (file->running)
+    if (file->running) {
         scan_running(scanner, findings->blocks);
-    else
+    } else {
         walk_headers(scanner, findings);
+        check_size(scanner, findings);
+    }
     if (scanner->error)
         g_propagate_error(error, scanner->error);
     return !scanner->error;

@@ -16,10 +16,14 @@
 static void *handle(const char *name)
 {
     static char names[256][64];
-    static _Atomic unsigned count;
-    char *copy = names[count++ % 256];
-    snprintf(copy, sizeof *names, "%s", name);
-    return copy;
+    size_t i = 0;
+    flockfile(stdout);
+    while (*names[i] && strcmp(names[i], name) != 0)
+        i++;
+    if (!*names[i])
+        snprintf(names[i], sizeof *names, "%s", name);
+    funlockfile(stdout);
+    return names[i];
 }
 
 static const char *text_of(int type, nvtxMessageValue_t message)

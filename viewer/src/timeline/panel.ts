@@ -190,6 +190,7 @@ export class TimelinePanel implements Panel, Scene, Actions {
     const { from, to, length } = this.window;
     const isWhole = length >= WHOLE[1] - WHOLE[0];
     remember({ from: isWhole ? "" : Math.round(from), to: isWhole ? "" : Math.round(to) });
+    this.surface.canvas.ariaLabel = `From ${count(Math.round(from))} to ${count(Math.round(to))} nanoseconds`;
     this.thinning.follow(this.window);
     this.surface.redraw();
   }

@@ -1,0 +1,144 @@
+"""What an event costs while it is recorded, in multiples of the floor, and what that does to a realistic program."""
+import re
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tools import (ISOLATED, LAPSE, NSYS, NSYS_PROFILE, check_count, check_trace, floor_ns, lapse_json, print_table, program,
+                   remove, run, scratch, times)
+
+ROUNDS = 11
+LTTNG_SESSION = """set -e
+mount -t tmpfs none /run; mount -t tmpfs none /dev/shm
+lttng-sessiond --no-kernel --quiet & daemon=$!
+trap 'kill $daemon; wait' EXIT
+until lttng --no-sessiond list > /dev/null 2>&1; do sleep 0.1; done
+lttng create bench --output="$PWD/lttng"
+lttng enable-channel --userspace all --subbuf-size=4M --num-subbuf=8 --blocking-timeout=inf
+lttng enable-event --userspace --channel all 'bench:*'
+lttng start; LTTNG_UST_ALLOW_BLOCKING=1 "$@"; lttng destroy"""
+
+
+@dataclass
+class Case:
+    title: str
+    name: str
+    threads: int = 1
+    peers: bool = False
+    program: str = "lapse"
+    is_off: bool = False
+    flags: tuple[str, ...] = ()
+    filter: str = ""
+
+
+CASES = [
+    Case("Scope", "scope", peers=True),
+    Case("Scope, on each of two threads", "scope", 2, peers=True),
+    Case("Run-time name (64 of 16 bytes)", "named", peers=True),
+    Case("Counter value", "counter", peers=True),
+    Case("Scope, into a ring of 8 MiB", "scope", flags=("--ring", "8M")),
+    Case("NVTX push and pop, injected", "scope", program="nvtx", peers=True),
+    Case("The same with colour, category and payload", "painted", program="nvtx", peers=True),
+    Case("Linked push and pop with those three", "painted"),
+    Case("Linked start and end with those three", "painted_range"),
+    Case("Span: enter and exit", "turn"),
+    Case("Span: create with two fields, enter, exit, close", "span"),
+    Case("The same, on each of two threads", "span", 2),
+    Case("Off: scope", "scope", is_off=True, peers=True),
+    Case("Off: run-time name", "named", is_off=True, peers=True),
+    Case("Off: counter", "counter", is_off=True, peers=True),
+    Case("Off: push and pop", "push", is_off=True),
+    Case("Off: span", "span", is_off=True),
+    Case("Span that the filter leaves out", "span", filter="warn"),
+    Case("The floor itself, on each of two threads", "floor", 2, is_off=True),
+]
+
+
+def command(name: str, case: Case, iterations: int) -> tuple[object, ...]:
+    return program(name), case.name, case.threads, iterations, ROUNDS
+
+
+def under_lapse(case: Case) -> float | None:
+    iterations = 1_000_000
+    if not program(case.program).exists():
+        return None
+    if case.is_off:
+        return run(*command(case.program, case, iterations)).figures()["ratio"]
+    result = run(LAPSE, "record", *case.flags, *command(case.program, case, iterations), env={"LAPSE_FILTER": case.filter})
+    emitted = 0 if case.filter else iterations * ROUNDS * case.threads
+    check_trace("trace.lapse", emitted)
+    return result.figures()["ratio"]
+
+
+def under_openusd(case: Case) -> float | None:
+    iterations = 100_000
+    if case.program != "lapse" or not program("openusd").exists():
+        return None
+    figures = run(*command("openusd", case, iterations), env={"BENCH_OFF": "1"} if case.is_off else None).figures()
+    check_count("OpenUSD", figures["events"], 0 if case.is_off else iterations * ROUNDS * case.threads)
+    return figures["ratio"]
+
+
+def under_lttng(case: Case) -> float | None:
+    iterations = 100_000
+    if case.program != "lapse" or not program("lttng").exists():
+        return None
+    if case.is_off:
+        return run(*ISOLATED, *command("lttng", case, iterations)).figures()["ratio"]
+    result = run(*ISOLATED, "sh", "-c", LTTNG_SESSION, "sh", *command("lttng", case, iterations), env={"LTTNG_HOME": "."})
+    counted = run("babeltrace2", "lttng", "--component=sink.utils.counter", "--params=step=+0").output
+    each = 1 if case.name == "counter" else 2
+    check_count("LTTng", int(re.findall(r"(\d+) Event messages", counted)[-1]), each * iterations * ROUNDS * case.threads)
+    return result.figures()["ratio"]
+
+
+def nsight_instances() -> int:
+    table = run(*ISOLATED, NSYS, "stats", "--quiet", "-r", "nvtx_sum", "-f", "csv", "nsight.nsys-rep").output
+    return sum(int(line.split(",")[2]) for line in table.splitlines() if "PushPop" in line)
+
+
+def under_nsight(case: Case) -> float | None:
+    iterations = 20_000
+    if case.program != "nvtx" or not NSYS or not program("nvtx").exists():
+        return None
+    result = run(*ISOLATED, *NSYS_PROFILE, *command("nvtx", case, iterations))
+    check_count("Nsight Systems", nsight_instances(), iterations * ROUNDS)
+    return result.figures()["ratio"]
+
+
+TOOLS: dict[str, Callable[[Case], float | None]] = {
+    "Lapse": under_lapse, "OpenUSD": under_openusd, "LTTng-UST": under_lttng, "Nsight Systems": under_nsight}
+
+
+def measure_case(case: Case, tool: str) -> float | None:
+    """Lapse's figure is the median of three processes, since the layout of each one's memory moves it a little."""
+    ratios = []
+    for _ in range(3 if tool == "Lapse" else case.peers):
+        with scratch():
+            ratio = TOOLS[tool](case)
+        ratios += [] if ratio is None else [ratio]
+    return statistics.median(ratios) if ratios else None
+
+
+def measure_realistic() -> None:
+    batches, scopes = 2000, 801
+    pairs = []
+    with scratch():
+        for _ in range(9):
+            remove("trace.lapse")
+            pairs.append([float(run(*before, program("realistic"), batches).output) for before in ((), (LAPSE, "record"))])
+            check_trace("trace.lapse", batches * scopes)
+        stalls = lapse_json("info")["stalls"]
+    slowdown = statistics.median(on / off - 1 for off, on in pairs)
+    apart_ns = statistics.median(off for off, _ in pairs) / scopes * 1e9
+    print(f"Realistic program, with 402 names and a scope every {apart_ns:.0f} ns: {slowdown:.1%} slower, "
+          f"or {times(slowdown * apart_ns / floor_ns())} the floor a scope.")
+    print(f"Its {stalls['count']} stalls took {stalls['total_ns'] / stalls['count'] / 1000:.0f} µs on average, "
+          f"and at worst {stalls['max_ns'] / 1000:.0f} µs.\n", flush=True)
+
+
+def measure() -> dict[str, dict[str, float | None]]:
+    ratios = {case.title: {tool: measure_case(case, tool) for tool in TOOLS} for case in CASES}
+    print_table(["", *TOOLS], ([title, *map(times, row.values())] for title, row in ratios.items()))
+    measure_realistic()
+    return ratios
