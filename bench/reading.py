@@ -36,11 +36,14 @@ def with_lapse(scopes: int, floor: float) -> list[str]:
     check_trace("trace.lapse", scopes)
     # The larger export would be 11 GB, so it is thrown away as it is written.
     target = "trace.json" if scopes == SCOPES else os.devnull
-    exporting = median_seconds(LAPSE, "export", "--format", "chrome", "-o", target, runs=3 if scopes == SCOPES else 1)
+    exports = []
+    for _ in range(3):
+        remove("trace.json")
+        exports.append(run(LAPSE, "export", "--format", "chrome", "-o", target).seconds)
     if scopes == SCOPES:
         check_count("The export", int(run("grep", "-c", '"ph":"E"', target).output), scopes)
     return [per_scope(median_seconds(LAPSE, "report"), scopes, floor), f"{peak_mib(LAPSE, 'report'):.0f} MiB",
-            per_scope(exporting, scopes, floor), f"{Path('trace.lapse').stat().st_size / scopes:.2f}", per_scope(packing, scopes, floor)]
+            per_scope(sorted(exports)[1], scopes, floor), f"{Path('trace.lapse').stat().st_size / scopes:.2f}", per_scope(packing, scopes, floor)]
 
 
 def with_uftrace(floor: float) -> list[str]:

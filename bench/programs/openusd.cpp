@@ -12,7 +12,15 @@ PXR_NAMESPACE_USING_DIRECTIVE
 CASE(scope, TRACE_SCOPE("scope"))
 CASE(named, TRACE_SCOPE_DYNAMIC(names[i % NAMES]))
 CASE(counter, TRACE_COUNTER_DELTA("counter", 1))
-CASE(nest, TRACE_SCOPE("outer"); TRACE_SCOPE("middle"); TRACE_SCOPE("inner"))
+
+static void nest(long rounds)
+{
+    while (rounds--) {
+        TRACE_SCOPE("outer");
+        TRACE_SCOPE("middle");
+        TRACE_SCOPE("inner");
+    }
+}
 
 static long Count(const TraceAggregateNodePtr &node) // NOLINT(misc-no-recursion)
 {

@@ -49,12 +49,21 @@ LAPSE_DEFINE_VALUE_(i64, int64_t, LAPSE_TYPE_I64, i64, it)
 LAPSE_DEFINE_VALUE_(u64, uint64_t, LAPSE_TYPE_U64, u64, it)
 LAPSE_DEFINE_VALUE_(f32, float, LAPSE_TYPE_F32, f64, LAPSE_CAST_(double, it))
 LAPSE_DEFINE_VALUE_(f64, double, LAPSE_TYPE_F64, f64, it)
-LAPSE_DEFINE_VALUE_(string, const char *, LAPSE_TYPE_STRING, string, it)
 LAPSE_DEFINE_VALUE_(long_, long, sizeof(long) == 4 ? LAPSE_TYPE_I32 : LAPSE_TYPE_I64, i64, it)
 LAPSE_DEFINE_VALUE_(ulong_, unsigned long, sizeof(long) == 4 ? LAPSE_TYPE_U32 : LAPSE_TYPE_U64, u64, it)
 LAPSE_DEFINE_VALUE_(long_double_, long double, LAPSE_TYPE_F64, f64, LAPSE_CAST_(double, it))
 LAPSE_DEFINE_VALUE_(address_, const volatile void *, LAPSE_TYPE_U64, u64, LAPSE_ADDRESS_(it))
 #undef LAPSE_DEFINE_VALUE_
+
+/* The compiler measures a literal. */
+LAPSE_INLINE_ struct lapse_value lapse_value_string(const char *it)
+{
+    struct lapse_value value = { LAPSE_TYPE_STRING, 0, { 0 } };
+    value.as.string = it;
+    if (it && __builtin_constant_p(__builtin_strlen(it)))
+        value.string_bytes = LAPSE_CAST_(uint32_t, __builtin_strlen(it));
+    return value;
+}
 
 #ifndef __cplusplus
 

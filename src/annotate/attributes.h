@@ -28,6 +28,7 @@ static inline struct lapse_note lapse_attributes_note(struct lapse_domain *domai
     const char *name = ready->string ? NULL : ready->message;
     size_t name_bytes = lapse_text_bytes(name);
     lapse_label label = ready->string ? ready->string->label : lapse_domain_unnamed(domain);
+    uint32_t type = ready->payload.type;
     return (struct lapse_note){
         .label = label,
         .category = ready->category ? ready->category->number : 0,
@@ -35,7 +36,8 @@ static inline struct lapse_note lapse_attributes_note(struct lapse_domain *domai
         .name_bytes = name_bytes,
         .color = ready->color,
         .has_color = ready->color != 0,
-        .payload = ready->payload,
+        /* The caller has just stored the type alone, so a load of the whole would have to wait. */
+        .payload = { type, type == LAPSE_TYPE_STRING ? ready->payload.string_bytes : 0, ready->payload.as },
     };
 }
 

@@ -11,6 +11,7 @@ struct lapse_cursor {
     const uint8_t *at;
     const uint8_t *end;
     bool overrun;
+    uint64_t near_id; /* among events, the id from which the next is a step */
 };
 
 static inline uint64_t lapse_get_number(struct lapse_cursor *in)

@@ -8,7 +8,7 @@ enum { LAPSE_MAX_NUMBER_BYTES = 10 };
 
 static inline uint8_t *lapse_put_number(uint8_t *out, uint64_t number)
 {
-    for (; number > 0x7F; number >>= 7)
+    for (; __builtin_expect(number > 0x7F, 0); number >>= 7)
         *out++ = (uint8_t)(number | 0x80);
     *out++ = (uint8_t)number;
     return out;

@@ -75,6 +75,7 @@ static void start_block(struct lapse_lane *lane, struct lapse_chunk *chunk)
     __atomic_store_n(&block->length, 0, __ATOMIC_SEQ_CST);
     __atomic_store_n(&block->lane, lane->number, __ATOMIC_SEQ_CST);
     __atomic_store_n(&block->sequence, lane->sequence++, __ATOMIC_SEQ_CST);
+    lane->near_id = 0;
     block->first_ticks = lane->ticks;
     block->flags = lane->block_flags = checkpoint.is_complete ? LAPSE_BLOCK_COMPLETE : 0;
     lane_commit(lane, lapse_put_bytes(lane_content(lane), checkpoint.records, checkpoint.bytes));

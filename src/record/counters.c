@@ -85,7 +85,7 @@ void lapse_record_counter_note(const struct lapse_note *note, double amount, boo
     struct lapse_share *share = naming.name ? NULL : find_share(lane, label);
     if (!share && !naming.name)
         share = add_share(lane, label);
-    uint8_t *out = note_put_event(lane, note, &naming, is_delta ? LAPSE_CODE_ADD : LAPSE_CODE_SET, NULL);
+    uint8_t *out = note_put_event(lane, note, &naming, is_delta ? LAPSE_CODE_ADD : LAPSE_CODE_SET);
     lane_commit(lane, lapse_put_bytes(out, &amount, sizeof amount));
     lane->finished++;
     if (share)
@@ -101,6 +101,17 @@ LAPSE_OUT_OF_LINE static void count_slowly(struct lapse_lane *taken, lapse_label
     lapse_record_counter_note(&(struct lapse_note){ .label = label }, amount, is_delta);
 }
 
+/* Writing the bytes out is a good part of the cost, and most amounts are small whole numbers. */
+LAPSE_INLINE uint8_t *put_change(uint8_t *out, uint32_t label, uint32_t dt, double amount, bool is_delta)
+{
+    if (__builtin_fabs(amount) < INT32_MAX && amount == (int32_t)amount) {
+        out = lapse_put_number(lapse_put_code(out, is_delta ? LAPSE_CODE_ADD_WHOLE : LAPSE_CODE_SET_WHOLE), dt);
+        return lapse_put_signed(lapse_put_number(out, label), (int32_t)amount);
+    }
+    uint32_t record = label << 16 | dt << 3 | (is_delta ? LAPSE_SHORT_ADD : LAPSE_SHORT_SET);
+    return lapse_put_bytes(lapse_put_bytes(out, &record, sizeof record), &amount, sizeof amount);
+}
+
 LAPSE_INLINE void count(lapse_label label, double amount, bool is_delta)
 {
     struct lapse_lane *lane = lane_take();
@@ -111,10 +122,9 @@ LAPSE_INLINE void count(lapse_label label, double amount, bool is_delta)
         count_slowly(lane, label, amount, is_delta);
         return;
     }
-    uint32_t record = label << 16 | (uint32_t)dt << 3 | (is_delta ? LAPSE_SHORT_ADD : LAPSE_SHORT_SET);
     lane->ticks = now;
     lane->finished++;
-    lane_commit(lane, lapse_put_bytes(lapse_put_bytes(lane->at, &record, sizeof record), &amount, sizeof amount));
+    lane_commit(lane, put_change(lane->at, label, (uint32_t)dt, amount, is_delta));
     change_share(share, now, amount, is_delta);
     lane_give_back(lane);
 }

@@ -39,7 +39,7 @@ struct lapse_note {
     const char *name; /* a run-time name that replaces the label's, keeping its domain and site; or NULL */
     size_t name_bytes;
     uint32_t color; /* ARGB */
-    bool has_color;
+    uint32_t has_color; /* not a bool: clearing the padding after one takes stores that later loads must wait for */
     struct lapse_value payload; /* the field called "payload", unless its type is LAPSE_TYPE_NONE */
     const struct lapse_field *fields;
     size_t field_count;

@@ -142,7 +142,7 @@ static bool read_run_id(const char *path, char run_id[LAPSE_RUN_ID_BYTES])
         return false;
     if (bytes < sizeof head.block || head.block.kind != LAPSE_BLOCK_TRACE || head.block.codec != LAPSE_CODEC_PLAIN)
         return true;
-    for (struct lapse_cursor in = { head.content, (uint8_t *)&head + bytes, false }; in.at < in.end;) {
+    for (struct lapse_cursor in = { .at = head.content, .end = (uint8_t *)&head + bytes }; in.at < in.end;) {
         unsigned type = *in.at++;
         uint64_t entry_bytes = lapse_get_number(&in);
         if (type == LAPSE_ENTRY_RUN) {

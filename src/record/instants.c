@@ -14,7 +14,7 @@ void lapse_record_mark(const struct lapse_note *note)
     struct lapse_naming naming = note_naming(note);
     struct lapse_lane *lane = lane_open(naming.label);
     if (lane)
-        finish(lane, note_put_event(lane, note, &naming, LAPSE_CODE_MARK, NULL));
+        finish(lane, note_put_event(lane, note, &naming, LAPSE_CODE_MARK));
 }
 
 void lapse_record_interval(const struct lapse_note *note, lapse_label track, uint64_t start_ns, uint64_t end_ns)
@@ -27,7 +27,7 @@ void lapse_record_interval(const struct lapse_note *note, lapse_label track, uin
         lane->mistakes |= 1U << LAPSE_MISTAKE_BAD_ATTRIBUTE;
         end_ns = start_ns;
     }
-    uint8_t *out = note_put_event(lane, note, &naming, LAPSE_CODE_INTERVAL, NULL);
+    uint8_t *out = note_put_event(lane, note, &naming, LAPSE_CODE_INTERVAL);
     uint64_t now_ns = lapse_os_clock_is_counter() ? lapse_os_monotonic_ns() : lane->ticks - lane->skew_ticks;
     out = lapse_put_signed(lapse_put_number(out, track & LAPSE_LABEL_ID), (int64_t)(now_ns - start_ns));
     lane->block_flags |= LAPSE_BLOCK_PAST;
@@ -63,7 +63,7 @@ void lapse_record_resource(const struct lapse_note *name, uint32_t nvtx_type, ui
         lapse_state_drop();
         return;
     }
-    uint8_t *out = note_put_event(lane, name, &naming, LAPSE_CODE_RESOURCE, NULL);
+    uint8_t *out = note_put_event(lane, name, &naming, LAPSE_CODE_RESOURCE);
     finish(lane, lapse_put_number(lapse_put_number(lapse_put_number(out, nvtx_type), id), released));
 }
 

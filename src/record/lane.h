@@ -41,11 +41,20 @@ struct lapse_frame {
     struct lapse_kept kept;
 };
 
-enum { LAPSE_THREAD_NAME_BYTES = 255 };
+enum { LAPSE_THREAD_NAME_BYTES = 255, LAPSE_RECENT_KEYS = 64 };
 
 struct lapse_thread_name {
     uint8_t bytes;
     char text[LAPSE_THREAD_NAME_BYTES];
+};
+
+/* A field's key, as it last was at some address. */
+struct lapse_recent_key {
+    const char *address;
+    uint64_t head; /* as in a name's key, but with the terminator */
+    uint64_t tail;
+    uint32_t bytes;
+    lapse_label label;
 };
 
 struct lapse_lane {
@@ -84,6 +93,7 @@ struct lapse_lane {
     struct lapse_slot *next_slot;
     struct lapse_slot *slots_end;
     int64_t slot_credit;
+    uint64_t near_id; /* the last in this block */
 
     /* record/chunk.h. From here on, fields change only under the recorder's lock, but for the next two. */
     uint32_t block_flags;
@@ -105,6 +115,8 @@ struct lapse_lane {
     bool is_extra; /* made though a ring had a dead thread's lane to offer */
     bool is_named;
     struct lapse_thread_name name;
+
+    struct lapse_recent_key recent_keys[LAPSE_RECENT_KEYS]; /* the thread's own, for record/note.c */
 };
 
 extern LAPSE_HIDDEN LAPSE_THREAD_LOCAL struct lapse_lane *lapse_own_lane;
@@ -177,6 +189,17 @@ LAPSE_INLINE uint8_t *lane_stamp_at(struct lapse_lane *lane, uint8_t *out, enum 
     out = lapse_put_number(lapse_put_code(out, code), ticks - lane->ticks);
     lane->ticks = ticks;
     return out;
+}
+
+/* The same for a lane that is fast, unless the last record was long ago: then it returns NULL, having done nothing. */
+LAPSE_INLINE uint8_t *lane_stamp_fast(struct lapse_lane *lane, uint8_t *out, enum lapse_code code)
+{
+    uint64_t now = lapse_os_counter();
+    uint64_t dt = now - lane->ticks;
+    if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_SCOPE_TICKS))
+        return NULL;
+    lane->ticks = now;
+    return lapse_put_number(lapse_put_code(out, code), dt);
 }
 
 LAPSE_INLINE uint8_t *lane_stamp(struct lapse_lane *lane, uint8_t *out, enum lapse_code code)

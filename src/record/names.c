@@ -10,7 +10,7 @@ static size_t name_count;
 
 static void place(struct lapse_name_table *table, struct lapse_name *name)
 {
-    size_t i = name_first_slot(&name->key);
+    size_t i = name_first_slot(table, &name->key);
     while (atomic_load_explicit(&table->slots[i & table->mask], memory_order_relaxed))
         i++;
     atomic_store_explicit(&table->slots[i & table->mask], name, memory_order_release);
@@ -26,6 +26,7 @@ static bool make_room(void)
     if (!table)
         return false;
     table->mask = slots - 1;
+    table->shift = (unsigned)__builtin_clzll(table->mask);
     for (size_t i = 0; old && i <= old->mask; i++)
         if (old->slots[i])
             place(table, old->slots[i]);

@@ -23,6 +23,7 @@ struct lapse_name {
 
 struct lapse_name_table {
     size_t mask;
+    unsigned shift; /* leaves as many bits of a hash as `mask` has */
     struct lapse_name *_Atomic slots[];
 };
 extern LAPSE_HIDDEN struct lapse_name_table *_Atomic lapse_names;
@@ -61,7 +62,7 @@ LAPSE_INLINE uint64_t name_hash(const struct lapse_name_key *key)
     uint64_t hash = name_stir((key->number + ((uint64_t)key->bytes << 40)) * 0xD6E8FEB86659FD93U, key->head);
     for (size_t at = 8; at + 8 < key->bytes; at += 8)
         hash = name_stir(hash, name_word(key->text + at, 8));
-    return name_stir(hash, key->tail);
+    return (hash ^ key->tail) * 0x9E3779B97F4A7C15U;
 }
 
 LAPSE_INLINE bool name_is(const struct lapse_name *name, const struct lapse_name_key *key)
@@ -77,9 +78,9 @@ LAPSE_INLINE bool name_is(const struct lapse_name *name, const struct lapse_name
 }
 
 /* The hash's top bits are the ones that every byte has stirred. */
-LAPSE_INLINE size_t name_first_slot(const struct lapse_name_key *key)
+LAPSE_INLINE size_t name_first_slot(const struct lapse_name_table *table, const struct lapse_name_key *key)
 {
-    return (size_t)(name_hash(key) >> 38);
+    return (size_t)(name_hash(key) >> table->shift);
 }
 
 /* The acquires pair with the releases in lapse_name_publish(): whoever finds an entry sees all of it. */
@@ -88,7 +89,7 @@ LAPSE_INLINE struct lapse_name *name_find(const struct lapse_name_key *key)
     struct lapse_name_table *table = atomic_load_explicit(&lapse_names, memory_order_acquire);
     if (LAPSE_UNLIKELY(!table))
         return NULL;
-    for (size_t i = name_first_slot(key);; i++) {
+    for (size_t i = name_first_slot(table, key);; i++) {
         struct lapse_name *name = atomic_load_explicit(&table->slots[i & table->mask], memory_order_acquire);
         if (!name || LAPSE_LIKELY(name_is(name, key)))
             return name;

@@ -13,23 +13,29 @@ struct lapse_naming {
 
 struct lapse_naming lapse_note_name_slowly(const struct lapse_note *note);
 
+/* 0 if its name has no label yet. */
+LAPSE_INLINE lapse_label note_label(const struct lapse_note *note)
+{
+    return note->name && note->label ? label_find_renamed(note->label, note->name, note->name_bytes) : note->label;
+}
+
 /* This may take the recorder's lock, so it comes before the lane is taken. */
 LAPSE_INLINE struct lapse_naming note_naming(const struct lapse_note *note)
 {
-    lapse_label label = note->name && note->label ? label_find_renamed(note->label, note->name, note->name_bytes)
-                                                  : note->label;
+    lapse_label label = note_label(note);
     return LAPSE_LIKELY(label) ? (struct lapse_naming){ .label = label } : lapse_note_name_slowly(note);
 }
 
 /* Any type but a string. */
 LAPSE_INLINE uint8_t *note_put_number_value(uint8_t *out, const struct lapse_value *value)
 {
-    *out++ = (uint8_t)value->type;
-    if (value->type == LAPSE_TYPE_I64 || value->type == LAPSE_TYPE_I32)
+    uint32_t type = value->type;
+    *out++ = (uint8_t)type;
+    if (type == LAPSE_TYPE_I64 || type == LAPSE_TYPE_I32)
         return lapse_put_signed(out, value->as.i64);
-    if (value->type == LAPSE_TYPE_F64)
+    if (type == LAPSE_TYPE_F64)
         return lapse_put_bytes(out, &value->as.f64, sizeof(double));
-    if (value->type == LAPSE_TYPE_F32)
+    if (type == LAPSE_TYPE_F32)
         return lapse_put_bytes(out, &(float){ (float)value->as.f64 }, sizeof(float));
     return lapse_put_number(out, value->as.u64);
 }
@@ -37,6 +43,11 @@ LAPSE_INLINE uint8_t *note_put_number_value(uint8_t *out, const struct lapse_val
 LAPSE_INLINE bool note_is_number(const struct lapse_value *value)
 {
     return value->type > LAPSE_TYPE_NONE && value->type < LAPSE_TYPE_STRING;
+}
+
+LAPSE_INLINE bool note_is_plain(const struct lapse_note *note)
+{
+    return !note->field_count && note->payload.type < LAPSE_TYPE_STRING;
 }
 
 /* The attributes of a fixed size, for which a chunk's slack has room. */
@@ -58,19 +69,16 @@ uint8_t *lapse_note_put_any(struct lapse_lane *lane, const struct lapse_note *no
  * What no chunk could hold is cut, and that is counted. */
 LAPSE_INLINE uint8_t *note_put(struct lapse_lane *lane, const struct lapse_note *note, const struct lapse_naming *naming)
 {
-    if (note->field_count || naming->name || note->payload.type >= LAPSE_TYPE_STRING)
+    if (!note_is_plain(note) || naming->name)
         return lapse_note_put_any(lane, note, naming);
     return note_put_plain(lane->at, note);
 }
 
-/* Writes the attributes, and then a record's code, time and label. `kept` may be NULL. */
+/* Writes the attributes, and then a record's code, time and label. */
 LAPSE_INLINE uint8_t *note_put_event(struct lapse_lane *lane, const struct lapse_note *note,
-                                     const struct lapse_naming *naming, enum lapse_code code, struct lapse_kept *kept)
+                                     const struct lapse_naming *naming, enum lapse_code code)
 {
-    uint8_t *out = note_put(lane, note, naming);
-    if (kept)
-        *kept = lane_keep(lane, out);
-    return lapse_put_number(lane_stamp(lane, out, code), naming->label & LAPSE_LABEL_ID);
+    return lapse_put_number(lane_stamp(lane, note_put(lane, note, naming), code), naming->label & LAPSE_LABEL_ID);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #include "record/slots.h"
 
 LAPSE_INLINE uint64_t put_start(struct lapse_lane *lane, const struct lapse_note *note,
-                                const struct lapse_naming *naming, uint32_t flags, uint64_t parent)
+                                const struct lapse_naming *naming, uint32_t label, uint32_t flags, uint64_t parent, bool is_fast)
 {
     struct lapse_slot *slot = slot_take(lane);
     if (LAPSE_UNLIKELY(!slot)) {
@@ -17,13 +17,18 @@ LAPSE_INLINE uint64_t put_start(struct lapse_lane *lane, const struct lapse_note
     if (flags & LAPSE_SLOT_HIDDEN)
         return slot_open(slot);
     bool is_span = flags & LAPSE_SLOT_SPAN;
-    uint8_t *out =
-        note_put_event(lane, note, naming, is_span ? LAPSE_CODE_SPAN_NEW : LAPSE_CODE_RANGE_START, &slot->kept);
-    out = lapse_put_number(out, slot->last_id);
-    if (is_span)
-        out = lapse_put_number(out, slot->parent = slot_wire_id(parent));
+    uint8_t *out = note_put(lane, note, naming);
+    slot->kept = lane_keep(lane, out);
+    enum lapse_code code = is_span ? LAPSE_CODE_NEAR_SPAN_NEW : LAPSE_CODE_NEAR_RANGE_START;
+    uint8_t *stamped = is_fast ? lane_stamp_fast(lane, out, code) : NULL;
+    out = lapse_put_number(LAPSE_LIKELY(stamped) ? stamped : lane_stamp(lane, out, code), label);
+    out = slot_put_id(lane, out, slot->last_id);
+    if (is_span) {
+        slot->parent = slot_wire_id(parent);
+        out = lapse_put_signed(out, slot->parent ? (int64_t)(slot->parent - slot->last_id) : 0);
+    }
     slot->ticks = lane->ticks;
-    slot->label = naming->label & LAPSE_LABEL_ID;
+    slot->label = label;
     lane_commit(lane, out);
     return slot_open(slot);
 }
@@ -34,32 +39,35 @@ static uint64_t unrecorded_id(struct lapse_lane *lane)
     return LAPSE_ID_UNRECORDED | ++lane->last_token;
 }
 
-LAPSE_OUT_OF_LINE static uint64_t start_slowly(struct lapse_lane *taken, const struct lapse_note *note,
-                                               const struct lapse_naming *naming, uint32_t flags, uint64_t parent)
+LAPSE_OUT_OF_LINE static uint64_t start_slowly(const struct lapse_note *note, uint32_t flags, uint64_t parent)
 {
-    struct lapse_lane *lane = lapse_lane_enter(taken);
+    struct lapse_naming naming = note_naming(note);
+    struct lapse_lane *lane = lapse_lane_enter(lane_take());
     if (!lane) {
-        if (!(naming->label & LAPSE_LABEL_EXCLUDED))
+        if (!(naming.label & LAPSE_LABEL_EXCLUDED))
             lapse_state_drop();
         return LAPSE_ID_UNRECORDED;
     }
-    if (!(flags & LAPSE_SLOT_SPAN) && lapse_lane_trigger(lane, naming->label))
+    if (!(flags & LAPSE_SLOT_SPAN) && lapse_lane_trigger(lane, naming.label))
         flags |= LAPSE_SLOT_TRIGGER;
-    if (!lapse_lane_admits(lane, naming->label))
+    if (!lapse_lane_admits(lane, naming.label))
         flags |= LAPSE_SLOT_HIDDEN;
     bool needs_slot = !(flags & LAPSE_SLOT_HIDDEN) || flags & LAPSE_SLOT_TRIGGER;
-    uint64_t id = needs_slot ? put_start(lane, note, naming, flags, parent) : unrecorded_id(lane);
+    uint64_t id = needs_slot ? put_start(lane, note, &naming, naming.label & LAPSE_LABEL_ID, flags, parent, false) : unrecorded_id(lane);
     lane_close(lane);
     return id;
 }
 
 LAPSE_INLINE uint64_t start(const struct lapse_note *note, uint32_t flags, uint64_t parent)
 {
-    struct lapse_naming naming = note_naming(note);
+    static const struct lapse_naming unnamed;
+    lapse_label label = note_label(note);
     struct lapse_lane *lane = lane_take();
-    if (LAPSE_UNLIKELY(!lane_is_fast(lane) || !label_is_plain(naming.label)))
-        return start_slowly(lane, note, &naming, flags, parent);
-    uint64_t id = put_start(lane, note, &naming, flags, parent);
+    if (LAPSE_UNLIKELY(!lane_is_fast(lane) || !label_is_plain(label))) {
+        lane_give_back(lane);
+        return start_slowly(note, flags, parent);
+    }
+    uint64_t id = put_start(lane, note, &unnamed, label, flags, parent, true);
     lane_close(lane);
     return id;
 }
@@ -74,12 +82,16 @@ uint64_t lapse_record_span_new(const struct lapse_note *note, uint64_t parent)
     return start(note, LAPSE_SLOT_SPAN, parent);
 }
 
-LAPSE_INLINE void put_end(struct lapse_lane *lane, uint64_t id, bool is_span, const struct lapse_note *note)
+LAPSE_INLINE enum lapse_code end_code(bool is_span)
 {
-    enum lapse_code code = is_span ? LAPSE_CODE_SPAN_CLOSE : LAPSE_CODE_RANGE_END;
+    return is_span ? LAPSE_CODE_NEAR_SPAN_CLOSE : LAPSE_CODE_NEAR_RANGE_END;
+}
+
+static void put_end(struct lapse_lane *lane, uint64_t id, bool is_span, const struct lapse_note *note)
+{
     uint64_t now = lapse_os_ticks();
     uint8_t *out = note ? note_put(lane, note, &(struct lapse_naming){ 0 }) : lane->at;
-    lane_commit(lane, lapse_put_number(lane_stamp_at(lane, out, code, now, false), id));
+    lane_commit(lane, slot_put_id(lane, lane_stamp_at(lane, out, end_code(is_span), now, false), id));
     lane->finished += !is_span;
 }
 
@@ -109,13 +121,16 @@ LAPSE_INLINE void end(uint64_t id, bool is_span, const struct lapse_note *note)
         return;
     }
     struct lapse_lane *lane = lane_take();
-    if (LAPSE_UNLIKELY(!lane_is_fast(lane) || slot->era != lane->era || flags & LAPSE_SLOT_HIDDEN)) {
+    bool is_usual = !note && lane_is_fast(lane) && slot->era == lane->era && !(flags & LAPSE_SLOT_HIDDEN);
+    uint8_t *out = LAPSE_LIKELY(is_usual) ? lane_stamp_fast(lane, lane->at, end_code(is_span)) : NULL;
+    if (LAPSE_UNLIKELY(!out)) {
         end_slowly(lane, slot, id, flags, note);
         return;
     }
-    put_end(lane, id, is_span, note);
+    lane_commit(lane, slot_put_id(lane, out, id));
+    lane->finished += !is_span;
     slot_free(slot);
-    lane_close(lane);
+    lane_give_back(lane);
 }
 
 void lapse_record_range_end(uint64_t id)

@@ -3,16 +3,20 @@
 #include "record/slots.h"
 #include "record/threads.h"
 
-/* A plain begin, if nothing is unusual. The frame is filled first, so that little follows the reading of the clock. */
-LAPSE_INLINE bool begin_fast(struct lapse_lane *lane, lapse_label label, uint64_t tag, enum lapse_frame_flag kind)
+LAPSE_INLINE bool can_begin_fast(const struct lapse_lane *lane, lapse_label label)
 {
-    if (LAPSE_UNLIKELY(!lane_is_fast(lane) || !label_is_short(label) || lane->top == lane->ceiling))
-        return false;
+    return LAPSE_LIKELY(lane_is_fast(lane) && label_is_short(label) && lane->top != lane->ceiling);
+}
+
+/* A short begin at `out`, after any attributes, unless the last record was long ago. The frame is filled first, so that
+ * little follows the reading of the clock. */
+LAPSE_INLINE bool put_short_begin(struct lapse_lane *lane, uint8_t *out, lapse_label label, uint64_t tag, enum lapse_frame_flag kind)
+{
     struct lapse_frame *frame = lane->top + 1;
     frame->tag = tag;
     frame->label = label;
     frame->flags = kind;
-    frame->kept = (struct lapse_kept){ 0 };
+    frame->kept = out == lane->at ? (struct lapse_kept){ 0 } : lane_keep(lane, out);
     uint64_t now = lapse_os_counter();
     uint64_t dt = now - lane->ticks;
     if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_SCOPE_TICKS))
@@ -20,8 +24,13 @@ LAPSE_INLINE bool begin_fast(struct lapse_lane *lane, lapse_label label, uint64_
     lane->ticks = frame->ticks = now;
     lane->top = frame;
     uint32_t record = label << 16 | (uint32_t)dt << 2 | LAPSE_SHORT_BEGIN;
-    lane_commit(lane, lapse_put_bytes(lane->at, &record, sizeof record));
+    lane_commit(lane, lapse_put_bytes(out, &record, sizeof record));
     return true;
+}
+
+LAPSE_INLINE bool begin_fast(struct lapse_lane *lane, lapse_label label, uint64_t tag, enum lapse_frame_flag kind)
+{
+    return can_begin_fast(lane, label) && put_short_begin(lane, lane->at, label, tag, kind);
 }
 
 LAPSE_INLINE void put_short_end(struct lapse_lane *lane, uint64_t now)
@@ -60,9 +69,9 @@ LAPSE_INLINE void put_begin(struct lapse_lane *lane, const struct lapse_note *no
         out = lapse_put_bytes(out, &record, sizeof record);
         lane->ticks = now;
     } else {
-        out = lane_stamp_at(lane, out, is_turn ? LAPSE_CODE_SPAN_ENTER : LAPSE_CODE_BEGIN, now, true);
+        out = lane_stamp_at(lane, out, is_turn ? LAPSE_CODE_NEAR_SPAN_ENTER : LAPSE_CODE_BEGIN, now, true);
         out = lapse_put_number(out, label);
-        out = is_turn ? lapse_put_number(out, slot_wire_id(tag)) : out;
+        out = is_turn ? slot_put_id(lane, out, slot_wire_id(tag)) : out;
     }
     frame->ticks = lane->ticks;
     lane->top = frame;
@@ -119,7 +128,7 @@ LAPSE_OUT_OF_LINE static uint64_t begin_slowly(struct lapse_lane *taken, lapse_l
     return begin(taken, &plain, &(struct lapse_naming){ .label = label }, tag, kind);
 }
 
-LAPSE_INLINE uint64_t begin_noted(const struct lapse_note *note, uint64_t tag, enum lapse_frame_flag kind)
+LAPSE_OUT_OF_LINE static uint64_t begin_noted(const struct lapse_note *note, uint64_t tag, enum lapse_frame_flag kind)
 {
     struct lapse_naming naming = note ? note_naming(note) : (struct lapse_naming){ 0 };
     return begin(lane_take(), note, &naming, tag, kind);
@@ -284,14 +293,19 @@ void lapse_record_keyed_end(const struct lapse_note *note)
     end(key_tag(note), LAPSE_FRAME_KEYED);
 }
 
+LAPSE_INLINE int count_push(struct lapse_lane *lane, uint32_t domain)
+{
+    uint32_t level = lane->levels[domain]++;
+    lane_give_back(lane);
+    return (int)level;
+}
+
 LAPSE_INLINE int push(uint32_t domain, lapse_label label)
 {
     struct lapse_lane *lane = lane_take();
     if (LAPSE_UNLIKELY(!begin_fast(lane, label, domain, LAPSE_FRAME_PUSH)))
         return (int)begin_slowly(lane, label, domain, LAPSE_FRAME_PUSH);
-    uint32_t level = lane->levels[domain]++;
-    lane_give_back(lane);
-    return (int)level;
+    return count_push(lane, domain);
 }
 
 int lapse_record_push(uint32_t domain, lapse_label label)
@@ -299,8 +313,16 @@ int lapse_record_push(uint32_t domain, lapse_label label)
     return push(domain, label);
 }
 
+/* NVTX's attributes have a fixed size, and so a short way. */
 int lapse_record_push_note(uint32_t domain, const struct lapse_note *note)
 {
+    if (note && note_is_plain(note) && !note->name) {
+        struct lapse_lane *lane = lane_take();
+        if (can_begin_fast(lane, note->label) &&
+            put_short_begin(lane, note_put_plain(lane->at, note), note->label, domain, LAPSE_FRAME_PUSH))
+            return count_push(lane, domain);
+        lane_give_back(lane);
+    }
     return (int)begin_noted(note, domain, LAPSE_FRAME_PUSH);
 }
 
@@ -327,8 +349,15 @@ int lapse_record_pop(uint32_t domain)
 
 void lapse_record_span_enter(uint64_t id, lapse_label label)
 {
-    static const struct lapse_note plain;
-    begin(lane_take(), &plain, &(struct lapse_naming){ .label = label }, id, LAPSE_FRAME_TURN);
+    struct lapse_lane *lane = lane_take();
+    uint8_t *out = can_begin_fast(lane, label) ? lane_stamp_fast(lane, lane->at, LAPSE_CODE_NEAR_SPAN_ENTER) : NULL;
+    if (LAPSE_UNLIKELY(!out)) {
+        begin_slowly(lane, label, id, LAPSE_FRAME_TURN);
+        return;
+    }
+    *++lane->top = (struct lapse_frame){ .ticks = lane->ticks, .tag = id, .label = label, .flags = LAPSE_FRAME_TURN };
+    lane_commit(lane, slot_put_id(lane, lapse_put_number(out, label), slot_wire_id(id)));
+    lane_give_back(lane);
 }
 
 void lapse_record_span_exit(uint64_t id)

@@ -7,7 +7,7 @@
 
 /* An id is a generation above a slot's number. One that has no slot has this bit instead, and ends silently. */
 #define LAPSE_ID_UNRECORDED (UINT64_C(1) << 62)
-enum { LAPSE_SLOT_BITS = 24, LAPSE_PAGE_SLOTS = 128 };
+enum { LAPSE_ID_BITS = 56, LAPSE_SLOT_BITS = 24, LAPSE_PAGE_SLOTS = 128 };
 
 enum lapse_slot_flag { LAPSE_SLOT_SPAN = 1, LAPSE_SLOT_HIDDEN = 2, LAPSE_SLOT_TRIGGER = 4, LAPSE_SLOT_AMENDED = 8 };
 
@@ -35,6 +35,14 @@ LAPSE_INLINE uint64_t slot_wire_id(uint64_t id)
     return id & LAPSE_ID_UNRECORDED ? 0 : id;
 }
 
+/* A sweep gives neighbouring ids, and one often comes several times in a row, so the step is short. */
+LAPSE_INLINE uint8_t *slot_put_id(struct lapse_lane *lane, uint8_t *out, uint64_t id)
+{
+    uint64_t step = id - lane->near_id;
+    lane->near_id = id;
+    return lapse_put_signed(out, (int64_t)step);
+}
+
 /* Acquire, paired with the release in slot_open(). NULL unless that id is open. */
 LAPSE_INLINE struct lapse_slot *slot_find(uint64_t id)
 {
@@ -58,8 +66,8 @@ LAPSE_INLINE struct lapse_slot *slot_take(struct lapse_lane *lane)
         }
         lane->slot_credit++;
         slot->last_id += UINT64_C(1) << LAPSE_SLOT_BITS;
-        if (LAPSE_UNLIKELY(slot->last_id & LAPSE_ID_UNRECORDED))
-            slot->last_id += (UINT64_C(1) << LAPSE_SLOT_BITS) - LAPSE_ID_UNRECORDED;
+        if (LAPSE_UNLIKELY(slot->last_id >> LAPSE_ID_BITS))
+            slot->last_id += (UINT64_C(1) << LAPSE_SLOT_BITS) - (UINT64_C(1) << LAPSE_ID_BITS);
         return slot;
     }
     return NULL;

@@ -238,10 +238,16 @@ void lapse_emit_span_close(lapse_span *handle)
     __atomic_store_n(&span->generation, ((uintptr_t)handle + LAPSE_GENERATION_STEP) & LAPSE_GENERATION_BITS,
                      __ATOMIC_RELAXED);
     lapse_record_span_close(id);
-    if (RARELY(span->extension))
+    struct lapse_annotator *thread = lapse_this_annotator;
+    if (RARELY(span->extension)) {
         let_go(span);
-    else
+    } else if (RARELY(!thread || thread->is_busy)) {
         lapse_pool_release(LAPSE_SPAN_POOL, &span->block);
+    } else {
+        lapse_annotator_set_busy(thread, true);
+        lapse_pool_give(&thread->pools[LAPSE_SPAN_POOL], LAPSE_SPAN_POOL, &span->block);
+        lapse_annotator_set_busy(thread, false);
+    }
 }
 
 lapse_span *lapse_span_current(void)

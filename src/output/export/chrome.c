@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { FLUSH_BYTES = 128 << 10 };
+enum { FLUSH_BYTES = 128 << 10, PIECE_BYTES = 48, NS_PER_MS = 1000000 };
 
 struct chrome {
     FILE *out;
@@ -15,20 +15,38 @@ struct chrome {
     GString *text;
     GPtrArray *threads; /* of GString: the keys that place an event on each, up to the value of "ts" */
     GPtrArray *names;   /* of GString: the "name" key of each */
+    GString *last_ms_text;
+    int64_t last_ms;
     bool has_failed;
 };
 
-static void put(struct chrome *chrome, const char *text, size_t bytes)
+/* GString's own appends would take most of the time. */
+static inline char *make_room(struct chrome *chrome, size_t bytes)
 {
     GString *out = chrome->text;
-    if (G_UNLIKELY(out->len + bytes >= out->allocated_len)) {
-        g_string_append_len(out, text, (gssize)bytes);
-        return;
-    }
-    memcpy(out->str + out->len, text, bytes);
-    out->len += bytes;
+    size_t length = out->len;
+    if (G_UNLIKELY(length + bytes >= out->allocated_len))
+        g_string_truncate(g_string_set_size(out, length + bytes), length);
+    return out->str + length;
+}
+
+static inline void put(struct chrome *chrome, const char *text, size_t bytes)
+{
+    memcpy(make_room(chrome, bytes), text, bytes);
+    chrome->text->len += bytes;
 }
 #define PUT(chrome, literal) put(chrome, literal, sizeof(literal) - 1)
+
+/* At least PIECE_BYTES at `text` may be read, and a move of that fixed size needs no call. */
+static inline void put_piece(struct chrome *chrome, const char *text, size_t bytes)
+{
+    if (G_UNLIKELY(bytes > PIECE_BYTES)) {
+        put(chrome, text, bytes);
+        return;
+    }
+    memcpy(make_room(chrome, PIECE_BYTES), text, PIECE_BYTES);
+    chrome->text->len += bytes;
+}
 
 static void flush(struct chrome *chrome)
 {
@@ -36,28 +54,36 @@ static void flush(struct chrome *chrome)
     g_string_truncate(chrome->text, 0);
 }
 
+/* Neighbouring events mostly share their milliseconds. */
 static void put_microseconds(struct chrome *chrome, int64_t time_ns)
 {
-    char digits[24];
-    char *first = digits + sizeof digits;
-    uint64_t rest = (uint64_t)time_ns;
-    for (int place = 0; rest || place < 4; place++, rest /= 10) {
-        if (place == 3)
-            *--first = '.';
-        *--first = (char)('0' + rest % 10);
+    int64_t ms = time_ns / NS_PER_MS;
+    uint32_t ns = (uint32_t)(time_ns % NS_PER_MS);
+    if (G_UNLIKELY(!ms)) {
+        g_string_append_printf(chrome->text, "%u.%03u", ns / 1000, ns % 1000);
+        return;
     }
-    put(chrome, first, (size_t)(digits + sizeof digits - first));
+    if (G_UNLIKELY(ms != chrome->last_ms))
+        append_integer(g_string_truncate(chrome->last_ms_text, 0), chrome->last_ms = ms);
+    put_piece(chrome, chrome->last_ms_text->str, chrome->last_ms_text->len);
+    char *out = make_room(chrome, 7);
+    for (uint32_t i = 0, part = ns / 1000; i < 8; i += 4, part = ns % 1000) {
+        out[i] = (char)('0' + part / 100);
+        out[i + 1] = (char)('0' + part / 10 % 10);
+        out[i + 2] = (char)('0' + part % 10);
+    }
+    out[3] = '.';
+    chrome->text->len += 7;
 }
 
 static void open_event(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns)
 {
     if (chrome->text->len >= FLUSH_BYTES)
         flush(chrome);
-    char head[] = ",\n{\"ph\":\"?\"";
-    head[sizeof head - 3] = phase;
+    PUT(chrome, ",\n{\"ph\":\"?\"");
+    chrome->text->str[chrome->text->len - 2] = phase;
     const GString *place = chrome->threads->pdata[thread];
-    put(chrome, head, sizeof head - 1);
-    put(chrome, place->str, place->len);
+    put_piece(chrome, place->str, place->len);
     put_microseconds(chrome, time_ns);
 }
 
@@ -65,7 +91,7 @@ static const struct name *put_name(struct chrome *chrome, uint32_t label)
 {
     uint32_t name = model_label(chrome->model, label)->name;
     const GString *key = chrome->names->pdata[name];
-    put(chrome, key->str, key->len);
+    put_piece(chrome, key->str, key->len);
     return model_name(chrome->model, name);
 }
 
@@ -96,7 +122,9 @@ static void put_fields(struct chrome *chrome, bool *has_any, const struct attrib
 
 static void close_event(struct chrome *chrome, bool has_arguments)
 {
-    put(chrome, "}}", 1 + has_arguments);
+    if (has_arguments)
+        PUT(chrome, "}");
+    PUT(chrome, "}");
 }
 
 /* An async pair is matched by its category, id and name, so both ends have them. */
@@ -207,14 +235,14 @@ static void start(void *context, const struct slice_ids *ids)
     }
     for (uint32_t id = 0; id < model->threads->len; id++) {
         const struct thread *thread = model_thread(model, id);
-        GString *place = g_string_new(NULL);
+        GString *place = g_string_sized_new(PIECE_BYTES);
         g_string_printf(place, ",\"pid\":%d,\"tid\":%d,\"ts\":", ids->pids[thread->process], ids->tids[id]);
         g_ptr_array_add(chrome->threads, place);
         if (*thread_title(thread))
             write_title(chrome, "thread", ids->pids[thread->process], ids->tids[id], thread_title(thread));
     }
     for (uint32_t id = 0; id < model->names->len; id++) {
-        GString *name = g_string_new(",\"name\":");
+        GString *name = g_string_append(g_string_sized_new(PIECE_BYTES), ",\"name\":");
         append_json_string(name, model_name(model, id)->text);
         g_ptr_array_add(chrome->names, name);
     }
@@ -230,7 +258,8 @@ bool export_chrome(struct export *export, GError **error)
     g_autoptr(GString) text = g_string_sized_new(2 * FLUSH_BYTES);
     g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func(free_string);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free_string);
-    struct chrome chrome = { export->out, trace_model(export->selection->trace), text, threads, names, false };
+    g_autoptr(GString) digits = g_string_sized_new(PIECE_BYTES);
+    struct chrome chrome = { export->out, trace_model(export->selection->trace), text, threads, names, digits, 0, false };
     struct slice_writer writer = { &chrome, start, write_begin, write_end, write_instant, write_counter, &chrome.has_failed };
     if (!slices_write(export->selection, &writer, error))
         return false;

@@ -55,8 +55,7 @@ void attributes_add_field(struct attribute_store *store, const struct word *key,
 
 static struct lapse_cursor cursor_at(const GString *bytes, size_t offset)
 {
-    return (struct lapse_cursor){ (const uint8_t *)bytes->str + offset, (const uint8_t *)bytes->str + bytes->len,
-                                  false };
+    return (struct lapse_cursor){ .at = (const uint8_t *)bytes->str + offset, .end = (const uint8_t *)bytes->str + bytes->len };
 }
 
 static void unpack_fields(const struct words *words, struct lapse_cursor *in, struct lapse_field *fields, size_t count)

@@ -107,7 +107,7 @@ static bool restate(struct pass *pass, struct cursor *cursor, struct restatement
 
 static bool restate_all(struct pass *pass, struct cursor *cursor, struct restatement *restatement)
 {
-    const uint8_t *start = cursor->in.at;
+    struct lapse_cursor start = cursor->in;
     struct record record;
     note_clear(&pass->note);
     while (record_next(&cursor->in, &record) && !code_is_timed(record.code)) {
@@ -119,10 +119,9 @@ static bool restate_all(struct pass *pass, struct cursor *cursor, struct restate
         if (!restate(pass, cursor, restatement, &record))
             return false;
         note_clear(&pass->note);
-        start = cursor->in.at;
+        start = cursor->in;
     }
-    cursor->in.at = start;
-    cursor->in.overrun = false;
+    cursor->in = start;
     return true;
 }
 

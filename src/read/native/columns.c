@@ -91,7 +91,7 @@ bool columns_encode(ZSTD_CCtx *zstd, const struct buffer *content, struct buffer
     for (size_t i = 0; i < COLUMNS; i++)
         out[i] = first + i * stride;
 
-    struct lapse_cursor in = { content->bytes, content->bytes + content->length, false };
+    struct lapse_cursor in = { .at = content->bytes, .end = content->bytes + content->length };
     while ((in.at = split_scopes(in.at, in.end, out)) < in.end) {
         const uint8_t *start = in.at;
         struct record record;
@@ -128,7 +128,7 @@ static bool expand_columns(ZSTD_DCtx *zstd, const struct buffer *stored, struct 
         size_t got = ZSTD_decompressDCtx(zstd, column, scratch->length - used, stored->bytes + read, frame);
         if (ZSTD_isError(got))
             return false;
-        in[i] = (struct lapse_cursor){ column, column + got, false };
+        in[i] = (struct lapse_cursor){ .at = column, .end = column + got };
         read += frame;
         used += got;
     }

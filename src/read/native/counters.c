@@ -112,7 +112,7 @@ void counters_preview(struct pass *pass, const struct cursor *cursor, const stru
 {
     struct buffer content = { 0 };
     if (!pass->error && block_load(&pass->catalog->loader, block, &content, &pass->error) == LOAD_SOUND) {
-        struct lapse_cursor in = { content.bytes, content.bytes + content.length, false };
+        struct lapse_cursor in = { .at = content.bytes, .end = content.bytes + content.length };
         struct record record;
         struct record before = { 0 };
         uint64_t ticks = block->header.first_ticks;

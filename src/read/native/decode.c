@@ -292,7 +292,7 @@ static enum step take_step(struct pass *pass, struct cursor *cursor, bool has_tu
 {
     if (cursor->is_at_block_start)
         return open_block(pass, cursor, has_turn);
-    const uint8_t *start = cursor->in.at;
+    const struct lapse_cursor start = cursor->in;
     struct record record;
     note_clear(&pass->note);
     do {
@@ -305,11 +305,11 @@ static enum step take_step(struct pass *pass, struct cursor *cursor, bool has_tu
         pass_refuse(pass, cursor, "a name of more bytes", LAPSE_MAX_TEXT_BYTES);
         return STEP_MALFORMED;
     }
-    const uint8_t *next = cursor->in.at;
-    cursor->in.at = start;
+    const struct lapse_cursor next = cursor->in;
+    cursor->in = start;
     if ((pass->is_joined || is_shared(cursor, &record)) && must_wait(pass, cursor, &record, has_turn))
         return STEP_MUST_WAIT;
-    cursor->in.at = next;
+    cursor->in = next;
     return cursor_advance(cursor, record.dt) && decode_timed(pass, cursor, &record) ? STEP_DONE : STEP_MALFORMED;
 }
 

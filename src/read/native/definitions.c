@@ -214,7 +214,7 @@ static void read_blocks(struct catalog *catalog, struct definer *definer, struct
             break;
         if (!load(catalog, definer, block, content))
             continue;
-        struct lapse_cursor in = { content->bytes, content->bytes + content->length, false };
+        struct lapse_cursor in = { .at = content->bytes, .end = content->bytes + content->length };
         struct lapse_cursor values;
         for (unsigned type; !definer->error && (type = lapse_get_entry(&in, &values));)
             read(definer, type, &values);

@@ -119,7 +119,7 @@ static void keep_longest_stretch(struct lane *lane)
 /* The age of the oldest thing that a block's checkpoint says was open. */
 static uint64_t oldest_age(const struct buffer *content)
 {
-    struct lapse_cursor in = { content->bytes, content->bytes + content->length, false };
+    struct lapse_cursor in = { .at = content->bytes, .end = content->bytes + content->length };
     struct record record;
     uint64_t oldest = 0;
     while (record_next(&in, &record) && (!code_is_timed(record.code) || record.code == LAPSE_CODE_THREAD))

@@ -37,7 +37,7 @@ static void end_pack(struct manifest *manifest, struct lapse_cursor *values)
 static void read_entries(struct manifest *manifest, const struct buffer *content)
 {
     struct catalog *catalog = manifest->catalog;
-    struct lapse_cursor in = { content->bytes, content->bytes + content->length, false };
+    struct lapse_cursor in = { .at = content->bytes, .end = content->bytes + content->length };
     struct lapse_cursor values;
     const uint8_t *start = in.at;
     for (unsigned type; (type = lapse_get_entry(&in, &values)); start = in.at) {
@@ -100,7 +100,7 @@ void manifest_apply(struct catalog *catalog)
     const GByteArray *entries = catalog->trace_entries;
     if (!entries->len)
         return;
-    struct lapse_cursor in = { entries->data, entries->data + entries->len, false };
+    struct lapse_cursor in = { .at = entries->data, .end = entries->data + entries->len };
     struct lapse_cursor values;
     for (unsigned type; (type = lapse_get_entry(&in, &values));) {
         if (type == LAPSE_ENTRY_RUN && !*model->command) {

@@ -147,7 +147,7 @@ static uint64_t doubtful_since(const struct pass *pass, const struct cursor *cur
 
 static void skim_block(struct pass *pass, struct cursor *cursor, const struct buffer *content)
 {
-    struct lapse_cursor in = { content->bytes, content->bytes + content->length, false };
+    struct lapse_cursor in = { .at = content->bytes, .end = content->bytes + content->length };
     struct record record;
     while (record_next(&in, &record)) {
         bool is_span = record.code == LAPSE_CODE_SPAN_CLOSE;

@@ -12,6 +12,9 @@ static const char layouts[64][6] = {
     [LAPSE_CODE_SPAN_ENTER] = "uu",  [LAPSE_CODE_SPAN_CLOSE] = "u",   [LAPSE_CODE_LOCK] = "uuu",
     [LAPSE_CODE_RESOURCE] = "uuuu",  [LAPSE_CODE_THREAD] = "uut",     [LAPSE_CODE_THREAD_NAME] = "ut",
     [LAPSE_CODE_MISTAKE] = "uu",     [LAPSE_CODE_STALL] = "u",        [LAPSE_CODE_THREAD_END] = "",
+    [LAPSE_CODE_SET_WHOLE] = "us", [LAPSE_CODE_ADD_WHOLE] = "us",
+    [LAPSE_CODE_NEAR_RANGE_START] = "us", [LAPSE_CODE_NEAR_RANGE_END] = "s", [LAPSE_CODE_NEAR_SPAN_NEW] = "uss",
+    [LAPSE_CODE_NEAR_SPAN_ENTER] = "us", [LAPSE_CODE_NEAR_SPAN_CLOSE] = "s",
     [LAPSE_CODE_NAME] = "t",         [LAPSE_CODE_CATEGORY] = "u",     [LAPSE_CODE_COLOR] = "w",
     [LAPSE_CODE_FIELD] = "uv",       [LAPSE_CODE_CHECKPOINT] = "uu",  [LAPSE_CODE_OPEN_SCOPE] = "uuu",
     [LAPSE_CODE_OPEN_RANGE] = "uuu", [LAPSE_CODE_OPEN_SPAN] = "uuuu", [LAPSE_CODE_COUNTER] = "uuudd",
@@ -86,6 +89,23 @@ static bool get_values(struct lapse_cursor *in, const char *layout, struct recor
     return !in->overrun;
 }
 
+/* Turns a record that saves space into the one that it stands for. */
+static void expand(struct lapse_cursor *in, struct record *record)
+{
+    static const uint8_t plain[] = { LAPSE_CODE_SET, LAPSE_CODE_ADD, LAPSE_CODE_RANGE_START, LAPSE_CODE_RANGE_END,
+                                     LAPSE_CODE_SPAN_NEW, LAPSE_CODE_SPAN_ENTER, LAPSE_CODE_SPAN_CLOSE };
+    unsigned code = record->code = plain[record->code - LAPSE_CODE_SET_WHOLE];
+    uint64_t *numbers = record->numbers;
+    if (code == LAPSE_CODE_SET || code == LAPSE_CODE_ADD) {
+        record->reals[0] = (double)(int64_t)numbers[1];
+        return;
+    }
+    uint64_t *id = code == LAPSE_CODE_RANGE_END || code == LAPSE_CODE_SPAN_CLOSE ? &numbers[0] : &numbers[1];
+    *id = in->near_id += *id;
+    if (code == LAPSE_CODE_SPAN_NEW && numbers[2])
+        numbers[2] += *id;
+}
+
 bool record_next(struct lapse_cursor *in, struct record *record)
 {
     if (in->at == in->end)
@@ -98,5 +118,9 @@ bool record_next(struct lapse_cursor *in, struct record *record)
         return false;
     record->code = code;
     record->dt = code_is_timed(code) ? lapse_get_number(in) : 0;
-    return get_values(in, layouts[code], record);
+    if (!get_values(in, layouts[code], record))
+        return false;
+    if (code >= LAPSE_CODE_SET_WHOLE && code_is_timed(code))
+        expand(in, record);
+    return true;
 }

@@ -73,7 +73,8 @@ static void shed_decoded_bytes(struct cursor *cursor)
     memcpy(buffer_reset(&rest, left), cursor->in.at, left);
     buffer_clear(&cursor->content);
     cursor->content = rest;
-    cursor->in = (struct lapse_cursor){ rest.bytes, rest.bytes + left, false };
+    cursor->in.at = rest.bytes;
+    cursor->in.end = rest.bytes + left;
 }
 
 static void run(struct pass *pass, struct cursor *cursor)

@@ -1,0 +1,39 @@
+"""The two promises: what was written against the first release, and what it stored, keep working.
+
+traces/ has recordings of program.c, and of firmware, each beside what that release said of it. Later releases may add keys."""
+import json
+from pathlib import Path
+
+import pytest
+from building import STRICT
+from harness import LIBDIR, lapse, run, unsanitized
+
+HERE = Path(__file__).parent
+TRACES = sorted((HERE / "traces").glob("*.lapse"))
+
+
+def holds(found, expected):
+    if isinstance(expected, dict):
+        return all(key in found and holds(found[key], value) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(found) == len(expected) and all(map(holds, found, expected))
+    return found == (pytest.approx(expected, rel=1e-9) if isinstance(expected, float) else expected)
+
+
+@pytest.mark.parametrize("trace", TRACES, ids=lambda path: path.name)
+def test_stored_trace_gives_its_stored_reports(trace):
+    lapse("export", trace, "-o", "repacked.lapse")
+    for command, expected in json.loads(trace.with_suffix(".json").read_text()).items():
+        for path in trace, "repacked.lapse":
+            assert holds(json.loads(lapse(*command.split(), path, "--format", "json").stdout), expected), command
+
+
+def test_there_are_stored_traces():
+    assert len(TRACES) >= 4
+
+
+@unsanitized
+def test_program_on_the_frozen_headers_runs_with_todays_libraries():
+    run("cc", *STRICT, "-I", HERE / "include", HERE / "program.c", "-L", LIBDIR, f"-Wl,-rpath,{LIBDIR}", "-llapse-report", "-llapse",
+        "-pthread", "-o", "program")
+    assert run("./program").stdout.splitlines() == ["db/retry 1", "1 query 1", "2 use_macros 1", "1 read 4"]

@@ -1,0 +1,12 @@
+# The targets of scripts/fuzz, in a build that is instrumented for libFuzzer.
+if(NOT LAPSE_SANITIZE MATCHES fuzzer-no-link)
+  return()
+endif()
+set(inject ${PROJECT_SOURCE_DIR}/src/nvtx/inject)
+add_executable(fuzz_schema schema.c ${inject}/fields.c ${inject}/payload.c ${inject}/scalar.c ${inject}/schema.c)
+add_executable(fuzz_trace trace.c)
+add_executable(fuzz_json json.c)
+foreach(target fuzz_schema fuzz_trace fuzz_json)
+  target_link_libraries(${target} PRIVATE lapse_tool)
+  target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+endforeach()

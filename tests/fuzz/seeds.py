@@ -1,0 +1,46 @@
+"""Writes the fuzzers' first inputs: seeds.py LAPSE FOLDER."""
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path.append(str(TESTS / "support"))
+import samples  # noqa: E402
+import written  # noqa: E402
+
+
+def gapped():
+    trace = written.Trace()
+    for process in trace.process(key=1, ring=4096), trace.process(key=1, pid=100):
+        thread = process.thread(block_bytes=60).begin(0, "outer").range_start(1, "range", 1).span_new(2, "span", 2)
+        for start in range(10, 400, 10):
+            thread.scope(start, start + 5, "step").add(start + 6, "sum", 1)
+        thread.lost = {0, 3}
+        thread.exit(500).succeed(600, 7).range_end(700, 1)
+    return trace
+
+
+def long_block():
+    trace = written.Trace()
+    thread = trace.process().thread()
+    for start in range(0, 3000, 10):
+        thread.scope(start, start + 5, "step").set(start + 5, "level", 1).mark(start + 5, "mark")
+    return trace
+
+
+def main(lapse, folder):
+    for name in "trace", "json", "schema":
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for make in samples.shop, samples.hostile, gapped, long_block:
+        plain = make().save(folder / "trace" / make.__name__)
+        for copy in f"trace/{make.__name__}.lapse", f"json/{make.__name__}.json", f"json/{make.__name__}.json.gz":
+            subprocess.run([lapse, "export", plain, "-o", folder / copy], check=True, capture_output=True)
+    for path in (TESTS / "openusd/recordings").glob("*.libtrace.json"):
+        (folder / "json" / path.name).write_bytes(path.read_bytes())
+    for seed in range(20):
+        (folder / "schema" / str(seed)).write_bytes(random.Random(seed).randbytes(600))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))
