@@ -10,6 +10,10 @@
 static const double least_change = 0.05;
 /* The noise, in standard errors, when a side has one run. */
 static const double standard_errors = 3;
+/* Drift is measured on names with so many calls a side, if there are so many such names. */
+enum { DRIFT_CALLS = 30, DRIFT_NAMES = 8 };
+/* A machine is not taken to have drifted by more than this. */
+static const double most_drift = 1.5;
 
 /* A figure summed over a side's runs. A run that lacks the name adds 0. */
 struct sums {
@@ -19,6 +23,7 @@ struct sums {
 
 struct side_tally {
     double count;
+    double self_ns;
     double variance_within;
     struct sums total_ns, steady_ns, call_ns;
 };
@@ -78,6 +83,7 @@ bool comparison_add(struct comparison *comparison, enum side side, struct select
         struct side_tally *tally = &tally_of(comparison, model, id)->sides[side];
         comparison->ended += name->count;
         tally->count += (double)name->count;
+        tally->self_ns += name->self_ns;
         tally->variance_within += name->variance;
         add_to(&tally->total_ns, name->total_ns);
         add_to(&tally->steady_ns, name->steady_ns);
@@ -119,6 +125,36 @@ static struct estimate estimate(const unsigned runs[SIDES], struct sums old, str
         variance += runs[side] > 1 ? between[side] / runs[side] : MAX(within[side], between[SIDES - 1 - side]);
     double factor = is_replicated(runs) ? student_t(runs[SIDE_OLD] + runs[SIDE_NEW] - 2) : standard_errors;
     return (struct estimate){ { old.values / runs[SIDE_OLD], new.values / runs[SIDE_NEW] }, factor * sqrt(variance) };
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* How many times slower the machine may have been for the new side: what three quarters of the names slowed by. */
+static double drift_of(const struct comparison *comparison)
+{
+    g_autoptr(GArray) ratios = g_array_new(false, false, sizeof(double));
+    for (uint32_t name = 0; name < comparison->tallies->len; name++) {
+        const struct side_tally *old = g_array_index(comparison->tallies, struct tally, name).sides, *new = old + 1;
+        if (MIN(old->count, new->count) < DRIFT_CALLS || old->self_ns <= 0)
+            continue;
+        double ratio = (new->self_ns / new->count) / (old->self_ns / old->count);
+        g_array_append_val(ratios, ratio);
+    }
+    if (is_replicated(comparison->runs) || ratios->len < DRIFT_NAMES)
+        return 1;
+    g_array_sort(ratios, by_value);
+    return CLAMP(g_array_index(ratios, double, ratios->len / 4), 1, most_drift);
+}
+
+/* Takes as much of a rise away as drift could explain. */
+static struct estimate less_drift(struct estimate estimate, double drift)
+{
+    double *value = estimate.value;
+    value[SIDE_NEW] = MAX(value[SIDE_NEW] / drift, MIN(value[SIDE_OLD], value[SIDE_NEW]));
+    return estimate;
 }
 
 static double difference(const struct estimate *estimate)
@@ -170,7 +206,7 @@ static void find_cause(struct change *change, const unsigned runs[SIDES], const 
     }
 }
 
-static struct change judge(const struct comparison *comparison, const struct gate *gate, uint32_t name)
+static struct change judge(const struct comparison *comparison, const struct gate *gate, uint32_t name, double drift)
 {
     const unsigned *runs = comparison->runs;
     const struct tally *tally = &g_array_index(comparison->tallies, struct tally, name);
@@ -182,7 +218,8 @@ static struct change judge(const struct comparison *comparison, const struct gat
     struct estimate steady = estimate(runs, old->steady_ns, new->steady_ns, within);
     struct estimate raw = estimate(runs, old->total_ns, new->total_ns, within);
     struct estimate at_face_value = { .value = { raw.value[SIDE_OLD], raw.value[SIDE_NEW] } };
-    int moved = direction(&steady, least);
+    struct estimate own = less_drift(steady, drift);
+    int moved = direction(&own, least);
     if (!moved && is_replicated(runs))
         moved = direction(&raw, least);
 
@@ -193,7 +230,7 @@ static struct change judge(const struct comparison *comparison, const struct gat
         .steady_ns = { steady.value[SIDE_OLD], steady.value[SIDE_NEW] },
         .noise_ns = steady.noise,
         .matters = matters(comparison, gate, fabs(difference(&raw))),
-        .fails = fails(comparison, gate, &steady) || (is_replicated(runs) && fails(comparison, gate, &raw)),
+        .fails = fails(comparison, gate, &own) || (is_replicated(runs) && fails(comparison, gate, &raw)),
     };
     change.is_doubtful = !change.fails && fails(comparison, gate, &at_face_value);
     if (old->count == 0 || new->count == 0) {
@@ -211,10 +248,11 @@ static struct change judge(const struct comparison *comparison, const struct gat
 GArray *comparison_judge(const struct comparison *comparison, const struct gate *gate)
 {
     GArray *changes = g_array_new(false, false, sizeof(struct change));
+    double drift = drift_of(comparison);
     for (uint32_t name = 0; name < comparison->tallies->len; name++) {
         const struct tally *tally = &g_array_index(comparison->tallies, struct tally, name);
         if (tally->sides[SIDE_OLD].count + tally->sides[SIDE_NEW].count > 0) {
-            struct change change = judge(comparison, gate, name);
+            struct change change = judge(comparison, gate, name, drift);
             g_array_append_val(changes, change);
         }
     }

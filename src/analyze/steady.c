@@ -114,6 +114,7 @@ static void count(void *context, struct instance *instance)
         own.cut_ns += (double)instance->self_ns - kept_ns;
         own.variance += self->variance;
         passes->run->length_ns += kept_ns;
+        name->self_ns += kept_ns;
         name->count++;
     }
     if (instance->total_ns) {

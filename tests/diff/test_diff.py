@@ -117,6 +117,17 @@ def test_runs_that_disagree_are_noise_however_steady_each_is():
     gate(*old, "vs", new[0])
 
 
+def test_a_slowdown_that_all_names_share_may_be_the_machine():
+    def ten_names(length, **others):
+        return run(**{f"step{i}": [length] * 40 for i in range(10)} | others)
+    everything = ["main", *(f"step{i}" for i in range(10))]
+    assert gate(ten_names(1000), ten_names(1400))["step0"]["verdict"] == "noise"
+    assert "perhaps by chance" in lapse("diff", ten_names(1000), ten_names(1400), "--fail-above", "20%").stdout
+    gate(ten_names(1000), ten_names(1400, step3=[2100] * 40), failing=["step3"])
+    gate(ten_names(1000), ten_names(2000), failing=everything)
+    gate(ten_names(1000), ten_names(1010), "vs", ten_names(1400), ten_names(1410), failing=everything)
+
+
 def test_a_slow_call_in_every_run_is_a_regression():
     old = [run(work=jittered(seed, 100, 100)) for seed in range(3)]
     new = [run(work=[9000] + jittered(seed, 99, 100)) for seed in range(3, 6)]
