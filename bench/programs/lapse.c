@@ -13,8 +13,10 @@ CASE(scope, TRACE_SCOPE("scope"))
 CASE(named, TRACE_SCOPE_DYNAMIC(names[i % NAMES]))
 CASE(counter, TRACE_COUNTER_VALUE("counter", i))
 CASE(push, lapse_push(domain, names[0]), lapse_pop(domain))
-CASE(painted, LAPSE_SCOPED_RANGE(domain, .string = string, .category = category, .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(i)))
-CASE(painted_range, lapse_range_end(LAPSE_RANGE_START(domain, .string = string, .category = category, .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(i))))
+CASE(painted, LAPSE_SCOPED_RANGE(domain, .string = string, .category = category, .color = LAPSE_COLOR_TOMATO,
+                                 .payload = LAPSE_VALUE(i)))
+CASE(painted_range, lapse_range_end(LAPSE_RANGE_START(domain, .string = string, .category = category,
+                                                      .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(i))))
 CASE(span, LAPSE_SCOPED_SPAN("db", "query", LAPSE_FIELD("table", "users"), LAPSE_FIELD("rows", i)))
 
 static void turn(long iterations)
@@ -30,8 +32,16 @@ static void turn(long iterations)
 int main(int count, char **arguments)
 {
     static const struct bench_case cases[] = {
-        { "floor", floor_case }, { "scope", scope }, { "named", named }, { "counter", counter }, { "push", push },
-        { "painted", painted }, { "painted_range", painted_range }, { "span", span }, { "turn", turn }, { NULL, NULL },
+        { "floor", floor_case },
+        { "scope", scope },
+        { "named", named },
+        { "counter", counter },
+        { "push", push },
+        { "painted", painted },
+        { "painted_range", painted_range },
+        { "span", span },
+        { "turn", turn },
+        { NULL, NULL },
     };
     domain = lapse_domain_create("bench");
     string = lapse_string_register(domain, "painted");

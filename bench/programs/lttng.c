@@ -10,6 +10,8 @@ CASE(counter, lttng_ust_tracepoint(bench, counter, (double)i))
 
 int main(int count, char **arguments)
 {
-    static const struct bench_case cases[] = { { "scope", scope }, { "named", named }, { "counter", counter }, { NULL, NULL } };
+    static const struct bench_case cases[] = {
+        { "scope", scope }, { "named", named }, { "counter", counter }, { NULL, NULL }
+    };
     return measure(cases, count, arguments);
 }

@@ -11,8 +11,10 @@
 
 LTTNG_UST_TRACEPOINT_EVENT(bench, begin, LTTNG_UST_TP_ARGS(), LTTNG_UST_TP_FIELDS())
 LTTNG_UST_TRACEPOINT_EVENT(bench, end, LTTNG_UST_TP_ARGS(), LTTNG_UST_TP_FIELDS())
-LTTNG_UST_TRACEPOINT_EVENT(bench, named, LTTNG_UST_TP_ARGS(const char *, name), LTTNG_UST_TP_FIELDS(lttng_ust_field_string(name, name)))
-LTTNG_UST_TRACEPOINT_EVENT(bench, counter, LTTNG_UST_TP_ARGS(double, value), LTTNG_UST_TP_FIELDS(lttng_ust_field_float(double, value, value)))
+LTTNG_UST_TRACEPOINT_EVENT(bench, named, LTTNG_UST_TP_ARGS(const char *, name),
+                           LTTNG_UST_TP_FIELDS(lttng_ust_field_string(name, name)))
+LTTNG_UST_TRACEPOINT_EVENT(bench, counter, LTTNG_UST_TP_ARGS(double, value),
+                           LTTNG_UST_TP_FIELDS(lttng_ust_field_float(double, value, value)))
 
 #endif
 

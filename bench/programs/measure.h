@@ -14,13 +14,13 @@
 #include <time.h>
 
 /* The barrier stops the compiler from moving a test out of the loop. */
-#define CASE(name, ...)                        \
-    static void name(long iterations)          \
-    {                                          \
+#define CASE(name, ...)                         \
+    static void name(long iterations)           \
+    {                                           \
         for (long i = 0; i < iterations; i++) { \
-            __VA_ARGS__;                       \
-            __asm__ volatile("" ::: "memory"); \
-        }                                      \
+            __VA_ARGS__;                        \
+            __asm__ volatile("" ::: "memory");  \
+        }                                       \
     }
 
 struct bench_case {

@@ -4,8 +4,13 @@
 #include <nvtx3/nvToolsExt.h>
 
 static nvtxDomainHandle_t domain;
-static nvtxEventAttributes_t event = { .version = NVTX_VERSION, .size = sizeof event, .category = 1, .colorType = NVTX_COLOR_ARGB,
-                                       .color = 0xFFFF6347, .payloadType = NVTX_PAYLOAD_TYPE_INT64, .messageType = NVTX_MESSAGE_TYPE_REGISTERED };
+static nvtxEventAttributes_t event = { .version = NVTX_VERSION,
+                                       .size = sizeof event,
+                                       .category = 1,
+                                       .colorType = NVTX_COLOR_ARGB,
+                                       .color = 0xFFFF6347,
+                                       .payloadType = NVTX_PAYLOAD_TYPE_INT64,
+                                       .messageType = NVTX_MESSAGE_TYPE_REGISTERED };
 
 CASE(scope, nvtxRangePushA("scope"), nvtxRangePop())
 CASE(named, nvtxRangePushA(names[i % NAMES]), nvtxRangePop())
@@ -13,7 +18,9 @@ CASE(painted, event.payload.llValue = i, nvtxDomainRangePushEx(domain, &event), 
 
 int main(int count, char **arguments)
 {
-    static const struct bench_case cases[] = { { "scope", scope }, { "named", named }, { "painted", painted }, { NULL, NULL } };
+    static const struct bench_case cases[] = {
+        { "scope", scope }, { "named", named }, { "painted", painted }, { NULL, NULL }
+    };
     domain = nvtxDomainCreateA("bench");
     event.message.registered = nvtxDomainRegisterStringA(domain, "painted");
     return measure(cases, count, arguments);

@@ -43,7 +43,9 @@ static void TimeReports(long scopes, const TraceReporterPtr &reporter)
 
 int main(int count, char **arguments)
 {
-    static const bench_case cases[] = { { "scope", scope }, { "named", named }, { "counter", counter }, { nullptr, nullptr } };
+    static const bench_case cases[] = {
+        { "scope", scope }, { "named", named }, { "counter", counter }, { nullptr, nullptr }
+    };
     TraceReporterPtr reporter = TraceReporter::GetGlobalReporter();
     TraceCollector::GetInstance().SetEnabled(getenv("BENCH_OFF") == nullptr);
     if (count == 3)

@@ -93,7 +93,8 @@ static struct request *receive(int id)
     for (int i = 0; i < count; i++)
         request->numbers[i] = random();
     write_numbers(request);
-    request->span = LAPSE_SPAN("server", "request", LAPSE_FIELD("payload", id), LAPSE_FIELD("category", count == SMALL ? "small" : "large"));
+    request->span = LAPSE_SPAN("server", "request", LAPSE_FIELD("payload", id),
+                               LAPSE_FIELD("category", count == SMALL ? "small" : "large"));
     return request;
 }
 

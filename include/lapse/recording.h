@@ -16,7 +16,10 @@ struct lapse_options {
     uint64_t size;       /* set by LAPSE_OPTIONS() */
     uint64_t ring_bytes; /* keep only the latest events, in this much space; default: keep everything */
 };
-#define LAPSE_OPTIONS(...) { .size = sizeof(struct lapse_options), __VA_ARGS__ }
+#define LAPSE_OPTIONS(...)                                \
+    {                                                     \
+        .size = sizeof(struct lapse_options), __VA_ARGS__ \
+    }
 
 /* Starts recording into a folder at `path`. A trace of an earlier run there moves to a numbered name. With a NULL
  * `path` the recording stays in memory, for lapse_recording_snapshot() and <lapse/report.h>.

@@ -69,7 +69,8 @@ static struct lapse_value value_of(const struct groups *groups, uint32_t label, 
                                      .as.string = attributes->category };
     if (attributes && groups->kind == GROUP_COLOR && attributes->color)
         return (struct lapse_value){ .type = LAPSE_TYPE_U32, .as.u64 = attributes->color };
-    return attributes && groups->kind == GROUP_FIELD ? field_value(groups->field, attributes) : (struct lapse_value){ 0 };
+    return attributes && groups->kind == GROUP_FIELD ? field_value(groups->field, attributes)
+                                                     : (struct lapse_value){ 0 };
 }
 
 void *groups_row(struct groups *groups, const struct model *model, uint32_t label, const struct attributes *attributes)

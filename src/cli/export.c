@@ -26,7 +26,8 @@ static const struct format {
 
 static const struct flag flags[] = {
     { "format", 0, "FORMAT", FORMATS, "what to write (default: what the file's ending says)" },
-    { "output", 'o', "FILE", NULL, "where to write it; a name that ends in .gz is compressed (default: standard output)" },
+    { "output", 'o', "FILE", NULL,
+      "where to write it; a name that ends in .gz is compressed (default: standard output)" },
     { 0 },
 };
 
@@ -55,7 +56,8 @@ static bool write_compressed(const struct format *format, struct export *export,
     bool has_failed = !export->out || ferror(export->out);
     has_failed |= export->out && fclose(export->out);
     if (is_written && has_failed)
-        g_set_error(error, TRACE_ERROR, 0, "cannot write %s: %s. Choose another output with -o.", path, g_strerror(errno));
+        g_set_error(error, TRACE_ERROR, 0, "cannot write %s: %s. Choose another output with -o.", path,
+                    g_strerror(errno));
     return is_written && !has_failed;
 }
 
@@ -77,7 +79,8 @@ static int run_export(const struct call *call)
     const char *path = call_value(call, "output", "-");
     const struct format *format = choose_format(call_value(call, "format", NULL), path);
     if (!format)
-        return complain("export needs to know what to write.\nGive --format " FORMATS ", or -o with a name such as trace.json.");
+        return complain("export needs to know what to write.\nGive --format " FORMATS
+                        ", or -o with a name such as trace.json.");
     if (!format->is_text && g_str_equal(path, "-") && isatty(STDOUT_FILENO))
         return complain("the %s format is not text, so it can't go to a terminal.\nName a file with -o.", format->name);
     if (format->write == export_lapse && g_str_has_suffix(path, ".gz"))
@@ -96,8 +99,10 @@ static int run_export(const struct call *call)
         is_written = walk(&selection, &(struct visitor){ .ignores_attributes = true }, &error);
     selection_close(&selection);
     if (is_written && export.left_out)
-        complain("%" G_GUINT64_FORMAT " span lives and lock times were left out: a filtered trace keeps only the spans' turns.\n"
-                 "To keep them, export with no filter.", export.left_out);
+        complain("%" G_GUINT64_FORMAT
+                 " span lives and lock times were left out: a filtered trace keeps only the spans' turns.\n"
+                 "To keep them, export with no filter.",
+                 export.left_out);
     return is_written ? EXIT_OK : complain_of(error);
 }
 
@@ -105,8 +110,9 @@ const struct command export_command = {
     .name = "export",
     .summary = "convert for another tool, or pack, merge or cut traces",
     .operands = "[TRACE...]",
-    .description = "Writes one trace, or several as one, in another format. The output appears whole or not at all, and "
-                   "never takes the place of an input. The default trace is trace.lapse.",
+    .description =
+        "Writes one trace, or several as one, in another format. The output appears whole or not at all, and "
+        "never takes the place of an input. The default trace is trace.lapse.",
     .flags = flags,
     .examples = examples,
     .takes_filters = true,

@@ -182,7 +182,8 @@ void warn_of_problems(const struct model *model, const char *title)
 void warn_of_no_events(const char *title, const char *program)
 {
     complain("%s holds no events: %s made no NVTX or lapse call.\n"
-             "If it was built with TRACE_DISABLE or NVTX_DISABLE, rebuild without it.", title, program);
+             "If it was built with TRACE_DISABLE or NVTX_DISABLE, rebuild without it.",
+             title, program);
 }
 
 void selection_warn(const struct selection *selection)

@@ -9,14 +9,16 @@ static const struct flag flags[] = {
 
 static const struct example examples[] = {
     { "lapse sql 'SELECT name, count(*), max(duration_ns) FROM scopes GROUP BY name'", "a summary of your own" },
-    { "lapse sql run.lapse 'SELECT name, key, value FROM scopes JOIN fields ON owner_id = id'", "scopes with their fields" },
+    { "lapse sql run.lapse 'SELECT name, key, value FROM scopes JOIN fields ON owner_id = id'",
+      "scopes with their fields" },
     { "lapse sql 'SELECT sql FROM sqlite_schema'", "list the tables and their columns" },
     { 0 },
 };
 
 static int complain_of_query(sqlite3 *database)
 {
-    return complain("the query failed: %s.\nTo list the tables and their columns: SELECT sql FROM sqlite_schema", sqlite3_errmsg(database));
+    return complain("the query failed: %s.\nTo list the tables and their columns: SELECT sql FROM sqlite_schema",
+                    sqlite3_errmsg(database));
 }
 
 /* Returns NULL after complaining. */
@@ -28,7 +30,8 @@ static sqlite3_stmt *prepare(sqlite3 *database, const char *query)
     if (sqlite3_prepare_v2(database, query, -1, &statement, &rest))
         complain_of_query(database);
     else if (!statement || !sqlite3_column_count(statement) || !sqlite3_stmt_readonly(statement))
-        complain("the query gives no rows, or changes the tables.\nFor a database to work in, use `lapse export -o trace.sqlite`.");
+        complain("the query gives no rows, or changes the tables.\nFor a database to work in, use `lapse export -o "
+                 "trace.sqlite`.");
     else if (sqlite3_prepare_v2(database, rest, -1, &second, NULL) || second)
         complain("there is more after the query's first statement.\nGive one; WITH can name its parts.");
     else

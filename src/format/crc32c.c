@@ -1,4 +1,5 @@
-/* CRC-32C. A recording thread pays for this on every byte, so it uses the processor's instruction where there is one. */
+/* CRC-32C. A recording thread pays for this on every byte, so it uses the processor's instruction where there is one.
+ */
 #include "format/block.h"
 
 #define POLYNOMIAL 0x82F63B78U

@@ -132,7 +132,10 @@ static void append_zsh_command(GString *out, const struct command *command)
         if (flag->letter)
             append_zsh_flag(out, flag, (char[]){ '-', flag->letter, 0 });
     }
-    g_string_append_printf(out, "        '%s' ;;\n", command->runs_a_command ? "*::command:{ [[ $words[1] == -- ]] && shift words && ((CURRENT--)); _normal }" : "*:trace:_files");
+    g_string_append_printf(out, "        '%s' ;;\n",
+                           command->runs_a_command
+                               ? "*::command:{ [[ $words[1] == -- ]] && shift words && ((CURRENT--)); _normal }"
+                               : "*:trace:_files");
 }
 
 void append_zsh_completion(GString *out)

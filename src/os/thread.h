@@ -8,7 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* glibc allocates dynamic TLS on first use, which an event must not. musl never does, but can't dlopen the other kind. */
+/* glibc allocates dynamic TLS on first use, which an event must not. musl never does, but can't dlopen the other kind.
+ */
 #ifdef __GLIBC__
 #define LAPSE_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 #else

@@ -106,7 +106,8 @@ static void describe_outcome(const struct model *model, GString *json, GString *
 
 static void describe_start(const struct model *model, GString *json, GString *text)
 {
-    g_autoptr(GDateTime) start = model->wall_ns > 0 ? g_date_time_new_from_unix_local(model->wall_ns / 1000000000) : NULL;
+    g_autoptr(GDateTime) start =
+        model->wall_ns > 0 ? g_date_time_new_from_unix_local(model->wall_ns / 1000000000) : NULL;
     g_autofree char *date = start ? g_date_time_format(start, "%F %T %Z") : NULL;
     g_string_assign(text, date ? date : "");
     if (date)
@@ -117,14 +118,15 @@ static void describe_start(const struct model *model, GString *json, GString *te
 
 static void describe_tallies(const struct census *census, GString *json, GString *text)
 {
-    static const char *const keys[TALLIES] = { "scopes", "turns", "ranges", "intervals", "marks", "counter_samples",
-                                               "spans", "lock_acquisitions" };
+    static const char *const keys[TALLIES] = { "scopes", "turns",           "ranges", "intervals",
+                                               "marks",  "counter_samples", "spans",  "lock_acquisitions" };
     for (size_t i = 0; i < TALLIES; i++) {
         g_string_append_printf(json, "%s\"%s\": %" G_GUINT64_FORMAT, i ? ", " : "{", keys[i], census->tallies[i]);
         if (!census->tallies[i])
             continue;
         int letters = (int)strlen(keys[i]) - (census->tallies[i] == 1);
-        g_string_append_printf(text, "%s%" G_GUINT64_FORMAT " %.*s", text->len ? ", " : "", census->tallies[i], letters, keys[i]);
+        g_string_append_printf(text, "%s%" G_GUINT64_FORMAT " %.*s", text->len ? ", " : "", census->tallies[i], letters,
+                               keys[i]);
     }
     g_string_append_c(json, '}');
     g_strdelimit(g_string_append(text, text->len ? "" : "none")->str, "_", ' ');
@@ -132,7 +134,9 @@ static void describe_tallies(const struct census *census, GString *json, GString
 
 static void describe_stalls(const struct census *census, GString *json, GString *text)
 {
-    g_string_printf(json, "{\"count\": %" G_GUINT64_FORMAT ", \"total_ns\": %" G_GINT64_FORMAT ", \"max_ns\": %" G_GINT64_FORMAT "}",
+    g_string_printf(json,
+                    "{\"count\": %" G_GUINT64_FORMAT ", \"total_ns\": %" G_GINT64_FORMAT
+                    ", \"max_ns\": %" G_GINT64_FORMAT "}",
                     census->stalls, census->stalled_ns, census->longest_stall_ns);
     if (!census->stalls)
         return;
@@ -176,9 +180,12 @@ static void end_table(struct report *report, struct table *table, guint count)
 static void write_processes(struct report *report)
 {
     static const struct column columns[] = {
-        { "name", "Process", 0 }, { "pid", "Pid", 0 }, { "rank", NULL, 0 }, { NULL, "Rank", 1 }, { "host", "Host", 3 },
-        { "state", "State", 0 }, { "clock", "Clock", 0 }, { "ring_bytes", "Ring bytes", 2 }, { "streams", NULL, 0 },
-        { "overhead_ns", "Cost of a scope", 4 }, { "command", NULL, 0 },
+        { "name", "Process", 0 }, { "pid", "Pid", 0 },
+        { "rank", NULL, 0 },      { NULL, "Rank", 1 },
+        { "host", "Host", 3 },    { "state", "State", 0 },
+        { "clock", "Clock", 0 },  { "ring_bytes", "Ring bytes", 2 },
+        { "streams", NULL, 0 },   { "overhead_ns", "Cost of a scope", 4 },
+        { "command", NULL, 0 },
     };
     guint count = report->model->processes->len;
     struct table *table = report_table(report, "processes", columns, G_N_ELEMENTS(columns));
@@ -218,8 +225,9 @@ static void write_threads(struct report *report, GArray *events)
 
 static void write_resources(struct report *report, const GArray *resources)
 {
-    static const struct column columns[] = { NAME_COLUMNS("Resource"), { "type", "Type", 1 }, { "nvtx_type", NULL, 0 },
-                                             { "id", "Id", 0 } };
+    static const struct column columns[] = {
+        NAME_COLUMNS("Resource"), { "type", "Type", 1 }, { "nvtx_type", NULL, 0 }, { "id", "Id", 0 }
+    };
     struct table *table = report_table(report, "resources", columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < rows_shown(report, resources->len); i++) {
         const struct resource_name *resource = &g_array_index(resources, struct resource_name, i);
@@ -237,13 +245,22 @@ bool info_write(FILE *out, struct selection *selection, const struct table_style
     g_autoptr(GArray) by_thread = g_array_new(false, true, sizeof(int64_t));
     g_autoptr(GArray) resources = g_array_new(false, false, sizeof(struct resource_name));
     struct census census = { .by_thread = by_thread, .resources = resources };
-    struct visitor visitor = { .context = &census, .end = count_instance, .mark = count_mark, .counter = count_counter,
-                               .span = count_span, .lock = count_lock, .resource = keep_resource, .stall = count_stall,
-                               .ignores_attributes = true, .reads_from_start = true };
+    struct visitor visitor = { .context = &census,
+                               .end = count_instance,
+                               .mark = count_mark,
+                               .counter = count_counter,
+                               .span = count_span,
+                               .lock = count_lock,
+                               .resource = keep_resource,
+                               .stall = count_stall,
+                               .ignores_attributes = true,
+                               .reads_from_start = true };
     if (!walk(selection, &visitor, error))
         return false;
     struct report_options options = { .style = *style };
-    struct report report = { .out = out, .selection = selection, .model = trace_model(selection->trace), .options = &options };
+    struct report report = {
+        .out = out, .selection = selection, .model = trace_model(selection->trace), .options = &options
+    };
     write_facts(&report, &census);
     if (is_json(&report) || report.model->processes->len)
         write_processes(&report);

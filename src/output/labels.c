@@ -78,7 +78,8 @@ const char *resource_type_name(uint32_t nvtx_type)
                 "pthread once" },
         [4] = { NULL, "CUDA device", "CUDA context", "CUDA stream", "CUDA event" },
         [5] = { "CUDA runtime device", "CUDA runtime stream", "CUDA runtime event" },
-        [6] = { NULL, "OpenCL device", "OpenCL context", "OpenCL queue", "OpenCL memory", "OpenCL sampler", "OpenCL program", "OpenCL event" },
+        [6] = { NULL, "OpenCL device", "OpenCL context", "OpenCL queue", "OpenCL memory", "OpenCL sampler",
+                "OpenCL program", "OpenCL event" },
     };
     uint32_t class = nvtx_type >> 16;
     uint32_t index = nvtx_type & 0xFFFF;

@@ -59,7 +59,11 @@ void table_name(struct table *table, const struct model *model, uint32_t name);
 void table_thread(struct table *table, const struct model *model, uint32_t thread);
 
 /* A call site takes three. */
-#define SITE_COLUMNS(expendable) { "file", NULL, 0 }, { "line", NULL, 0 }, { NULL, "Source", expendable }
+#define SITE_COLUMNS(expendable)              \
+    { "file", NULL, 0 }, { "line", NULL, 0 }, \
+    {                                         \
+        NULL, "Source", expendable            \
+    }
 void table_site(struct table *table, const struct model *model, uint32_t label);
 
 /* Attributes take three. `attributes` may be NULL. */

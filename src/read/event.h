@@ -16,13 +16,13 @@ struct attributes {
 };
 
 enum event_kind {
-    EVENT_BEGIN,   /* label; id is the span whose turn this is, or 0 */
-    EVENT_END,     /* position */
-    EVENT_ABANDON, /* position: that scope never ends, and counts as open */
-    EVENT_DISCARD, /* position: that scope's end was lost, and is already counted as a problem */
-    EVENT_AMEND,   /* position, attributes */
-    EVENT_MARK,    /* label */
-    EVENT_STALL,   /* duration_ns, up to this moment */
+    EVENT_BEGIN,      /* label; id is the span whose turn this is, or 0 */
+    EVENT_END,        /* position */
+    EVENT_ABANDON,    /* position: that scope never ends, and counts as open */
+    EVENT_DISCARD,    /* position: that scope's end was lost, and is already counted as a problem */
+    EVENT_AMEND,      /* position, attributes */
+    EVENT_MARK,       /* label */
+    EVENT_STALL,      /* duration_ns, up to this moment */
     EVENT_THREAD_END, /* the thread has no more events; what it has open never ends */
 
     EVENT_COUNTER_SET,   /* label, value */
@@ -30,19 +30,19 @@ enum event_kind {
     EVENT_RANGE_START,   /* label, id */
     EVENT_RANGE_END,     /* attributes, and the id of an open range: the reader has counted and withheld any other */
     EVENT_RANGE_DISCARD, /* id: as EVENT_DISCARD */
-    EVENT_INTERVAL,      /* label, duration_ns; id is the track's label, or NO_ID. `time_ns` is its start, out of order */
-    EVENT_SPAN_NEW,      /* label, id, parent (or 0) */
-    EVENT_SPAN_AMEND,    /* id, attributes. This and the next may name a span that was never seen */
-    EVENT_SPAN_CLOSE,    /* id */
-    EVENT_LOCK,          /* label, id; position is an `enum lapse_lock_step` */
-    EVENT_RESOURCE,      /* label, id as the program gave it; position is the NVTX resource type */
+    EVENT_INTERVAL,   /* label, duration_ns; id is the track's label, or NO_ID. `time_ns` is its start, out of order */
+    EVENT_SPAN_NEW,   /* label, id, parent (or 0) */
+    EVENT_SPAN_AMEND, /* id, attributes. This and the next may name a span that was never seen */
+    EVENT_SPAN_CLOSE, /* id */
+    EVENT_LOCK,       /* label, id; position is an `enum lapse_lock_step` */
+    EVENT_RESOURCE,   /* label, id as the program gave it; position is the NVTX resource type */
 };
 
 enum event_flag {
     /* From a checkpoint. A begin, start or new span then has its true, earlier time, out of order. A counter event
      * corrects the total for events that were not read: it is no sample, and belongs to no scope. */
     EVENT_RESTATED = 1,
-    EVENT_RELEASED = 2, /* on EVENT_RESOURCE */
+    EVENT_RELEASED = 2,    /* on EVENT_RESOURCE */
     EVENT_PLACEHOLDER = 4, /* on EVENT_BEGIN: a scope that a checkpoint left out. It will be discarded, not ended */
 };
 

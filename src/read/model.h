@@ -80,16 +80,16 @@ const char *problem_key(enum problem problem);
 const char *problem_message(enum problem problem);
 
 struct model {
-    GPtrArray *domains;   /* of const char */
-    GPtrArray *names;     /* of struct name */
-    GPtrArray *labels;    /* of struct label */
-    GPtrArray *processes; /* of struct process */
-    GPtrArray *threads;   /* of struct thread */
-    const char *command;  /* what was run; "" if unknown */
-    int exit_status;      /* -1 if unknown */
-    int fatal_signal;     /* 0 if none */
-    int64_t wall_ns;      /* the wall clock at time 0, since 1970; 0 if unknown */
-    int64_t end_ns;       /* the time of the last event read so far */
+    GPtrArray *domains;               /* of const char */
+    GPtrArray *names;                 /* of struct name */
+    GPtrArray *labels;                /* of struct label */
+    GPtrArray *processes;             /* of struct process */
+    GPtrArray *threads;               /* of struct thread */
+    const char *command;              /* what was run; "" if unknown */
+    int exit_status;                  /* -1 if unknown */
+    int fatal_signal;                 /* 0 if none */
+    int64_t wall_ns;                  /* the wall clock at time 0, since 1970; 0 if unknown */
+    int64_t end_ns;                   /* the time of the last event read so far */
     uint64_t problems[PROBLEM_KINDS]; /* whole once a pass has ended; each pass starts from those found on opening */
     struct model_index *index;
 };

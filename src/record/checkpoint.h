@@ -12,7 +12,8 @@ struct lapse_checkpoint {
     bool is_complete;
 };
 
-/* Restates what fits in `most_bytes`. From now on the lane looks for kept attributes where they lie in these records. */
+/* Restates what fits in `most_bytes`. From now on the lane looks for kept attributes where they lie in these records.
+ */
 struct lapse_checkpoint lapse_checkpoint_draft(struct lapse_lane *lane, size_t most_bytes);
 
 uint8_t *lapse_checkpoint_put_thread(uint8_t *out, const struct lapse_lane *lane);

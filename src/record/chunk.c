@@ -117,8 +117,7 @@ bool lapse_chunk_attach(struct lapse_lane *lane)
     if (!lapse_state_lock(&shield))
         return false;
     struct lapse_stream *stream = lane->era == lapse_recorder.era ? lapse_stream_current() : NULL;
-    struct lapse_chunk *chunk =
- stream ? first_chunk(stream, lane) : NULL;
+    struct lapse_chunk *chunk = stream ? first_chunk(stream, lane) : NULL;
     if (chunk) {
         stream->users++;
         lane->stream = stream;

@@ -28,7 +28,8 @@ static bool make_room(struct lapse_stream *stream, size_t bytes)
     if (block && bytes <= block->size - block->length)
         return true;
     uint32_t block_bytes = block ? stream->definitions_bytes : FIRST_BLOCK_BYTES;
-    while (block_bytes < sizeof *block + bytes || (block_bytes == stream->definitions_bytes && block_bytes < MOST_BLOCK_BYTES))
+    while (block_bytes < sizeof *block + bytes ||
+           (block_bytes == stream->definitions_bytes && block_bytes < MOST_BLOCK_BYTES))
         block_bytes *= 2;
     struct lapse_block *next = lapse_stream_add_live(stream, LAPSE_BLOCK_DEFINITIONS, block_bytes);
     if (!next)
@@ -82,8 +83,12 @@ static bool add_definition(struct lapse_stream *stream, const struct lapse_defin
         return lapse_stream_add_entry(stream, LAPSE_ENTRY_CATEGORY, values, COUNT(values));
     }
     const struct lapse_entry_value values[] = {
-        number(name->value & LAPSE_LABEL_ID), number(definition->domain), text_of(name),
-        text_of(definition->file),            number(definition->line),   number(definition->level),
+        number(name->value & LAPSE_LABEL_ID),
+        number(definition->domain),
+        text_of(name),
+        text_of(definition->file),
+        number(definition->line),
+        number(definition->level),
     };
     return lapse_stream_add_entry(stream, LAPSE_ENTRY_LABEL, values, COUNT(values));
 }
@@ -145,7 +150,8 @@ void lapse_stream_introduce(struct lapse_stream *stream, struct lapse_os_sample 
     stream->first_ticks = first.ticks;
     add_sample(stream, first);
     struct lapse_overhead overhead = lapse_overhead_measure();
-    const struct lapse_entry_value costs[] = { number(overhead.inside_ticks), number(overhead.inside_ticks + overhead.around_ticks) };
+    const struct lapse_entry_value costs[] = { number(overhead.inside_ticks),
+                                               number(overhead.inside_ticks + overhead.around_ticks) };
     lapse_stream_add_entry(stream, LAPSE_ENTRY_OVERHEAD, costs, COUNT(costs));
     lapse_stream_define_names(stream);
     /* The work above sets this apart from the first, so a program that is killed at once has a rate. */

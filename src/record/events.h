@@ -38,7 +38,7 @@ struct lapse_note {
     uint32_t category;
     const char *name; /* a run-time name that replaces the label's, keeping its domain and site; or NULL */
     size_t name_bytes;
-    uint32_t color; /* ARGB */
+    uint32_t color;     /* ARGB */
     uint32_t has_color; /* not a bool: clearing the padding after one takes stores that later loads must wait for */
     struct lapse_value payload; /* the field called "payload", unless its type is LAPSE_TYPE_NONE */
     const struct lapse_field *fields;
@@ -60,7 +60,8 @@ void lapse_record_keyed_begin(const struct lapse_note *note);
 void lapse_record_keyed_end(const struct lapse_note *note);
 
 /* Scopes that are ended by domain, which must be the label's. Both return the zero-based level in that domain; a pop
- * with no push returns -1, and is counted. While the gate says LAPSE_GATE_PAUSED, push with a NULL note and pop as usual. */
+ * with no push returns -1, and is counted. While the gate says LAPSE_GATE_PAUSED, push with a NULL note and pop as
+ * usual. */
 int lapse_record_push(uint32_t domain, lapse_label label);
 int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes);
 int lapse_record_push_note(uint32_t domain, const struct lapse_note *note);

@@ -1,7 +1,7 @@
 /* A lane is one thread's place to write: its chunk, and what it has open.
  *
- * A call takes the thread's lane by putting `lapse_busy_lane` in its place, so a signal handler that interrupts it finds
- * nothing to write in, and counts its event as dropped. Neither that lane nor a new thread's is ever fast.
+ * A call takes the thread's lane by putting `lapse_busy_lane` in its place, so a signal handler that interrupts it
+ * finds nothing to write in, and counts its event as dropped. Neither that lane nor a new thread's is ever fast.
  *
  * A chunk has slack past its limit. What opens something makes room first and then reads the clock; what closes
  * something reads the clock, writes into the slack, and makes room afterwards. So a turnover is outside the scope. */
@@ -22,9 +22,9 @@ struct lapse_kept {
 enum lapse_frame_flag {
     /* What the tag is. */
     LAPSE_FRAME_TOKEN = 1,
-    LAPSE_FRAME_PUSH = 2, /* the domain */
+    LAPSE_FRAME_PUSH = 2,  /* the domain */
     LAPSE_FRAME_KEYED = 3, /* a hash of the name */
-    LAPSE_FRAME_TURN = 4, /* the span's id */
+    LAPSE_FRAME_TURN = 4,  /* the span's id */
     LAPSE_FRAME_KIND = 7,
 
     LAPSE_FRAME_HIDDEN = 8,   /* the stream doesn't have its begin, so it gets no end */
@@ -62,7 +62,7 @@ struct lapse_lane {
     uint8_t *fast_limit; /* `limit`, or NULL while every event must take the slow way */
     uint64_t ticks;      /* of the last record */
     const atomic_uint *watch;
-    unsigned epoch; /* the lane is up to date while `*watch` is this */
+    unsigned epoch;    /* the lane is up to date while `*watch` is this */
     uint32_t mistakes; /* a bit for each kind that is still to be written */
     struct lapse_block *block;
     struct lapse_frame *top; /* the first frame is a blank one, so there always is one */

@@ -93,7 +93,8 @@ static uint8_t *put_all(struct attempt *attempt, uint8_t *out, const struct laps
     return naming->name ? put_name(attempt, out, naming->name, naming->bytes) : out;
 }
 
-LAPSE_OUT_OF_LINE static uint8_t *put_carefully(struct lapse_lane *lane, const struct lapse_note *note, const struct lapse_naming *naming)
+LAPSE_OUT_OF_LINE static uint8_t *put_carefully(struct lapse_lane *lane, const struct lapse_note *note,
+                                                const struct lapse_naming *naming)
 {
     struct attempt attempt = { lane->limit, LAPSE_MAX_TEXT_BYTES, LAPSE_MAX_FIELDS, 0 };
     uint8_t *out = put_all(&attempt, lane->at, note, naming);
@@ -119,7 +120,8 @@ LAPSE_OUT_OF_LINE static lapse_label look_up_key(struct lapse_lane *lane, const 
     lapse_label label = lapse_label_rename(0, key, bytes) & LAPSE_LABEL_ID;
     if (label && bytes < 16 && (uintptr_t)key % LEAST_PAGE_BYTES + bytes < LEAST_PAGE_BYTES) {
         struct lapse_name_key text = name_key(0, key, bytes + 1);
-        lane->recent_keys[(uintptr_t)key % LAPSE_RECENT_KEYS] = (struct lapse_recent_key){ key, text.head, text.tail, (uint32_t)text.bytes, label };
+        lane->recent_keys[(uintptr_t)key % LAPSE_RECENT_KEYS] =
+            (struct lapse_recent_key){ key, text.head, text.tail, (uint32_t)text.bytes, label };
     }
     return label;
 }
@@ -155,7 +157,7 @@ uint8_t *lapse_note_put_any(struct lapse_lane *lane, const struct lapse_note *no
 {
     size_t count = note->field_count;
     if (LAPSE_UNLIKELY(naming->name || note->payload.type >= LAPSE_TYPE_STRING || count >= LAPSE_MAX_FIELDS ||
-        lane->limit - lane->at < (ptrdiff_t)(count + 1) * (FIELD_BYTES + SHORT_TEXT_BYTES)))
+                       lane->limit - lane->at < (ptrdiff_t)(count + 1) * (FIELD_BYTES + SHORT_TEXT_BYTES)))
         return put_carefully(lane, note, naming);
     uint8_t *out = note_put_plain(lane->at, note);
     for (const struct lapse_field *field = note->fields; count--; field++) {

@@ -67,7 +67,8 @@ uint8_t *lapse_note_put_any(struct lapse_lane *lane, const struct lapse_note *no
 
 /* Writes them at the lane's place, after a turnover if need be, and returns where the event's record goes.
  * What no chunk could hold is cut, and that is counted. */
-LAPSE_INLINE uint8_t *note_put(struct lapse_lane *lane, const struct lapse_note *note, const struct lapse_naming *naming)
+LAPSE_INLINE uint8_t *note_put(struct lapse_lane *lane, const struct lapse_note *note,
+                               const struct lapse_naming *naming)
 {
     if (!note_is_plain(note) || naming->name)
         return lapse_note_put_any(lane, note, naming);

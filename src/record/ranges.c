@@ -3,7 +3,8 @@
 #include "record/slots.h"
 
 LAPSE_INLINE uint64_t put_start(struct lapse_lane *lane, const struct lapse_note *note,
-                                const struct lapse_naming *naming, uint32_t label, uint32_t flags, uint64_t parent, bool is_fast)
+                                const struct lapse_naming *naming, uint32_t label, uint32_t flags, uint64_t parent,
+                                bool is_fast)
 {
     struct lapse_slot *slot = slot_take(lane);
     if (LAPSE_UNLIKELY(!slot)) {
@@ -53,7 +54,8 @@ LAPSE_OUT_OF_LINE static uint64_t start_slowly(const struct lapse_note *note, ui
     if (!lapse_lane_admits(lane, naming.label))
         flags |= LAPSE_SLOT_HIDDEN;
     bool needs_slot = !(flags & LAPSE_SLOT_HIDDEN) || flags & LAPSE_SLOT_TRIGGER;
-    uint64_t id = needs_slot ? put_start(lane, note, &naming, naming.label & LAPSE_LABEL_ID, flags, parent, false) : unrecorded_id(lane);
+    uint64_t id = needs_slot ? put_start(lane, note, &naming, naming.label & LAPSE_LABEL_ID, flags, parent, false)
+                             : unrecorded_id(lane);
     lane_close(lane);
     return id;
 }
@@ -95,7 +97,8 @@ static void put_end(struct lapse_lane *lane, uint64_t id, bool is_span, const st
     lane->finished += !is_span;
 }
 
-LAPSE_OUT_OF_LINE static void end_slowly(struct lapse_lane *taken, struct lapse_slot *slot, uint64_t id, uint32_t flags, const struct lapse_note *note)
+LAPSE_OUT_OF_LINE static void end_slowly(struct lapse_lane *taken, struct lapse_slot *slot, uint64_t id, uint32_t flags,
+                                         const struct lapse_note *note)
 {
     struct lapse_lane *lane = lapse_lane_enter(taken);
     bool is_current = lane && slot->era == lane->era;

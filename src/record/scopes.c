@@ -10,7 +10,8 @@ LAPSE_INLINE bool can_begin_fast(const struct lapse_lane *lane, lapse_label labe
 
 /* A short begin at `out`, after any attributes, unless the last record was long ago. The frame is filled first, so that
  * little follows the reading of the clock. */
-LAPSE_INLINE bool put_short_begin(struct lapse_lane *lane, uint8_t *out, lapse_label label, uint64_t tag, enum lapse_frame_flag kind)
+LAPSE_INLINE bool put_short_begin(struct lapse_lane *lane, uint8_t *out, lapse_label label, uint64_t tag,
+                                  enum lapse_frame_flag kind)
 {
     struct lapse_frame *frame = lane->top + 1;
     frame->tag = tag;
@@ -78,7 +79,8 @@ LAPSE_INLINE void put_begin(struct lapse_lane *lane, const struct lapse_note *no
     lane_commit(lane, out);
 }
 
-/* Adds a frame, hidden if its begin is not written. A NULL note asks for that. Returns false past the limit of depth. */
+/* Adds a frame, hidden if its begin is not written. A NULL note asks for that. Returns false past the limit of depth.
+ */
 static bool begin_carefully(struct lapse_lane *lane, const struct lapse_note *note, const struct lapse_naming *naming,
                             uint64_t tag, uint32_t flags)
 {
@@ -156,7 +158,8 @@ static void remove_frame(struct lapse_lane *lane, struct lapse_frame *frame, enu
     uint64_t position = position_of(lane, frame);
     if (frame->flags & LAPSE_FRAME_HIDDEN) {
         lane->hidden_frames--;
-    } else if (code == LAPSE_CODE_END && !position && now - lane->ticks < LAPSE_SHORT_SCOPE_TICKS && !lane->skew_ticks) {
+    } else if (code == LAPSE_CODE_END && !position && now - lane->ticks < LAPSE_SHORT_SCOPE_TICKS &&
+               !lane->skew_ticks) {
         put_short_end(lane, now);
     } else {
         lane_commit(lane, lapse_put_number(lane_stamp_at(lane, lane->at, code, now, false), position));
@@ -328,7 +331,8 @@ int lapse_record_push_note(uint32_t domain, const struct lapse_note *note)
 
 LAPSE_OUT_OF_LINE static int push_newly_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)
 {
-    return lapse_record_push_note(domain, &(struct lapse_note){ .label = site, .name = name, .name_bytes = name_bytes });
+    return lapse_record_push_note(domain,
+                                  &(struct lapse_note){ .label = site, .name = name, .name_bytes = name_bytes });
 }
 
 int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)

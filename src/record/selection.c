@@ -59,7 +59,7 @@ static bool is_trigger(const char *domain, const char *name, size_t name_bytes)
 uint32_t lapse_selection_bits(const char *domain, const char *name, size_t name_bytes)
 {
     domain = *domain ? domain : "default";
-    bool is_excluded = (only_domains && !is_listed(only_domains, domain)) ||
-                       (excluded_domains && is_listed(excluded_domains, domain));
+    bool is_excluded =
+        (only_domains && !is_listed(only_domains, domain)) || (excluded_domains && is_listed(excluded_domains, domain));
     return (is_excluded ? LAPSE_LABEL_EXCLUDED : 0) | (is_trigger(domain, name, name_bytes) ? LAPSE_LABEL_TRIGGER : 0);
 }

@@ -47,7 +47,8 @@ LAPSE_INLINE uint8_t *slot_put_id(struct lapse_lane *lane, uint8_t *out, uint64_
 LAPSE_INLINE struct lapse_slot *slot_find(uint64_t id)
 {
     uint32_t number = id & ((1 << LAPSE_SLOT_BITS) - 1);
-    struct lapse_slot_page *page = atomic_load_explicit(&lapse_slot_pages[number / LAPSE_PAGE_SLOTS], memory_order_acquire);
+    struct lapse_slot_page *page =
+        atomic_load_explicit(&lapse_slot_pages[number / LAPSE_PAGE_SLOTS], memory_order_acquire);
     struct lapse_slot *slot = page ? &page->slots[number % LAPSE_PAGE_SLOTS] : NULL;
     return slot && atomic_load_explicit(&slot->id, memory_order_acquire) == id ? slot : NULL;
 }

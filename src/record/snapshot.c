@@ -81,7 +81,8 @@ static void each_chunk(struct snapshot *snapshot, const struct lapse_stream *str
                        void (*visit)(struct snapshot *, const struct lapse_chunk *))
 {
     for (const struct lapse_lane *lane = lapse_recorder.lanes; lane; lane = lane->next)
-        for (const struct lapse_chunk *chunk = lane->oldest_chunk; chunk && lane->stream == stream; chunk = chunk->newer)
+        for (const struct lapse_chunk *chunk = lane->oldest_chunk; chunk && lane->stream == stream;
+             chunk = chunk->newer)
             visit(snapshot, chunk);
 }
 

@@ -11,7 +11,7 @@ enum { LAPSE_BLOCK_ALIGNMENT = 64 };
 
 struct lapse_stream {
     uint64_t id;
-    uint32_t users; /* the recorder while this is its stream, each lane that is attached, and each snapshot */
+    uint32_t users;     /* the recorder while this is its stream, each lane that is attached, and each snapshot */
     uint32_t snapshots; /* that are reading the file */
     struct lapse_os_file file;
     bool is_in_run_file; /* among other processes' blocks */
@@ -40,7 +40,8 @@ struct lapse_stream {
     char path[LAPSE_PATH_BYTES]; /* empty for memory */
 };
 
-/* The recorder's stream, made now if need be. NULL if the recorder is off, or if it can't be made: that is said once. */
+/* The recorder's stream, made now if need be. NULL if the recorder is off, or if it can't be made: that is said once.
+ */
 struct lapse_stream *lapse_stream_current(void);
 
 /* Makes it now. Returns 0 or a negative errno value. */

@@ -1,5 +1,5 @@
-/* A program of the first release. It is built on the headers beside it, and run with today's libraries. With an argument
- * it makes the records that only mistakes and deaths make. Never change it. */
+/* A program of the first release. It is built on the headers beside it, and run with today's libraries. With an
+ * argument it makes the records that only mistakes and deaths make. Never change it. */
 #include <lapse/lapse.h>
 #include <lapse/report.h>
 #include <lapse/span.h>
@@ -48,8 +48,9 @@ static void use_macros(void)
 static void *use_nvtx_model(void *domain)
 {
     lapse_thread_name("helper");
-    LAPSE_SCOPED_RANGE(domain, .string = lapse_string_register(domain, "read"), .category = lapse_category_register(domain, "io"),
-                       .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(7));
+    LAPSE_SCOPED_RANGE(domain, .string = lapse_string_register(domain, "read"),
+                       .category = lapse_category_register(domain, "io"), .color = LAPSE_COLOR_TOMATO,
+                       .payload = LAPSE_VALUE(7));
     lapse_resource_release(lapse_resource_name(domain, lapse_object_handle(9), "buffer"));
     lapse_lock lock = lapse_lock_create(domain, "lock");
     lapse_lock_acquire_start(lock);

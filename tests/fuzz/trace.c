@@ -1,4 +1,5 @@
-/* Fuzzes the trace reader. Checksums would turn nearly every change away, so they are put right in half of the inputs. */
+/* Fuzzes the trace reader. Checksums would turn nearly every change away, so they are put right in half of the inputs.
+ */
 #include "reading.h"
 
 #include "format/block.h"

@@ -19,14 +19,14 @@ struct scenario {
 static const struct scenario *scenarios;
 static char **arguments; /* those after the scenario's name */
 
-#define SCENARIO(name)                                                    \
-    static void name(void);                                               \
-    __attribute__((constructor)) static void add_##name(void)             \
-    {                                                                     \
-        static struct scenario scenario = { #name, name, NULL };          \
-        scenario.next = scenarios;                                        \
-        scenarios = &scenario;                                            \
-    }                                                                     \
+#define SCENARIO(name)                                           \
+    static void name(void);                                      \
+    __attribute__((constructor)) static void add_##name(void)    \
+    {                                                            \
+        static struct scenario scenario = { #name, name, NULL }; \
+        scenario.next = scenarios;                               \
+        scenarios = &scenario;                                   \
+    }                                                            \
     static void name(void)
 
 static inline long number_argument(int index)

@@ -19,7 +19,8 @@ bool launch_check(const char *program)
     else if (!strchr(program, '/'))
         complain("cannot run %s: it is not on PATH.\nFor the file in this folder, write ./%s.", program, program);
     else
-        complain("cannot run %s: it is not an executable file.\nName a program, or allow this one with chmod +x.", program);
+        complain("cannot run %s: it is not an executable file.\nName a program, or allow this one with chmod +x.",
+                 program);
     return false;
 }
 
@@ -29,7 +30,8 @@ static int wait_for(pid_t child, const sigset_t *awaited)
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t sent;
-        if (sigwaitinfo(awaited, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code != SI_KERNEL && sent.si_pid != child)
+        if (sigwaitinfo(awaited, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code != SI_KERNEL &&
+            sent.si_pid != child)
             kill(child, sent.si_signo);
     }
     return status;
@@ -53,7 +55,8 @@ int launch(const char *const *arguments, char *const *environment)
     int cause = posix_spawnp(&child, arguments[0], NULL, &attributes, (char *const *)arguments, environment);
     posix_spawnattr_destroy(&attributes);
     if (cause)
-        complain("cannot run %s: %s.\nIf it is a script, check the #! on its first line.", arguments[0], g_strerror(cause));
+        complain("cannot run %s: %s.\nIf it is a script, check the #! on its first line.", arguments[0],
+                 g_strerror(cause));
     int status = cause ? -1 : wait_for(child, &awaited);
 
     /* What was meant for the command must not stop the packing. A later signal may, and leaves the folder whole. */

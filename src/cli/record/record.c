@@ -12,7 +12,8 @@
 enum { LEAST_RING_BYTES = 16 << 10, SIGNAL_STATUS = 128 };
 
 static const struct flag flags[] = {
-    { "output", 'o', "TRACE", NULL, "where to record (default: trace.lapse). An earlier trace moves to a numbered name" },
+    { "output", 'o', "TRACE", NULL,
+      "where to record (default: trace.lapse). An earlier trace moves to a numbered name" },
     { "ring", 0, "SIZE", NULL, "keep only each process's latest events, in this much space, such as 8M" },
     { "capture-range", 0, "NAME[@DOMAIN]", NULL, "record only while a scope or range of this name is open" },
     { "domain", 0, "DOMAIN", NULL, "record only these domains; '' or default is the global one. It may be repeated" },
@@ -59,7 +60,8 @@ static char **attach_injection(char **environment)
     }
     if (other && *other && !g_str_has_suffix(other, strrchr(library, '/')))
         complain("NVTX takes one tool at a time, so Lapse displaces %s for this run.\n"
-                 "To keep that tool, run a program that links Lapse with LAPSE_OUTPUT=PATH instead.", other);
+                 "To keep that tool, run a program that links Lapse with LAPSE_OUTPUT=PATH instead.",
+                 other);
     return g_environ_setenv(environment, INJECTION_VARIABLE, library, true);
 }
 
@@ -70,7 +72,8 @@ static char **environment_for(const struct call *call, const struct run_folder *
     environment = set_or_unset(environment, "LAPSE_OUTPUT", folder->path);
     environment = set_or_unset(environment, "LAPSE_RUN", folder->run_id);
     environment = set_or_unset(environment, "LAPSE_RING", ring ? ring : g_getenv("LAPSE_RING"));
-    environment = set_or_unset(environment, "LAPSE_CAPTURE_RANGE", call_value(call, "capture-range", g_getenv("LAPSE_CAPTURE_RANGE")));
+    environment = set_or_unset(environment, "LAPSE_CAPTURE_RANGE",
+                               call_value(call, "capture-range", g_getenv("LAPSE_CAPTURE_RANGE")));
     environment = set_domains(environment, "LAPSE_DOMAINS", call_values(call, "domain"));
     return set_domains(environment, "LAPSE_EXCLUDE_DOMAINS", call_values(call, "exclude-domain"));
 }
@@ -93,7 +96,8 @@ static void explain_missed_capture(const struct model *model, const char *range)
     for (uint32_t id = 0; id < model->names->len; id++) {
         const struct name *name = model_name(model, id);
         if (*name->text)
-            g_ptr_array_add(names, g_strconcat(name->text, name->domain ? "@" : NULL, model_domain(model, name->domain), NULL));
+            g_ptr_array_add(
+                names, g_strconcat(name->text, name->domain ? "@" : NULL, model_domain(model, name->domain), NULL));
     }
     g_autofree char *list = list_some(names);
     g_autofree char *suggestion = suggest_nearest(range, names);
@@ -110,12 +114,14 @@ static void tell_of_trace(const struct call *call, const char *path, const char 
     const char *range = call_value(call, "capture-range", NULL);
     g_autofree char *quoted = g_shell_quote(path);
     if (has_events(trace))
-        complain("wrote %s. To see where the time went: lapse report %s", path, strpbrk(path, " '\"$&;()*?") ? quoted : path);
+        complain("wrote %s. To see where the time went: lapse report %s", path,
+                 strpbrk(path, " '\"$&;()*?") ? quoted : path);
     else if (range)
         explain_missed_capture(trace_model(trace), range);
     else if (call_has(call, "domain") || call_has(call, "exclude-domain"))
         complain("%s holds no events: %s made no call in the chosen domains.\n"
-                 "Record without --domain and --exclude-domain to see which it uses.", path, program);
+                 "Record without --domain and --exclude-domain to see which it uses.",
+                 path, program);
     else
         warn_of_no_events(path, program);
     trace_close(trace);

@@ -58,8 +58,10 @@ static void note_outcome(const struct run_folder *folder, int status)
     struct lapse_block header = { .kind = LAPSE_BLOCK_TRACE, .length = entries->len };
     lapse_block_seal(&header, entries->data, entries->len);
     g_byte_array_prepend(entries, (const guint8 *)&header, sizeof header);
-    g_autofree char *path = g_strdup_printf("%s/outcome-%016" G_GINT64_MODIFIER "x" LAPSE_STREAM_SUFFIX, folder->path, random_id());
-    g_file_set_contents_full(path, (const char *)entries->data, entries->len, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, NULL);
+    g_autofree char *path =
+        g_strdup_printf("%s/outcome-%016" G_GINT64_MODIFIER "x" LAPSE_STREAM_SUFFIX, folder->path, random_id());
+    g_file_set_contents_full(path, (const char *)entries->data, entries->len,
+                             G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, NULL);
 }
 
 static bool is_ours(const char *folder, const char *name)
@@ -161,6 +163,7 @@ bool run_folder_close(struct run_folder *folder, int status)
         complain("%s stays a folder: %s\nEvery command reads it as it is.", folder->title, error->message);
     else if (has_writers && lapse_run_rank() < 0) /* among ranks that is usual, and the last one packs */
         complain("a process of the run is still writing %s, so it stays a folder.\n"
-                 "Every command reads it as it is, and `lapse export --format lapse` packs a copy.", folder->title);
+                 "Every command reads it as it is, and `lapse export --format lapse` packs a copy.",
+                 folder->title);
     return is_packed;
 }

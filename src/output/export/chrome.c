@@ -115,7 +115,8 @@ static void put_fields(struct chrome *chrome, bool *has_any, const struct attrib
         const char *name = attributes->fields[first].key;
         if (!is_first_of_its_key(attributes, first))
             continue;
-        g_autofree char *guarded = g_str_has_prefix(name, DIALECT_PREFIX) ? g_strconcat(DIALECT_FIELD, name, NULL) : NULL;
+        g_autofree char *guarded =
+            g_str_has_prefix(name, DIALECT_PREFIX) ? g_strconcat(DIALECT_FIELD, name, NULL) : NULL;
         append_json_values_of_key(argument(chrome, has_any, guarded ? guarded : name), attributes, first);
     }
 }
@@ -155,7 +156,8 @@ static void write_opening(struct chrome *chrome, char phase, const struct slice 
         PUT(chrome, ",\"s\":\"t\"");
     put_identity(chrome, slice, &has_arguments);
     if (slice->track_label != slice->label)
-        append_json_string(argument(chrome, &has_arguments, DIALECT_TRACK), model_name(chrome->model, model_label(chrome->model, slice->track_label)->name)->text);
+        append_json_string(argument(chrome, &has_arguments, DIALECT_TRACK),
+                           model_name(chrome->model, model_label(chrome->model, slice->track_label)->name)->text);
     put_fields(chrome, &has_arguments, slice->attributes);
     close_event(chrome, has_arguments);
 }
@@ -180,7 +182,8 @@ static void write_end(void *context, const struct slice *slice)
     if (slice->id)
         put_identity(chrome, slice, &has_arguments);
     if (slice->flags)
-        g_string_append(argument(chrome, &has_arguments, slice->flags & INSTANCE_LOST ? DIALECT_LOST : DIALECT_OPEN), "true");
+        g_string_append(argument(chrome, &has_arguments, slice->flags & INSTANCE_LOST ? DIALECT_LOST : DIALECT_OPEN),
+                        "true");
     if (slice->is_amended)
         put_fields(chrome, &has_arguments, slice->attributes);
     close_event(chrome, has_arguments);
@@ -206,7 +209,9 @@ static void write_title(struct chrome *chrome, const char *what, int32_t pid, in
 {
     if (chrome->text->len >= FLUSH_BYTES)
         flush(chrome);
-    g_string_append_printf(chrome->text, ",\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%d,\"tid\":%d,\"args\":{\"name\":", what, pid, tid);
+    g_string_append_printf(chrome->text,
+                           ",\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%d,\"tid\":%d,\"args\":{\"name\":", what, pid,
+                           tid);
     append_json_string(chrome->text, title);
     close_event(chrome, true);
 }
@@ -259,8 +264,11 @@ bool export_chrome(struct export *export, GError **error)
     g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func(free_string);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free_string);
     g_autoptr(GString) digits = g_string_sized_new(PIECE_BYTES);
-    struct chrome chrome = { export->out, trace_model(export->selection->trace), text, threads, names, digits, 0, false };
-    struct slice_writer writer = { &chrome, start, write_begin, write_end, write_instant, write_counter, &chrome.has_failed };
+    struct chrome chrome = {
+        export->out, trace_model(export->selection->trace), text, threads, names, digits, 0, false
+    };
+    struct slice_writer writer = { &chrome,       start,         write_begin,       write_end,
+                                   write_instant, write_counter, &chrome.has_failed };
     if (!slices_write(export->selection, &writer, error))
         return false;
     PUT(&chrome, "\n]}\n");

@@ -3,9 +3,9 @@
 #include "output/labels.h"
 
 static const struct column columns[] = {
-    { "kind", NULL, 0 }, NAME_COLUMNS(NULL), THREAD_COLUMNS(0), { "start_ns", NULL, 0 }, SITE_COLUMNS(0),
-    ATTRIBUTE_COLUMNS(0), { "duration_ns", NULL, 0 }, { "self_ns", NULL, 0 }, { "depth", NULL, 0 }, { "state", NULL, 0 },
-    { "value", NULL, 0 },
+    { "kind", NULL, 0 },  NAME_COLUMNS(NULL),   THREAD_COLUMNS(0),          { "start_ns", NULL, 0 },
+    SITE_COLUMNS(0),      ATTRIBUTE_COLUMNS(0), { "duration_ns", NULL, 0 }, { "self_ns", NULL, 0 },
+    { "depth", NULL, 0 }, { "state", NULL, 0 }, { "value", NULL, 0 },
 };
 
 struct csv {
@@ -41,7 +41,8 @@ static void write_instance(void *context, struct instance *instance)
     if (instance->flags & INSTANCE_LOST)
         return;
     start_row(csv, instance_kind_name(instance->kind),
-              &(struct point){ instance->start_ns, instance->label, instance->name, instance->thread, NULL, instance->attributes });
+              &(struct point){ instance->start_ns, instance->label, instance->name, instance->thread, NULL,
+                               instance->attributes });
     table_nanoseconds(csv->table, instance->end_ns - instance->start_ns);
     table_nanoseconds(csv->table, instance->self_ns);
     table_integer_or_null(csv->table, instance->depth, instance->kind <= INSTANCE_TURN);
@@ -93,10 +94,16 @@ static void write_resource(void *context, const struct resource_name *resource)
 
 bool export_csv(struct export *export, GError **error)
 {
-    struct csv csv = { table_begin(export->out, &(struct table_style){ .format = TABLE_CSV }, columns, G_N_ELEMENTS(columns)),
+    struct csv csv = { table_begin(export->out, &(struct table_style){ .format = TABLE_CSV }, columns,
+                                   G_N_ELEMENTS(columns)),
                        trace_model(export->selection->trace) };
-    struct visitor visitor = { .context = &csv, .end = write_instance, .mark = write_mark, .counter = write_counter,
-                               .span = write_span, .lock = write_lock, .resource = write_resource };
+    struct visitor visitor = { .context = &csv,
+                               .end = write_instance,
+                               .mark = write_mark,
+                               .counter = write_counter,
+                               .span = write_span,
+                               .lock = write_lock,
+                               .resource = write_resource };
     bool is_done = walk(export->selection, &visitor, error);
     table_end(csv.table);
     return is_done;

@@ -11,21 +11,25 @@
 
 enum table_id { SCOPES, MARKS, COUNTERS, SPANS, LOCKS, RESOURCES, FIELDS, THREADS, PROCESSES, PROBLEMS, TABLES };
 
-#define EVENT_COLUMNS "id INTEGER PRIMARY KEY, domain TEXT, name TEXT, thread_id INTEGER, category TEXT, color TEXT, file TEXT, line INTEGER, "
+#define EVENT_COLUMNS                                                                                                \
+    "id INTEGER PRIMARY KEY, domain TEXT, name TEXT, thread_id INTEGER, category TEXT, color TEXT, file TEXT, line " \
+    "INTEGER, "
 
 static const char *const tables[TABLES][2] = {
-    { "scopes", EVENT_COLUMNS "start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER, self_ns INTEGER, parent_id INTEGER, "
-                "depth INTEGER, kind TEXT, open INTEGER, clipped INTEGER, end_thread_id INTEGER, span_id INTEGER, track TEXT" },
+    { "scopes", EVENT_COLUMNS
+      "start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER, self_ns INTEGER, parent_id INTEGER, "
+      "depth INTEGER, kind TEXT, open INTEGER, clipped INTEGER, end_thread_id INTEGER, span_id INTEGER, track TEXT" },
     { "marks", EVENT_COLUMNS "time_ns INTEGER, scope_id INTEGER" },
     { "counters", EVENT_COLUMNS "time_ns INTEGER, scope_id INTEGER, value REAL, delta REAL" },
     { "spans", EVENT_COLUMNS "start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER, busy_ns INTEGER, turns INTEGER, "
-               "span_id INTEGER, parent_span_id INTEGER, open INTEGER, clipped INTEGER" },
+                             "span_id INTEGER, parent_span_id INTEGER, open INTEGER, clipped INTEGER" },
     { "locks", EVENT_COLUMNS "start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER, kind TEXT, lock_id INTEGER, "
-               "open INTEGER, clipped INTEGER" },
+                             "open INTEGER, clipped INTEGER" },
     { "resources", EVENT_COLUMNS "time_ns INTEGER, type TEXT, nvtx_type INTEGER, handle INTEGER, released INTEGER" },
     { "fields", "owner_id INTEGER, key TEXT, value, type TEXT" },
     { "threads", "id INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, name TEXT" },
-    { "processes", "id INTEGER PRIMARY KEY, pid INTEGER, rank INTEGER, name TEXT, command TEXT, host TEXT, clock TEXT" },
+    { "processes",
+      "id INTEGER PRIMARY KEY, pid INTEGER, rank INTEGER, name TEXT, command TEXT, host TEXT, clock TEXT" },
     { "problems", "key TEXT, count INTEGER" },
 };
 
@@ -42,7 +46,8 @@ struct filler {
 
 static bool fail(sqlite3 *database, GError **error)
 {
-    g_set_error(error, TRACE_ERROR, 0, "cannot build the database: %s.\nFree some space in TMPDIR, or choose less with the filters.",
+    g_set_error(error, TRACE_ERROR, 0,
+                "cannot build the database: %s.\nFree some space in TMPDIR, or choose less with the filters.",
                 sqlite3_errmsg(database));
     return false;
 }
@@ -178,7 +183,8 @@ static void add_instance(void *context, struct instance *instance)
     bool is_open = instance->flags & INSTANCE_OPEN;
     bool nests = instance->kind <= INSTANCE_TURN;
     bool has_track = instance->kind == INSTANCE_INTERVAL && instance->id != NO_ID;
-    struct point at = { instance->start_ns, instance->label, instance->name, instance->thread, NULL, instance->attributes };
+    struct point at = { instance->start_ns,  instance->label, instance->name, instance->thread, NULL,
+                        instance->attributes };
     begin_event(filler, SCOPES, (int64_t)instance->user[0], &at);
     add_end(filler, is_open, instance->start_ns, instance->end_ns);
     add_integer_if(filler, !is_open, instance->self_ns);
@@ -300,8 +306,14 @@ static bool prepare_inserts(struct filler *filler)
 bool database_fill(sqlite3 *database, struct selection *selection, GError **error)
 {
     struct filler filler = { .database = database, .model = trace_model(selection->trace) };
-    struct visitor visitor = { .context = &filler, .begin = number_instance, .end = add_instance, .mark = add_mark,
-                               .counter = add_counter, .span = add_span, .lock = add_lock, .resource = add_resource,
+    struct visitor visitor = { .context = &filler,
+                               .begin = number_instance,
+                               .end = add_instance,
+                               .mark = add_mark,
+                               .counter = add_counter,
+                               .span = add_span,
+                               .lock = add_lock,
+                               .resource = add_resource,
                                .stop = &filler.has_failed };
     bool is_done = prepare_inserts(&filler) ? walk(selection, &visitor, error) : fail(database, error);
     if (is_done)
@@ -312,7 +324,8 @@ bool database_fill(sqlite3 *database, struct selection *selection, GError **erro
     for (size_t i = 0; i < TABLES; i++)
         sqlite3_finalize(filler.inserts[i]);
     const char *finish = "CREATE INDEX fields_by_owner ON fields (owner_id); COMMIT";
-    return is_done && !filler.has_failed && (!sqlite3_exec(database, finish, NULL, NULL, NULL) || fail(database, error));
+    return is_done && !filler.has_failed &&
+           (!sqlite3_exec(database, finish, NULL, NULL, NULL) || fail(database, error));
 }
 
 /* SQLite wants a file of its own, and the output may be a pipe. */

@@ -7,7 +7,8 @@
 
 #include <stdio.h>
 
-struct export {
+struct export
+{
     FILE *out;
     struct selection *selection;
     uint64_t left_out; /* out: span lives and lock times that the format could not take */

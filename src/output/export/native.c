@@ -21,7 +21,7 @@ struct out_lane {
     struct lapse_block header;
     GByteArray *records; /* NULL between blocks */
     uint64_t finished;
-    GArray *stack; /* the serial of each open scope */
+    GArray *stack;   /* the serial of each open scope */
     guint left_open; /* above those, and never to end */
 };
 
@@ -38,7 +38,9 @@ struct rewriter {
 
 static void flush_entries(struct rewriter *rewriter, struct out_stream *stream)
 {
-    struct lapse_block header = { .kind = LAPSE_BLOCK_DEFINITIONS, .stream = stream->id, .length = stream->entries->len,
+    struct lapse_block header = { .kind = LAPSE_BLOCK_DEFINITIONS,
+                                  .stream = stream->id,
+                                  .length = stream->entries->len,
                                   .sequence = stream->definition_blocks++ };
     packer_add(rewriter->packer, &header, stream->entries->data);
     g_byte_array_set_size(stream->entries, 0);
@@ -52,7 +54,8 @@ static struct out_stream *stream_of(struct rewriter *rewriter, uint32_t thread)
     struct out_stream **stream = (struct out_stream **)&rewriter->streams->pdata[process];
     if (!*stream) {
         *stream = g_new(struct out_stream, 1);
-        **stream = (struct out_stream){ random_id(), g_byte_array_new(), 0, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL) };
+        **stream = (struct out_stream){ random_id(), g_byte_array_new(), 0, g_hash_table_new(NULL, NULL),
+                                        g_hash_table_new(NULL, NULL) };
     }
     if ((*stream)->entries->len >= BLOCK_BYTES)
         flush_entries(rewriter, *stream);
@@ -66,9 +69,11 @@ static uint64_t label_id(struct rewriter *rewriter, uint32_t thread, uint32_t id
     const struct name *name = model_name(rewriter->model, label->name);
     if (g_hash_table_add(stream->labels, number_key(id))) {
         if (name->domain)
-            APPEND_ENTRY(stream->entries, LAPSE_ENTRY_DOMAIN, ENTRY_NUMBER(name->domain), ENTRY_TEXT(model_domain(rewriter->model, name->domain)));
+            APPEND_ENTRY(stream->entries, LAPSE_ENTRY_DOMAIN, ENTRY_NUMBER(name->domain),
+                         ENTRY_TEXT(model_domain(rewriter->model, name->domain)));
         APPEND_ENTRY(stream->entries, LAPSE_ENTRY_LABEL, ENTRY_NUMBER(id + FIRST_LABEL), ENTRY_NUMBER(name->domain),
-                     ENTRY_TEXT(name->text), ENTRY_TEXT(label->file), ENTRY_NUMBER(label->line), ENTRY_NUMBER(label->level));
+                     ENTRY_TEXT(name->text), ENTRY_TEXT(label->file), ENTRY_NUMBER(label->line),
+                     ENTRY_NUMBER(label->level));
     }
     return id + FIRST_LABEL;
 }
@@ -84,7 +89,8 @@ static uint64_t category_number(struct rewriter *rewriter, const struct point *a
     struct out_stream *stream = stream_of(rewriter, at->thread);
     uint64_t domain = model_name(rewriter->model, at->name)->domain;
     if (g_hash_table_add(stream->categories, number_key(domain << 32 | number)))
-        APPEND_ENTRY(stream->entries, LAPSE_ENTRY_CATEGORY, ENTRY_NUMBER(domain), ENTRY_NUMBER(number), ENTRY_TEXT(text));
+        APPEND_ENTRY(stream->entries, LAPSE_ENTRY_CATEGORY, ENTRY_NUMBER(domain), ENTRY_NUMBER(number),
+                     ENTRY_TEXT(text));
     return number;
 }
 
@@ -151,7 +157,9 @@ static struct out_lane *lane_of(struct rewriter *rewriter, uint32_t thread)
     if (!lane) {
         lane = rewriter->lanes->pdata[thread] = g_new0(struct out_lane, 1);
         lane->thread = thread;
-        lane->header = (struct lapse_block){ .kind = LAPSE_BLOCK_EVENTS, .stream = stream_of(rewriter, thread)->id, .lane = thread };
+        lane->header = (struct lapse_block){ .kind = LAPSE_BLOCK_EVENTS,
+                                             .stream = stream_of(rewriter, thread)->id,
+                                             .lane = thread };
         lane->stack = g_array_new(false, false, sizeof(uint64_t));
     }
     if (lane->records && lane->records->len >= BLOCK_BYTES)
@@ -189,7 +197,8 @@ static void put_field(struct out_lane *lane, const struct lapse_field *field)
 }
 
 /* Fields that would make the block too large for a reader are left out. */
-static void put_fields(struct rewriter *rewriter, struct out_lane *lane, const struct attributes *attributes, uint32_t first)
+static void put_fields(struct rewriter *rewriter, struct out_lane *lane, const struct attributes *attributes,
+                       uint32_t first)
 {
     for (uint32_t i = first; attributes && i < attributes->field_count; i++) {
         if (lane->records->len > LAPSE_MAX_BLOCK_BYTES / 2) {
@@ -221,7 +230,8 @@ static struct out_lane *put_event(struct rewriter *rewriter, enum lapse_code cod
 
 static struct point start_of(const struct instance *instance)
 {
-    return (struct point){ instance->start_ns, instance->label, instance->name, instance->thread, NULL, instance->attributes };
+    return (struct point){ instance->start_ns,  instance->label, instance->name, instance->thread, NULL,
+                           instance->attributes };
 }
 
 /* A range that the window clipped is shown late, so it waits for its end, like an interval. */
@@ -337,7 +347,8 @@ static void finish_lane(struct rewriter *rewriter, struct out_lane *lane)
 }
 
 /* All streams get one boot id, which puts them on one time line. */
-static void finish_stream(struct rewriter *rewriter, struct out_stream *stream, const struct process *process, const char *boot_id)
+static void finish_stream(struct rewriter *rewriter, struct out_stream *stream, const struct process *process,
+                          const char *boot_id)
 {
     enum { NS_PER_SECOND = 1000000000, OVERHEAD_SCOPES = 1024 };
     const struct filter *filter = &rewriter->export->selection->filter;
@@ -353,7 +364,8 @@ static void finish_stream(struct rewriter *rewriter, struct out_stream *stream, 
                  ENTRY_NUMBER(process->rank + 1), ENTRY_TEXT(process->host), ENTRY_TEXT(boot_id), ENTRY_TEXT(""),
                  { command_bytes, command });
     APPEND_ENTRY(entries, LAPSE_ENTRY_SAMPLE, ENTRY_NUMBER(0), ENTRY_NUMBER(0), ENTRY_NUMBER(wall_ns));
-    APPEND_ENTRY(entries, LAPSE_ENTRY_SAMPLE, ENTRY_NUMBER(last_ns), ENTRY_NUMBER(last_ns), ENTRY_NUMBER(wall_ns ? wall_ns + last_ns : 0));
+    APPEND_ENTRY(entries, LAPSE_ENTRY_SAMPLE, ENTRY_NUMBER(last_ns), ENTRY_NUMBER(last_ns),
+                 ENTRY_NUMBER(wall_ns ? wall_ns + last_ns : 0));
     if (!rewriter->export->selection->subtracts_overhead)
         APPEND_ENTRY(entries, LAPSE_ENTRY_OVERHEAD, ENTRY_NUMBER(process->overhead_inside_ns * OVERHEAD_SCOPES),
                      ENTRY_NUMBER(process->overhead_around_ns * OVERHEAD_SCOPES));
@@ -398,8 +410,13 @@ bool export_lapse(struct export *export, GError **error)
     g_autoptr(GPtrArray) lanes = g_ptr_array_new();
     g_autoptr(GHashTable) categories = g_hash_table_new(NULL, NULL);
     struct rewriter rewriter = { export, model, packer_new(export->out, entries), streams, lanes, categories, 0, 0 };
-    struct visitor visitor = { .context = &rewriter, .begin = write_begin, .end = write_end, .mark = write_mark,
-                               .counter = write_counter, .span = leave_out_span, .lock = leave_out_lock,
+    struct visitor visitor = { .context = &rewriter,
+                               .begin = write_begin,
+                               .end = write_end,
+                               .mark = write_mark,
+                               .counter = write_counter,
+                               .span = leave_out_span,
+                               .lock = leave_out_lock,
                                .resource = write_resource };
     bool is_walked = walk(selection, &visitor, error);
     return finish(&rewriter, is_walked ? error : NULL) && is_walked;

@@ -48,7 +48,8 @@ static enum lapse_codec compress(struct job *job)
         columns_encode(job->zstd, content, &job->scratch, &job->stored))
         return job->stored.length < content->length ? LAPSE_CODEC_COLUMNS : LAPSE_CODEC_PLAIN;
     uint8_t *stored = buffer_reset(&job->stored, content->length);
-    job->stored.length = ZSTD_compressCCtx(job->zstd, stored, content->length, content->bytes, content->length, ZSTD_LEVEL);
+    job->stored.length =
+        ZSTD_compressCCtx(job->zstd, stored, content->length, content->bytes, content->length, ZSTD_LEVEL);
     return ZSTD_isError(job->stored.length) ? LAPSE_CODEC_PLAIN : LAPSE_CODEC_ZSTD;
 }
 
@@ -81,7 +82,9 @@ static void write_block(struct packer *packer, const struct lapse_block *header,
 /* It is plain, so that a recorder can tell the run without a decompressor. */
 static void write_trace_block(struct packer *packer, const GByteArray *entries)
 {
-    struct lapse_block header = { .kind = LAPSE_BLOCK_TRACE, .length = entries->len, .sequence = packer->written_blocks > 0 };
+    struct lapse_block header = { .kind = LAPSE_BLOCK_TRACE,
+                                  .length = entries->len,
+                                  .sequence = packer->written_blocks > 0 };
     lapse_block_seal(&header, entries->data, entries->len);
     write_block(packer, &header, entries->data);
 }
@@ -198,7 +201,8 @@ bool pack_catalog(FILE *out, const struct catalog *catalog, void (*progress)(dou
         const struct stream *stream = catalog->streams->pdata[i];
         all_blocks += stream->blocks->len;
         if (stream->running)
-            APPEND_ENTRY(entries, LAPSE_ENTRY_SNAPSHOT, ENTRY_NUMBER(stream->id), ENTRY_NUMBER(stream->snapshot_wall_ns));
+            APPEND_ENTRY(entries, LAPSE_ENTRY_SNAPSHOT, ENTRY_NUMBER(stream->id),
+                         ENTRY_NUMBER(stream->snapshot_wall_ns));
     }
     struct packer *packer = packer_new(out, entries);
     for (guint i = 0; i < catalog->streams->len; i++) {

@@ -7,12 +7,19 @@
 
 #include <stdio.h>
 
-void append_entry(GByteArray *entries, enum lapse_entry_type type, const struct lapse_entry_value *values, size_t count);
-#define APPEND_ENTRY(entries, type, ...)                                        \
+void append_entry(GByteArray *entries, enum lapse_entry_type type, const struct lapse_entry_value *values,
+                  size_t count);
+#define APPEND_ENTRY(entries, type, ...)                                           \
     append_entry(entries, type, (const struct lapse_entry_value[]){ __VA_ARGS__ }, \
                  sizeof((const struct lapse_entry_value[]){ __VA_ARGS__ }) / sizeof(struct lapse_entry_value))
-#define ENTRY_NUMBER(value) { (uint64_t)(value), NULL }
-#define ENTRY_TEXT(text) { strlen(text), text }
+#define ENTRY_NUMBER(value)     \
+    {                           \
+        (uint64_t)(value), NULL \
+    }
+#define ENTRY_TEXT(text)   \
+    {                      \
+        strlen(text), text \
+    }
 
 static inline uint64_t random_id(void)
 {

@@ -124,7 +124,8 @@ static uint64_t claim_track(struct perfetto *perfetto, const struct slice *slice
 {
     struct pool *pool = pool_of(perfetto, slice->thread, model_label(perfetto->model, slice->track_label)->name);
     int64_t end_ns = slice->flags == INSTANCE_OPEN ? INT64_MAX : slice->end_ns;
-    for (guint tries = MIN(pool->tracks->len, TRACKS_TRIED); tries--; pool->next = (pool->next + 1) % pool->tracks->len) {
+    for (guint tries = MIN(pool->tracks->len, TRACKS_TRIED); tries--;
+         pool->next = (pool->next + 1) % pool->tracks->len) {
         struct shared_track *track = &g_array_index(pool->tracks, struct shared_track, pool->next);
         if (track->free_from_ns <= slice->start_ns) {
             track->free_from_ns = end_ns;
@@ -161,13 +162,15 @@ static Perfetto__Annotation *annotation_of(struct perfetto *perfetto, const stru
 
 static void annotate_text(struct perfetto *perfetto, Perfetto__Event *event, const char *key, const char *text)
 {
-    Perfetto__Annotation *annotation = annotation_of(perfetto, &(struct lapse_value){ LAPSE_TYPE_STRING, .as.string = text });
+    Perfetto__Annotation *annotation =
+        annotation_of(perfetto, &(struct lapse_value){ LAPSE_TYPE_STRING, .as.string = text });
     annotation->name = (char *)key;
     event->annotations[event->n_annotations++] = annotation;
 }
 
 /* The values of a repeated key form an array. */
-static Perfetto__Annotation *annotation_of_key(struct perfetto *perfetto, const struct attributes *attributes, uint32_t first)
+static Perfetto__Annotation *annotation_of_key(struct perfetto *perfetto, const struct attributes *attributes,
+                                               uint32_t first)
 {
     const struct lapse_field *fields = attributes->fields;
     Perfetto__Annotation *array = annotation_of(perfetto, &(struct lapse_value){ 0 });
@@ -212,12 +215,14 @@ static void write_event(struct perfetto *perfetto, Perfetto__Event *event, int64
     write_packet(perfetto, &packet);
 }
 
-static void write_opening(struct perfetto *perfetto, const struct slice *slice, Perfetto__Event__Type type, uint64_t track)
+static void write_opening(struct perfetto *perfetto, const struct slice *slice, Perfetto__Event__Type type,
+                          uint64_t track)
 {
     const struct label *label = model_label(perfetto->model, slice->label);
     Perfetto__Event event = PERFETTO__EVENT__INIT;
     Perfetto__Site site = PERFETTO__SITE__INIT;
-    char *category = slice->attributes && slice->attributes->category ? utf8(perfetto, slice->attributes->category) : NULL;
+    char *category =
+        slice->attributes && slice->attributes->category ? utf8(perfetto, slice->attributes->category) : NULL;
     event.type = type;
     event.track = track;
     event.name = utf8(perfetto, model_name(perfetto->model, label->name)->text);
@@ -275,6 +280,7 @@ bool export_perfetto(struct export *export, GError **error)
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     struct perfetto perfetto = { export->out, trace_model(export->selection->trace), 0, pools, memory, bytes, false };
-    struct slice_writer writer = { &perfetto, start, write_begin, write_end, write_instant, write_counter, &perfetto.has_failed };
+    struct slice_writer writer = { &perfetto,     start,         write_begin,         write_end,
+                                   write_instant, write_counter, &perfetto.has_failed };
     return slices_write(export->selection, &writer, error);
 }

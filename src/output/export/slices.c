@@ -89,18 +89,23 @@ static void write_end(void *context, struct instance *instance)
     slice.thread = instance->end_thread;
     slice.end_ns = instance->end_ns - slicer->earliest_ns;
     slice.flags = instance->flags & (INSTANCE_OPEN | INSTANCE_ABANDONED | INSTANCE_LOST);
-    slice.is_amended = instance->attributes &&
-                       (instance->kind == INSTANCE_TURN || instance->user[1] != mark_of(instance->attributes));
+    slice.is_amended =
+        instance->attributes && (instance->kind == INSTANCE_TURN || instance->user[1] != mark_of(instance->attributes));
     slicer->writer->end(slicer->writer->context, &slice);
 }
 
 static struct slice slice_at(const struct slicer *slicer, const struct point *point, const char *kind)
 {
-    return (struct slice){ .label = point->label, .track_label = point->label, .thread = point->thread,
-                           .start_ns = point->time_ns - slicer->earliest_ns, .kind = kind, .attributes = point->attributes };
+    return (struct slice){ .label = point->label,
+                           .track_label = point->label,
+                           .thread = point->thread,
+                           .start_ns = point->time_ns - slicer->earliest_ns,
+                           .kind = kind,
+                           .attributes = point->attributes };
 }
 
-static void write_whole(struct slicer *slicer, const struct point *start, const char *kind, int64_t end_ns, bool is_open)
+static void write_whole(struct slicer *slicer, const struct point *start, const char *kind, int64_t end_ns,
+                        bool is_open)
 {
     struct slice slice = slice_at(slicer, start, kind);
     slice.id = ++slicer->last_id;
@@ -155,7 +160,8 @@ static void write_counter(void *context, const struct counter_sample *sample)
 static int32_t distinct_id(GHashTable *taken, int64_t real)
 {
     int32_t id = real > 0 && real <= INT32_MAX ? (int32_t)real : 0;
-    for (int32_t spare = (1 << 22) + (int32_t)g_hash_table_size(taken); !id || !g_hash_table_add(taken, GINT_TO_POINTER(id));)
+    for (int32_t spare = (1 << 22) + (int32_t)g_hash_table_size(taken);
+         !id || !g_hash_table_add(taken, GINT_TO_POINTER(id));)
         id = ++spare;
     return id;
 }
@@ -171,7 +177,8 @@ static struct slice_ids choose_ids(const struct model *model)
     for (uint32_t i = 0; i < model->threads->len; i++) {
         const struct thread *thread = model_thread(model, i);
         int32_t pid = ids.pids[thread->process];
-        bool is_main = thread->tid == model_process(model, thread->process)->pid && g_hash_table_remove(pids, GINT_TO_POINTER(pid));
+        bool is_main = thread->tid == model_process(model, thread->process)->pid &&
+                       g_hash_table_remove(pids, GINT_TO_POINTER(pid));
         ids.tids[i] = is_main ? pid : distinct_id(tids, thread->tid);
     }
     return ids;
@@ -181,17 +188,27 @@ bool slices_write(struct selection *selection, const struct slice_writer *writer
 {
     g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     g_autoptr(GByteArray) crossings = g_byte_array_new();
-    struct slicer slicer = { .writer = writer, .model = trace_model(selection->trace), .stacks = stacks, .crossings = crossings };
-    struct visitor survey = { .context = &slicer, .begin = survey_begin, .end = survey_end, .ignores_attributes = true };
+    struct slicer slicer = {
+        .writer = writer, .model = trace_model(selection->trace), .stacks = stacks, .crossings = crossings
+    };
+    struct visitor survey = {
+        .context = &slicer, .begin = survey_begin, .end = survey_end, .ignores_attributes = true
+    };
     if (!walk(selection, &survey, error))
         return false;
     slicer.last_id = slicer.serial;
     slicer.serial = 0;
     struct slice_ids ids = choose_ids(slicer.model);
     writer->start(writer->context, &ids);
-    struct visitor visitor = { .context = &slicer, .begin = write_begin, .end = write_end, .mark = write_mark,
-                               .counter = write_counter, .span = write_span, .lock = write_lock,
-                               .resource = write_resource, .stop = writer->stop };
+    struct visitor visitor = { .context = &slicer,
+                               .begin = write_begin,
+                               .end = write_end,
+                               .mark = write_mark,
+                               .counter = write_counter,
+                               .span = write_span,
+                               .lock = write_lock,
+                               .resource = write_resource,
+                               .stop = writer->stop };
     bool is_done = walk(selection, &visitor, error);
     g_free(ids.pids);
     g_free(ids.tids);

@@ -10,11 +10,11 @@ struct slice {
     uint32_t thread; /* of this end of it */
     int64_t start_ns;
     int64_t end_ns;
-    uint16_t flags; /* an instance's. With INSTANCE_OPEN alone it has no end to write */
-    uint64_t id;    /* 0 if it nests */
-    bool is_crossing;  /* a scope that stands apart because it outlived the one around it */
-    bool is_amended;   /* at the end: its fields are not those that its begin had */
-    const char *kind;  /* for what is no instance: "span", "lock wait" and so on; or NULL */
+    uint16_t flags;       /* an instance's. With INSTANCE_OPEN alone it has no end to write */
+    uint64_t id;          /* 0 if it nests */
+    bool is_crossing;     /* a scope that stands apart because it outlived the one around it */
+    bool is_amended;      /* at the end: its fields are not those that its begin had */
+    const char *kind;     /* for what is no instance: "span", "lock wait" and so on; or NULL */
     uint32_t track_label; /* an interval's own track, or else `label` */
     const struct attributes *attributes;
 };

@@ -8,9 +8,9 @@ enum { MOST_BOTTOM_UP_NODES = 1000000 };
 
 struct bar {
     const struct tree_node *node;
-    int64_t rank_ns;  /* its weight, but no more than its parent's, so that a parent always sorts first */
-    uint32_t place;   /* in the order of tree_next(), from 1; the root's is 0 */
-    uint32_t parent;  /* a place */
+    int64_t rank_ns; /* its weight, but no more than its parent's, so that a parent always sorts first */
+    uint32_t place;  /* in the order of tree_next(), from 1; the root's is 0 */
+    uint32_t parent; /* a place */
 };
 
 static const struct tree_node *root_of(const struct tree *tree)

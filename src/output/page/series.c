@@ -11,7 +11,7 @@
 enum {
     HAS_FLAGS = 1,
     IS_RUN = 2,
-    RUN_GRAINS = 64, /* the longest run, in grains */
+    RUN_GRAINS = 64,       /* the longest run, in grains */
     MAX_PIECE_BYTES = 128, /* without its fields */
 };
 

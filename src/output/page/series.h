@@ -46,7 +46,7 @@ struct piece {
 struct grain {
     int64_t ns;
     bool is_bare; /* the last resort: no fields, and no pins */
-    size_t bytes;      /* in all rows, but for each one's unfinished run */
+    size_t bytes; /* in all rows, but for each one's unfinished run */
     /* By the logarithm of the grain at which a piece would join the one before it: the bytes of such pieces. */
     size_t savings[64];
 };

@@ -10,7 +10,7 @@
 
 enum {
     PINNED_MARKS = 3, /* the first of each name, so that a rare mark is not lost among common ones */
-    PIN_BYTES = 32, /* about what a pinned piece takes, with the run that it splits */
+    PIN_BYTES = 32,   /* about what a pinned piece takes, with the run that it splits */
     CHECK_EVERY_BYTES = 256,
 };
 
@@ -163,7 +163,8 @@ static void visit_counter(void *context, const struct counter_sample *sample)
     struct piece piece = { .end_ns = sample->at.time_ns, .last = value, .lowest = value, .highest = value };
     uint32_t name = dictionary_name(timeline->options.dictionary, sample->at.name);
     timeline->events += !sample->is_restated;
-    add_at(timeline, (struct row_id){ ROW_COUNTER, process_of(timeline, sample->at.thread), name }, &sample->at, &piece);
+    add_at(timeline, (struct row_id){ ROW_COUNTER, process_of(timeline, sample->at.thread), name }, &sample->at,
+           &piece);
 }
 
 static void visit_span(void *context, const struct span_life *span)

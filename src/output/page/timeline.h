@@ -10,9 +10,9 @@
 struct timeline_options {
     struct dictionary *dictionary;
     struct slowest *slowest; /* these stay events of their own, however short */
-    uint32_t threads;              /* the page lists those below this id; the others' events are left out */
-    size_t allowance_bytes;        /* for the timeline and the dictionary together */
-    size_t dictionary_bytes;       /* the most that the dictionary can take of that */
+    uint32_t threads;        /* the page lists those below this id; the others' events are left out */
+    size_t allowance_bytes;  /* for the timeline and the dictionary together */
+    size_t dictionary_bytes; /* the most that the dictionary can take of that */
 };
 
 struct timeline;

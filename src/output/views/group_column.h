@@ -8,7 +8,8 @@
 /* Without --group-by it is left out of every format, though its cell must still be filled. */
 struct column group_column(const struct report *report);
 
-void table_group(struct table *table, const struct model *model, const struct groups *groups, const struct group *group);
+void table_group(struct table *table, const struct model *model, const struct groups *groups,
+                 const struct group *group);
 
 /* Says so if no event had the field, category or colour. */
 void report_empty_grouping(struct report *report, const struct groups *groups);

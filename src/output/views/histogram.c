@@ -39,7 +39,7 @@ static void table_bar(struct table *table, uint64_t count, uint64_t most, unsign
 
 static struct table *begin_table(struct report *report)
 {
-    static const struct column columns[] = { { "domain", NULL, 0 }, { "name", NULL, 0 }, { "low_ns", "From", 0 },
+    static const struct column columns[] = { { "domain", NULL, 0 },  { "name", NULL, 0 },     { "low_ns", "From", 0 },
                                              { "high_ns", "To", 0 }, { "count", "Count", 0 }, { NULL, "", 0 } };
     return table_begin(report->out, &report->options->style, columns, G_N_ELEMENTS(columns));
 }

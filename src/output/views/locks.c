@@ -46,15 +46,26 @@ static void table_times(struct table *table, const struct distribution *times)
 static bool write_locks(struct report *report, GError **error)
 {
     static const struct column columns[] = {
-        NAME_COLUMNS("Lock"), { "acquisitions", "Acquired", 0 }, { "failures", "Failed", 0 },
-        { "still_waiting", "Still waiting", 1 }, { "still_held", "Still held", 1 },
-        { "wait_ns", "Wait", 0 }, { "wait_median_ns", "Median", 4 }, { "wait_p90_ns", NULL, 0 },
-        { "wait_p99_ns", "P99", 2 }, { "wait_max_ns", "Max", 3 },
-        { "hold_ns", "Hold", 0 }, { "hold_median_ns", "Median", 4 }, { "hold_p90_ns", NULL, 0 },
-        { "hold_p99_ns", "P99", 2 }, { "hold_max_ns", "Max", 3 },
+        NAME_COLUMNS("Lock"),
+        { "acquisitions", "Acquired", 0 },
+        { "failures", "Failed", 0 },
+        { "still_waiting", "Still waiting", 1 },
+        { "still_held", "Still held", 1 },
+        { "wait_ns", "Wait", 0 },
+        { "wait_median_ns", "Median", 4 },
+        { "wait_p90_ns", NULL, 0 },
+        { "wait_p99_ns", "P99", 2 },
+        { "wait_max_ns", "Max", 3 },
+        { "hold_ns", "Hold", 0 },
+        { "hold_median_ns", "Median", 4 },
+        { "hold_p90_ns", NULL, 0 },
+        { "hold_p99_ns", "P99", 2 },
+        { "hold_max_ns", "Max", 3 },
     };
     g_autoptr(GHashTable) rows = keyed_table_new(free_row);
-    struct visitor visitor = { .context = rows, .lock = count_lock, .ignores_attributes = true, .reads_from_start = true };
+    struct visitor visitor = {
+        .context = rows, .lock = count_lock, .ignores_attributes = true, .reads_from_start = true
+    };
     if (!walk(report->selection, &visitor, error))
         return false;
     struct table *table = report_ranked_table(report, "locks", columns, G_N_ELEMENTS(columns));

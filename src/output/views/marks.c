@@ -24,8 +24,11 @@ static void count_mark(void *context, const struct point *mark)
 
 static void write_rows(struct report *report, const struct groups *groups)
 {
-    const struct column columns[] = { NAME_COLUMNS("Mark"), group_column(report), { "count", "Count", 0 },
-                                      { "first_ns", "First", 1 }, { "last_ns", "Last", 2 } };
+    const struct column columns[] = { NAME_COLUMNS("Mark"),
+                                      group_column(report),
+                                      { "count", "Count", 0 },
+                                      { "first_ns", "First", 1 },
+                                      { "last_ns", "Last", 2 } };
     struct table *table = report_ranked_table(report, "marks", columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < groups->rows->len; i++) {
         const struct mark_row *row = groups->rows->pdata[i];

@@ -59,9 +59,10 @@ static void table_list(struct table *table, const struct model *model, describer
 static void write_table(struct report *report, const GPtrArray *calls)
 {
     static const struct column columns[] = {
-        NAME_COLUMNS("Name"), { "kind", NULL, 0 }, { "duration_ns", "Duration", 0 }, { "self_ns", "Self", 0 },
-        { "start_ns", "Start", 0 }, { "clipped", NULL, 0 }, THREAD_COLUMNS(0), { "path", "Inside", 1 },
-        ATTRIBUTE_COLUMNS(1), SITE_COLUMNS(1), { "children", "Children", 1 },
+        NAME_COLUMNS("Name"),     { "kind", NULL, 0 },           { "duration_ns", "Duration", 0 },
+        { "self_ns", "Self", 0 }, { "start_ns", "Start", 0 },    { "clipped", NULL, 0 },
+        THREAD_COLUMNS(0),        { "path", "Inside", 1 },       ATTRIBUTE_COLUMNS(1),
+        SITE_COLUMNS(1),          { "children", "Children", 1 },
     };
     struct table *table = report_table(report, "slowest", columns, G_N_ELEMENTS(columns));
     for (guint i = 0; calls && i < calls->len; i++) {

@@ -34,9 +34,18 @@ static void count_span(void *context, const struct span_life *span)
 static void write_rows(struct report *report, const struct groups *groups)
 {
     const struct column columns[] = {
-        NAME_COLUMNS("Span"), group_column(report), { "count", "Count", 0 }, { "open", "Open", 1 },
-        { "clipped", "Clipped", 1 }, { "turns", "Turns", 0 }, { "lifetime_ns", "Lifetime", 0 }, { "busy_ns", "Busy", 0 },
-        { "idle_ns", "Idle", 0 }, { "mean_ns", "Mean life", 2 }, { "median_ns", "Median", 5 }, { "p99_ns", "P99", 4 },
+        NAME_COLUMNS("Span"),
+        group_column(report),
+        { "count", "Count", 0 },
+        { "open", "Open", 1 },
+        { "clipped", "Clipped", 1 },
+        { "turns", "Turns", 0 },
+        { "lifetime_ns", "Lifetime", 0 },
+        { "busy_ns", "Busy", 0 },
+        { "idle_ns", "Idle", 0 },
+        { "mean_ns", "Mean life", 2 },
+        { "median_ns", "Median", 5 },
+        { "p99_ns", "P99", 4 },
         { "max_ns", "Max", 3 },
     };
     struct table *table = report_ranked_table(report, "spans", columns, G_N_ELEMENTS(columns));

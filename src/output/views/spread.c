@@ -75,7 +75,8 @@ static void write_row(struct table *table, const struct spread *spread, uint32_t
     const struct thread *thread = is_thread ? model_thread(spread->model, row->slowest) : NULL;
     const struct process *process = model_process(spread->model, thread ? thread->process : row->slowest);
     guint all = g_hash_table_size(spread->members);
-    g_autofree char *share = g_strdup_printf("%s%" G_GINT64_FORMAT " of %u", row->members < all ? "only " : "", row->members, all);
+    g_autofree char *share =
+        g_strdup_printf("%s%" G_GINT64_FORMAT " of %u", row->members < all ? "only " : "", row->members, all);
     g_autoptr(GString) slowest = g_string_new(NULL);
     (is_thread ? append_thread : append_process)(slowest, spread->model, row->slowest);
     table_name(table, spread->model, name);
@@ -97,9 +98,12 @@ static void write_rows(struct report *report, struct spread *spread)
 {
     static const char *const titles[] = { NULL, "Threads", "Processes", "Ranks" };
     const struct column columns[] = {
-        NAME_COLUMNS("Name"), { "members", NULL, 0 }, { "all_members", NULL, 0 }, { NULL, titles[spread->kind], 0 },
-        { "count", "Count", 2 }, { "total_ns", "Total", 1 }, { "min_ns", "Min", 0 }, { "mean_ns", "Mean", 0 },
-        { "max_ns", "Max", 0 }, { "slowest", "Slowest", 0 }, { "slowest_rank", NULL, 0 }, { "slowest_pid", NULL, 0 },
+        NAME_COLUMNS("Name"),        { "members", NULL, 0 },
+        { "all_members", NULL, 0 },  { NULL, titles[spread->kind], 0 },
+        { "count", "Count", 2 },     { "total_ns", "Total", 1 },
+        { "min_ns", "Min", 0 },      { "mean_ns", "Mean", 0 },
+        { "max_ns", "Max", 0 },      { "slowest", "Slowest", 0 },
+        { "slowest_rank", NULL, 0 }, { "slowest_pid", NULL, 0 },
         { "slowest_tid", NULL, 0 },
     };
     const struct model *model = report->model;

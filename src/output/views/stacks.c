@@ -20,16 +20,24 @@ static void keep_instance(void *items, struct instance *instance)
 {
     if (!(instance->flags & (INSTANCE_OPEN | INSTANCE_RUNNING)) || instance->flags & INSTANCE_ABANDONED)
         return;
-    struct open_item item = { instance->thread, instance->label, instance->depth, instance->kind <= INSTANCE_TURN,
-                              instance->start_ns, instance->end_ns, instance_kind_name(instance->kind),
+    struct open_item item = { instance->thread,
+                              instance->label,
+                              instance->depth,
+                              instance->kind <= INSTANCE_TURN,
+                              instance->start_ns,
+                              instance->end_ns,
+                              instance_kind_name(instance->kind),
                               attributes_share(instance->attributes) };
     g_array_append_val(items, item);
 }
 
 static void keep_lock(void *items, const struct lock_time *lock)
 {
-    struct open_item item = { .thread = lock->start.thread, .label = lock->start.label, .start_ns = lock->start.time_ns,
-                              .end_ns = lock->end_ns, .kind = lock_phase_name(lock->phase) };
+    struct open_item item = { .thread = lock->start.thread,
+                              .label = lock->start.label,
+                              .start_ns = lock->start.time_ns,
+                              .end_ns = lock->end_ns,
+                              .kind = lock_phase_name(lock->phase) };
     if (lock->is_open)
         g_array_append_val(items, item);
 }
@@ -76,8 +84,8 @@ static void write_item(struct table *table, const struct model *model, const str
 static bool write_stacks(struct report *report, GError **error)
 {
     static const struct column columns[] = {
-        THREAD_COLUMNS(0), { "depth", NULL, 0 }, { "kind", NULL, 0 }, NAME_COLUMNS("Open"), { "open_ns", "For", 0 },
-        { "start_ns", "Since", 3 }, SITE_COLUMNS(2), ATTRIBUTE_COLUMNS(1),
+        THREAD_COLUMNS(0),       { "depth", NULL, 0 },       { "kind", NULL, 0 }, NAME_COLUMNS("Open"),
+        { "open_ns", "For", 0 }, { "start_ns", "Since", 3 }, SITE_COLUMNS(2),     ATTRIBUTE_COLUMNS(1),
     };
     g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct open_item));
     g_array_set_clear_func(items, clear_item);

@@ -16,10 +16,10 @@ struct grouping {
 static struct table *begin_table(struct report *report)
 {
     const struct column columns[] = {
-        NAME_COLUMNS("Name"), group_column(report), { "count", "Count", 0 }, { "open", "Open", 1 }, { "clipped", "Clipped", 1 },
-        { "total_ns", "Total", 0 }, { "self_ns", "Self", 0 }, { NULL, "Self %", 4 }, { "sum_ns", NULL, 0 },
-        { "mean_ns", "Mean", 2 }, { "stddev_ns", "Std dev", 9 }, { "min_ns", "Min", 7 }, { "median_ns", "Median", 5 },
-        { "p90_ns", "P90", 8 }, { "p99_ns", "P99", 6 }, { "max_ns", "Max", 3 },
+        NAME_COLUMNS("Name"),         group_column(report),       { "count", "Count", 0 },       { "open", "Open", 1 },
+        { "clipped", "Clipped", 1 },  { "total_ns", "Total", 0 }, { "self_ns", "Self", 0 },      { NULL, "Self %", 4 },
+        { "sum_ns", NULL, 0 },        { "mean_ns", "Mean", 2 },   { "stddev_ns", "Std dev", 9 }, { "min_ns", "Min", 7 },
+        { "median_ns", "Median", 5 }, { "p90_ns", "P90", 8 },     { "p99_ns", "P99", 6 },        { "max_ns", "Max", 3 },
     };
     return report_ranked_table(report, "scopes", columns, G_N_ELEMENTS(columns));
 }

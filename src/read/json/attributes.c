@@ -55,7 +55,8 @@ void attributes_add_field(struct attribute_store *store, const struct word *key,
 
 static struct lapse_cursor cursor_at(const GString *bytes, size_t offset)
 {
-    return (struct lapse_cursor){ .at = (const uint8_t *)bytes->str + offset, .end = (const uint8_t *)bytes->str + bytes->len };
+    return (struct lapse_cursor){ .at = (const uint8_t *)bytes->str + offset,
+                                  .end = (const uint8_t *)bytes->str + bytes->len };
 }
 
 static void unpack_fields(const struct words *words, struct lapse_cursor *in, struct lapse_field *fields, size_t count)

@@ -14,7 +14,7 @@
 #define DIALECT_CROSSES DIALECT_PREFIX "crosses" /* on an async pair that stands for a scope of its thread */
 #define DIALECT_OPEN DIALECT_PREFIX "open"       /* on an end: the scope never ended, and was given up here */
 #define DIALECT_LOST DIALECT_PREFIX "lost"       /* on an end: the true end was lost */
-#define DIALECT_KIND DIALECT_PREFIX "kind" /* on what is there only to be seen: a span's life, a lock, a resource */
+#define DIALECT_KIND DIALECT_PREFIX "kind"   /* on what is there only to be seen: a span's life, a lock, a resource */
 #define DIALECT_TRACK DIALECT_PREFIX "track" /* an interval's own track. It is read back as a field */
 #define DIALECT_PROBLEMS DIALECT_PREFIX "problems" /* the name of a metadata event that holds the counts */
 

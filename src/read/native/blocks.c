@@ -99,7 +99,8 @@ static void enter_block(struct pass *pass, struct cursor *cursor, const struct l
     }
     cursor->earlier_ticks = cursor->ticks;
     cursor->ticks = MAX(cursor->ticks, ticks);
-    cursor->in = (struct lapse_cursor){ .at = cursor->content.bytes, .end = cursor->content.bytes + cursor->content.length };
+    cursor->in =
+        (struct lapse_cursor){ .at = cursor->content.bytes, .end = cursor->content.bytes + cursor->content.length };
     cursor->is_at_block_start = true;
 }
 

@@ -5,19 +5,43 @@
 
 /* A letter for each value after `dt`: a number, a signed one, a double, a text, a 32-bit word or a typed value. */
 static const char layouts[64][6] = {
-    [LAPSE_CODE_BEGIN] = "u",        [LAPSE_CODE_END] = "u",          [LAPSE_CODE_ABANDON] = "u",
-    [LAPSE_CODE_AMEND] = "u",        [LAPSE_CODE_MARK] = "u",         [LAPSE_CODE_SET] = "ud",
-    [LAPSE_CODE_ADD] = "ud",         [LAPSE_CODE_RANGE_START] = "uu", [LAPSE_CODE_RANGE_END] = "u",
-    [LAPSE_CODE_INTERVAL] = "uusu",  [LAPSE_CODE_SPAN_NEW] = "uuu",   [LAPSE_CODE_SPAN_AMEND] = "u",
-    [LAPSE_CODE_SPAN_ENTER] = "uu",  [LAPSE_CODE_SPAN_CLOSE] = "u",   [LAPSE_CODE_LOCK] = "uuu",
-    [LAPSE_CODE_RESOURCE] = "uuuu",  [LAPSE_CODE_THREAD] = "uut",     [LAPSE_CODE_THREAD_NAME] = "ut",
-    [LAPSE_CODE_MISTAKE] = "uu",     [LAPSE_CODE_STALL] = "u",        [LAPSE_CODE_THREAD_END] = "",
-    [LAPSE_CODE_SET_WHOLE] = "us", [LAPSE_CODE_ADD_WHOLE] = "us",
-    [LAPSE_CODE_NEAR_RANGE_START] = "us", [LAPSE_CODE_NEAR_RANGE_END] = "s", [LAPSE_CODE_NEAR_SPAN_NEW] = "uss",
-    [LAPSE_CODE_NEAR_SPAN_ENTER] = "us", [LAPSE_CODE_NEAR_SPAN_CLOSE] = "s",
-    [LAPSE_CODE_NAME] = "t",         [LAPSE_CODE_CATEGORY] = "u",     [LAPSE_CODE_COLOR] = "w",
-    [LAPSE_CODE_FIELD] = "uv",       [LAPSE_CODE_CHECKPOINT] = "uu",  [LAPSE_CODE_OPEN_SCOPE] = "uuu",
-    [LAPSE_CODE_OPEN_RANGE] = "uuu", [LAPSE_CODE_OPEN_SPAN] = "uuuu", [LAPSE_CODE_COUNTER] = "uuudd",
+    [LAPSE_CODE_BEGIN] = "u",
+    [LAPSE_CODE_END] = "u",
+    [LAPSE_CODE_ABANDON] = "u",
+    [LAPSE_CODE_AMEND] = "u",
+    [LAPSE_CODE_MARK] = "u",
+    [LAPSE_CODE_SET] = "ud",
+    [LAPSE_CODE_ADD] = "ud",
+    [LAPSE_CODE_RANGE_START] = "uu",
+    [LAPSE_CODE_RANGE_END] = "u",
+    [LAPSE_CODE_INTERVAL] = "uusu",
+    [LAPSE_CODE_SPAN_NEW] = "uuu",
+    [LAPSE_CODE_SPAN_AMEND] = "u",
+    [LAPSE_CODE_SPAN_ENTER] = "uu",
+    [LAPSE_CODE_SPAN_CLOSE] = "u",
+    [LAPSE_CODE_LOCK] = "uuu",
+    [LAPSE_CODE_RESOURCE] = "uuuu",
+    [LAPSE_CODE_THREAD] = "uut",
+    [LAPSE_CODE_THREAD_NAME] = "ut",
+    [LAPSE_CODE_MISTAKE] = "uu",
+    [LAPSE_CODE_STALL] = "u",
+    [LAPSE_CODE_THREAD_END] = "",
+    [LAPSE_CODE_SET_WHOLE] = "us",
+    [LAPSE_CODE_ADD_WHOLE] = "us",
+    [LAPSE_CODE_NEAR_RANGE_START] = "us",
+    [LAPSE_CODE_NEAR_RANGE_END] = "s",
+    [LAPSE_CODE_NEAR_SPAN_NEW] = "uss",
+    [LAPSE_CODE_NEAR_SPAN_ENTER] = "us",
+    [LAPSE_CODE_NEAR_SPAN_CLOSE] = "s",
+    [LAPSE_CODE_NAME] = "t",
+    [LAPSE_CODE_CATEGORY] = "u",
+    [LAPSE_CODE_COLOR] = "w",
+    [LAPSE_CODE_FIELD] = "uv",
+    [LAPSE_CODE_CHECKPOINT] = "uu",
+    [LAPSE_CODE_OPEN_SCOPE] = "uuu",
+    [LAPSE_CODE_OPEN_RANGE] = "uuu",
+    [LAPSE_CODE_OPEN_SPAN] = "uuuu",
+    [LAPSE_CODE_COUNTER] = "uuudd",
 };
 
 static const char value_layouts[] = {
@@ -92,8 +116,9 @@ static bool get_values(struct lapse_cursor *in, const char *layout, struct recor
 /* Turns a record that saves space into the one that it stands for. */
 static void expand(struct lapse_cursor *in, struct record *record)
 {
-    static const uint8_t plain[] = { LAPSE_CODE_SET, LAPSE_CODE_ADD, LAPSE_CODE_RANGE_START, LAPSE_CODE_RANGE_END,
-                                     LAPSE_CODE_SPAN_NEW, LAPSE_CODE_SPAN_ENTER, LAPSE_CODE_SPAN_CLOSE };
+    static const uint8_t plain[] = { LAPSE_CODE_SET,       LAPSE_CODE_ADD,      LAPSE_CODE_RANGE_START,
+                                     LAPSE_CODE_RANGE_END, LAPSE_CODE_SPAN_NEW, LAPSE_CODE_SPAN_ENTER,
+                                     LAPSE_CODE_SPAN_CLOSE };
     unsigned code = record->code = plain[record->code - LAPSE_CODE_SET_WHOLE];
     uint64_t *numbers = record->numbers;
     if (code == LAPSE_CODE_SET || code == LAPSE_CODE_ADD) {

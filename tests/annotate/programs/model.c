@@ -38,12 +38,13 @@ SCENARIO(everything)
         TRACE_MARKER("marker");
         TRACE_COUNTER_DELTA("bytes", 2);
         TRACE_COUNTER_DELTA("bytes", 3);
-        LAPSE_SCOPED_RANGE(disk, .string = lapse_string_register(disk, "read"), .category = io, .color = LAPSE_COLOR_TOMATO,
-                           .payload = LAPSE_VALUE(-7));
+        LAPSE_SCOPED_RANGE(disk, .string = lapse_string_register(disk, "read"), .category = io,
+                           .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(-7));
         lapse_push_wide(LAPSE_GLOBAL, L"wid\u00e9");
         lapse_pop(LAPSE_GLOBAL);
     }
-    const struct lapse_value numbers[] = { LAPSE_VALUE(UINT64_MAX), LAPSE_VALUE(INT64_MIN), LAPSE_VALUE(0.1), LAPSE_VALUE(7U), LAPSE_VALUE(2.5F) };
+    const struct lapse_value numbers[] = { LAPSE_VALUE(UINT64_MAX), LAPSE_VALUE(INT64_MIN), LAPSE_VALUE(0.1),
+                                           LAPSE_VALUE(7U), LAPSE_VALUE(2.5F) };
     for (size_t i = 0; i < COUNT(numbers); i++)
         LAPSE_MARK(disk, .message = "number", .payload = numbers[i]);
     lapse_range request = lapse_range_start(disk, "request");
@@ -62,7 +63,8 @@ SCENARIO(caches)
     const lapse_string *strings[3];
     lapse_category_register_many(disk, names, 3, categories);
     lapse_string_register_many(disk, names, 3, strings);
-    CHECK(lapse_category_id(categories[0]) == 1 && lapse_category_id(categories[1]) == 2 && categories[2] == categories[0]);
+    CHECK(lapse_category_id(categories[0]) == 1 && lapse_category_id(categories[1]) == 2 &&
+          categories[2] == categories[0]);
     CHECK(strings[0] == strings[2] && strings[0] != strings[1] && strings[0] == lapse_string_register_wide(disk, L"a"));
     CHECK(strings[0] != lapse_string_register(net, "a") && categories[0] != lapse_category_register(net, "a"));
     CHECK(lapse_color_find("ToMaTo") == LAPSE_COLOR_TOMATO && lapse_color_find("tomatoes") == 0);
@@ -73,7 +75,8 @@ SCENARIO(checked)
 {
     lapse_domain *disk = lapse_domain_create("disk"), *net = lapse_domain_create("net");
     struct lapse_attributes string = LAPSE_ATTRIBUTES(.string = lapse_string_register(disk, "text"));
-    struct lapse_attributes category = LAPSE_ATTRIBUTES(.message = "text", .category = lapse_category_register(disk, "io"));
+    struct lapse_attributes category =
+        LAPSE_ATTRIBUTES(.message = "text", .category = lapse_category_register(disk, "io"));
     lapse_range range;
     CHECK(lapse_try_mark(LAPSE_GLOBAL, &string) == LAPSE_ERROR_STRING_IN_GLOBAL_DOMAIN);
     CHECK(lapse_try_push(net, &string) == LAPSE_ERROR_FOREIGN_STRING);

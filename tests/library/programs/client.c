@@ -17,7 +17,9 @@ static struct lapse_report *open_argument(void)
 SCENARIO(write_view)
 {
     struct lapse_report *report = open_argument();
-    CHECK(lapse_report_write(report, &(struct lapse_report_options)LAPSE_REPORT_OPTIONS(.view = arguments[1], .format = arguments[2]), stdout) == 0);
+    CHECK(lapse_report_write(
+              report, &(struct lapse_report_options)LAPSE_REPORT_OPTIONS(.view = arguments[1], .format = arguments[2]),
+              stdout) == 0);
     CHECK(lapse_report_problems(report, "open_scopes") == 1);
     lapse_report_close(report);
 }
@@ -48,7 +50,8 @@ SCENARIO(itself)
 {
     struct lapse_report *report;
     CHECK(lapse_report_open_recording(&report) == -ENOENT && strstr(lapse_report_error(), "no recording"));
-    CHECK(lapse_report_open(&report, &(const char *){ "missing" }, 1) == -EIO && strstr(lapse_report_error(), "missing"));
+    CHECK(lapse_report_open(&report, &(const char *){ "missing" }, 1) == -EIO &&
+          strstr(lapse_report_error(), "missing"));
     CHECK(lapse_report_check(&(struct lapse_report_options)LAPSE_REPORT_OPTIONS(.view = "pie")) == -EINVAL);
     CHECK(lapse_recording_enable() == 0);
     for (int round = 0; round < 2; round++) {

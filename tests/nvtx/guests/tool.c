@@ -28,7 +28,9 @@ static void *handle(const char *name)
 
 static const char *text_of(int type, nvtxMessageValue_t message)
 {
-    return type == NVTX_MESSAGE_TYPE_REGISTERED ? (const char *)message.registered : type == NVTX_MESSAGE_TYPE_ASCII ? message.ascii : "";
+    return type == NVTX_MESSAGE_TYPE_REGISTERED ? (const char *)message.registered
+           : type == NVTX_MESSAGE_TYPE_ASCII    ? message.ascii
+                                                : "";
 }
 
 static void *show(const char *call, nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)
@@ -135,10 +137,10 @@ static void *create_lock(nvtxDomainHandle_t domain, const nvtxSyncUserAttributes
     return handle(text_of(lock->messageType, lock->message));
 }
 
-#define ON_HANDLE(call)                     \
-    static void call(const char *name)      \
-    {                                       \
-        printf(#call " %s\n", name);        \
+#define ON_HANDLE(call)                \
+    static void call(const char *name) \
+    {                                  \
+        printf(#call " %s\n", name);   \
     }
 ON_HANDLE(destroy)
 ON_HANDLE(release)
@@ -158,7 +160,7 @@ static void sample(nvtxDomainHandle_t domain, uint64_t counter, double value)
     printf("counter %s=%g\n", (const char *)(uintptr_t)counter, value);
 }
 
-#define SERVE(module, id, function)                                        \
+#define SERVE(module, id, function)                                            \
     callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_##module, &table, &size); \
     *table[NVTX_CBID_##module##_##id] = (NvtxFunctionPointer)(void (*)(void))(function)
 

@@ -39,8 +39,16 @@ namespace geometry
 {
 
 struct Mesh {
-    Mesh() { TRACE_FUNCTION(); Pass(); }
-    ~Mesh() { TRACE_FUNCTION(); Pass(); }
+    Mesh()
+    {
+        TRACE_FUNCTION();
+        Pass();
+    }
+    ~Mesh()
+    {
+        TRACE_FUNCTION();
+        Pass();
+    }
     static int Build(const std::string &name)
     {
         TRACE_FUNCTION();
@@ -51,15 +59,33 @@ struct Mesh {
         Pass();
         return 0;
     }
-    bool operator<(const Mesh &) const { TRACE_FUNCTION(); Pass(); return false; }
-    void operator()() const { TRACE_FUNCTION(); Pass(); }
+    bool operator<(const Mesh &) const
+    {
+        TRACE_FUNCTION();
+        Pass();
+        return false;
+    }
+    void operator()() const
+    {
+        TRACE_FUNCTION();
+        Pass();
+    }
 };
 
 template <class Item> struct Grid {
-    const Item *Find(int) const { TRACE_FUNCTION(); Pass(); return nullptr; }
+    const Item *Find(int) const
+    {
+        TRACE_FUNCTION();
+        Pass();
+        return nullptr;
+    }
 };
 
-template <class Item> void Sort(Item) { TRACE_FUNCTION(); Pass(); }
+template <class Item> void Sort(Item)
+{
+    TRACE_FUNCTION();
+    Pass();
+}
 
 } // namespace geometry
 
@@ -72,7 +98,10 @@ static void EveryKindOfFunction()
     geometry::Sort(1.5);
     geometry::Grid<float>().Find(1);
     Hidden();
-    [] { TRACE_FUNCTION(); Pass(); }();
+    [] {
+        TRACE_FUNCTION();
+        Pass();
+    }();
     TraceCollector::GetInstance().BeginEvent("by key");
     Pass();
     TraceCollector::GetInstance().EndEvent("by key");

@@ -7,9 +7,7 @@
 #include <errno.h>
 #include <math.h>
 
-SCENARIO(nothing)
-{
-}
+SCENARIO(nothing) {}
 
 static void *nest(void *unused)
 {

@@ -98,10 +98,10 @@ static void tell(const char *what, const struct lapse_layer_call *call)
     LAPSE_EVENT("db", "from the layer");
 }
 
-#define CALLBACK(what)                                          \
+#define CALLBACK(what)                                            \
     static void on_##what##_(const struct lapse_layer_call *call) \
-    {                                                           \
-        tell(#what, call);                                      \
+    {                                                             \
+        tell(#what, call);                                        \
     }
 CALLBACK(new)
 CALLBACK(record)
@@ -112,8 +112,9 @@ CALLBACK(event)
 
 SCENARIO(layer)
 {
-    struct lapse_layer layer = LAPSE_LAYER(.filter = "db=nonsense", .storage_bytes = sizeof(int), .on_new = on_new_, .on_record = on_record_,
-                                           .on_enter = on_enter_, .on_exit = on_exit_, .on_close = on_close_, .on_event = on_event_);
+    struct lapse_layer layer =
+        LAPSE_LAYER(.filter = "db=nonsense", .storage_bytes = sizeof(int), .on_new = on_new_, .on_record = on_record_,
+                    .on_enter = on_enter_, .on_exit = on_exit_, .on_close = on_close_, .on_event = on_event_);
     CHECK(lapse_layer_add(&layer) == LAPSE_ERROR_BAD_FILTER);
     layer.filter = "db=info";
     CHECK(lapse_layer_add(&layer) == 0);
