@@ -8,8 +8,16 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-         "--disable-component-update", "--disable-sync", "--remote-debugging-pipe"]
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--remote-debugging-pipe",
+]
 CONTROL, SHIFT = 2, 8
 
 Message = dict[str, Any]
@@ -24,9 +32,12 @@ class Browser:
         self.folder = tempfile.TemporaryDirectory(prefix="lapse-chromium-", ignore_cleanup_errors=True)
         flags = FLAGS + [f"--user-data-dir={self.folder.name}"] + (["--no-sandbox"] if os.geteuid() == 0 else [])
         # Chromium reads commands from descriptor 3 and answers on 4.
-        self.process = subprocess.Popen(["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh",
-                                         find() or "chromium", *flags],
-                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(
+            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", find() or "chromium", *flags],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
         self.unread = b""
         self.calls = 0
         self.events: list[Message] = []
@@ -79,8 +90,9 @@ class Page:
         self.session = browser.call("Target.attachToTarget", target | {"flatten": True})["sessionId"]
         for domain in "Page", "Runtime", "Log", "Network":
             self.call(f"{domain}.enable")
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=scale,
-                  mobile=False)
+        self.call(
+            "Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=scale, mobile=False
+        )
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def call(self, method: str, **parameters: Any) -> Any:
@@ -104,8 +116,12 @@ class Page:
 
     def run(self, function: str, *arguments: Any) -> Any:
         """Calls a JavaScript function, and returns what it returns or promises."""
-        answer = self.call("Runtime.evaluate", expression=f"({function})(...{json.dumps(arguments)})",
-                           returnByValue=True, awaitPromise=True)
+        answer = self.call(
+            "Runtime.evaluate",
+            expression=f"({function})(...{json.dumps(arguments)})",
+            returnByValue=True,
+            awaitPromise=True,
+        )
         if "exceptionDetails" in answer:
             raise RuntimeError(answer["result"].get("description"))
         return answer["result"].get("value")
@@ -140,8 +156,15 @@ class Page:
         text = "\r" if key == "Enter" else key if len(key) == 1 else ""
         number = {"Tab": 9, "Enter": 13}.get(key, 0)
         for kind in "keyDown", "keyUp":
-            self.call("Input.dispatchKeyEvent", type=kind, key=key, code=code, text=text, modifiers=modifiers,
-                      windowsVirtualKeyCode=number)
+            self.call(
+                "Input.dispatchKeyEvent",
+                type=kind,
+                key=key,
+                code=code,
+                text=text,
+                modifiers=modifiers,
+                windowsVirtualKeyCode=number,
+            )
         self.settle()
 
     def type(self, text: str) -> None:

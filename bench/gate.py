@@ -21,4 +21,8 @@ def fails(extra_percent: int) -> bool:
 def measure() -> None:
     with scratch():
         unchanged, slower = (sum(fails(extra_percent) for _ in range(TRIALS)) for extra_percent in (0, 50))
-    print(f"The gate failed {unchanged} of {TRIALS} unchanged reruns, and {slower} of {TRIALS} with one scope 50% slower.\n", flush=True)
+    print(
+        f"The gate failed {unchanged} of {TRIALS} unchanged reruns, "
+        f"and {slower} of {TRIALS} with one scope 50% slower.\n",
+        flush=True,
+    )

@@ -9,7 +9,12 @@ import reading
 import recording
 from tools import floor_ns
 
-GROUPS = {"reading": reading.measure, "viewing": reading.measure_viewing, "importing": reading.measure_importing, "gate": gate.measure}
+GROUPS = {
+    "reading": reading.measure,
+    "viewing": reading.measure_viewing,
+    "importing": reading.measure_importing,
+    "gate": gate.measure,
+}
 
 
 def draw(ratios: dict[str, dict[str, float | None]], path: Path) -> None:
@@ -20,7 +25,11 @@ def draw(ratios: dict[str, dict[str, float | None]], path: Path) -> None:
     places = [-index - 0.8 * titles.index(title) for index, (title, _, _) in enumerate(bars)]
     pyplot.rcParams["svg.fonttype"] = "none"
     figure, axes = pyplot.subplots(figsize=(8.5, 4.4), layout="tight")
-    drawn = axes.barh(places, [ratio for _, _, ratio in bars], color=["#2456d6" if tool == "Lapse" else "#b4bac4" for _, tool, _ in bars])
+    drawn = axes.barh(
+        places,
+        [ratio for _, _, ratio in bars],
+        color=["#2456d6" if tool == "Lapse" else "#b4bac4" for _, tool, _ in bars],
+    )
     axes.bar_label(drawn, [f"{tool} {ratio:.3g}×" for _, tool, ratio in bars], padding=4)
     axes.set_yticks([place for place, bar in zip(places, bars) if bar[1] == "Lapse"], titles)
     axes.set_xlabel("Cost while recording, in multiples of two readings of the clock")

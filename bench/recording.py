@@ -4,8 +4,22 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tools import (ISOLATED, LAPSE, NSYS, NSYS_PROFILE, check_count, check_trace, floor_ns, lapse_json, print_table, program,
-                   remove, run, scratch, times)
+from tools import (
+    ISOLATED,
+    LAPSE,
+    NSYS,
+    NSYS_PROFILE,
+    check_count,
+    check_trace,
+    floor_ns,
+    lapse_json,
+    print_table,
+    program,
+    remove,
+    run,
+    scratch,
+    times,
+)
 
 ROUNDS = 11
 LTTNG_SESSION = """set -e
@@ -64,7 +78,9 @@ def under_lapse(case: Case) -> float | None:
         return None
     if case.is_off:
         return run(*command(case.program, case, iterations)).figures()["ratio"]
-    result = run(LAPSE, "record", *case.flags, *command(case.program, case, iterations), env={"LAPSE_FILTER": case.filter})
+    result = run(
+        LAPSE, "record", *case.flags, *command(case.program, case, iterations), env={"LAPSE_FILTER": case.filter}
+    )
     emitted = 0 if case.filter else iterations * ROUNDS * case.threads
     check_trace("trace.lapse", emitted)
     return result.figures()["ratio"]
@@ -85,10 +101,14 @@ def under_lttng(case: Case) -> float | None:
         return None
     if case.is_off:
         return run(*ISOLATED, *command("lttng", case, iterations)).figures()["ratio"]
-    result = run(*ISOLATED, "sh", "-c", LTTNG_SESSION, "sh", *command("lttng", case, iterations), env={"LTTNG_HOME": "."})
+    result = run(
+        *ISOLATED, "sh", "-c", LTTNG_SESSION, "sh", *command("lttng", case, iterations), env={"LTTNG_HOME": "."}
+    )
     counted = run("babeltrace2", "lttng", "--component=sink.utils.counter", "--params=step=+0").output
     each = 1 if case.name == "counter" else 2
-    check_count("LTTng", int(re.findall(r"(\d+) Event messages", counted)[-1]), each * iterations * ROUNDS * case.threads)
+    check_count(
+        "LTTng", int(re.findall(r"(\d+) Event messages", counted)[-1]), each * iterations * ROUNDS * case.threads
+    )
     return result.figures()["ratio"]
 
 
@@ -107,7 +127,11 @@ def under_nsight(case: Case) -> float | None:
 
 
 TOOLS: dict[str, Callable[[Case], float | None]] = {
-    "Lapse": under_lapse, "OpenUSD": under_openusd, "LTTng-UST": under_lttng, "Nsight Systems": under_nsight}
+    "Lapse": under_lapse,
+    "OpenUSD": under_openusd,
+    "LTTng-UST": under_lttng,
+    "Nsight Systems": under_nsight,
+}
 
 
 def measure_case(case: Case, tool: str) -> float | None:
@@ -126,15 +150,22 @@ def measure_realistic() -> None:
     with scratch():
         for _ in range(9):
             remove("trace.lapse")
-            pairs.append([float(run(*before, program("realistic"), batches).output) for before in ((), (LAPSE, "record"))])
+            pairs.append(
+                [float(run(*before, program("realistic"), batches).output) for before in ((), (LAPSE, "record"))]
+            )
             check_trace("trace.lapse", batches * scopes)
         stalls = lapse_json("info")["stalls"]
     slowdown = statistics.median(on / off - 1 for off, on in pairs)
     apart_ns = statistics.median(off for off, _ in pairs) / scopes * 1e9
-    print(f"Realistic program, with 402 names and a scope every {apart_ns:.0f} ns: {slowdown:.1%} slower, "
-          f"or {times(slowdown * apart_ns / floor_ns())} the floor a scope.")
-    print(f"Its {stalls['count']} stalls took {stalls['total_ns'] / stalls['count'] / 1000:.0f} µs on average, "
-          f"and at worst {stalls['max_ns'] / 1000:.0f} µs.\n", flush=True)
+    print(
+        f"Realistic program, with 402 names and a scope every {apart_ns:.0f} ns: {slowdown:.1%} slower, "
+        f"or {times(slowdown * apart_ns / floor_ns())} the floor a scope."
+    )
+    print(
+        f"Its {stalls['count']} stalls took {stalls['total_ns'] / stalls['count'] / 1000:.0f} µs on average, "
+        f"and at worst {stalls['max_ns'] / 1000:.0f} µs.\n",
+        flush=True,
+    )
 
 
 def measure() -> dict[str, dict[str, float | None]]:

@@ -18,8 +18,16 @@ LAPSE = BUILD / "bin/lapse"
 NSYS = next(PEERS.glob("nsight/nsight-compute-*/host/target-linux-x64/nsys"), None)
 NSYS_PROFILE = (NSYS, "profile", "-t", "nvtx", "-s", "none", "--cpuctxsw=none", "-o", "nsight")
 # The peers that have daemons run with no network but loopback.
-ISOLATED = ("unshare", "--net", "--mount", *(("--map-root-user",) if os.geteuid() else ()), "sh", "-c",
-            'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"', "sh")
+ISOLATED = (
+    "unshare",
+    "--net",
+    "--mount",
+    *(("--map-root-user",) if os.geteuid() else ()),
+    "sh",
+    "-c",
+    'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"',
+    "sh",
+)
 
 
 @dataclass
@@ -29,7 +37,12 @@ class Result:
 
     def figures(self) -> dict[str, float]:
         """All that the program printed as JSON."""
-        return {key: value for line in self.output.splitlines() if line.startswith("{") for key, value in json.loads(line).items()}
+        return {
+            key: value
+            for line in self.output.splitlines()
+            if line.startswith("{")
+            for key, value in json.loads(line).items()
+        }
 
 
 def program(name: str) -> Path:
@@ -38,7 +51,9 @@ def program(name: str) -> Path:
 
 def run(*command: object, env: dict[str, str] | None = None, statuses: Sequence[int] = (0,)) -> Result:
     start = time.perf_counter()
-    done = subprocess.run([str(word) for word in command], env={**os.environ, **(env or {})}, capture_output=True, text=True)
+    done = subprocess.run(
+        [str(word) for word in command], env={**os.environ, **(env or {})}, capture_output=True, text=True
+    )
     if done.returncode not in statuses:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
     return Result(done.stdout, time.perf_counter() - start)

@@ -45,9 +45,14 @@ destroy disk""".splitlines()
 def test_everything_is_recorded_with_its_attributes():
     trace = record(MODEL, "everything")
     assert (counts(trace), marks(trace), problems(trace)) == (COUNTS, {"marker": 1, "disk/number": 5}, {})
-    assert sql(trace, "SELECT category, color, value FROM scopes JOIN fields ON owner_id = id") == [("io", "#ff6347", -7)]
+    assert sql(trace, "SELECT category, color, value FROM scopes JOIN fields ON owner_id = id") == [
+        ("io", "#ff6347", -7)
+    ]
     assert [kind for _, _, kind in fields(trace, "marks", "number")] == ["u64", "i64", "f64", "u32", "f32"]
-    assert [(row["name"], row["type"]) for row in info(trace)["resources"]] == [("queue", "pthread mutex"), ("copies", "CUDA stream")]
+    assert [(row["name"], row["type"]) for row in info(trace)["resources"]] == [
+        ("queue", "pthread mutex"),
+        ("copies", "CUDA stream"),
+    ]
     assert [(row["acquisitions"], row["failures"]) for row in report(trace, "--view", "locks")["locks"]] == [(1, 1)]
     assert [thread["thread"] for thread in info(trace)["threads"]] == ["boss", "helper"]
 
@@ -60,7 +65,11 @@ def test_tool_gets_each_call_whether_or_not_lapse_records():
 
 def test_nothing_is_forwarded_to_our_own_injector_under_any_name():
     shutil.copy(INJECTOR, "renamed.so")
-    run(MODEL, "everything", env={"LAPSE_OUTPUT": "trace.lapse", "NVTX_INJECTION64_PATH": str(Path("renamed.so").resolve())})
+    run(
+        MODEL,
+        "everything",
+        env={"LAPSE_OUTPUT": "trace.lapse", "NVTX_INJECTION64_PATH": str(Path("renamed.so").resolve())},
+    )
     assert counts("trace.lapse") == COUNTS
 
 
@@ -77,7 +86,17 @@ def test_answers_are_the_same_with_and_without_a_recording(scenario):
 def test_plain_forms_record_without_the_bad_part_and_count_it():
     trace = record(MODEL, "unchecked")
     assert sql(trace, "SELECT domain, name, category FROM marks") == [("net", "kept", None)] * 3
-    assert problems(trace) == dict.fromkeys(["foreign_strings", "foreign_categories", "unmatched_ends", "unknown_ranges", "misordered_lock_steps", "bad_handles"], 1)
+    assert problems(trace) == dict.fromkeys(
+        [
+            "foreign_strings",
+            "foreign_categories",
+            "unmatched_ends",
+            "unknown_ranges",
+            "misordered_lock_steps",
+            "bad_handles",
+        ],
+        1,
+    )
 
 
 def test_stray_pop_never_reaches_the_tool():
@@ -86,11 +105,28 @@ def test_stray_pop_never_reaches_the_tool():
 
 @unsanitized
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-@pytest.mark.parametrize("source,scenario", [("annotate/programs/model.c", "everything"), ("span/programs/spans.c", "basics")])
+@pytest.mark.parametrize(
+    "source,scenario", [("annotate/programs/model.c", "everything"), ("span/programs/spans.c", "basics")]
+)
 def test_headers_work_from_cpp(compiler, source, scenario):
     need(compiler)
-    run(compiler, "-xc++", "-std=c++17", *STRICT, "-I", ROOT / "include", "-I", ROOT / "tests/support", ROOT / "tests" / source,
-        "-L", LIBDIR, f"-Wl,-rpath,{LIBDIR}", "-llapse", "-o", "program")
+    run(
+        compiler,
+        "-xc++",
+        "-std=c++17",
+        *STRICT,
+        "-I",
+        ROOT / "include",
+        "-I",
+        ROOT / "tests/support",
+        ROOT / "tests" / source,
+        "-L",
+        LIBDIR,
+        f"-Wl,-rpath,{LIBDIR}",
+        "-llapse",
+        "-o",
+        "program",
+    )
     in_c = program(source.replace("/programs/", "_")[:-2])
     assert forwarded("./program", scenario) == forwarded(in_c, scenario) != []
 
@@ -98,6 +134,14 @@ def test_headers_work_from_cpp(compiler, source, scenario):
 @unsanitized
 def test_wrong_type_of_resource_does_not_compile():
     def compiles(kind):
-        source = f"#include <lapse/lapse.h>\npthread_cond_t c; lapse_object f(void) {{ return lapse_object_{kind}(&c); }}"
-        return run("cc", "-xc", "-", "-fsyntax-only", *STRICT, "-I", ROOT / "include", input=source, status=None).returncode == 0
+        source = (
+            f"#include <lapse/lapse.h>\npthread_cond_t c; lapse_object f(void) {{ return lapse_object_{kind}(&c); }}"
+        )
+        return (
+            run(
+                "cc", "-xc", "-", "-fsyntax-only", *STRICT, "-I", ROOT / "include", input=source, status=None
+            ).returncode
+            == 0
+        )
+
     assert compiles("condition") and not compiles("mutex")

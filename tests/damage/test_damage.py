@@ -1,4 +1,4 @@
-"""A damaged trace gives what is sound and a warning, or a clear refusal; never a crash or a silently different answer."""
+"""A damaged trace gives what is sound and a warning, or a clear refusal: no crash, and no silent change."""
 import json
 import random
 import re
@@ -37,9 +37,14 @@ def test_packed_file_damaged_anywhere(how):
     edges = [offset for offset, *_ in written.headers(data)]
     for at in edges + [chance.randrange(len(data)) for _ in range(40 if SANITIZE else 200)]:
         length = chance.randrange(1, 300)
-        Path("damaged.lapse").write_bytes({
-            "cut": data[:at], "flip": data[:at] + bytes([data[at] ^ 1 << length % 8]) + data[at + 1:],
-            "zeros": data[:at] + bytes(length) + data[at + length:], "removal": data[:at] + data[at + length:]}[how])
+        Path("damaged.lapse").write_bytes(
+            {
+                "cut": data[:at],
+                "flip": data[:at] + bytes([data[at] ^ 1 << length % 8]) + data[at + 1 :],
+                "zeros": data[:at] + bytes(length) + data[at + length :],
+                "removal": data[:at] + data[at + length :],
+            }[how]
+        )
         check("damaged.lapse", whole)
 
 
@@ -50,7 +55,7 @@ def test_stream_of_a_finished_program_damaged_anywhere(how):
     data, whole, chance = stream.read_bytes(), report("trace.lapse"), random.Random(how)
     edges = [offset + step for offset, *_ in written.headers(data) for step in range(0, 80, 8)]
     for at in edges + [chance.randrange(len(data)) for _ in range(30)]:
-        stream.write_bytes(data[:at] if how == "cut" else data[:at] + bytes([data[at] ^ 4]) + data[at + 1:])
+        stream.write_bytes(data[:at] if how == "cut" else data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :])
         check("trace.lapse", whole)
 
 
@@ -78,14 +83,20 @@ def long_name():
 
 def deep_checkpoint():
     return b"".join(small_blocks().blocks()[:2]) + written.block(
-        written.EVENTS, written.record(40, 0, 1 << 40) + written.record(17, 0, 1, 1, ""), stream=7)
+        written.EVENTS, written.record(40, 0, 1 << 40) + written.record(17, 0, 1, 1, ""), stream=7
+    )
 
 
-@pytest.mark.parametrize("make", [
-    long_name, deep_checkpoint,
-    lambda: written.block(written.EVENTS, b"\x28\xb5\x2f\xfd", stream=7, codec=1, length=0xFFFFFFF0),
-    lambda: b'{"traceEvents": [{"args": ' + b"[" * 10**6,
-], ids=["name", "nesting", "block", "json nesting"])
+@pytest.mark.parametrize(
+    "make",
+    [
+        long_name,
+        deep_checkpoint,
+        lambda: written.block(written.EVENTS, b"\x28\xb5\x2f\xfd", stream=7, codec=1, length=0xFFFFFFF0),
+        lambda: b'{"traceEvents": [{"args": ' + b"[" * 10**6,
+    ],
+    ids=["name", "nesting", "block", "json nesting"],
+)
 def test_input_past_a_limit_is_refused_in_little_time_and_memory(make):
     Path("trace.lapse").write_bytes(make())
     limits = ("--cpu=5", *(() if SANITIZE else ("--data=200000000",)))
@@ -94,6 +105,11 @@ def test_input_past_a_limit_is_refused_in_little_time_and_memory(make):
 
 def test_lost_names_are_numbered_and_counted():
     data = record(program("record_events"), "threads", 5, 1).read_bytes()
-    Path("trace.lapse").write_bytes(b"".join(data[offset:offset + size] for offset, kind, _, size in written.headers(data)
-                                             if kind != written.DEFINITIONS))
+    Path("trace.lapse").write_bytes(
+        b"".join(
+            data[offset : offset + size]
+            for offset, kind, _, size in written.headers(data)
+            if kind != written.DEFINITIONS
+        )
+    )
     assert sorted(counts("trace.lapse").values()) == [1, 2, 3, 5] and problems("trace.lapse")["missing_names"] > 0

@@ -43,10 +43,24 @@ def jittered(seed, count, length, spread=0.1):
 
 
 def test_changes_are_ranked_and_more_calls_are_told_from_slower_calls():
-    old = run(slow=[100] * 100, busy=[100] * 100, fast=[100] * 100, gone=[10] * 100, same=[100] * 100,
-              both=[100] * 10, boxed=[100] * 100)
-    new = run(slow=[150] * 100, busy=[100] * 180, fast=[40] * 100, born=[20] * 100, same=[102] * 100,
-              both=[200] * 20, boxed=[200] * 50)
+    old = run(
+        slow=[100] * 100,
+        busy=[100] * 100,
+        fast=[100] * 100,
+        gone=[10] * 100,
+        same=[100] * 100,
+        both=[100] * 10,
+        boxed=[100] * 100,
+    )
+    new = run(
+        slow=[150] * 100,
+        busy=[100] * 180,
+        fast=[40] * 100,
+        born=[20] * 100,
+        same=[102] * 100,
+        both=[200] * 20,
+        boxed=[200] * 50,
+    )
     assert [(name, row["verdict"], row["cause"], row["change_ns"]) for name, row in diff(old, new).items()] == [
         ("main", "slower", "slower calls", 11_200_000),
         ("busy", "slower", "more calls", 8_000_000),
@@ -120,6 +134,7 @@ def test_runs_that_disagree_are_noise_however_steady_each_is():
 def test_a_slowdown_that_all_names_share_may_be_the_machine():
     def ten_names(length, **others):
         return run(**{f"step{i}": [length] * 40 for i in range(10)} | others)
+
     everything = ["main", *(f"step{i}" for i in range(10))]
     assert gate(ten_names(1000), ten_names(1400))["step0"]["verdict"] == "noise"
     assert "perhaps by chance" in lapse("diff", ten_names(1000), ten_names(1400), "--fail-above", "20%").stdout
@@ -143,8 +158,12 @@ def test_new_work_fails_but_a_renamed_scope_does_not():
 def test_seeded_noisy_reruns_pass_and_regressions_fail():
     def noisy(seed, slowdown=1.0):
         delays = random.Random(seed)
-        return run(**{name: [n + 4000 * (delays.random() < 0.005) for n in jittered(f"{seed}{name}", 200, length, 0.3)]
-                      for name, length in (("major", 300 * slowdown), ("other", 400), ("minor", 20))})
+        return run(
+            **{
+                name: [n + 4000 * (delays.random() < 0.005) for n in jittered(f"{seed}{name}", 200, length, 0.3)]
+                for name, length in (("major", 300 * slowdown), ("other", 400), ("minor", 20))
+            }
+        )
 
     for seed in range(10):
         baseline = noisy(seed)
@@ -153,7 +172,9 @@ def test_seeded_noisy_reruns_pass_and_regressions_fail():
 
 
 def test_text_shows_what_changed_and_the_decision():
-    old, new = run(work=[1000] * 20, rest=[1000] * 80, once=[9000]), run(work=[1500] * 20, rest=[1000] * 80, once=[19000])
+    old, new = run(work=[1000] * 20, rest=[1000] * 80, once=[9000]), run(
+        work=[1500] * 20, rest=[1000] * 80, once=[19000]
+    )
     text = lapse("diff", old, new, "--fail-above", "20%", status=1).stdout
     assert text.splitlines()[1].split()[:2] == ["work", "slower"] and "rest" not in text
     assert text.splitlines()[-3:] == [
@@ -176,7 +197,9 @@ def test_names_stay_text_in_every_format():
     text, markdown, table = (lapse(*arguments, form, status=1).stdout for form in ("text", "markdown", "csv"))
     assert "\x1b" not in text + markdown and "a|b" not in markdown and " <img>" not in markdown
     assert markdown.startswith("| Name |")
-    assert [row["name"].endswith(name) and row["name"][0] != "=" for row in csv.DictReader(io.StringIO(table))].count(True) == 1
+    assert [row["name"].endswith(name) and row["name"][0] != "=" for row in csv.DictReader(io.StringIO(table))].count(
+        True
+    ) == 1
 
 
 @pytest.mark.parametrize("operands", ["", "a", "a b c", "a vs", "vs a", "a vs b vs c"])
@@ -188,6 +211,8 @@ def test_a_gate_refuses_a_run_that_is_missing_or_has_no_scopes():
     sound = run(work=[1])
     Path("marks.json").write_text('[{"ph": "i", "name": "m", "pid": 1, "tid": 1, "ts": 0}]')
     assert "absent.lapse" in lapse("diff", sound, "absent.lapse", status=2).stderr
-    assert "marks.json has no finished scope" in lapse("diff", sound, "marks.json", "--fail-above", "5", status=2).stderr
+    assert (
+        "marks.json has no finished scope" in lapse("diff", sound, "marks.json", "--fail-above", "5", status=2).stderr
+    )
     assert diff(sound, "marks.json")["work"]["verdict"] == "went"
     assert "--fail-above" in lapse("diff", sound, sound, "--fail-above", "lots", status=2).stderr

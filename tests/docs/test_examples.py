@@ -24,8 +24,26 @@ def whole_programs():
 @pytest.mark.parametrize("language,code", whole_programs())
 def test_program_compiles_and_runs(language, code):
     nvtx = ("-isystem", peer("python") / "targets/x86_64-linux/include") if "<nvtx3/" in code else ()
-    run(*COMPILERS[language], "-", *STRICT, "-O1", "-I", ROOT / "include", *nvtx, "-L", LIBDIR, f"-Wl,-rpath,{LIBDIR}",
-        "-llapse-report", "-llapse", "-pthread", "-ldl", "-lm", "-o", "example", input=code)
+    run(
+        *COMPILERS[language],
+        "-",
+        *STRICT,
+        "-O1",
+        "-I",
+        ROOT / "include",
+        *nvtx,
+        "-L",
+        LIBDIR,
+        f"-Wl,-rpath,{LIBDIR}",
+        "-llapse-report",
+        "-llapse",
+        "-pthread",
+        "-ldl",
+        "-lm",
+        "-o",
+        "example",
+        input=code,
+    )
     alone = run("./example")
     if re.search(r"lapse_recording_(start|enable)|SetEnabled", code):
         assert alone.stdout or list(Path().glob("*.lapse"))

@@ -1,6 +1,7 @@
 """The two promises: what was written against the first release, and what it stored, keep working.
 
-traces/ has recordings of program.c, and of firmware, each beside what that release said of it. Later releases may add keys."""
+traces/ has recordings of program.c, and of firmware, each beside what that release said of it.
+Later releases may add keys."""
 import json
 from pathlib import Path
 
@@ -34,6 +35,19 @@ def test_there_are_stored_traces():
 
 @unsanitized
 def test_program_on_the_frozen_headers_runs_with_todays_libraries():
-    run("cc", *STRICT, "-I", HERE / "include", HERE / "program.c", "-L", LIBDIR, f"-Wl,-rpath,{LIBDIR}", "-llapse-report", "-llapse",
-        "-pthread", "-o", "program")
+    run(
+        "cc",
+        *STRICT,
+        "-I",
+        HERE / "include",
+        HERE / "program.c",
+        "-L",
+        LIBDIR,
+        f"-Wl,-rpath,{LIBDIR}",
+        "-llapse-report",
+        "-llapse",
+        "-pthread",
+        "-o",
+        "program",
+    )
     assert run("./program").stdout.splitlines() == ["db/retry 1", "1 query 1", "2 use_macros 1", "1 read 4"]

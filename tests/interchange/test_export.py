@@ -10,8 +10,23 @@ import pytest
 import samples
 import written
 from building import need
-from harness import (LAPSE, counters, counts, fields, lapse, marks, perfetto, problems, program, record, report, rows, run, sql,
-                     unsanitized)
+from harness import (
+    LAPSE,
+    counters,
+    counts,
+    fields,
+    lapse,
+    marks,
+    perfetto,
+    problems,
+    program,
+    record,
+    report,
+    rows,
+    run,
+    sql,
+    unsanitized,
+)
 
 PERFETTO_FORMATS = ["trace.json", "trace.pftrace"]
 ERRORS = "SELECT name FROM stats WHERE value > 0 AND severity IN ('error', 'data_loss')"
@@ -29,7 +44,12 @@ def export(trace, path, *flags):
 def test_perfetto_loads_a_recording_with_the_same_counts_and_depths(path):
     export(record(program("record_events"), "threads", 3000, 2), path)
     assert perfetto(path, "SELECT name, depth, count(*) FROM slice GROUP BY 1, 2 ORDER BY 1") == [
-        ["all", "0", "1"], ["even", "1", "3000"], ["mark", "2", "6000"], ["odd", "1", "3000"], ["outer", "0", "6000"]]
+        ["all", "0", "1"],
+        ["even", "1", "3000"],
+        ["mark", "2", "6000"],
+        ["odd", "1", "3000"],
+        ["outer", "0", "6000"],
+    ]
     assert perfetto(path, f"SELECT count(*), max(value), ({ERRORS}) IS NULL FROM counter") == [["6000", "6000", "1"]]
 
 
@@ -37,18 +57,51 @@ def test_perfetto_loads_a_recording_with_the_same_counts_and_depths(path):
 @pytest.mark.parametrize("path", PERFETTO_FORMATS)
 def test_perfetto_loads_every_kind_of_event(path):
     export(samples.shop().save(), path)
-    assert [" ".join(row) for row in perfetto(path, "SELECT name, ts, dur, depth FROM slice ORDER BY ts, dur DESC")] == [
-        "frame 0 2000 0", "query 100 900 1", "parse 200 100 2", "parse 300 50 2", "query 1000 200 1", "tick 1300 0 1",
-        "request 1400 1000 0", "job 2000 1000 0", "job 2100 100 0", "job 2500 300 0", "cart 3000 100 0", "cart 3100 400 0",
-        "cart 3200 50 0", "a 4000 200 0", "stuck 4000 -1 0", "b 4100 200 0", "cart mutex 4400 0 0", "copy 4500 200 0",
-        "tick 6000 0 1"]
-    found = {text for [text] in perfetto(path, f"""
-        SELECT slice.name || ' ' || substr(key, instr(key, '.') + 1) || '=' || display_value FROM slice JOIN args USING (arg_set_id)
+    assert [
+        " ".join(row) for row in perfetto(path, "SELECT name, ts, dur, depth FROM slice ORDER BY ts, dur DESC")
+    ] == [
+        "frame 0 2000 0",
+        "query 100 900 1",
+        "parse 200 100 2",
+        "parse 300 50 2",
+        "query 1000 200 1",
+        "tick 1300 0 1",
+        "request 1400 1000 0",
+        "job 2000 1000 0",
+        "job 2100 100 0",
+        "job 2500 300 0",
+        "cart 3000 100 0",
+        "cart 3100 400 0",
+        "cart 3200 50 0",
+        "a 4000 200 0",
+        "stuck 4000 -1 0",
+        "b 4100 200 0",
+        "cart mutex 4400 0 0",
+        "copy 4500 200 0",
+        "tick 6000 0 1",
+    ]
+    found = {
+        text
+        for [text] in perfetto(
+            path,
+            f"""
+        SELECT slice.name || ' ' || substr(key, instr(key, '.') + 1) || '=' || display_value
+        FROM slice JOIN args USING (arg_set_id)
         UNION SELECT 'category ' || category FROM slice UNION SELECT 'thread ' || name FROM thread
-        UNION SELECT 'process ' || name FROM process UNION SELECT 'error ' || name FROM ({ERRORS})""")}
+        UNION SELECT 'process ' || name FROM process UNION SELECT 'error ' || name FROM ({ERRORS})""",
+        )
+    }
     assert {text.replace("lapse_", "lapse.") for text in found} >= {
-        "query table=users", "query rows=7", "query lapse.color=#ffff6347", "query lapse.domain=db", "job user=ann",
-        "tick payload=1.5", "category reads", "thread worker", "process shop"}
+        "query table=users",
+        "query rows=7",
+        "query lapse.color=#ffff6347",
+        "query lapse.domain=db",
+        "job user=ann",
+        "tick payload=1.5",
+        "category reads",
+        "thread worker",
+        "process shop",
+    }
     assert not [text for text in found if text.startswith("error")]
 
 
@@ -61,7 +114,9 @@ def test_nesting_survives_ties_and_hostile_names(path):
         thread.begin(10**5, "outer").scope(10**5, 10**5, "first").scope(10**5, 10**5, "second").end(10**5)
     export(trace.save(), path)
     assert perfetto(path, f"SELECT depth, count(*), ({ERRORS}) IS NULL FROM slice GROUP BY 1") == [
-        ["0", str(len(samples.HOSTILE_NAMES) + 3), "1"], ["1", "6", "1"]]
+        ["0", str(len(samples.HOSTILE_NAMES) + 3), "1"],
+        ["1", "6", "1"],
+    ]
 
 
 @pytest.mark.parametrize("make", [samples.shop, samples.hostile])
@@ -69,15 +124,25 @@ def test_nesting_survives_ties_and_hostile_names(path):
 def test_export_read_back_gives_the_same_reports(make, path):
     trace = make().save()
     copy = export(trace, path)
-    assert (rows(copy), marks(copy), counters(copy), problems(copy)) == (rows(trace), marks(trace), counters(trace), problems(trace))
-    query = "SELECT name, category, color, key, value FROM scopes JOIN fields ON owner_id = id WHERE name != 'copy' ORDER BY 1, 4, 5"
+    assert (rows(copy), marks(copy), counters(copy), problems(copy)) == (
+        rows(trace),
+        marks(trace),
+        counters(trace),
+        problems(trace),
+    )
+    query = """SELECT name, category, color, key, value FROM scopes JOIN fields ON owner_id = id
+               WHERE name != 'copy' ORDER BY 1, 4, 5"""
     assert sql(copy, query) == sql(trace, query)
 
 
 def test_filtered_trace_keeps_what_the_filter_shows_and_says_what_it_cannot():
     trace = samples.shop().save()
     assert "left out" in lapse("export", "--process", "shop", "-o", "cut.lapse").stderr
-    assert (rows("cut.lapse"), counters("cut.lapse"), problems("cut.lapse")) == (rows(trace), counters(trace), problems(trace))
+    assert (rows("cut.lapse"), counters("cut.lapse"), problems("cut.lapse")) == (
+        rows(trace),
+        counters(trace),
+        problems(trace),
+    )
     assert fields("cut.lapse", "scopes", "query") == fields(trace, "scopes", "query")
     assert counts(export(trace, "db.lapse", "--domain", "db")) == {"db/query": 2}
 
@@ -89,9 +154,12 @@ def test_traces_merge():
 
 def test_folded_stacks_hold_self_time():
     assert export(samples.shop().save(), "trace.folded", "--inside", "frame").read_text() == (
-        "frame 900\nframe;db/query 950\nframe;db/query;parse 150\n")
+        "frame 900\nframe;db/query 950\nframe;db/query;parse 150\n"
+    )
     lines = export(samples.hostile().save(), "trace.folded").read_bytes().splitlines()
-    assert len(lines) == len(samples.HOSTILE_NAMES) and all(b";" not in line and line.endswith(b" 1500") for line in lines)
+    assert len(lines) == len(samples.HOSTILE_NAMES) and all(
+        b";" not in line and line.endswith(b" 1500") for line in lines
+    )
 
 
 def test_csv_has_a_row_for_each_event_and_no_formula():
@@ -99,7 +167,9 @@ def test_csv_has_a_row_for_each_event_and_no_formula():
         found = list(csv.DictReader(file))
     assert len(found) == 22
     assert [(row["start_ns"], row["duration_ns"], row["fields"]) for row in found if row["name"] == "query"] == [
-        ("100", "900", "table=users rows=3"), ("1000", "200", "table=orders rows=7")]
+        ("100", "900", "table=users rows=3"),
+        ("1000", "200", "table=orders rows=7"),
+    ]
     with export(samples.hostile().save(), "trace.csv").open(newline="", encoding="utf-8") as file:
         found = list(csv.reader(file))
     assert len(found) == 1 + len(samples.HOSTILE_NAMES) and samples.HOSTILE_NAMES[2] in found[3]
@@ -108,7 +178,12 @@ def test_csv_has_a_row_for_each_event_and_no_formula():
 
 def test_sqlite_opens_in_sqlite():
     with closing(sqlite3.connect(export(samples.hostile().save(), "trace.sqlite"))) as database:
-        names = [name for name, in database.execute("SELECT name FROM scopes JOIN fields ON owner_id = id AND key = name AND value = name")]
+        names = [
+            name
+            for name, in database.execute(
+                "SELECT name FROM scopes JOIN fields ON owner_id = id AND key = name AND value = name"
+            )
+        ]
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert names == [name if isinstance(name, str) else "\ufffd" * 128 for name in samples.HOSTILE_NAMES]
 
@@ -119,13 +194,20 @@ def test_decimal_comma_changes_nothing():
     german = {"LOCPATH": os.getcwd(), "LC_ALL": "de_DE.UTF-8"}
     assert run("printf", "%.1f", 1, env=german).stdout == "1,0"
     samples.shop().save()
-    for command in [("export", "--format", "chrome"), ("export", "--format", "csv"), ("report", "--format", "json"), ("report",)]:
+    for command in [
+        ("export", "--format", "chrome"),
+        ("export", "--format", "csv"),
+        ("report", "--format", "json"),
+        ("report",),
+    ]:
         assert lapse(*command, env=german).stdout == lapse(*command).stdout
 
 
 def test_nan_and_infinity_stay_valid_json():
     trace = written.Trace()
-    trace.process().thread().set(0, "level", float("inf")).mark(1, "mark", fields={"ratio": float("nan")}).set(2, "level", 3)
+    trace.process().thread().set(0, "level", float("inf")).mark(1, "mark", fields={"ratio": float("nan")}).set(
+        2, "level", 3
+    )
     assert counters(export(trace.save(), "trace.json")) == {"level": 3}
     assert report(trace.save(), "--view", "counters")["counters"][0]["last"] == 3
 

@@ -5,7 +5,22 @@ from pathlib import Path
 
 import pytest
 from building import need
-from harness import ROOT, counters, counts, fields, info, lapse, marks, paths, perfetto, problems, rows, run, sql, unsanitized
+from harness import (
+    ROOT,
+    counters,
+    counts,
+    fields,
+    info,
+    lapse,
+    marks,
+    paths,
+    perfetto,
+    problems,
+    rows,
+    run,
+    sql,
+    unsanitized,
+)
 
 PUBLIC = ROOT.parent / "shared/traces/public"
 
@@ -15,22 +30,39 @@ def event(phase, name=None, ts=0, **more):
 
 
 def save(content):
-    Path("trace.json").write_bytes(content if isinstance(content, bytes) else
-                                   (content if isinstance(content, str) else json.dumps(content)).encode())
+    Path("trace.json").write_bytes(
+        content
+        if isinstance(content, bytes)
+        else (content if isinstance(content, str) else json.dumps(content)).encode()
+    )
     return "trace.json"
 
 
 PAIR = json.dumps([event("X", "outer", 1, dur=10), event("X", "inner", 2, dur=3)])
 
 
-@pytest.mark.parametrize("content", [
-    PAIR, f'{{"meta": {{"traceEvents": 1}}, "traceEvents": {PAIR}, "displayTimeUnit": "ns"}}', gzip.compress(PAIR.encode(), mtime=0),
-    "\ufeff" + PAIR, PAIR.replace(", ", ",\r\n"), PAIR[:-1] + ", {}]", json.dumps(json.loads(PAIR)[::-1]),
-    PAIR.replace('"ts": 1,', '"ts": "1",'), PAIR.replace('"ts": 1,', '"ts": 0.1e1,'),
-], ids=range(9))
+@pytest.mark.parametrize(
+    "content",
+    [
+        PAIR,
+        f'{{"meta": {{"traceEvents": 1}}, "traceEvents": {PAIR}, "displayTimeUnit": "ns"}}',
+        gzip.compress(PAIR.encode(), mtime=0),
+        "\ufeff" + PAIR,
+        PAIR.replace(", ", ",\r\n"),
+        PAIR[:-1] + ", {}]",
+        json.dumps(json.loads(PAIR)[::-1]),
+        PAIR.replace('"ts": 1,', '"ts": "1",'),
+        PAIR.replace('"ts": 1,', '"ts": 0.1e1,'),
+    ],
+    ids=range(9),
+)
 def test_wrappings_and_orders_give_one_result(content):
     trace = save(content)
-    assert (paths(trace), rows(trace)["outer"]["self_ns"], problems(trace)) == ({"outer": 1, "outer;inner": 1}, 7000, {})
+    assert (paths(trace), rows(trace)["outer"]["self_ns"], problems(trace)) == (
+        {"outer": 1, "outer;inner": 1},
+        7000,
+        {},
+    )
 
 
 @pytest.mark.parametrize("ending", ["", ",", ",\n", ', {"ph": "X", "na'])
@@ -43,8 +75,15 @@ def test_empty_array_is_an_empty_trace():
     assert counts(save("[]")) == {}
 
 
-@pytest.mark.parametrize("broken", [PAIR.replace('"dur": 3', '"dur": 3, "args": {"a": nan, "b": -inf}'), PAIR.replace("}, {", "} {"),
-                                    PAIR.replace("inner", r"C:\windows")], ids=["nan", "comma", "escape"])
+@pytest.mark.parametrize(
+    "broken",
+    [
+        PAIR.replace('"dur": 3', '"dur": 3, "args": {"a": nan, "b": -inf}'),
+        PAIR.replace("}, {", "} {"),
+        PAIR.replace("inner", r"C:\windows"),
+    ],
+    ids=["nan", "comma", "escape"],
+)
 def test_what_is_not_json_is_read_or_placed(broken):
     result = lapse("report", save(broken), "--format", "json", status=None)
     if result.returncode:
@@ -53,14 +92,24 @@ def test_what_is_not_json_is_read_or_placed(broken):
         assert len(json.loads(result.stdout)["scopes"]) == 2
 
 
-@pytest.mark.parametrize("content", ['{"name": "package"}', "[1, 2, 3]", "name,count\na,1\n", "<html>", b"\x1f\x8bnot gzip"], ids=range(5))
+@pytest.mark.parametrize(
+    "content", ['{"name": "package"}', "[1, 2, 3]", "name,count\na,1\n", "<html>", b"\x1f\x8bnot gzip"], ids=range(5)
+)
 def test_file_that_is_no_trace_is_refused(content):
     assert "trace.json" in lapse("report", save(content), status=2).stderr
 
 
 def test_ties_identical_intervals_and_overlaps():
-    trace = save([event("X", "short", 0, dur=1), event("X", "long", 0, dur=5), event("X", "next", 5, dur=2),
-                  event("X", "twin", 5, dur=2), event("X", "left", 10, dur=5), event("X", "right", 12, dur=5)])
+    trace = save(
+        [
+            event("X", "short", 0, dur=1),
+            event("X", "long", 0, dur=5),
+            event("X", "next", 5, dur=2),
+            event("X", "twin", 5, dur=2),
+            event("X", "left", 10, dur=5),
+            event("X", "right", 12, dur=5),
+        ]
+    )
     assert paths(trace) == {"long": 1, "long;short": 1, "next": 1, "next;twin": 1, "left": 1, "left;right": 1}
     assert (rows(trace)["right"]["total_ns"], problems(trace)) == (5000, {"overlapping_scopes": 1})
 
@@ -79,47 +128,92 @@ def test_times_are_exact_decimals(start, end):
 
 
 def test_odd_begins_and_ends():
-    trace = save([event("E", None, 0), event("B", "a", 1), event("B", "b", 2), event("E", None, 3), event("B", "c", 4),
-                  event("E", "a", 5), event("E", "c", 6), event("B", "never", 7), event("X", "endless", 8)])
-    assert {name: row["total_ns"] for name, row in rows(trace).items()} == {"a": 4000, "b": 1000, "c": 2000, "never": 0, "endless": 0}
+    trace = save(
+        [
+            event("E", None, 0),
+            event("B", "a", 1),
+            event("B", "b", 2),
+            event("E", None, 3),
+            event("B", "c", 4),
+            event("E", "a", 5),
+            event("E", "c", 6),
+            event("B", "never", 7),
+            event("X", "endless", 8),
+        ]
+    )
+    assert {name: row["total_ns"] for name, row in rows(trace).items()} == {
+        "a": 4000,
+        "b": 1000,
+        "c": 2000,
+        "never": 0,
+        "endless": 0,
+    }
     assert problems(trace) == {"unmatched_ends": 1, "open_scopes": 2, "overlapping_scopes": 1}
 
 
 def test_async_events_are_ranges():
-    trace = save([event("b", "file", 0, id=0, cat="a"), event("b", "file", 1, id=0, cat="a"), event("b", "file", 2, id2={"local": 0}, cat="b"),
-                  event("n", "step", 2, id=0, cat="a"), event("e", "file", 3, id=0, cat="a"), event("e", "file", 7, id2={"local": 0}, cat="b"),
-                  {**event("e", "file", 9, id=0, cat="a"), "tid": 2}])
+    trace = save(
+        [
+            event("b", "file", 0, id=0, cat="a"),
+            event("b", "file", 1, id=0, cat="a"),
+            event("b", "file", 2, id2={"local": 0}, cat="b"),
+            event("n", "step", 2, id=0, cat="a"),
+            event("e", "file", 3, id=0, cat="a"),
+            event("e", "file", 7, id2={"local": 0}, cat="b"),
+            {**event("e", "file", 9, id=0, cat="a"), "tid": 2},
+        ]
+    )
     assert sql(trace, "SELECT category, duration_ns, kind FROM scopes ORDER BY start_ns") == [
-        ("a", 9000, "range"), ("a", 2000, "range"), ("b", 5000, "range")]
+        ("a", 9000, "range"),
+        ("a", 2000, "range"),
+        ("b", 5000, "range"),
+    ]
     assert (marks(trace), problems(trace)) == ({"step": 1}, {})
 
 
 def test_counters_marks_names_and_what_is_passed_over():
-    trace = save([event("C", "memory", args={"heap": 1, "stack": "2.5"}), *(event(phase, "mark") for phase in "iIR"),
-                  event("M", "thread_name", args={"name": "render"}), event("M", "process_name", args={"name": "game"}),
-                  event("X", "call", dur=1, args={"size": {"x": 1}, "text": "é"}), *(event(phase, "other", id=1) for phase in "sfPNO")])
-    assert (counters(trace), marks(trace), problems(trace)) == ({"memory heap": 1, "memory stack": 2.5}, {"mark": 3}, {"skipped_events": 5})
+    trace = save(
+        [
+            event("C", "memory", args={"heap": 1, "stack": "2.5"}),
+            *(event(phase, "mark") for phase in "iIR"),
+            event("M", "thread_name", args={"name": "render"}),
+            event("M", "process_name", args={"name": "game"}),
+            event("X", "call", dur=1, args={"size": {"x": 1}, "text": "é"}),
+            *(event(phase, "other", id=1) for phase in "sfPNO"),
+        ]
+    )
+    assert (counters(trace), marks(trace), problems(trace)) == (
+        {"memory heap": 1, "memory stack": 2.5},
+        {"mark": 3},
+        {"skipped_events": 5},
+    )
     assert counts(trace, "--thread", "render", "--process", "game") == {"call": 1}
     assert fields(trace, "scopes", "call") == [("size.x", 1, "i64"), ("text", "é", "string")]
 
 
 def by_name(trace):
-    return dict(sql(trace, "SELECT name, count(*) FROM (SELECT name FROM scopes UNION ALL SELECT name FROM marks) GROUP BY 1"))
+    return dict(
+        sql(trace, "SELECT name, count(*) FROM (SELECT name FROM scopes UNION ALL SELECT name FROM marks) GROUP BY 1")
+    )
 
 
 def check_against_perfetto(trace):
     """Perfetto drops a slice that outlives the one around it, and an "X" with no duration. We keep and count both."""
-    theirs = {bytes.fromhex(name).decode(): int(count) for name, count in perfetto(trace, "SELECT hex(name), count(*) FROM slice GROUP BY 1")}
+    theirs = {
+        bytes.fromhex(name).decode(): int(count)
+        for name, count in perfetto(trace, "SELECT hex(name), count(*) FROM slice GROUP BY 1")
+    }
     ours = by_name(trace)
     assert all(ours.get(name, 0) >= count for name, count in theirs.items()) and theirs
     assert sum(ours.values()) - sum(theirs.values()) <= sum(
-        problems(trace).get(key, 0) for key in ("overlapping_scopes", "open_scopes"))
+        problems(trace).get(key, 0) for key in ("overlapping_scopes", "open_scopes")
+    )
 
 
 @unsanitized
 def test_fresh_clang_trace():
     need("clang++")
-    Path("main.cpp").write_text("#include <map>\n#include <string>\nstd::map<std::string, int> names{ { \"a\", 1 } };\n")
+    Path("main.cpp").write_text('#include <map>\n#include <string>\nstd::map<std::string, int> names{ { "a", 1 } };\n')
     run("clang++", "-c", "-ftime-trace", "-ftime-trace-granularity=50", "main.cpp")
     check_against_perfetto("main.json")
 

@@ -17,9 +17,17 @@ def test_writes_what_the_command_line_does(view, form):
 
 def test_visits_events_and_the_tree():
     assert run(CLIENT, "visit", samples.shop().save()).stdout.splitlines() == [
-        "parse 200 300 0", "parse 300 350 0", "query 100 1000 2", "1 query 2 1100", "2 parse 2 150"]
+        "parse 200 300 0",
+        "parse 300 350 0",
+        "query 100 1000 2",
+        "1 query 2 1100",
+        "2 parse 2 150",
+    ]
 
 
 def test_program_reports_on_itself_with_no_path():
-    assert [line.split()[:3] for line in run(CLIENT, "itself").stdout.splitlines()] == [["1", "step", "100000"], ["1", "step", "200000"]]
+    assert [line.split()[:3] for line in run(CLIENT, "itself").stdout.splitlines()] == [
+        ["1", "step", "100000"],
+        ["1", "step", "200000"],
+    ]
     assert os.listdir() == []

@@ -8,7 +8,15 @@ from harness import LIBDIR, ROOT, counts, lapse, problems, report, run, unsaniti
 
 pytestmark = unsanitized
 
-COUNTS = {"outer": 1, "work": 2, "step": 200_000, "domain/range": 2, "domain/wide €": 2, "domain/span": 1, "on_signal": 1}
+COUNTS = {
+    "outer": 1,
+    "work": 2,
+    "step": 200_000,
+    "domain/range": 2,
+    "domain/wide €": 2,
+    "domain/span": 1,
+    "on_signal": 1,
+}
 
 # The compiler, what runs its programs, and how they are linked. With no compiler it is this build's own library.
 MACHINES = {
@@ -31,14 +39,37 @@ def program_for(tmp_path_factory):
         compiler, emulator, linking = MACHINES[machine]
         need(compiler or "cc", *emulator[:1])
         if compiler not in libraries:
-            libraries[compiler] = build(folder / compiler, f"CMAKE_C_COMPILER={compiler}", "LAPSE_BUILD_TOOL=OFF",
-                                        "LAPSE_WERROR=ON", "CMAKE_BUILD_TYPE=None", "CMAKE_C_FLAGS=-O2",
-                                        targets=["lapse", "lapse_static"]) / "lib"
+            libraries[compiler] = (
+                build(
+                    folder / compiler,
+                    f"CMAKE_C_COMPILER={compiler}",
+                    "LAPSE_BUILD_TOOL=OFF",
+                    "LAPSE_WERROR=ON",
+                    "CMAKE_BUILD_TYPE=None",
+                    "CMAKE_C_FLAGS=-O2",
+                    targets=["lapse", "lapse_static"],
+                )
+                / "lib"
+            )
         program = folder / machine
         if not program.exists():
             link = "-static" if linking == "static" else f"-Wl,-rpath,{libraries[compiler]}"
-            run(compiler or "cc", *STRICT, "-O2", "-I", ROOT / "include", Path(__file__).parent / "guests/workload.c",
-                "-L", libraries[compiler], "-llapse", "-pthread", link, "-Wl,--fatal-warnings", "-o", program)
+            run(
+                compiler or "cc",
+                *STRICT,
+                "-O2",
+                "-I",
+                ROOT / "include",
+                Path(__file__).parent / "guests/workload.c",
+                "-L",
+                libraries[compiler],
+                "-llapse",
+                "-pthread",
+                link,
+                "-Wl,--fatal-warnings",
+                "-o",
+                program,
+            )
         return *emulator, program
 
     return command
@@ -49,7 +80,9 @@ def test_records_exact_counts_and_true_times(program_for, machine):
     least_ns, most_ns = map(int, run(*program_for(machine), env={"LAPSE_OUTPUT": "trace.lapse"}).stdout.split())
     assert counts("trace.lapse") == COUNTS
     assert {row["name"]: row["count"] for row in report("trace.lapse", "--view", "marks")["marks"]} == {
-        "start": 1, "child": 1}
+        "start": 1,
+        "child": 1,
+    }
     assert [row["last"] for row in report("trace.lapse", "--view", "counters")["counters"]] == [200_000]
     assert problems("trace.lapse") == {}
     [outer_ns] = (row["total_ns"] for row in report("trace.lapse")["scopes"] if row["name"] == "outer")

@@ -7,7 +7,14 @@ from nvtx_guests import INJECTOR, real_headers
 HERE = harness.ROOT / "tests/nvtx"
 THEIR_HEADERS = ["Sync", "Cuda", "CudaRt", "OpenCL", "Counters", "SemanticsCounters", "SemanticsTime"]
 OUR_HEADERS = "".join(path.read_text() for path in sorted((harness.ROOT / "src/nvtx").glob("abi*.h")))
-TABLE_SIZES = {"core": "CORE", "domain": "CORE2", "sync": "SYNC", "cuda": "CUDA", "cudart": "CUDART", "opencl": "OPENCL"}
+TABLE_SIZES = {
+    "core": "CORE",
+    "domain": "CORE2",
+    "sync": "SYNC",
+    "cuda": "CUDA",
+    "cudart": "CUDART",
+    "opencl": "OPENCL",
+}
 
 pytestmark = harness.unsanitized
 
@@ -38,8 +45,19 @@ def test_every_size_offset_slot_and_constant_matches():
     source = '#include "nvtx/abi_counters.h"\n'
     source += "".join(f"#include <nvtx3/nvToolsExt{name}.h>\n" for name in THEIR_HEADERS)
     source += "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims())
-    harness.run("cc", "-fsyntax-only", "-xc", "-", "-I", harness.ROOT / "src", "-I", real_headers(),
-                "-I", harness.BUILD / "tests/nvtx/include", input=source)
+    harness.run(
+        "cc",
+        "-fsyntax-only",
+        "-xc",
+        "-",
+        "-I",
+        harness.ROOT / "src",
+        "-I",
+        real_headers(),
+        "-I",
+        harness.BUILD / "tests/nvtx/include",
+        input=source,
+    )
 
 
 def test_no_declaration_is_left_unchecked():
@@ -51,5 +69,8 @@ def test_no_declaration_is_left_unchecked():
 
 def test_the_injector_exports_only_its_entry_points_and_its_marker():
     symbols = harness.run("nm", "--dynamic", "--defined-only", "--just-symbols", INJECTOR).stdout
-    assert sorted(symbols.split()) == ["InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension",
-                                       "lapse_nvtx_injector"]
+    assert sorted(symbols.split()) == [
+        "InitializeInjectionNvtx2",
+        "InitializeInjectionNvtxExtension",
+        "lapse_nvtx_injector",
+    ]

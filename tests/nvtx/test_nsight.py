@@ -8,7 +8,9 @@ pytestmark = unsanitized
 
 
 def tally(events, *types):
-    return Counter(qualified({"domain": event["domain"], "name": event["text"]}) for event in events if event["eventType"] in types)
+    return Counter(
+        qualified({"domain": event["domain"], "name": event["text"]}) for event in events if event["eventType"] in types
+    )
 
 
 def named(events, text):
@@ -16,7 +18,9 @@ def named(events, text):
 
 
 def categories(events):
-    return {(event["domain"], event["category"]): event["text"] for event in events if event["eventType"] == Nsight.CATEGORY}
+    return {
+        (event["domain"], event["category"]): event["text"] for event in events if event["eventType"] == Nsight.CATEGORY
+    }
 
 
 def test_one_nvtx_program_gives_both_tools_the_same_names_and_counts():
@@ -30,7 +34,11 @@ def test_nsight_sees_our_annotations_while_lapse_records_them_too():
     assert tally(events, Nsight.PUSH_POP, Nsight.START_END) == counts("trace.lapse") != {}
     assert tally(events, Nsight.MARK) == marks("trace.lapse") != {}
     [read] = named(events, "read")
-    assert (categories(events)["disk", read["category"]], read["color"] & 0xFFFFFFFF, read["int32Value"]) == ("io", 0xFFFF6347, -7)
+    assert (categories(events)["disk", read["category"]], read["color"] & 0xFFFFFFFF, read["int32Value"]) == (
+        "io",
+        0xFFFF6347,
+        -7,
+    )
     assert [event["doubleValue"] for event in named(events, "number") if event["doubleValue"]] == [0.1]
     assert {event["text"] for event in events if event["eventType"] == Nsight.THREAD} == {"boss", "helper"}
 

@@ -13,7 +13,10 @@ ROW = re.compile(r"(.{13})(.{13})(?: *([\d.]+) samples| +?(?=    [|A-Z])) {4}([|
 def parse(text):
     """(depth, name, count, inclusive ms, exclusive ms) for each row of a tree report."""
     found = (ROW.fullmatch(line) for line in text.partition("Tree view")[2].splitlines()[2:] if line)
-    return [(len(row[4]) // 2, row[5], row[3], *(float(time.strip(" ms") or 0) for time in row.groups()[:2])) for row in found]
+    return [
+        (len(row[4]) // 2, row[5], row[3], *(float(time.strip(" ms") or 0) for time in row.groups()[:2]))
+        for row in found
+    ]
 
 
 def ours(recording, *flags):
@@ -30,10 +33,15 @@ def check_rows(our_rows, their_rows):
     assert [row[3:] for row in our_rows] == [pytest.approx(row[3:], abs=0.00101) for row in their_rows]
 
 
-@pytest.mark.parametrize("recording,layout,flags", [
-    *((name, "report", ()) for name in ("recursion", "threads", "stage", "counters", "data")),
-    ("threads", "iter3", ("--iterations", 3)), ("stage", "iter3", ("--iterations", 3)), ("threads", "fold", ("--fold-recursion",)),
-])
+@pytest.mark.parametrize(
+    "recording,layout,flags",
+    [
+        *((name, "report", ()) for name in ("recursion", "threads", "stage", "counters", "data")),
+        ("threads", "iter3", ("--iterations", 3)),
+        ("stage", "iter3", ("--iterations", 3)),
+        ("threads", "fold", ("--fold-recursion",)),
+    ],
+)
 def test_tree_matches_row_for_row(recording, layout, flags):
     mine, expected = ours(recording, *flags), theirs(f"{recording}.{layout}")
     assert mine.partition("Main Thread")[0].splitlines()[:-1] == expected.partition("Main Thread")[0].splitlines()[:-1]
@@ -42,20 +50,29 @@ def test_tree_matches_row_for_row(recording, layout, flags):
 
 def test_folding_stars_only_what_recursed():
     assert parse(ours("recursion", "--fold-recursion")) == [
-        (0, "Main Thread", "1", 11, 0), (1, "*A", "3", 11, 6), (2, "*B", "2", 9, 4), (3, "[A]", None, 0, 0), (2, "C", "1", 1, 1)]
+        (0, "Main Thread", "1", 11, 0),
+        (1, "*A", "3", 11, 6),
+        (2, "*B", "2", 9, 4),
+        (3, "[A]", None, 0, 0),
+        (2, "C", "1", 1, 1),
+    ]
 
 
 def test_folding_never_makes_exclusive_time_exceed_inclusive():
     mine, expected = parse(ours("stage", "--fold-recursion")), parse(theirs("stage.fold"))
     assert any(row[4] > row[3] for row in expected) and not any(row[4] > row[3] for row in mine)
-    assert [(row[0], row[1].lstrip("*"), row[2]) for row in mine] == [(row[0], row[1].lstrip("*"), row[2]) for row in expected]
+    assert [(row[0], row[1].lstrip("*"), row[2]) for row in mine] == [
+        (row[0], row[1].lstrip("*"), row[2]) for row in expected
+    ]
     assert [row[4] for row in mine] == pytest.approx([row[4] for row in expected], abs=0.00101)
 
 
 @pytest.mark.parametrize("recording,recursive", [("threads", []), ("stage", ["UsdGeomBBoxCache::_ResolvePrim"])])
 def test_totals_match_but_count_recursion_once(recording, recursive):
-    mine, expected = ({name: float(ms) for ms, name in re.findall(r"([\d.]+) ms (.*)", text)}
-                      for text in (ours(recording, "--view", "summary"), theirs(f"{recording}.times")))
+    mine, expected = (
+        {name: float(ms) for ms, name in re.findall(r"([\d.]+) ms (.*)", text)}
+        for text in (ours(recording, "--view", "summary"), theirs(f"{recording}.times"))
+    )
     assert mine.keys() == expected.keys() and list(mine.values()) == sorted(mine.values())
     differing = [name for name in mine if abs(mine[name] - expected[name]) > 0.00101]
     assert [name.partition("::")[2] for name in differing] == recursive
@@ -85,10 +102,36 @@ def test_openusd_loads_our_report():
 def twins(tmp_path_factory):
     folder, prefix = tmp_path_factory.mktemp("twins"), peer("python")
     common = ("g++", "-std=c++17", Path(__file__).parent / "guests/twin.cpp", "-pthread")
-    run(*common, "-DWITH_OPENUSD", "-w", "-isystem", prefix / "include", "-isystem", prefix / "include/python3.11", "-L", prefix / "lib",
-        f"-Wl,-rpath,{prefix}/lib", *(f"-lusd_{name}" for name in ("trace", "tf", "js", "arch", "python")), "-ltbb", "-lpython3.11",
-        "-o", folder / "openusd")
-    run(*common, *STRICT, "-I", ROOT / "include", "-L", LIBDIR, f"-Wl,-rpath,{LIBDIR}", "-llapse-report", "-llapse", "-o", folder / "lapse")
+    run(
+        *common,
+        "-DWITH_OPENUSD",
+        "-w",
+        "-isystem",
+        prefix / "include",
+        "-isystem",
+        prefix / "include/python3.11",
+        "-L",
+        prefix / "lib",
+        f"-Wl,-rpath,{prefix}/lib",
+        *(f"-lusd_{name}" for name in ("trace", "tf", "js", "arch", "python")),
+        "-ltbb",
+        "-lpython3.11",
+        "-o",
+        folder / "openusd",
+    )
+    run(
+        *common,
+        *STRICT,
+        "-I",
+        ROOT / "include",
+        "-L",
+        LIBDIR,
+        f"-Wl,-rpath,{LIBDIR}",
+        "-llapse-report",
+        "-llapse",
+        "-o",
+        folder / "lapse",
+    )
     return folder / "openusd", folder / "lapse"
 
 

@@ -64,7 +64,14 @@ def test_pkg_config_links_the_shared_library(prefix):
 
 
 def test_pkg_config_links_a_static_program(prefix):
-    run("cc", "-static", OUTSIDE / "linked.c", *pkg_config(prefix, "--static", "--cflags", "--libs", "lapse"), "-o", "app")
+    run(
+        "cc",
+        "-static",
+        OUTSIDE / "linked.c",
+        *pkg_config(prefix, "--static", "--cflags", "--libs", "lapse"),
+        "-o",
+        "app",
+    )
     assert profile(prefix, "app") == COUNTS
 
 
@@ -89,7 +96,10 @@ def test_record_finds_its_own_injection_library_even_through_a_link(prefix):
 
 def test_nothing_installed_points_back_at_the_build(prefix):
     for path in (prefix / "bin/lapse", *prefix.glob("lib/*.so")):
-        assert set(re.findall(r"R(?:UN)?PATH +(.*)", run("objdump", "-p", path).stdout)) <= {"$ORIGIN", "$ORIGIN/../lib"}
+        assert set(re.findall(r"R(?:UN)?PATH +(.*)", run("objdump", "-p", path).stdout)) <= {
+            "$ORIGIN",
+            "$ORIGIN/../lib",
+        }
     texts = [*prefix.glob("lib/pkgconfig/*"), *prefix.glob("lib/cmake/lapse/*")]
     assert len(texts) == 6 and not any(str(ROOT) in path.read_text() for path in texts)
 
@@ -112,8 +122,14 @@ def test_fetch_content_needs_only_a_c_compiler_and_leaks_nothing(tmp_path):
     run(*git, "add", ".")
     run(*git, "commit", "--message=Lapse")
 
-    build(tmp_path / "build", f"LAPSE_URL=file://{tmp_path}/origin", "CMAKE_EXPORT_COMPILE_COMMANDS=ON",
-          "CMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON", source=OUTSIDE, env={"CXX": "false", "CFLAGS": ""})
+    build(
+        tmp_path / "build",
+        f"LAPSE_URL=file://{tmp_path}/origin",
+        "CMAKE_EXPORT_COMPILE_COMMANDS=ON",
+        "CMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON",
+        source=OUTSIDE,
+        env={"CXX": "false", "CFLAGS": ""},
+    )
     assert counts(record("build/linked")) == counts(record("build/linked_static")) == COUNTS
 
     commands = json.loads(Path("build/compile_commands.json").read_text())
@@ -121,7 +137,10 @@ def test_fetch_content_needs_only_a_c_compiler_and_leaks_nothing(tmp_path):
     theirs = [entry["command"].split() for entry in commands if entry["file"].endswith("linked.c")]
     assert ours and all("-O2" in command for command in ours)
     assert {word for command in theirs for word in command if word.startswith("-")} == {
-        f"-I{tmp_path}/build/_deps/lapse-src/include", "-o", "-c"}
+        f"-I{tmp_path}/build/_deps/lapse-src/include",
+        "-o",
+        "-c",
+    }
     assert "CMAKE_BUILD_TYPE:STRING=\n" in Path("build/CMakeCache.txt").read_text()
     assert "Total Tests: 0" in run("ctest", "--test-dir", "build", "--show-only").stdout
     run("cmake", "--install", "build", "--prefix", tmp_path / "prefix")

@@ -19,14 +19,18 @@ def flags_in_help(command):
 
 def render(name):
     need("man")
-    result = run("man", "--warnings=w", "--local-file", MANUAL / f"man1/{name}.1", env={"MANWIDTH": "200", "LC_ALL": "C.UTF-8"})
+    result = run(
+        "man", "--warnings=w", "--local-file", MANUAL / f"man1/{name}.1", env={"MANWIDTH": "200", "LC_ALL": "C.UTF-8"}
+    )
     assert result.stderr == ""
     return result.stdout
 
 
 def bash(*words):
-    script = (f"source {shlex.quote(str(MANUAL / 'lapse'))}; COMP_WORDS=(lapse {shlex.join(words)}); "
-              f"COMP_CWORD={len(words)}; _lapse; printf '%s\\n' \"${{COMPREPLY[@]}}\"")
+    script = (
+        f"source {shlex.quote(str(MANUAL / 'lapse'))}; COMP_WORDS=(lapse {shlex.join(words)}); "
+        f"COMP_CWORD={len(words)}; _lapse; printf '%s\\n' \"${{COMPREPLY[@]}}\""
+    )
     result = run("bash", "-c", script)
     assert result.stderr == ""
     return set(result.stdout.splitlines()) - {""}
@@ -35,17 +39,27 @@ def bash(*words):
 def zsh(line):
     """Presses Tab after `line` in a real line editor, and gives the line that results."""
     need("zsh")
-    Path("setup").write_text(f"""
+    Path("setup").write_text(
+        f"""
         fpath=({shlex.quote(str(MANUAL))} $fpath)
         autoload compinit; compinit -u -D
         finish() {{ zle complete-word; print -r -- $BUFFER > completed; exit }}
         zle -N finish; bindkey -e '^I' finish
-    """)
-    run("zsh", "-f", "-c", r"""
+    """
+    )
+    run(
+        "zsh",
+        "-f",
+        "-c",
+        r"""
         zmodload zsh/zpty; zpty shell zsh -f -i
         zpty -w shell 'source ./setup; print ready$?'; zpty -r shell seen '*ready0*'
         zpty -w -n shell "$1"$'\t'; zpty -r shell > /dev/null; true
-    """, "zsh", line, env={"TERM": "xterm"})
+    """,
+        "zsh",
+        line,
+        env={"TERM": "xterm"},
+    )
     return Path("completed").read_text().strip()
 
 
@@ -69,19 +83,24 @@ def test_bash_completes_every_flag(command):
 def test_bash_completes_commands_choices_and_paths():
     Path("my run.lapse").touch()
     assert bash("") == {*COMMANDS, "--help", "--version"}
-    assert bash("report", "--view", "s") == bash("report", "--view", "=", "s") == {"summary", "slowest", "spans", "stacks"}
+    assert (
+        bash("report", "--view", "s") == bash("report", "--view", "=", "s") == {"summary", "slowest", "spans", "stacks"}
+    )
     assert bash("report", "--top", "") == set()
     assert bash("report", "--top", "3", "m") == bash("export", "-o", "") == {"my run.lapse"}
     assert bash("record", "--", "printen") == {"printenv"}
     assert bash("record", "ls", "--r") == set()
 
 
-@pytest.mark.parametrize("typed,completed", [
-    ("lapse exp", "lapse export"),
-    ("lapse report --view tr", "lapse report --view tree"),
-    ("lapse report --top 3 --bott", "lapse report --top 3 --bottom-up"),
-    ("lapse export -o setu", "lapse export -o setup"),
-    ("lapse record -- printen", "lapse record -- printenv"),
-])
+@pytest.mark.parametrize(
+    "typed,completed",
+    [
+        ("lapse exp", "lapse export"),
+        ("lapse report --view tr", "lapse report --view tree"),
+        ("lapse report --top 3 --bott", "lapse report --top 3 --bottom-up"),
+        ("lapse export -o setu", "lapse export -o setup"),
+        ("lapse record -- printen", "lapse record -- printenv"),
+    ],
+)
 def test_zsh_completes(typed, completed):
     assert zsh(typed) == completed

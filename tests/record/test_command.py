@@ -44,7 +44,9 @@ def test_anything_else_at_the_path_is_left_alone(path):
     [warning] = run(EVENTS, "threads", 1, 4, env={"LAPSE_OUTPUT": path}).stderr.splitlines()
     assert "something other than a trace" in warning and "runs on" in warning
     assert {str(file): file.read_text() for file in Path().rglob("*") if file.is_file()} == {
-        "notes": "mine", "folder/notes": "mine"}
+        "notes": "mine",
+        "folder/notes": "mine",
+    }
 
 
 def test_file_that_the_user_put_in_the_folder_is_kept():
@@ -54,23 +56,29 @@ def test_file_that_the_user_put_in_the_folder_is_kept():
 
 
 def test_second_run_does_not_disturb_one_that_is_still_going():
-    with subprocess.Popen([LAPSE, "record", "sh", "-c", f"echo; read _; {EVENTS} exit_status 0"], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as first:
+    with subprocess.Popen(
+        [LAPSE, "record", "sh", "-c", f"echo; read _; {EVENTS} exit_status 0"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as first:
         first.stdout.readline()
         assert "still writing" in lapse("record", EVENTS, "exit_status", 0, status=2).stderr
     assert marks("trace.lapse") == {"mark": 1}
 
 
-@pytest.mark.parametrize("arguments,words", [
-    (("-o", "no/such/folder", "true"), "No such file"),
-    (("no-such-command",), "no such command"),
-    (("./plain",), "chmod +x"),
-    (("plain",), "./plain"),
-    ((), "needs a command"),
-    (("--ring", "lots", "true"), "lots"),
-    (("--ring", "1K", "true"), "too small"),
-    (("--rnig", "1M", "true"), "--ring"),
-])
+@pytest.mark.parametrize(
+    "arguments,words",
+    [
+        (("-o", "no/such/folder", "true"), "No such file"),
+        (("no-such-command",), "no such command"),
+        (("./plain",), "chmod +x"),
+        (("plain",), "./plain"),
+        ((), "needs a command"),
+        (("--ring", "lots", "true"), "lots"),
+        (("--ring", "1K", "true"), "too small"),
+        (("--rnig", "1M", "true"), "--ring"),
+    ],
+)
 def test_wrong_call_is_explained_and_leaves_nothing(arguments, words):
     Path("plain").touch()
     assert words in lapse("record", *arguments, status=2).stderr
@@ -87,12 +95,15 @@ def test_displacing_another_tool_is_said():
 
 
 @pytest.mark.parametrize("command", READERS)
-@pytest.mark.parametrize("content,words", [
-    (None, "No such file"),
-    (b"", "is empty"),
-    (b"\x7fELF" + bytes(300), "not a trace"),
-    (written.block(written.TRACE, written.entry(16, "run", ""), version=2), "newer"),
-])
+@pytest.mark.parametrize(
+    "content,words",
+    [
+        (None, "No such file"),
+        (b"", "is empty"),
+        (b"\x7fELF" + bytes(300), "not a trace"),
+        (written.block(written.TRACE, written.entry(16, "run", ""), version=2), "newer"),
+    ],
+)
 def test_unusable_trace_is_explained(command, content, words):
     if content is not None:
         Path("trace.lapse").write_bytes(content)

@@ -11,7 +11,10 @@ def test_restart_moves_the_first_trace_aside_and_no_scope_spans_the_two():
     run(CONTROL, "start_and_stop")
     assert Path("taken").read_text() == "mine"
     assert {name: (row["count"], row["open"]) for name, row in rows("trace.1.lapse").items()} == {
-        "work": (2, 0), "across": (0, 1), "across too": (0, 1)}
+        "work": (2, 0),
+        "across": (0, 1),
+        "across too": (0, 1),
+    }
     assert (paths("trace.lapse"), problems("trace.lapse")) == ({"work": 4}, {})
 
 
@@ -27,7 +30,11 @@ def test_pause_gives_true_ends_and_matches_every_pop():
 
 def test_clear_forgets_events_totals_and_open_scopes():
     run(CONTROL, "clear_inside_scopes")
-    assert (paths("snapshot.lapse"), counters("snapshot.lapse"), problems("snapshot.lapse")) == ({"work": 3}, {"sum": 2}, {})
+    assert (paths("snapshot.lapse"), counters("snapshot.lapse"), problems("snapshot.lapse")) == (
+        {"work": 3},
+        {"sum": 2},
+        {},
+    )
 
 
 def test_any_call_may_come_while_other_threads_record():

@@ -5,8 +5,23 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import (LAPSE, counters, counts, fields, info, lapse, marks, paths, problems, program, record, rows, run, sql,
-                     unsanitized)
+from harness import (
+    LAPSE,
+    counters,
+    counts,
+    fields,
+    info,
+    lapse,
+    marks,
+    paths,
+    problems,
+    program,
+    record,
+    rows,
+    run,
+    sql,
+    unsanitized,
+)
 
 EVENTS = program("record_events")
 
@@ -33,14 +48,18 @@ def test_nothing_is_written_unless_asked_for():
 def test_sites_keep_their_file_and_line():
     source = Path(__file__).parent / "programs/events.c"
     [line] = (number for number, text in enumerate(source.read_text().splitlines(), 1) if '"outer"' in text)
-    assert sql(record(EVENTS, "threads", 1, 1), "SELECT file, line FROM scopes WHERE name = 'outer'") == [(str(source), line)]
+    assert sql(record(EVENTS, "threads", 1, 1), "SELECT file, line FROM scopes WHERE name = 'outer'") == [
+        (str(source), line)
+    ]
 
 
 def test_times_agree_with_the_programs_own_clock():
     least_ns, most_ns = map(int, lapse("record", EVENTS, "timed").stdout.split())
     assert 0.999 * least_ns <= rows("trace.lapse")["spin"]["total_ns"] <= 1.001 * most_ns
     assert sql("trace.lapse", "SELECT name, duration_ns, track FROM scopes WHERE kind = 'interval' ORDER BY 1") == [
-        ("backwards", 0, None), ("past", 1234, "disk")]
+        ("backwards", 0, None),
+        ("past", 1234, "disk"),
+    ]
     assert problems("trace.lapse") == {"bad_attributes": 1}
 
 
@@ -50,7 +69,9 @@ def test_odd_names_are_harmless():
     assert problems(trace) == {"cut_texts": 1}
 
 
-@pytest.mark.parametrize("flags", [(), ("--view", "tree"), ("--view", "slowest"), ("--format", "csv"), ("--by", "thread")])
+@pytest.mark.parametrize(
+    "flags", [(), ("--view", "tree"), ("--view", "slowest"), ("--format", "csv"), ("--by", "thread")]
+)
 def test_terminal_gets_no_raw_control_character_and_text_fits(flags):
     record(EVENTS, "odd_names")
     leader, follower = pty.openpty()
@@ -113,10 +134,17 @@ def test_nan_and_infinity_spoil_no_total():
 
 def test_window_in_the_middle_agrees_with_the_whole():
     trace = record(EVENTS, "threads", 50000, 2)
-    [(start, end)] = sql(trace, "SELECT (2 * start_ns + end_ns) / 3, (start_ns + 2 * end_ns) / 3 FROM scopes WHERE name = 'all'")
+    [(start, end)] = sql(
+        trace, "SELECT (2 * start_ns + end_ns) / 3, (start_ns + 2 * end_ns) / 3 FROM scopes WHERE name = 'all'"
+    )
     window = ("--from", f"{start}ns", "--to", f"{end}ns")
-    [(inside, before_end)] = sql(trace, f"""SELECT (SELECT count(*) FROM marks WHERE time_ns >= {start} AND time_ns < {end}),
-                                                   (SELECT count(*) FROM counters WHERE time_ns < {end})""")
+    [(inside, before_end)] = sql(
+        trace,
+        f"""SELECT (SELECT count(*) FROM marks WHERE time_ns >= {start} AND time_ns < {end}),
+                                                   (SELECT count(*) FROM counters WHERE time_ns < {end})""",
+    )
     assert marks(trace, *window).get("mark", 0) == inside
     assert counters(trace, *window).get("rounds", 0) == before_end
-    assert [(row["total_ns"], row["clipped"]) for row in rows(trace, *window, "--name", "all").values()] == [(end - start, 1)]
+    assert [(row["total_ns"], row["clipped"]) for row in rows(trace, *window, "--name", "all").values()] == [
+        (end - start, 1)
+    ]

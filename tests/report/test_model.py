@@ -38,6 +38,7 @@ def make(seed):
     def call(thread, path):
         def later():
             return thread.now + chance.choice([0, 0, chance.randrange(100), int(chance.lognormvariate(8, 3))])
+
         made = Call((*path, chance.choice("abcde")), later())
         thread.begin(made.start, made.path[-1], inline=chance.random() < 0.1)
         for _ in range(chance.randrange(4) if len(path) < 6 else 0):
@@ -61,7 +62,7 @@ def tree(trace, *flags):
     found = report(trace, "--view", "tree", *flags)
     path, nodes = [], {}
     for node in found["tree"]:
-        path[node["depth"] - 1:] = [node["name"]]
+        path[node["depth"] - 1 :] = [node["name"]]
         if node.get("recursion") != "stub":
             nodes[tuple(path)] = node
     return nodes
@@ -74,9 +75,17 @@ def test_summary(seed):
         mine = [call for call in calls if call.path[-1] == name]
         lengths = sorted(call.length for call in mine)
         assert [row[key] for key in ("count", "open", "sum_ns", "min_ns", "max_ns", "self_ns", "total_ns")] == [
-            len(mine), 0, sum(lengths), lengths[0], lengths[-1], sum(call.own for call in mine),
-            sum(call.length for call in mine if name not in call.path[:-1])]
-        assert (row["mean_ns"], row["stddev_ns"]) == pytest.approx((statistics.mean(lengths), statistics.stdev(lengths)))
+            len(mine),
+            0,
+            sum(lengths),
+            lengths[0],
+            lengths[-1],
+            sum(call.own for call in mine),
+            sum(call.length for call in mine if name not in call.path[:-1]),
+        ]
+        assert (row["mean_ns"], row["stddev_ns"]) == pytest.approx(
+            (statistics.mean(lengths), statistics.stdev(lengths))
+        )
         for key, share in ("median_ns", 0.5), ("p90_ns", 0.9), ("p99_ns", 0.99):
             assert row[key] == pytest.approx(lengths[math.ceil(share * len(lengths)) - 1], rel=0.01)
     assert sum(counts(trace).values()) == len(calls)
@@ -90,12 +99,15 @@ def test_tree_and_counters(seed):
     for call in calls:
         expected[call.path] = [a + b for a, b in zip(expected[call.path], (1, call.length, call.own))]
         own[call.path] += call.delta
-        total.update({call.path[:length + 1]: call.delta for length in range(len(call.path))})
+        total.update({call.path[: length + 1]: call.delta for length in range(len(call.path))})
     assert {path: [node["count"], node["total_ns"], node["self_ns"]] for path, node in tree(trace).items()} == expected
     [counter] = report(trace, "--view", "counters")["counters"]
     assert counter["last"] == sum(own.values())
-    assert {tuple(scope["path"]): (scope["self"], scope["total"]) for scope in counter["scopes"] if scope["self"] or scope["total"]} == {
-        path: (own[path], total[path]) for path in total if own[path] or total[path]}
+    assert {
+        tuple(scope["path"]): (scope["self"], scope["total"])
+        for scope in counter["scopes"]
+        if scope["self"] or scope["total"]
+    } == {path: (own[path], total[path]) for path in total if own[path] or total[path]}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -124,14 +136,20 @@ def test_window_decoded_from_the_middle(seed):
     window = ("--from", f"{start}ns", "--to", f"{end}ns")
     assert {name: row["sum_ns"] for name, row in rows(trace, *window).items() if row["sum_ns"]} == +expected
     lapse("export", trace, *window, "-o", "cut.lapse")
-    assert rows("cut.lapse") == {name: pytest.approx({**row, "clipped": 0}, rel=1e-12) for name, row in rows(trace, *window).items()}
+    assert rows("cut.lapse") == {
+        name: pytest.approx({**row, "clipped": 0}, rel=1e-12) for name, row in rows(trace, *window).items()
+    }
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_packing_and_chrome_json_keep_every_event(seed):
     trace, _ = make(seed)
-    query = "SELECT name, start_ns - (SELECT min(start_ns) FROM scopes), duration_ns, self_ns, depth FROM scopes ORDER BY 1, 2, 3, 4, 5"
+    query = """SELECT name, start_ns - (SELECT min(start_ns) FROM scopes), duration_ns, self_ns, depth
+               FROM scopes ORDER BY 1, 2, 3, 4, 5"""
     for source, copy in (trace, "packed.lapse"), (trace, "trace.json.gz"), ("trace.json.gz", "again.lapse"):
         lapse("export", source, "-o", copy)
         assert sql(copy, query) == sql(trace, query)
-        assert report(copy, "--view", "counters")["counters"][0]["last"] == report(trace, "--view", "counters")["counters"][0]["last"]
+        assert (
+            report(copy, "--view", "counters")["counters"][0]["last"]
+            == report(trace, "--view", "counters")["counters"][0]["last"]
+        )

@@ -20,9 +20,16 @@ def pick(found, *keys):
 
 def test_summary(shop):
     assert {name: (row["count"], row["open"], row["total_ns"], row["self_ns"]) for name, row in rows(shop).items()} == {
-        "frame": (1, 0, 2000, 900), "db/query": (2, 0, 1100, 950), "parse": (2, 0, 150, 150), "request": (1, 0, 1000, 1000),
-        "pool/job": (2, 0, 400, 400), "a": (1, 0, 200, 100), "net/b": (1, 0, 200, 200), "copy": (1, 0, 200, 200),
-        "stuck": (0, 1, 0, 0)}
+        "frame": (1, 0, 2000, 900),
+        "db/query": (2, 0, 1100, 950),
+        "parse": (2, 0, 150, 150),
+        "request": (1, 0, 1000, 1000),
+        "pool/job": (2, 0, 400, 400),
+        "a": (1, 0, 200, 100),
+        "net/b": (1, 0, 200, 200),
+        "copy": (1, 0, 200, 200),
+        "stuck": (0, 1, 0, 0),
+    }
     assert problems(shop) == {"open_scopes": 1} and "never ended" in lapse("report").stderr
 
 
@@ -33,17 +40,20 @@ def test_text_has_units_and_csv_has_plain_numbers(shop):
     assert (row["name"], row["total_ns"]) == ("frame", "2000")
 
 
-@pytest.mark.parametrize("flags,expected", [
-    (("--name", "pa*"), {"parse": 2}),
-    (("--name", "db/query", "--name", "a"), {"db/query": 2, "a": 1}),
-    (("--domain", "pool"), {"pool/job": 2}),
-    (("--category", "reads"), {"db/query": 1}),
-    (("--thread", "worker"), {"pool/job": 1, "stuck": 0}),
-    (("--process", "100", "--name", "copy"), {"copy": 1}),
-    (("--inside", "query"), {"db/query": 2, "parse": 2}),
-    (("--from", "250ns", "--to", "0.32us"), {"frame": 1, "db/query": 1, "parse": 2}),
-    (("--sort", "self", "--top", "2"), {"request": 1, "db/query": 2}),
-])
+@pytest.mark.parametrize(
+    "flags,expected",
+    [
+        (("--name", "pa*"), {"parse": 2}),
+        (("--name", "db/query", "--name", "a"), {"db/query": 2, "a": 1}),
+        (("--domain", "pool"), {"pool/job": 2}),
+        (("--category", "reads"), {"db/query": 1}),
+        (("--thread", "worker"), {"pool/job": 1, "stuck": 0}),
+        (("--process", "100", "--name", "copy"), {"copy": 1}),
+        (("--inside", "query"), {"db/query": 2, "parse": 2}),
+        (("--from", "250ns", "--to", "0.32us"), {"frame": 1, "db/query": 1, "parse": 2}),
+        (("--sort", "self", "--top", "2"), {"request": 1, "db/query": 2}),
+    ],
+)
 def test_filters(shop, flags, expected):
     assert counts(shop, *flags) == expected
 
@@ -53,45 +63,77 @@ def test_window_clips_and_flags(shop):
     assert (parse["sum_ns"], parse["clipped"]) == (70, 2)
 
 
-@pytest.mark.parametrize("flags,words", [(("--name", "qeury"), "Did you mean 'query'"), (("--domain", "bd"), "'db'"),
-                                         (("--thread", "wroker"), "'worker'"), (("--from", "1s"), "after the end")])
+@pytest.mark.parametrize(
+    "flags,words",
+    [
+        (("--name", "qeury"), "Did you mean 'query'"),
+        (("--domain", "bd"), "'db'"),
+        (("--thread", "wroker"), "'worker'"),
+        (("--from", "1s"), "after the end"),
+    ],
+)
 def test_filter_that_matches_nothing_says_so(shop, flags, words):
     assert words in lapse("report", *flags).stderr
 
 
-@pytest.mark.parametrize("key,expected", [("table", ["users", "orders"]), ("rows", [3, 7]), ("site", ["db.c:5", "db.c:9"]),
-                                          ("category", ["reads", None]), ("color", ["#ff6347", None])])
+@pytest.mark.parametrize(
+    "key,expected",
+    [
+        ("table", ["users", "orders"]),
+        ("rows", [3, 7]),
+        ("site", ["db.c:5", "db.c:9"]),
+        ("category", ["reads", None]),
+        ("color", ["#ff6347", None]),
+    ],
+)
 def test_grouping(shop, key, expected):
-    assert pick(report(shop, "--name", "query", "--group-by", key)["scopes"], "group", "total_ns") == list(zip(expected, (900, 200)))
+    assert pick(report(shop, "--name", "query", "--group-by", key)["scopes"], "group", "total_ns") == list(
+        zip(expected, (900, 200))
+    )
 
 
 def test_slowest_shows_what_a_filter_hides_around_and_inside_it(shop):
     first, second = report(shop, "--view", "slowest", "--name", "query")["slowest"]
-    assert pick([first], "duration_ns", "start_ns", "thread", "path", "fields", "file", "line", "category", "color") == [
-        (900, 100, "main", ["frame"], {"table": "users", "rows": 3}, "db.c", 5, "reads", "#ff6347")]
+    assert pick(
+        [first], "duration_ns", "start_ns", "thread", "path", "fields", "file", "line", "category", "color"
+    ) == [(900, 100, "main", ["frame"], {"table": "users", "rows": 3}, "db.c", 5, "reads", "#ff6347")]
     assert pick(first["children"], "name", "count", "total_ns") == [("parse", 2, 150)]
     assert second["fields"] == {"table": "orders", "rows": 7}
     assert "parse 150 ns (2 calls)" in lapse("report", "--view", "slowest").stdout
 
 
 def test_histogram_holds_each_call_in_its_bin():
-    trace, lengths = written.Trace(), [int(1.07 ** power) for power in range(300)]
+    trace, lengths = written.Trace(), [int(1.07**power) for power in range(300)]
     thread = trace.process().thread()
     for length in lengths:
         thread.scope(thread.now, thread.now + length, "call")
     bins = report(trace.save(), "--histogram", "call")["histogram"]
-    assert [each["count"] for each in bins] == [sum(each["low_ns"] <= length <= each["high_ns"] for length in lengths) for each in bins]
+    assert [each["count"] for each in bins] == [
+        sum(each["low_ns"] <= length <= each["high_ns"] for length in lengths) for each in bins
+    ]
     assert sum(each["count"] for each in bins) == 300 and "█" in lapse("report", "--histogram", "call").stdout
 
 
 def test_marks_counters_locks_spans_and_stacks(shop):
     assert (marks(shop), counters(shop)) == ({"tick": 2}, {"items": 5, "level": 9})
-    assert pick(report(shop, "--view", "locks")["locks"], "name", "acquisitions", "failures", "wait_ns", "wait_max_ns", "hold_ns") == [
-        ("cart", 1, 1, 150, 100, 400)]
-    assert pick(report(shop, "--view", "spans")["spans"], "name", "count", "turns", "lifetime_ns", "busy_ns", "idle_ns") == [
-        ("job", 1, 2, 1000, 400, 600)]
+    assert pick(
+        report(shop, "--view", "locks")["locks"],
+        "name",
+        "acquisitions",
+        "failures",
+        "wait_ns",
+        "wait_max_ns",
+        "hold_ns",
+    ) == [("cart", 1, 1, 150, 100, 400)]
+    assert pick(
+        report(shop, "--view", "spans")["spans"], "name", "count", "turns", "lifetime_ns", "busy_ns", "idle_ns"
+    ) == [("job", 1, 2, 1000, 400, 600)]
     assert pick(report(shop, "--view", "stacks")["stacks"], "thread", "name", "open_ns") == [("worker", "stuck", 2000)]
-    assert pick(report(shop, "--view", "stacks", "--to", "250ns")["stacks"], "name", "depth") == [("frame", 0), ("query", 1), ("parse", 2)]
+    assert pick(report(shop, "--view", "stacks", "--to", "250ns")["stacks"], "name", "depth") == [
+        ("frame", 0),
+        ("query", 1),
+        ("parse", 2),
+    ]
 
 
 def test_info(shop):
@@ -101,12 +143,15 @@ def test_info(shop):
 
 
 def test_by_thread(shop):
-    assert pick([rows(shop, "--by", "thread")["pool/job"]], "members", "min_ns", "mean_ns", "max_ns", "slowest_tid") == [(2, 100, 200, 300, 101)]
+    assert pick(
+        [rows(shop, "--by", "thread")["pool/job"]], "members", "min_ns", "mean_ns", "max_ns", "slowest_tid"
+    ) == [(2, 100, 200, 300, 101)]
 
 
 def test_tree_options(shop):
     def names(*flags):
         return pick(report(shop, "--view", "tree", "--inside", "frame", *flags)["tree"], "name", "depth", "total_ns")
+
     assert names() == [("frame", 1, 2000), ("query", 2, 1100), ("parse", 3, 150)]
     assert names("--depth", 2) == names("--min-percent", 10) == names()[:2]
     assert names("--iterations", 2)[0] == ("frame", 1, 1000)
@@ -120,8 +165,9 @@ def test_overhead_is_subtracted_for_each_call_and_never_below_zero():
     for start in range(100, 1100, 100):
         thread.scope(start, start + 50, "inner")
     thread.end(2000).scope(3000, 3004, "tiny")
-    assert {name: (row["total_ns"], row["self_ns"]) for name, row in rows(trace.save(), "--subtract-overhead").items()} == {
-        "outer": (2000 - 10 - 10 * 30, 1500 - 10 - 10 * 20), "inner": (400, 400), "tiny": (0, 0)}
+    assert {
+        name: (row["total_ns"], row["self_ns"]) for name, row in rows(trace.save(), "--subtract-overhead").items()
+    } == {"outer": (2000 - 10 - 10 * 30, 1500 - 10 - 10 * 20), "inner": (400, 400), "tiny": (0, 0)}
 
 
 def test_delta_belongs_to_its_own_scope_and_a_value_reaches_the_parents():
@@ -137,8 +183,15 @@ def test_delta_belongs_to_its_own_scope_and_a_value_reaches_the_parents():
     assert pick([found["order"]], "last", "min", "max") == [(101, 5, 101)]
 
 
-@pytest.mark.parametrize("flags,words", [(("--view", "marks", "--depth", "2"), "--view tree"), (("--sort", "size"), "Choose from"),
-                                         (("--top", "0"), "--top"), (("--from", "2s", "--to", "1s"), "empty")])
+@pytest.mark.parametrize(
+    "flags,words",
+    [
+        (("--view", "marks", "--depth", "2"), "--view tree"),
+        (("--sort", "size"), "Choose from"),
+        (("--top", "0"), "--top"),
+        (("--from", "2s", "--to", "1s"), "empty"),
+    ],
+)
 def test_wrong_flags_are_explained(shop, flags, words):
     assert words in lapse("report", *flags, status=2).stderr
 

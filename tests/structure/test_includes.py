@@ -44,18 +44,33 @@ def test_every_folder_is_a_layer():
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_layer_includes_only_what_is_below_it(layer):
-    wrong = [f"{path.relative_to(ROOT)}: {name}" for path in sources(ROOT / "src" / layer) for _, name in includes(path)
-             if ".." in name or ((ROOT / "src" / name).exists() and name.split("/")[0] not in below(layer)
-                                 and (layer, name) not in EXCEPTIONS)]
+    wrong = [
+        f"{path.relative_to(ROOT)}: {name}"
+        for path in sources(ROOT / "src" / layer)
+        for _, name in includes(path)
+        if ".." in name
+        or (
+            (ROOT / "src" / name).exists()
+            and name.split("/")[0] not in below(layer)
+            and (layer, name) not in EXCEPTIONS
+        )
+    ]
     assert wrong == []
 
 
 def test_public_headers_include_nothing_private():
-    assert [(path.name, name) for path in sources(ROOT / "include") for bracket, name in includes(path)
-            if bracket == '"' or (ROOT / "src" / name).exists()] == []
+    assert [
+        (path.name, name)
+        for path in sources(ROOT / "include")
+        for bracket, name in includes(path)
+        if bracket == '"' or (ROOT / "src" / name).exists()
+    ] == []
 
 
 def test_no_headers_include_each_other():
-    graph = {str(path.relative_to(folder)): [name for _, name in includes(path)]
-             for folder in (ROOT / "src", ROOT / "include") for path in sources(folder)}
+    graph = {
+        str(path.relative_to(folder)): [name for _, name in includes(path)]
+        for folder in (ROOT / "src", ROOT / "include")
+        for path in sources(folder)
+    }
     assert len(list(TopologicalSorter(graph).static_order())) >= len(graph) > 0

@@ -15,8 +15,16 @@ def need(*programs):
 def build(folder, *options, source=ROOT, targets=(), env=None):
     """Configures `source` in `folder`, with `options` as NAME=VALUE, and builds it."""
     run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *(f"-D{option}" for option in options), env=env)
-    result = run("cmake", "--build", folder, "--parallel", os.cpu_count(),
-                 *(("--target", *targets) if targets else ()), status=None, timeout=500)
+    result = run(
+        "cmake",
+        "--build",
+        folder,
+        "--parallel",
+        os.cpu_count(),
+        *(("--target", *targets) if targets else ()),
+        status=None,
+        timeout=500,
+    )
     assert result.returncode == 0, result.stdout[-4000:]
     return folder
 

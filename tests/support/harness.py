@@ -19,8 +19,15 @@ unsanitized = pytest.mark.skipif(bool(SANITIZE), reason="cannot run under a sani
 
 def run(*command, status=0, env=None, timeout=120, **options):
     """Runs a command, and checks its exit status unless `status` is None. `env` adds to the environment."""
-    result = subprocess.run([str(part) for part in command], env={**os.environ, **(env or {})}, timeout=timeout,
-                            capture_output=True, encoding="utf-8", errors="surrogateescape", **options)
+    result = subprocess.run(
+        [str(part) for part in command],
+        env={**os.environ, **(env or {})},
+        timeout=timeout,
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+        **options,
+    )
     assert status is None or result.returncode == status, f"status {result.returncode}\n{result.stderr[-4000:]}"
     return result
 
@@ -72,17 +79,26 @@ def sql(trace, query, *flags):
 
 def paths(trace, *flags):
     """Instances by the names that lead to them, such as "outer;inner"."""
-    return dict(sql(trace, """
+    return dict(
+        sql(
+            trace,
+            """
         WITH RECURSIVE chain(id, path) AS (
             SELECT id, name FROM scopes WHERE parent_id IS NULL
             UNION ALL SELECT scopes.id, path || ';' || name FROM scopes JOIN chain ON parent_id = chain.id)
-        SELECT path, count(*) FROM chain GROUP BY path""", *flags))
+        SELECT path, count(*) FROM chain GROUP BY path""",
+            *flags,
+        )
+    )
 
 
 def fields(trace, table, name):
     """The (key, value, type) of each field of the events of that name, in order."""
-    return sql(trace, f"SELECT key, value, type FROM {table} JOIN fields ON owner_id = id WHERE name = '{name}' "
-                      "ORDER BY id, fields.rowid")
+    return sql(
+        trace,
+        f"SELECT key, value, type FROM {table} JOIN fields ON owner_id = id WHERE name = '{name}' "
+        "ORDER BY id, fields.rowid",
+    )
 
 
 def info(trace):

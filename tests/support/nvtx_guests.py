@@ -23,18 +23,37 @@ def forwarded(*command, env=None):
 
 
 def nsight(*command):
-    """Records with Nsight Systems, and returns the NVTX_EVENTS of its SQLite export, with "text" and "domain" filled in."""
+    """Records with Nsight Systems, and returns its export's NVTX_EVENTS, with "text" and "domain" filled in."""
     [nsys] = peer("nsight").glob("nsight-compute-*/host/target-linux-x64/nsys")
-    run(*isolated(), nsys, "profile", "-t", "nvtx", "-s", "none", "--cpuctxsw=none", "--export", "sqlite", "-o", "nsight",
-        *command, timeout=300)
+    run(
+        *isolated(),
+        nsys,
+        "profile",
+        "-t",
+        "nvtx",
+        "-s",
+        "none",
+        "--cpuctxsw=none",
+        "--export",
+        "sqlite",
+        "-o",
+        "nsight",
+        *command,
+        timeout=300,
+    )
     with closing(sqlite3.connect("nsight.sqlite")) as database:
         database.row_factory = sqlite3.Row
-        rows = [dict(row) for row in database.execute(
-            "SELECT NVTX_EVENTS.*, value FROM NVTX_EVENTS LEFT JOIN StringIds ON textId = StringIds.id")]
+        rows = [
+            dict(row)
+            for row in database.execute(
+                "SELECT NVTX_EVENTS.*, value FROM NVTX_EVENTS LEFT JOIN StringIds ON textId = StringIds.id"
+            )
+        ]
     domains = {row["domainId"]: row["text"] for row in rows if row["eventType"] == Nsight.DOMAIN}
     return [{**row, "text": row["text"] or row["value"], "domain": domains.get(row["domainId"], "")} for row in rows]
 
 
 class Nsight:
     """The values of its eventType."""
+
     CATEGORY, MARK, THREAD, PUSH_POP, START_END, DOMAIN = 33, 34, 39, 59, 60, 75

@@ -68,13 +68,27 @@ def record(code, *items):
     return bytes([code << 2]) + values(*items)
 
 
-def block(kind, content, stream=0, lane=0, sequence=0, first=0, last=0, flags=CHECKED, room=None, version=1, codec=0,
-          length=None):
+def block(
+    kind,
+    content,
+    stream=0,
+    lane=0,
+    sequence=0,
+    first=0,
+    last=0,
+    flags=CHECKED,
+    room=None,
+    version=1,
+    codec=0,
+    length=None,
+):
     """With `room`, it is a live block of that size."""
     live = room is not None
     place = struct.pack("<IQQ", lane, sequence, first)
     head = MAGIC + struct.pack("<BBBBQI", version, kind, codec, live, stream, room if live else len(content))
-    rest = struct.pack("<IIQI", len(content) if length is None else length, crc32c(place + content), last, flags) + place
+    rest = (
+        struct.pack("<IIQI", len(content) if length is None else length, crc32c(place + content), last, flags) + place
+    )
     return head + struct.pack("<I", crc32c(head if live else head + rest)) + rest + content.ljust(room or 0, b"\0")
 
 
@@ -89,10 +103,18 @@ def headers(data):
 
 def _typed(value):
     """A value is a Python one, or a pair such as ("u32", 7)."""
-    kind, value = value if isinstance(value, tuple) else (
-        {bool: "bool", int: "i64", float: "f64", str: "string", bytes: "string"}[type(value)], value)
-    body = signed(value) if kind[0] == "i" else struct.pack("<f", value) if kind == "f32" else values(
-        float(value) if kind == "f64" else int(value) if kind == "bool" else value)
+    kind, value = (
+        value
+        if isinstance(value, tuple)
+        else ({bool: "bool", int: "i64", float: "f64", str: "string", bytes: "string"}[type(value)], value)
+    )
+    body = (
+        signed(value)
+        if kind[0] == "i"
+        else struct.pack("<f", value)
+        if kind == "f32"
+        else values(float(value) if kind == "f64" else int(value) if kind == "bool" else value)
+    )
     return bytes([TYPES.index(kind) + 1]) + body
 
 
@@ -128,14 +150,40 @@ class Process:
 
     `samples` are (ticks, monotonic ns, wall ns), and `overhead` is ticks (inside, around) one scope."""
 
-    def __init__(self, pid, command="app", rank=None, host="host", boot="boot", key=None, clock=3, rate=10**9,
-                 samples=((0, 0, WALL_NS),), ring=0, overhead=None, dropped=0, finished=True, stream=None):
+    def __init__(
+        self,
+        pid,
+        command="app",
+        rank=None,
+        host="host",
+        boot="boot",
+        key=None,
+        clock=3,
+        rate=10**9,
+        samples=((0, 0, WALL_NS),),
+        ring=0,
+        overhead=None,
+        dropped=0,
+        finished=True,
+        stream=None,
+    ):
         serial = next(_serials)
         self.stream = (1 << 40) + serial if stream is None else stream
         self.pid, self.dropped, self.finished = pid, dropped, finished
-        self.entries = [entry(1, clock, rate, 64, ring, "written"),
-                        entry(2, (1 << 40) + serial if key is None else key, pid, 1, 0 if rank is None else rank + 1,
-                              host, boot, "run", command.replace(" ", "\0"))]
+        self.entries = [
+            entry(1, clock, rate, 64, ring, "written"),
+            entry(
+                2,
+                (1 << 40) + serial if key is None else key,
+                pid,
+                1,
+                0 if rank is None else rank + 1,
+                host,
+                boot,
+                "run",
+                command.replace(" ", "\0"),
+            ),
+        ]
         self.entries += [entry(3, *sample) for sample in samples]
         if overhead:
             self.entries.append(entry(7, *(1024 * ticks for ticks in overhead)))
@@ -189,8 +237,9 @@ class Thread:
 
     def _open_block(self):
         self.first, self.flags = self.now, CHECKED | TIMED | COMPLETE
-        self.content = bytearray(record(40, self.finished, len(self.stack)) +
-                                 record(17, 0, self.number, self.tid, self.name))
+        self.content = bytearray(
+            record(40, self.finished, len(self.stack)) + record(17, 0, self.number, self.tid, self.name)
+        )
         for start, note, label, span in self.stack:
             self.content += note + record(41, self.now - start, label, span)
         for (code, id), (start, note, *rest) in self.opened.items():
@@ -199,12 +248,26 @@ class Thread:
         for label, (since, total) in self.sums.items():
             last = self.process.sets.get(label)
             when, thread, value = last or (self.now, None, 0.0)
-            self.content += record(44, label, bool(last) | 2 * (thread is self), max(self.now - when, 0), value,
-                                   total if since is last else 0.0)
+            self.content += record(
+                44,
+                label,
+                bool(last) | 2 * (thread is self),
+                max(self.now - when, 0),
+                value,
+                total if since is last else 0.0,
+            )
 
     def _block(self, **options):
-        return block(EVENTS, bytes(self.content), self.process.stream, self.lane, len(self.sealed), self.first,
-                     self.now, **{"flags": self.flags, **options})
+        return block(
+            EVENTS,
+            bytes(self.content),
+            self.process.stream,
+            self.lane,
+            len(self.sealed),
+            self.first,
+            self.now,
+            **{"flags": self.flags, **options},
+        )
 
     def new_block(self, lost=False):
         """Ends the current block, which with `lost` never reaches the trace."""
@@ -238,8 +301,11 @@ class Thread:
         if color is not None:
             note += record(34) + struct.pack("<I", color)
         for key, value in fields.items() if isinstance(fields, dict) else fields or ():
-            note += record(32, key) + record(35, 1) if inline else record(
-                35, 0 if key == "payload" else self.process.label(key))
+            note += (
+                record(32, key) + record(35, 1)
+                if inline
+                else record(35, 0 if key == "payload" else self.process.label(key))
+            )
             note += _typed(value)
         return note
 

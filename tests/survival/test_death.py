@@ -14,12 +14,20 @@ from harness import LAPSE, counts, info, lapse, problems, program, qualified, re
 pytestmark = unsanitized
 
 DEATH = program("survival_death")
-DEATHS = {"_exit": 3, "abort": -signal.SIGABRT, "segv": -signal.SIGSEGV, "term": -signal.SIGTERM, "kill": -signal.SIGKILL}
+DEATHS = {
+    "_exit": 3,
+    "abort": -signal.SIGABRT,
+    "segv": -signal.SIGSEGV,
+    "term": -signal.SIGTERM,
+    "kill": -signal.SIGKILL,
+}
 WHEN_DOOMED = {"step": 70000, "outer": 0, "doomed": 0, "waiting": 0}
 
 
 def hang(**options):
-    process = subprocess.Popen([LAPSE, "record", DEATH, "by", "hang"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+    process = subprocess.Popen(
+        [LAPSE, "record", DEATH, "by", "hang"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options
+    )
     process.stdout.readline()
     return process
 
@@ -34,7 +42,10 @@ def test_killed_process_keeps_its_events_and_open_scopes(how, under_record):
     assert (counts("trace.lapse"), problems("trace.lapse")) == (WHEN_DOOMED, {"open_scopes": 3})
     stacks = report("trace.lapse", "--view", "stacks")["stacks"]
     assert sorted((row["thread"], row["depth"], qualified(row), row["fields"]) for row in stacks) == [
-        ("main", 0, "outer", {"job": 7}), ("main", 1, "doomed", {}), ("waiter", 0, "waiting", {})]
+        ("main", 0, "outer", {"job": 7}),
+        ("main", 1, "doomed", {}),
+        ("waiter", 0, "waiting", {}),
+    ]
     open_ns = {row["name"]: row["open_ns"] for row in stacks}
     assert open_ns["waiting"] >= open_ns["outer"] >= rows("trace.lapse")["step"]["total_ns"] + open_ns["doomed"]
 
@@ -49,8 +60,9 @@ def test_stack_overflow_shows_the_runaway_recursion():
 def test_kills_at_random_moments_lose_nothing(ring):
     moments = random.Random(2026)
     for _ in range(60 if ring else 200):
-        with subprocess.Popen([DEATH, "until_killed"], env={"LAPSE_OUTPUT": "trace.lapse", "LAPSE_RING": ring},
-                              stdout=subprocess.PIPE) as process:
+        with subprocess.Popen(
+            [DEATH, "until_killed"], env={"LAPSE_OUTPUT": "trace.lapse", "LAPSE_RING": ring}, stdout=subprocess.PIPE
+        ) as process:
             process.stdout.readline()
             time.sleep(moments.random() ** 2 * 0.03)
             process.kill()
@@ -87,7 +99,9 @@ def test_program_outlives_a_killed_lapse_record():
 
 @pytest.mark.parametrize("delay_ms", [0, 1, 3, 10, 20, 30, 50])
 def test_lapse_record_killed_while_packing_leaves_a_whole_trace(delay_ms):
-    with subprocess.Popen([LAPSE, "record", "sh", "-c", f"{DEATH} at_length 5000000; echo"], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [LAPSE, "record", "sh", "-c", f"{DEATH} at_length 5000000; echo"], stdout=subprocess.PIPE
+    ) as process:
         process.stdout.readline()
         time.sleep(delay_ms / 1000)
         process.kill()

@@ -4,8 +4,23 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import (LAPSE, counts, info, isolated, lapse, marks, paths, problems, program, record, require, rows, run, sql,
-                     unsanitized)
+from harness import (
+    LAPSE,
+    counts,
+    info,
+    isolated,
+    lapse,
+    marks,
+    paths,
+    problems,
+    program,
+    record,
+    require,
+    rows,
+    run,
+    sql,
+    unsanitized,
+)
 
 pytestmark = unsanitized
 
@@ -28,7 +43,10 @@ def test_odd_host_loses_nothing(what, when, under_record):
 
 
 def test_plugin_at_the_address_of_an_unloaded_one_has_its_own_names():
-    assert run(HOSTS, "plugins", program("survival_first"), program("survival_second"), env=ALONE).stdout == "same address\n"
+    assert (
+        run(HOSTS, "plugins", program("survival_first"), program("survival_second"), env=ALONE).stdout
+        == "same address\n"
+    )
     assert paths("trace.lapse") == {"host": 2, "host;first": 1, "host;second": 1}
 
 

@@ -18,6 +18,7 @@ def recorded(request):
         if request.param == "lapse record":
             return run(LAPSE, "record", *command)
         return run(*command, env={"LAPSE_OUTPUT": "trace.lapse", "NVTX_INJECTION64_PATH": str(INJECTOR)})
+
     return start
 
 
@@ -50,7 +51,9 @@ def test_child_that_records_nothing_leaves_nothing():
 
 
 def test_daemon_that_outlives_the_command_goes_on_recording():
-    with subprocess.Popen([LAPSE, "record", PROCESSES, "by_daemon"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [LAPSE, "record", PROCESSES, "by_daemon"], stdin=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         assert process.wait() == 0
         process.stdin.close()
         assert b"stays a folder" in process.stderr.read()
@@ -59,7 +62,8 @@ def test_daemon_that_outlives_the_command_goes_on_recording():
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_python_multiprocessing(recorded, method):
-    Path("pool.py").write_text(f"""if True:
+    Path("pool.py").write_text(
+        f"""if True:
         import multiprocessing, nvtx
 
         @nvtx.annotate("task")
@@ -69,7 +73,8 @@ def test_python_multiprocessing(recorded, method):
         if __name__ == "__main__":
             with nvtx.annotate("all"), multiprocessing.get_context("{method}").Pool(3) as pool:
                 pool.map(task, range(500))
-    """)
+    """
+    )
     recorded(peer("python") / "bin/python", "pool.py")
     assert (paths("trace.lapse"), problems("trace.lapse")) == ({"all": 1, "task": 500}, {})
     assert sorted(os.listdir()) == ["pool.py", "trace.lapse"]

@@ -9,16 +9,40 @@ from harness import LAPSE, LIBDIR, ROOT, counts, info, isolated, lapse, program,
 
 pytestmark = unsanitized
 
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo",
-          "-n", 4)
+MPIRUN = (
+    "mpirun",
+    "--allow-run-as-root",
+    "--oversubscribe",
+    "--mca",
+    "btl",
+    "self,vader",
+    "--mca",
+    "oob_tcp_if_include",
+    "lo",
+    "-n",
+    4,
+)
 
 
-@pytest.mark.parametrize("launcher", [(*MPIRUN, LAPSE, "record"), (LAPSE, "record", *MPIRUN),
-                                      (*MPIRUN, "env", "LAPSE_OUTPUT=trace.lapse")], ids=["inside", "outside", "alone"])
+@pytest.mark.parametrize(
+    "launcher",
+    [(*MPIRUN, LAPSE, "record"), (LAPSE, "record", *MPIRUN), (*MPIRUN, "env", "LAPSE_OUTPUT=trace.lapse")],
+    ids=["inside", "outside", "alone"],
+)
 def test_open_mpi_ranks_share_one_trace(launcher):
     need("mpicc", "mpirun")
-    run("mpicc", Path(__file__).parent / "guests/ranks.c", "-I", ROOT / "include", "-L", LIBDIR, f"-Wl,-rpath,{LIBDIR}",
-        "-llapse", "-o", "solver")
+    run(
+        "mpicc",
+        Path(__file__).parent / "guests/ranks.c",
+        "-I",
+        ROOT / "include",
+        "-L",
+        LIBDIR,
+        f"-Wl,-rpath,{LIBDIR}",
+        "-llapse",
+        "-o",
+        "solver",
+    )
     for _ in range(2):
         run(*isolated(), *launcher, "./solver")
     assert sorted(os.listdir()) == ["solver", "trace.1.lapse", "trace.lapse"]
@@ -39,9 +63,14 @@ def test_other_launchers_give_ranks(variable):
 def test_hosts_are_aligned_by_wall_clock():
     trace = written.Trace()
     for rank, (monotonic_ns, late_ns) in enumerate([(10**12, 0), (5, 3000)]):
-        process = trace.process(rank=rank, host=f"node{rank}", boot=f"boot{rank}", samples=[(0, monotonic_ns, written.WALL_NS + late_ns)])
+        process = trace.process(
+            rank=rank, host=f"node{rank}", boot=f"boot{rank}", samples=[(0, monotonic_ns, written.WALL_NS + late_ns)]
+        )
         process.thread().scope(100, 200, f"on {rank}")
-    assert lapse("sql", trace.save(), "--format", "csv", "SELECT start_ns FROM scopes").stdout.split()[1:] == ["100", "3100"]
+    assert lapse("sql", trace.save(), "--format", "csv", "SELECT start_ns FROM scopes").stdout.split()[1:] == [
+        "100",
+        "3100",
+    ]
 
 
 def test_1000_streams_are_read_under_a_low_descriptor_limit():

@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import (LAPSE, counters, counts, fields, lapse, marks, paths, problems, program, record, report, run, sql)
+from harness import LAPSE, counters, counts, fields, lapse, marks, paths, problems, program, record, report, run, sql
 
 RING = program("survival_ring")
 FINISHED = 2 * 2_000_000 + 2 * 10 + 6
@@ -14,8 +14,11 @@ def size(folder):
 
 
 def kept_events(trace):
-    [(kept,)] = sql(trace, "SELECT (SELECT count(*) FROM scopes WHERE NOT open) + (SELECT count(*) FROM marks) + "
-                           "(SELECT count(*) FROM counters)")
+    [(kept,)] = sql(
+        trace,
+        "SELECT (SELECT count(*) FROM scopes WHERE NOT open) + (SELECT count(*) FROM marks) + "
+        "(SELECT count(*) FROM counters)",
+    )
     return kept
 
 
@@ -27,7 +30,10 @@ def test_names_enclosing_scopes_and_totals_are_right_after_wrapping(ring):
     assert paths(trace).keys() == {"outer", "outer;step", "outer;session", "step", "rare", "range"}
     assert counts(trace)["rare"] == 10
     assert [fields(trace, "scopes", name) for name in ("outer", "range", "session")] == [
-        [("job", "long", "string")], [("payload", 9, "i32")], [("user", "ann", "string")]]
+        [("job", "long", "string")],
+        [("payload", 9, "i32")],
+        [("user", "ann", "string")],
+    ]
     assert problems(trace) == {"overwritten_events": FINISHED - kept_events(trace)}
 
 
@@ -41,16 +47,27 @@ def test_space_is_bounded_and_used(scenario):
 def test_snapshot_by_call_is_a_trace_of_that_moment():
     record(RING, "wraps", "snapshot.lapse", flags=("--ring", "256K"))
     assert counters("snapshot.lapse") == {"level": 42, "sum": 2_001_000.5} and marks("snapshot.lapse") == {"last": 1}
-    assert problems("snapshot.lapse") == {"open_scopes": 1, "overwritten_events": FINISHED - 1 - kept_events("snapshot.lapse")}
+    assert problems("snapshot.lapse") == {
+        "open_scopes": 1,
+        "overwritten_events": FINISHED - 1 - kept_events("snapshot.lapse"),
+    }
 
 
 @pytest.mark.parametrize("flags", [(), ("--ring", "32K")])
 def test_every_command_reads_a_trace_that_is_being_written(flags):
-    with subprocess.Popen([LAPSE, "record", *flags, program("survival_hosts"), "on_request"], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        [LAPSE, "record", *flags, program("survival_hosts"), "on_request"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as server:
         server.stdout.readline()
-        for command in [("info",), ("view", "-o", "page.html"), ("export", "-o", "trace.json"), ("sql", "SELECT 1"),
-                        ("diff", "trace.lapse", "trace.lapse")]:
+        for command in [
+            ("info",),
+            ("view", "-o", "page.html"),
+            ("export", "-o", "trace.json"),
+            ("sql", "SELECT 1"),
+            ("diff", "trace.lapse", "trace.lapse"),
+        ]:
             lapse(*command)
         for _ in range(10):
             lapse("export", "-o", "now.lapse")

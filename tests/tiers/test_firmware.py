@@ -10,8 +10,18 @@ from harness import ROOT, counts, lapse, marks, problems, report, run, unsanitiz
 pytestmark = unsanitized
 
 # Time follows the instructions run, so each run is the same whatever else the host is doing.
-QEMU = ("qemu-system-arm", "-machine", "mps2-an385", "-icount", "shift=5,sleep=off", "-display", "none", "-nic", "none",
-        "-no-reboot")
+QEMU = (
+    "qemu-system-arm",
+    "-machine",
+    "mps2-an385",
+    "-icount",
+    "shift=5,sleep=off",
+    "-display",
+    "none",
+    "-nic",
+    "none",
+    "-no-reboot",
+)
 EXAMPLE_COUNTS = {"measurement": 1, "take_sample": 400, "wait_for_samples": 20, "find_pulses": 20, "median": 400}
 STRING_FUNCTIONS = {"memcpy", "memmove", "memset", "strlen"}
 
@@ -46,7 +56,9 @@ def undefined(folder):
 
 
 def test_core_tier_has_at_most_4_kib_of_code(core):
-    text, data = run("arm-none-eabi-size", "--totals", core / "lapse/lib/liblapse.a").stdout.splitlines()[-1].split()[:2]
+    text, data = (
+        run("arm-none-eabi-size", "--totals", core / "lapse/lib/liblapse.a").stdout.splitlines()[-1].split()[:2]
+    )
     assert 0 < int(text) + int(data) <= 4096
 
 
@@ -74,7 +86,7 @@ def test_24_bit_counter_gives_the_true_time_of_three_wraps(core):
 
 def test_capture_that_starts_mid_block_keeps_its_names(core):
     whole = capture(core).read_bytes()
-    Path("late.bin").write_bytes(whole[len(whole) // 3 + 7:])
+    Path("late.bin").write_bytes(whole[len(whole) // 3 + 7 :])
     late = counts("late.bin")
     assert late.keys() == EXAMPLE_COUNTS.keys()
     assert late["measurement"] == 1 and 200 < late["take_sample"] < 280
@@ -84,7 +96,10 @@ def test_capture_that_starts_mid_block_keeps_its_names(core):
 
 def test_dump_of_all_ram_holds_the_latest_events(core):
     command = (*QEMU, "-no-shutdown", "-S", "-serial", "null", "-qmp", "stdio", "-kernel", core / "firmware.elf")
-    with subprocess.Popen(("timeout", "60", *command), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as qemu:
+    with subprocess.Popen(
+        ("timeout", "60", *command), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as qemu:
+
         def send(name, **arguments):
             print(json.dumps({"execute": name, "arguments": arguments}), file=qemu.stdin, flush=True)
 

@@ -16,16 +16,34 @@ MAGIC = b"\x89LPS"
 
 @pytest.fixture(scope="module", params=["core", "heap"])
 def guest(request, tmp_path_factory):
-    folder = build(tmp_path_factory.mktemp(request.param), f"LAPSE_TIER={request.param}", "LAPSE_WERROR=ON",
-                   f"LAPSE_SANITIZE={SANITIZERS}", "CMAKE_BUILD_TYPE=Debug")
-    run("cc", *STRICT, f"-fsanitize={SANITIZERS}", "-I", ROOT / "include", Path(__file__).parent / "guests/scripted.c",
-        folder / "lib/liblapse.a", "-o", folder / "scripted")
+    folder = build(
+        tmp_path_factory.mktemp(request.param),
+        f"LAPSE_TIER={request.param}",
+        "LAPSE_WERROR=ON",
+        f"LAPSE_SANITIZE={SANITIZERS}",
+        "CMAKE_BUILD_TYPE=Debug",
+    )
+    run(
+        "cc",
+        *STRICT,
+        f"-fsanitize={SANITIZERS}",
+        "-I",
+        ROOT / "include",
+        Path(__file__).parent / "guests/scripted.c",
+        folder / "lib/liblapse.a",
+        "-o",
+        folder / "scripted",
+    )
     return folder / "scripted"
 
 
 def attempt(guest, steps, bits=32, buffer=8192, block=256, sink="serial"):
-    return subprocess.run([guest, str(bits), str(buffer), str(block), sink], input="\n".join(steps).encode(),
-                          capture_output=True, timeout=60)
+    return subprocess.run(
+        [guest, str(bits), str(buffer), str(block), sink],
+        input="\n".join(steps).encode(),
+        capture_output=True,
+        timeout=60,
+    )
 
 
 def play(guest, steps, **options):
@@ -110,8 +128,11 @@ def test_overwritten_buffer_keeps_the_scopes_that_another_context_has_open(guest
 def test_blocks_lost_on_the_wire_are_counted_exactly(guest):
     trace = play(guest, ["push outer"] + ["mark tick", "wait 1"] * 1000 + ["pop", "stop"])
     sent = blocks(trace)
-    trace.write_bytes(b"boot log\r\n".join(block for index, block in enumerate(sent) if index % 9 not in (0, 1)
-                                           or index == len(sent) - 1))
+    trace.write_bytes(
+        b"boot log\r\n".join(
+            block for index, block in enumerate(sent) if index % 9 not in (0, 1) or index == len(sent) - 1
+        )
+    )
     assert marks(trace)["tick"] + problems(trace)["dropped_events"] == 1000
     assert figures(trace) == {"outer": (1, 0, 1_000_000)}
 
@@ -124,7 +145,10 @@ def test_flush_sends_a_block_that_is_not_full_and_only_once(guest):
 
 def test_counters_keep_their_values(guest):
     trace = play(guest, ["add 2", "set 9", "set 7"] * 100 + ["stop"])
-    assert {row["name"]: row["last"] for row in report(trace, "--view", "counters")["counters"]} == {"sum": 200, "level": 7}
+    assert {row["name"]: row["last"] for row in report(trace, "--view", "counters")["counters"]} == {
+        "sum": 200,
+        "level": 7,
+    }
 
 
 @pytest.mark.parametrize("begin,end", [("push site 1", "pop"), ("begin 1", "end")])
@@ -153,8 +177,24 @@ def test_events_from_inside_the_port_are_counted(guest):
 
 
 def test_pause_keeps_pushes_and_pops_matched(guest):
-    trace = play(guest, ["push a", "disable", "push b", "mark b", "enable", "wait 1", "pop", "wait 1", "disable", "pop",
-                         "stop", "mark late", "pop"])
+    trace = play(
+        guest,
+        [
+            "push a",
+            "disable",
+            "push b",
+            "mark b",
+            "enable",
+            "wait 1",
+            "pop",
+            "wait 1",
+            "disable",
+            "pop",
+            "stop",
+            "mark late",
+            "pop",
+        ],
+    )
     assert figures(trace) == {"a": (1, 0, 2000)}
     assert marks(trace) == {} and problems(trace) == {}
 

@@ -31,19 +31,26 @@ class Viewer(chromium.Page):
 
     def texts(self, selector):
         """Of the elements that are on show."""
-        return self.run("(s) => [...document.querySelectorAll(s)].filter((e) => e.checkVisibility())"
-                        ".map((e) => e.textContent)", selector)
+        return self.run(
+            "(s) => [...document.querySelectorAll(s)].filter((e) => e.checkVisibility())" ".map((e) => e.textContent)",
+            selector,
+        )
 
     def text(self, selector):
         [text] = self.texts(selector)
         return text
 
     def box(self, selector, text=""):
-        return self.run("""(s, text) => {
-          const found = [...document.querySelectorAll(s)].find((e) => e.checkVisibility() && e.textContent.includes(text));
+        return self.run(
+            """(s, text) => {
+          const found = [...document.querySelectorAll(s)]
+              .find((e) => e.checkVisibility() && e.textContent.includes(text));
           found.scrollIntoView({ block: "nearest" });
           return found.getBoundingClientRect().toJSON();
-        }""", selector, text)
+        }""",
+            selector,
+            text,
+        )
 
     def choose(self, selector, text=""):
         box = self.box(selector, text)
@@ -79,18 +86,23 @@ class Viewer(chromium.Page):
         return box["x"] + GUTTER + (ns - start) / (end - start) * width, box["y"] + FIRST_ROW + row * ROW + below
 
     def pixel(self, x, y):
-        return self.run("""(x, y) => {
+        return self.run(
+            """(x, y) => {
           const canvas = document.elementFromPoint(x, y);
           const { left, top } = canvas.getBoundingClientRect();
           const probe = new OffscreenCanvas(1, 1).getContext("2d");
           probe.drawImage(canvas, -Math.floor(x - left), -Math.floor(y - top));
           return "#" + [...probe.getImageData(0, 0, 1, 1).data.slice(0, 3)]
             .map((byte) => byte.toString(16).padStart(2, "0")).join("");
-        }""", x, y)
+        }""",
+            x,
+            y,
+        )
 
     def painted(self):
         """The texts that the canvas on show draws, from the top."""
-        return self.run("""async () => {
+        return self.run(
+            """async () => {
           const { prototype } = CanvasRenderingContext2D;
           const { fillText } = prototype;
           const drawn = [];
@@ -103,7 +115,8 @@ class Viewer(chromium.Page):
           prototype.fillText = fillText;
           await redraw();
           return drawn.sort((a, b) => a[0] - b[0] || a[1] - b[1]).map(([, , text]) => text);
-        }""")
+        }"""
+        )
 
 
 @pytest.fixture(scope="session")

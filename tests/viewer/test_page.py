@@ -14,10 +14,15 @@ pytestmark = unsanitized
 def test_opens_on_the_figures_of_the_report(page):
     page.show(samples.shop())
     expected = report("trace.lapse")["scopes"]
-    shown = page.run("() => [...document.querySelectorAll('.scopes tbody tr')].map((row) => Object.fromEntries("
-                     "[...row.querySelectorAll('td')].map((cell) => [cell.className, Number(cell.dataset.value)])))")
-    assert sorted(zip(page.names(), ([row[key] for key in ("count", "open", "total", "self", "max")] for row in shown))) == sorted(
-        (row["name"], [row[key] for key in ("count", "open", "total_ns", "self_ns", "max_ns")]) for row in expected)
+    shown = page.run(
+        "() => [...document.querySelectorAll('.scopes tbody tr')].map((row) => Object.fromEntries("
+        "[...row.querySelectorAll('td')].map((cell) => [cell.className, Number(cell.dataset.value)])))"
+    )
+    assert sorted(
+        zip(page.names(), ([row[key] for key in ("count", "open", "total", "self", "max")] for row in shown))
+    ) == sorted(
+        (row["name"], [row[key] for key in ("count", "open", "total_ns", "self_ns", "max_ns")]) for row in expected
+    )
     assert page.text("h1") == "shop --open" and "never ended" in page.text("#problems")
 
 
@@ -36,7 +41,12 @@ def test_row_leads_to_its_relatives_and_its_slowest_instance(page):
     assert "frame" in page.text("#callers .entry") and "parse" in page.text("#callees .entry")
     page.choose("#slowest .entry")
     facts = page.facts("#timeline .selection")
-    assert (facts["Duration"], facts["Source"], facts["table"], facts["Category"]) == ("900 ns", "db.c:5", "users", "reads")
+    assert (facts["Duration"], facts["Source"], facts["table"], facts["Category"]) == (
+        "900 ns",
+        "db.c:5",
+        "users",
+        "reads",
+    )
     start, end = page.window()
     assert start <= 100 and 1000 <= end < 3000
 
@@ -71,7 +81,10 @@ def test_search_steps_through_matches(page):
     page.search("parse")
     for place, start in (1, "200 ns"), (2, "300 ns"), (1, "200 ns"):
         page.press("Enter")
-        assert (page.text("#timeline output"), page.facts("#timeline .selection")["Start"]) == (f"{place} of 2 matches", start)
+        assert (page.text("#timeline output"), page.facts("#timeline .selection")["Start"]) == (
+            f"{place} of 2 matches",
+            start,
+        )
 
 
 def test_flame_graph_by_keyboard(page):
@@ -106,7 +119,9 @@ def test_names_stay_text_and_the_network_is_forbidden(page):
     for key in "23":
         page.press(key)
     assert page.run("() => document.querySelectorAll('img').length") == 0
-    assert "default-src 'none'" in page.run("() => document.querySelector('meta[http-equiv=Content-Security-Policy]').content")
+    assert "default-src 'none'" in page.run(
+        "() => document.querySelector('meta[http-equiv=Content-Security-Policy]').content"
+    )
 
 
 def extreme(kind):
@@ -121,7 +136,9 @@ def extreme(kind):
     return trace
 
 
-@pytest.mark.parametrize("kind,words", [("empty", "no events"), ("marks", "only"), ("threads", "10,000"), ("depth", "10,000")])
+@pytest.mark.parametrize(
+    "kind,words", [("empty", "no events"), ("marks", "only"), ("threads", "10,000"), ("depth", "10,000")]
+)
 def test_extreme_trace_gives_a_sensible_page(page, kind, words):
     page.show(extreme(kind))
     assert words in page.text("#summary")
@@ -138,7 +155,10 @@ def test_large_trace_is_thinned_and_says_how_to_see_more(page):
     for _ in range(5):
         page.wheel(*page.point(sum(page.window()) / 2), 0, -400, page.CONTROL)
     assert "density" in page.text("#thinning")
-    assert "not every event fits" not in run(LAPSE, *shlex.split(page.text("#thinning code"))[1:], "--max-size", "1MiB", "-o", "more.html").stderr
+    assert (
+        "not every event fits"
+        not in run(LAPSE, *shlex.split(page.text("#thinning code"))[1:], "--max-size", "1MiB", "-o", "more.html").stderr
+    )
 
 
 def test_browser_opens_only_without_an_output():
