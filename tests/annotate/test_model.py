@@ -15,6 +15,7 @@ category disk/io=1
 push /macro
 mark /marker
 counter bytes=2
+counter bytes=2
 counter bytes=5
 push disk/read category=1 color=ffff6347 i32=-7
 push /widé

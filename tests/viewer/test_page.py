@@ -55,7 +55,7 @@ def test_timeline_shows_colours_and_hovering(page):
     page.show(samples.shop(), at="tab=timeline")
     assert page.pixel(*page.point(900, row=2)) == "#ff6347"
     page.hover(*page.point(900, row=2))
-    assert page.facts("#tooltip")["rows"] == "3"
+    assert page.facts(".tooltip")["rows"] == "3"
     assert {"main", "worker", "items", "frame"} <= {text.split()[0] for text in page.painted() if text.strip()}
 
 

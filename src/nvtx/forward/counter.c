@@ -2,6 +2,7 @@
  * given the value. */
 #include "nvtx/forward/message.h"
 
+#include <math.h>
 #include <stdatomic.h>
 
 struct counter {
@@ -35,6 +36,8 @@ void lapse_forward_counter(const struct lapse_note *note, double amount, bool is
         lapse_tool.counter.register_counter && lapse_tool.counter.sample_f64 ? find_counter(note) : NULL;
     if (!counter)
         return;
+    if (is_delta && !isfinite(amount))
+        amount = 0;
     double before = counter->value, after;
     do
         after = is_delta ? before + amount : amount;

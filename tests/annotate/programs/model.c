@@ -37,6 +37,7 @@ SCENARIO(everything)
         TRACE_SCOPE("macro");
         TRACE_MARKER("marker");
         TRACE_COUNTER_DELTA("bytes", 2);
+        TRACE_COUNTER_DELTA("bytes", __builtin_nan(""));
         TRACE_COUNTER_DELTA("bytes", 3);
         LAPSE_SCOPED_RANGE(disk, .string = lapse_string_register(disk, "read"), .category = io,
                            .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(-7));
