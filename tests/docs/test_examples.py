@@ -3,8 +3,8 @@ import re
 from pathlib import Path
 
 import pytest
-from building import STRICT
-from harness import LIBDIR, ROOT, lapse, peer, problems, report, run, unsanitized
+from building import LINKED, STRICT
+from harness import ROOT, lapse, peer, problems, report, run, unsanitized
 
 pytestmark = unsanitized
 
@@ -24,26 +24,7 @@ def whole_programs():
 @pytest.mark.parametrize("language,code", whole_programs())
 def test_program_compiles_and_runs(language, code):
     nvtx = ("-isystem", peer("python") / "targets/x86_64-linux/include") if "<nvtx3/" in code else ()
-    run(
-        *COMPILERS[language],
-        "-",
-        *STRICT,
-        "-O1",
-        "-I",
-        ROOT / "include",
-        *nvtx,
-        "-L",
-        LIBDIR,
-        f"-Wl,-rpath,{LIBDIR}",
-        "-llapse-report",
-        "-llapse",
-        "-pthread",
-        "-ldl",
-        "-lm",
-        "-o",
-        "example",
-        input=code,
-    )
+    run(*COMPILERS[language], "-", *STRICT, "-O1", "-I", ROOT / "include", *nvtx, *LINKED, "-o", "example", input=code)
     alone = run("./example")
     if re.search(r"lapse_recording_(start|enable)|SetEnabled", code):
         assert alone.stdout or list(Path().glob("*.lapse"))

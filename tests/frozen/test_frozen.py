@@ -1,13 +1,14 @@
 """The two promises: what was written against the first release, and what it stored, keep working.
 
-traces/ has recordings of program.c, and of firmware, each beside what that release said of it.
-Later releases may add keys."""
+traces/ has recordings of program.c (packed, finished, killed and in a ring), a serial capture of firmware, and a written
+trace with the records that those lack. Between them they hold every record and entry of format 1. Beside each is what
+that release said of it. Later releases may add keys."""
 import json
 from pathlib import Path
 
 import pytest
-from building import STRICT
-from harness import LIBDIR, lapse, run, unsanitized
+from building import LINKED, STRICT
+from harness import lapse, run, unsanitized
 
 HERE = Path(__file__).parent
 TRACES = sorted((HERE / "traces").glob("*.lapse"))
@@ -30,24 +31,10 @@ def test_stored_trace_gives_its_stored_reports(trace):
 
 
 def test_there_are_stored_traces():
-    assert len(TRACES) >= 4
+    assert len(TRACES) >= 6
 
 
 @unsanitized
 def test_program_on_the_frozen_headers_runs_with_todays_libraries():
-    run(
-        "cc",
-        *STRICT,
-        "-I",
-        HERE / "include",
-        HERE / "program.c",
-        "-L",
-        LIBDIR,
-        f"-Wl,-rpath,{LIBDIR}",
-        "-llapse-report",
-        "-llapse",
-        "-pthread",
-        "-o",
-        "program",
-    )
+    run("cc", *STRICT, "-I", HERE / "include", HERE / "program.c", *LINKED, "-o", "program")
     assert run("./program").stdout.splitlines() == ["db/retry 1", "1 query 1", "2 use_macros 1", "1 read 4"]

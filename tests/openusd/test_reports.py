@@ -3,8 +3,8 @@ import re
 from pathlib import Path
 
 import pytest
-from building import STRICT
-from harness import LIBDIR, ROOT, fields, lapse, peer, report, rows, run, unsanitized
+from building import LINKED, STRICT
+from harness import ROOT, fields, lapse, peer, report, rows, run, unsanitized
 
 RECORDINGS = Path(__file__).parent / "recordings"
 ROW = re.compile(r"(.{13})(.{13})(?: *([\d.]+) samples| +?(?=    [|A-Z])) {4}([| ]*)(.*)")
@@ -119,19 +119,7 @@ def twins(tmp_path_factory):
         "-o",
         folder / "openusd",
     )
-    run(
-        *common,
-        *STRICT,
-        "-I",
-        ROOT / "include",
-        "-L",
-        LIBDIR,
-        f"-Wl,-rpath,{LIBDIR}",
-        "-llapse-report",
-        "-llapse",
-        "-o",
-        folder / "lapse",
-    )
+    run(*common, *STRICT, "-I", ROOT / "include", *LINKED, "-o", folder / "lapse")
     return folder / "openusd", folder / "lapse"
 
 

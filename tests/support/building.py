@@ -2,9 +2,10 @@
 import os
 import shutil
 
-from harness import ROOT, require, run
+from harness import LIBDIR, ROOT, require, run
 
 STRICT = ("-Wall", "-Wextra", "-Werror")
+LINKED = ("-L", LIBDIR, f"-Wl,-rpath,{LIBDIR}", "-llapse-report", "-llapse", "-pthread", "-ldl", "-lm")
 
 
 def need(*programs):
