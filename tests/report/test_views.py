@@ -174,12 +174,13 @@ def test_delta_belongs_to_its_own_scope_and_a_value_reaches_the_parents():
     trace = written.Trace()
     process = trace.process()
     first, second = process.thread(), process.thread()
-    first.begin(0, "outer").add(10, "sum", 1).begin(10, "inner").set(20, "level", 7).end(30).end(40)
+    first.begin(0, "outer").add(10, "sum", 1).begin(10, "inner", domain="db").set(20, "level", 7).end(30).end(40)
     second.set(50, "order", 100)
     first.add(45, "order", 5).add(60, "order", 1)
     found = {counter["name"]: counter for counter in report(trace.save(), "--view", "counters")["counters"]}
     assert pick(found["sum"]["scopes"], "path", "self", "total") == [(["outer"], 1, 1)]
     assert pick(found["level"]["scopes"], "path", "total") == [(["outer"], 7), (["outer", "inner"], 7)]
+    assert found["level"]["scopes"][1]["path_domains"] == ["", "db"]
     assert pick([found["order"]], "last", "min", "max") == [(101, 5, 101)]
 
 

@@ -32,17 +32,24 @@ static bool check_depths(const struct outline *outline, const GPtrArray *counter
 
 /* The names that lead to `node`, outermost first, each written by `append`. */
 static void append_path(GString *out, const struct model *model, const struct tree_node *node, const char *separator,
-                        void (*append)(GString *out, const char *text))
+                        void (*append)(GString *out, const struct model *model, uint32_t name))
 {
     g_autofree uint32_t *names = g_new(uint32_t, node->depth);
     uint32_t depth = node->depth;
     for (uint32_t i = depth; i-- > 0; node = node->parent)
         names[i] = node->name;
-    g_autoptr(GString) name = g_string_new(NULL);
-    for (uint32_t i = 0; i < depth; i++) {
-        append_name(g_string_truncate(name, 0), model, names[i]);
-        append(g_string_append(out, i ? separator : ""), name->str);
-    }
+    for (uint32_t i = 0; i < depth; i++)
+        append(g_string_append(out, i ? separator : ""), model, names[i]);
+}
+
+static void append_json_name(GString *out, const struct model *model, uint32_t name)
+{
+    append_json_string(out, model_name(model, name)->text);
+}
+
+static void append_json_domain(GString *out, const struct model *model, uint32_t name)
+{
+    append_json_string(out, model_domain(model, model_name(model, name)->domain));
 }
 
 static void append_json_number(GString *out, const char *key, double number)
@@ -71,7 +78,9 @@ static void write_json_counter(FILE *out, const struct outline *outline, const s
     for (guint i = 0; i < shares->len; i++) {
         const struct share *share = g_ptr_array_index(shares, i);
         g_string_append(text, i ? ",\n    {\"path\": [" : "\n    {\"path\": [");
-        append_path(text, outline->model, share->node, ", ", append_json_string);
+        append_path(text, outline->model, share->node, ", ", append_json_name);
+        append_path(g_string_append(text, "], \"path_domains\": ["), outline->model, share->node, ", ",
+                    append_json_domain);
         g_string_append_c(text, ']');
         append_json_number(text, "self", tally_per_iteration(&share->self, outline->options->iterations));
         append_json_number(text, "total", tally_per_iteration(&share->total, outline->options->iterations));
@@ -107,11 +116,6 @@ static void write_tally(struct table *table, const struct outline *outline, cons
         table_null(table);
 }
 
-static void append_plain(GString *out, const char *text)
-{
-    g_string_append(out, text);
-}
-
 /* One table, so a counter's own figures repeat on the row of each of its paths. */
 static void write_csv(struct report *report, const struct outline *outline, const GPtrArray *counters)
 {
@@ -131,7 +135,7 @@ static void write_csv(struct report *report, const struct outline *outline, cons
             table_text(table, model_domain(outline->model, name->domain));
             table_text(table, name->text);
             write_range(table, counter);
-            append_path(g_string_truncate(path, 0), outline->model, share->node, " > ", append_plain);
+            append_path(g_string_truncate(path, 0), outline->model, share->node, " > ", append_name);
             table_text(table, path->str);
             write_tally(table, outline, &share->self);
             write_tally(table, outline, &share->total);
