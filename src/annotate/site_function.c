@@ -1,7 +1,7 @@
 /* Shortens __PRETTY_FUNCTION__ to the name that OpenUSD's reports use, so that the two can be compared.
  *
- *     int ns::Grid<T, N>::Fill(U) [with U = char; T = float; int N = 3]  ->  ns::Grid<T, N>::Fill [with N = 3, T =
- * float]
+ *     int ns::Grid<T, N>::Fill(U) [with U = char; T = float; int N = 3]
+ *     ns::Grid<T, N>::Fill [with N = 3, T = float]
  */
 #include "annotate/site_name.h"
 

@@ -58,7 +58,7 @@ static inline const char *lapse_get_text(struct lapse_cursor *in, size_t *bytes)
 /* Takes the next entry, and points `values` at its values. Returns its type, or 0 at the end or on an overrun. */
 static inline unsigned lapse_get_entry(struct lapse_cursor *in, struct lapse_cursor *values)
 {
-    if (in->at == in->end)
+    if (!in->at || in->at == in->end)
         return 0;
     unsigned type = *in->at++;
     size_t bytes;

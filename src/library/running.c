@@ -21,16 +21,17 @@ static int open_snapshot(struct lapse_report **report, int descriptor)
 
 int lapse_report_open_recording(struct lapse_report **report)
 {
-    if (report)
-        *report = NULL;
+    if (!report)
+        return library_fail(EINVAL, "lapse_report_open_recording() needs a place for the report.");
+    *report = NULL;
     int descriptor = memfd_create("lapse-report", MFD_CLOEXEC);
     int code = errno;
     if (descriptor < 0)
         return library_fail(code, "cannot make room for a copy of the recording: %s.", g_strerror(code));
     int result = open_snapshot(report, descriptor);
-    if (result < 0)
-        close(descriptor);
-    else
+    if (*report)
         (*report)->snapshot = descriptor;
+    else
+        close(descriptor);
     return result;
 }

@@ -11,7 +11,7 @@ uint32_t lapse_gate = LAPSE_GATE_UNRESOLVED;
 struct lapse_recorder lapse_recorder;
 
 /* Zero again in the child of a fork. Every event reads `epoch`, so it has a cache line to itself. */
-struct wiped {
+struct wiped { // NOLINT(clang-analyzer-optin.performance.Padding)
     atomic_uint epoch;
     _Alignas(64) atomic_uint lock;
     atomic_uint holder;

@@ -237,7 +237,8 @@ static void a_length_past_the_blob_is_refused(void **state G_GNUC_UNUSED)
 
 static void a_long_array_is_cut_and_what_follows_it_is_kept(void **state G_GNUC_UNUSED)
 {
-    static int values[1000001] = { [1000000] = 6 };
+    static int values[1000001];
+    values[1000000] = 6;
     uint64_t schema =
         STRUCT(ENTRY(INT, "data", .flags = NVTX_ABI_ENTRY_ARRAY_FIXED, .detail = 1000000), ENTRY(INT, "last"));
     assert_true(g_str_has_suffix(decode(&(struct nvtx_blob)BLOB(schema, values), 1), " data[255]=0 last=6 CUT"));

@@ -283,9 +283,9 @@ static uint64_t count_to_zero(struct walk *walk, struct region region, uint64_t 
 }
 
 /* Texts of one fixed size, up to an empty one. */
-static uint64_t read_texts(struct walk *walk, struct subject *subject, struct region region)
+static uint64_t read_texts(struct walk *walk, struct subject *subject, struct region region, uint64_t unit)
 {
-    uint64_t unit = stride_of(subject), length = subject->member->detail;
+    uint64_t length = subject->member->detail;
     uint64_t count = length <= region.bytes / unit ? count_to_zero(walk, region, length * unit, unit) : UNKNOWN;
     if (count == UNKNOWN)
         return fail(walk);
@@ -306,7 +306,7 @@ static uint64_t read_terminated(struct walk *walk, struct subject *subject, stru
     if (!stride || stride > MAX_TERMINATED_BYTES)
         return fail(walk);
     if (has_form(subject, LAPSE_SCALAR_TEXT) && subject->member->detail)
-        return read_texts(walk, subject, region);
+        return read_texts(walk, subject, region, stride);
     uint64_t bytes = read_array(walk, subject, region, count_to_zero(walk, region, stride, stride));
     return bytes == UNKNOWN ? UNKNOWN : bytes + stride;
 }

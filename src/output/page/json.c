@@ -10,10 +10,10 @@ void append_page_string(GString *out, const char *text, size_t most_bytes)
     g_autofree char *cut = NULL;
     if (strnlen(text, most_bytes + 1) > most_bytes) {
         const char *end = g_utf8_find_prev_char(text, text + most_bytes + 1);
-        text = cut = g_strdup_printf("%.*s…", end ? (int)(end - text) : 0, text);
+        cut = g_strdup_printf("%.*s…", end ? (int)(end - text) : 0, text);
     }
     g_autoptr(GString) json = g_string_new(NULL);
-    append_json_string(json, text);
+    append_json_string(json, cut ? cut : text);
     for (size_t i = 0; i < json->len; i++) {
         if (json->str[i] == '<')
             g_string_append(out, "\\u003c");

@@ -120,7 +120,7 @@ static void read_value(struct event_object *object, enum key key, const struct j
     struct draft *draft = &object->draft;
     switch (key) {
     case KEY_PHASE:
-        draft->phase = token->bytes == 1 ? token->text[0] : '\0';
+        draft->phase = (char)(token->bytes == 1 ? token->text[0] : '\0');
         break;
     case KEY_TIME:
         draft->has_time = parse_microseconds(token->text, token->bytes, &draft->time_ns);

@@ -196,7 +196,7 @@ static bool fail_with_parser(struct scanner *scanner, const char *at)
 static bool repair(struct scanner *scanner)
 {
     const char *at = skip_space(scanner->text->str + scanner->token_end);
-    char separator = *at == ',' || *at == ':' ? *at : '\0';
+    char separator = (char)(*at == ',' || *at == ':' ? *at : '\0');
     at = skip_space(at + (separator != '\0'));
     size_t offset = (size_t)(at - scanner->text->str);
     if (scanner->text->len - offset < LONGEST_BARE_WORD) {

@@ -139,7 +139,7 @@ void processes_align(struct catalog *catalog)
 
     __int128 start_ns = INT64_MAX;
     for (guint i = 0; i < catalog->streams->len; i++)
-        if (placements[i].boot->reference.wall_ns)
+        if (placements[i].boot && placements[i].boot->reference.wall_ns)
             start_ns = MIN(start_ns, first_wall_ns(placements[i].boot));
     model->wall_ns = start_ns > 0 && start_ns < INT64_MAX ? (int64_t)start_ns : 0;
 

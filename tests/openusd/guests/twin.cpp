@@ -94,12 +94,12 @@ static void EveryKindOfFunction()
     geometry::Mesh mesh;
     geometry::Mesh::Build("cube");
     mesh();
-    geometry::Sort(mesh < mesh);
+    geometry::Sort(mesh < mesh); // NOLINT(misc-redundant-expression)
     geometry::Sort(1.5);
     geometry::Grid<float>().Find(1);
     Hidden();
     [] {
-        TRACE_FUNCTION();
+        TRACE_FUNCTION(); // NOLINT(bugprone-lambda-function-name)
         Pass();
     }();
     TraceCollector::GetInstance().BeginEvent("by key");

@@ -65,7 +65,7 @@ SCENARIO(by)
 static void *count_steps(void *counter)
 {
     _Atomic uint64_t *finished = counter;
-    for (char name[] = { 'a' + (char)((uintptr_t)counter / sizeof *finished % 16), 0 }; finished; ++*finished) {
+    for (char name[] = { (char)('a' + (uintptr_t)counter / sizeof *finished % 16), 0 };; ++*finished) {
         TRACE_SCOPE_DYNAMIC(name);
     }
     return NULL;

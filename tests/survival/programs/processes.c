@@ -116,8 +116,9 @@ SCENARIO(idle_child)
 SCENARIO(by_daemon)
 {
     emit("parent", 2);
-    if (fork() || fork())
-        return;
+    for (int i = 0; i < 2; i++)
+        if (fork())
+            return;
     CHECK(read(STDIN_FILENO, &(char){ 0 }, 1) == 0);
     emit("child", 100);
 }
