@@ -4,6 +4,7 @@
 #include "format/block.h"
 #include "read/native/columns.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 enum { MOST_WORKERS = 8, JOBS_A_WORKER = 2, ZSTD_LEVEL = 3, LEAST_COLUMN_BYTES = 1024 };
@@ -15,6 +16,7 @@ struct job {
     GError *error;
     bool is_pending;
     GAsyncQueue *done;
+    atomic_uint hand_overs;
     struct loader loader;
     ZSTD_CCtx *zstd;
     struct buffer content;
@@ -58,9 +60,16 @@ static const struct buffer *stored_of(const struct job *job)
     return job->block.header.codec == LAPSE_CODEC_PLAIN ? &job->content : &job->stored;
 }
 
+/* Called on both sides of each of GLib's queues, whose own ordering ThreadSanitizer can't see. */
+static struct job *hand_over(struct job *job)
+{
+    atomic_fetch_add(&job->hand_overs, 1);
+    return job;
+}
+
 static void run_job(void *item, G_GNUC_UNUSED void *unused)
 {
-    struct job *job = item;
+    struct job *job = hand_over(item);
     struct lapse_block *header = &job->block.header;
     job->result = job->block.file ? block_load(&job->loader, &job->block, &job->content, &job->error) : LOAD_SOUND;
     if (job->result == LOAD_SOUND) {
@@ -69,7 +78,8 @@ static void run_job(void *item, G_GNUC_UNUSED void *unused)
         header->codec = (uint8_t)compress(job);
         lapse_block_seal(header, stored_of(job)->bytes, (uint32_t)stored_of(job)->length);
     }
-    g_async_queue_push(job->done, job);
+    GAsyncQueue *done = job->done;
+    g_async_queue_push(done, hand_over(job));
 }
 
 static void write_block(struct packer *packer, const struct lapse_block *header, const void *stored)
@@ -109,7 +119,7 @@ static struct job *take_job(struct packer *packer)
     struct job *job = &packer->jobs[packer->next_job++ % packer->job_count];
     if (!job->is_pending)
         return job;
-    g_async_queue_pop(job->done);
+    hand_over(g_async_queue_pop(job->done));
     job->is_pending = false;
     packer->unsound_blocks += job->result == LOAD_UNSOUND;
     if (job->result == LOAD_SOUND)
@@ -127,7 +137,7 @@ static void start_job(struct packer *packer, struct job *job)
         job->zstd = ZSTD_createCCtx();
     }
     job->is_pending = true;
-    g_thread_pool_push(packer->workers, job, NULL);
+    g_thread_pool_push(packer->workers, hand_over(job), NULL);
 }
 
 void packer_add(struct packer *packer, const struct lapse_block *header, const void *content)
