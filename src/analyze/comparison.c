@@ -24,6 +24,7 @@ struct sums {
 struct side_tally {
     double count;
     double self_ns;
+    double self_variance;
     double variance_within;
     struct sums total_ns, steady_ns, call_ns;
 };
@@ -36,6 +37,11 @@ struct tally {
 struct estimate {
     double value[SIDES];
     double noise;
+};
+
+struct drift {
+    double ratio;   /* how many times slower the machine may have been: what three quarters of the names slowed by */
+    double scatter; /* of the median name, on the old side */
 };
 
 struct comparison *comparison_new(void)
@@ -84,6 +90,7 @@ bool comparison_add(struct comparison *comparison, enum side side, struct select
         comparison->ended += name->count;
         tally->count += (double)name->count;
         tally->self_ns += name->self_ns;
+        tally->self_variance += name->self_variance;
         tally->variance_within += name->variance;
         add_to(&tally->total_ns, name->total_ns);
         add_to(&tally->steady_ns, name->steady_ns);
@@ -132,28 +139,48 @@ static int by_value(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* How many times slower the machine may have been for the new side: what three quarters of the names slowed by. */
-static double drift_of(const struct comparison *comparison)
+static double quantile(GArray *values, double fraction)
+{
+    g_array_sort(values, by_value);
+    return g_array_index(values, double, (guint)(values->len * fraction));
+}
+
+/* The variance of a call's self time, over the square of its mean. */
+static double scatter_of(const struct side_tally *side)
+{
+    return side->self_variance * side->count / (side->self_ns * side->self_ns);
+}
+
+static struct drift drift_of(const struct comparison *comparison)
 {
     g_autoptr(GArray) ratios = g_array_new(false, false, sizeof(double));
+    g_autoptr(GArray) scatters = g_array_new(false, false, sizeof(double));
     for (uint32_t name = 0; name < comparison->tallies->len; name++) {
         const struct side_tally *old = g_array_index(comparison->tallies, struct tally, name).sides, *new = old + 1;
         if (MIN(old->count, new->count) < DRIFT_CALLS || old->self_ns <= 0)
             continue;
-        double ratio = (new->self_ns / new->count) / (old->self_ns / old->count);
+        double ratio = (new->self_ns / new->count) / (old->self_ns / old->count), scatter = scatter_of(old);
         g_array_append_val(ratios, ratio);
+        g_array_append_val(scatters, scatter);
     }
     if (is_replicated(comparison->runs) || ratios->len < DRIFT_NAMES)
-        return 1;
-    g_array_sort(ratios, by_value);
-    return CLAMP(g_array_index(ratios, double, ratios->len / 4), 1, most_drift);
+        return (struct drift){ .ratio = 1 };
+    double ratio = quantile(ratios, 0.25);
+    return (struct drift){ CLAMP(ratio, 1, most_drift), quantile(scatters, 0.5) };
 }
 
-/* Takes as much of a rise away as drift could explain. */
-static struct estimate less_drift(struct estimate estimate, double drift)
+/* Takes as much of a rise away as drift could explain. What a busy neighbour slows, such as a wait for memory, also
+ * differs from call to call. So a name whose own time was steadier than most is allowed that much less of the drift. */
+static struct estimate less_drift(struct estimate estimate, struct drift drift, const struct tally *tally,
+                                  unsigned new_runs)
 {
+    const struct side_tally *old = &tally->sides[SIDE_OLD];
     double *value = estimate.value;
-    value[SIDE_NEW] = MAX(value[SIDE_NEW] / drift, MIN(value[SIDE_OLD], value[SIDE_NEW]));
+    bool is_steadier = old->count >= DRIFT_CALLS && old->self_ns > 0 && scatter_of(old) < drift.scatter;
+    double own_ratio = is_steadier ? pow(drift.ratio, scatter_of(old) / drift.scatter) : drift.ratio;
+    double self_ns = MIN(tally->sides[SIDE_NEW].self_ns / new_runs, value[SIDE_NEW]);
+    double without_ns = self_ns / own_ratio + (value[SIDE_NEW] - self_ns) / drift.ratio;
+    value[SIDE_NEW] = MAX(without_ns, MIN(value[SIDE_OLD], value[SIDE_NEW]));
     return estimate;
 }
 
@@ -206,7 +233,8 @@ static void find_cause(struct change *change, const unsigned runs[SIDES], const 
     }
 }
 
-static struct change judge(const struct comparison *comparison, const struct gate *gate, uint32_t name, double drift)
+static struct change judge(const struct comparison *comparison, const struct gate *gate, uint32_t name,
+                           struct drift drift)
 {
     const unsigned *runs = comparison->runs;
     const struct tally *tally = &g_array_index(comparison->tallies, struct tally, name);
@@ -218,7 +246,7 @@ static struct change judge(const struct comparison *comparison, const struct gat
     struct estimate steady = estimate(runs, old->steady_ns, new->steady_ns, within);
     struct estimate raw = estimate(runs, old->total_ns, new->total_ns, within);
     struct estimate at_face_value = { .value = { raw.value[SIDE_OLD], raw.value[SIDE_NEW] } };
-    struct estimate own = less_drift(steady, drift);
+    struct estimate own = less_drift(steady, drift, tally, runs[SIDE_NEW]);
     int moved = direction(&own, least);
     if (!moved && is_replicated(runs))
         moved = direction(&raw, least);
@@ -248,7 +276,7 @@ static struct change judge(const struct comparison *comparison, const struct gat
 GArray *comparison_judge(const struct comparison *comparison, const struct gate *gate)
 {
     GArray *changes = g_array_new(false, false, sizeof(struct change));
-    double drift = drift_of(comparison);
+    struct drift drift = drift_of(comparison);
     for (uint32_t name = 0; name < comparison->tallies->len; name++) {
         const struct tally *tally = &g_array_index(comparison->tallies, struct tally, name);
         if (tally->sides[SIDE_OLD].count + tally->sides[SIDE_NEW].count > 0) {

@@ -115,6 +115,7 @@ static void count(void *context, struct instance *instance)
         own.variance += self->variance;
         passes->run->length_ns += kept_ns;
         name->self_ns += kept_ns;
+        name->self_variance += self->variance;
         name->count++;
     }
     if (instance->total_ns) {

@@ -10,10 +10,11 @@
 
 struct steady_name {
     uint64_t count;
-    double total_ns;  /* as the summary has it */
-    double steady_ns; /* the same, less the delays */
-    double self_ns;   /* the part of that which is in no child */
-    double variance;  /* of `steady_ns`, going by how its calls and those inside them differ among themselves */
+    double total_ns;      /* as the summary has it */
+    double steady_ns;     /* the same, less the delays */
+    double self_ns;       /* the part of that which is in no child */
+    double variance;      /* of `steady_ns`, going by how its calls and those inside them differ among themselves */
+    double self_variance; /* of `self_ns`, likewise */
 };
 
 struct steady_run {

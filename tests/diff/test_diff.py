@@ -143,6 +143,15 @@ def test_a_slowdown_that_all_names_share_may_be_the_machine():
     gate(ten_names(1000), ten_names(1010), "vs", ten_names(1400), ten_names(1410), failing=everything)
 
 
+def test_drift_in_names_that_vary_hides_no_regression_in_a_steady_one():
+    def ten_names(length, steady):
+        varied = {f"step{i}": jittered(i, 100, length, 0.4) for i in range(10)}
+        return run(**varied, steady=jittered(10, 100, steady, 0.05))
+
+    gate(ten_names(1000, 2000), ten_names(1400, 2200))
+    gate(ten_names(1000, 2000), ten_names(1400, 3000), failing=["steady"])
+
+
 def test_a_slow_call_in_every_run_is_a_regression():
     old = [run(work=jittered(seed, 100, 100)) for seed in range(3)]
     new = [run(work=[9000] + jittered(seed, 99, 100)) for seed in range(3, 6)]
