@@ -51,13 +51,22 @@ void lapse_emit_push_wide(lapse_domain *domain, const wchar_t *message)
     lapse_emit_push(domain, lapse_scratch_narrow(&scratch, message));
 }
 
-void lapse_emit_pop(lapse_domain *handle)
+__attribute__((noinline)) static void pop_carefully(lapse_domain *handle)
 {
     uint32_t listeners = lapse_listeners();
     struct lapse_domain *domain = lapse_domain_use(handle);
     lapse_record_pop(domain->id);
     if (LAPSE_FORWARDS(listeners))
         lapse_forward_pop(domain);
+}
+
+void lapse_emit_pop(lapse_domain *domain)
+{
+    uint32_t detours = __atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & (LAPSE_GATE_FORWARD | LAPSE_GATE_UNRESOLVED);
+    if (__builtin_expect(detours || (domain && lapse_domain_is_destroyed(domain)), 0))
+        pop_carefully(domain);
+    else
+        lapse_record_pop(domain ? domain->id : 0);
 }
 
 void lapse_thread_name_by_id(uint32_t kernel_id, const char *name)

@@ -22,6 +22,25 @@ static inline bool is_simple(const struct lapse_domain *domain, const struct lap
     return !(__atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & others) && lapse_attributes_are_ready(domain, attributes);
 }
 
+/* The same, with a registered string and no string for a payload, so that no note is needed. */
+static inline bool is_painted(const struct lapse_domain *domain, const struct lapse_attributes *attributes)
+{
+    return __builtin_expect(domain && is_simple(domain, attributes) && attributes->string &&
+                                attributes->payload.type < LAPSE_TYPE_STRING,
+                            1);
+}
+
+static inline struct lapse_paint paint_of(const struct lapse_attributes *attributes)
+{
+    return (struct lapse_paint){ attributes->category ? attributes->category->number : 0, attributes->color };
+}
+
+/* The caller has just stored the type alone, so a load of the whole would have to wait. */
+static inline struct lapse_value number_of(const struct lapse_attributes *attributes)
+{
+    return (struct lapse_value){ .type = attributes->payload.type, .as = attributes->payload.as };
+}
+
 __attribute__((noinline)) static void push_carefully(lapse_domain *domain, const struct lapse_attributes *attributes)
 {
     uint32_t listeners = lapse_listeners();
@@ -33,7 +52,7 @@ __attribute__((noinline)) static void push_carefully(lapse_domain *domain, const
     lapse_record_push_note(annotation.domain->id, listeners & LAPSE_GATE_PAUSED ? NULL : &annotation.note);
 }
 
-void lapse_emit_push_with(lapse_domain *handle, const struct lapse_attributes *attributes)
+__attribute__((noinline)) static void push_noted(lapse_domain *handle, const struct lapse_attributes *attributes)
 {
     struct lapse_domain *domain = lapse_domain_or_global(handle);
     if (!is_simple(domain, attributes)) {
@@ -47,6 +66,14 @@ void lapse_emit_push_with(lapse_domain *handle, const struct lapse_attributes *a
         lapse_record_push_named(domain->id, note.label, note.name, note.name_bytes);
     else
         lapse_record_push(domain->id, note.label);
+}
+
+void lapse_emit_push_with(lapse_domain *domain, const struct lapse_attributes *attributes)
+{
+    if (__STDC_HOSTED__ && is_painted(domain, attributes))
+        lapse_record_push_painted(domain->id, attributes->string->label, paint_of(attributes), number_of(attributes));
+    else
+        push_noted(domain, attributes);
 }
 
 /* A range that only the recorder knows of is its id. One that the tool knows of too is a handle to both ids. */
@@ -69,13 +96,23 @@ __attribute__((noinline)) static uint64_t start_carefully(lapse_domain *domain,
     return handle ? handle : range.id;
 }
 
-lapse_range lapse_emit_range_start_with(lapse_domain *handle, const struct lapse_attributes *attributes)
+__attribute__((noinline)) static lapse_range start_noted(lapse_domain *handle,
+                                                         const struct lapse_attributes *attributes)
 {
     struct lapse_domain *domain = lapse_domain_or_global(handle);
     if (!is_simple(domain, attributes) || !lapse_is_listening())
         return (lapse_range){ start_carefully(handle, attributes) };
     struct lapse_note note = lapse_attributes_note(domain, attributes);
     return (lapse_range){ lapse_record_range_start(&note) };
+}
+
+lapse_range lapse_emit_range_start_with(lapse_domain *domain, const struct lapse_attributes *attributes)
+{
+    if (__STDC_HOSTED__ && is_painted(domain, attributes) &&
+        __atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & LAPSE_GATE_RECORD)
+        return (lapse_range){ lapse_record_range_start_painted(attributes->string->label, paint_of(attributes),
+                                                               number_of(attributes)) };
+    return start_noted(domain, attributes);
 }
 
 __attribute__((noinline)) static void end_forwarded(uint64_t handle)

@@ -45,6 +45,13 @@ struct lapse_note {
     size_t field_count;
 };
 
+/* The usual case of NVTX's attributes, which needs no note and so travels in registers. Each is 0 for none. The
+ * payload that goes with it is a number or nothing. */
+struct lapse_paint {
+    uint32_t category;
+    uint32_t color;
+};
+
 /* Scopes that are ended by token. A token is 0 if nothing was recorded, and ending that does nothing. Its top bit is
  * never set, and is the caller's to use. Token scopes that an end skips over are left open. */
 uint64_t lapse_record_scope_begin(lapse_label label);
@@ -64,6 +71,7 @@ void lapse_record_keyed_end(const struct lapse_note *note);
  * usual. */
 int lapse_record_push(uint32_t domain, lapse_label label);
 int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes);
+int lapse_record_push_painted(uint32_t domain, lapse_label label, struct lapse_paint paint, struct lapse_value payload);
 int lapse_record_push_note(uint32_t domain, const struct lapse_note *note);
 int lapse_record_pop(uint32_t domain);
 
@@ -78,6 +86,7 @@ void lapse_record_counter_note(const struct lapse_note *note, double amount, boo
 
 /* An id is never 0, and its top bit is never set. Any thread may end it; an unknown or ended id is counted. */
 uint64_t lapse_record_range_start(const struct lapse_note *note);
+uint64_t lapse_record_range_start_painted(lapse_label label, struct lapse_paint paint, struct lapse_value payload);
 void lapse_record_range_end(uint64_t id);
 void lapse_record_range_end_with(uint64_t id, const struct lapse_field *fields, size_t count);
 

@@ -31,7 +31,7 @@ LAPSE_INLINE uint8_t *note_put_number_value(uint8_t *out, const struct lapse_val
 {
     uint32_t type = value->type;
     *out++ = (uint8_t)type;
-    if (type == LAPSE_TYPE_I64 || type == LAPSE_TYPE_I32)
+    if (LAPSE_LIKELY(type == LAPSE_TYPE_I64 || type == LAPSE_TYPE_I32))
         return lapse_put_signed(out, value->as.i64);
     if (type == LAPSE_TYPE_F64)
         return lapse_put_bytes(out, &value->as.f64, sizeof(double));
@@ -48,6 +48,13 @@ LAPSE_INLINE bool note_is_number(const struct lapse_value *value)
 LAPSE_INLINE bool note_is_plain(const struct lapse_note *note)
 {
     return !note->field_count && note->payload.type < LAPSE_TYPE_STRING;
+}
+
+LAPSE_INLINE struct lapse_note note_of_paint(lapse_label label, struct lapse_paint paint, struct lapse_value payload)
+{
+    return (struct lapse_note){
+        .label = label, .category = paint.category, .color = paint.color, .has_color = paint.color, .payload = payload
+    };
 }
 
 /* The attributes of a fixed size, for which a chunk's slack has room. */

@@ -2,36 +2,48 @@
 #include "record/note.h"
 #include "record/slots.h"
 
-LAPSE_INLINE uint64_t put_start(struct lapse_lane *lane, const struct lapse_note *note,
-                                const struct lapse_naming *naming, uint32_t label, uint32_t flags, uint64_t parent,
-                                bool is_fast)
+/* Fills the slot and writes the rest of the record, whose time ends at `out`. */
+LAPSE_INLINE uint64_t put_start(struct lapse_lane *lane, struct lapse_slot *slot, uint8_t *out, uint32_t label,
+                                uint32_t flags, uint64_t parent)
+{
+    uint64_t id = slot->last_id;
+    slot->era = lane->era;
+    slot->ticks = lane->ticks;
+    slot->label = label;
+    atomic_store_explicit(&slot->flags, flags, memory_order_relaxed);
+    out = slot_put_id(lane, lapse_put_number(out, label), id);
+    if (flags & LAPSE_SLOT_SPAN) {
+        slot->parent = parent = slot_wire_id(parent);
+        out = lapse_put_signed(out, parent ? (int64_t)(parent - id) : 0);
+    }
+    lane_commit(lane, out);
+    return slot_open(slot, id);
+}
+
+LAPSE_INLINE enum lapse_code start_code(uint32_t flags)
+{
+    return flags & LAPSE_SLOT_SPAN ? LAPSE_CODE_NEAR_SPAN_NEW : LAPSE_CODE_NEAR_RANGE_START;
+}
+
+static uint64_t start_in_any_slot(struct lapse_lane *lane, const struct lapse_note *note,
+                                  const struct lapse_naming *naming, uint32_t flags, uint64_t parent)
 {
     struct lapse_slot *slot = slot_take(lane);
-    if (LAPSE_UNLIKELY(!slot)) {
+    if (!slot) {
         if (flags & LAPSE_SLOT_TRIGGER)
             lapse_lane_untrigger(lane);
         lapse_state_drop();
         return LAPSE_ID_UNRECORDED;
     }
-    slot->era = lane->era;
-    atomic_store_explicit(&slot->flags, flags, memory_order_relaxed);
-    if (flags & LAPSE_SLOT_HIDDEN)
-        return slot_open(slot);
-    bool is_span = flags & LAPSE_SLOT_SPAN;
+    if (flags & LAPSE_SLOT_HIDDEN) {
+        slot->era = lane->era;
+        atomic_store_explicit(&slot->flags, flags, memory_order_relaxed);
+        return slot_open(slot, slot->last_id);
+    }
     uint8_t *out = note_put(lane, note, naming);
     slot->kept = lane_keep(lane, out);
-    enum lapse_code code = is_span ? LAPSE_CODE_NEAR_SPAN_NEW : LAPSE_CODE_NEAR_RANGE_START;
-    uint8_t *stamped = is_fast ? lane_stamp_fast(lane, out, code) : NULL;
-    out = lapse_put_number(LAPSE_LIKELY(stamped) ? stamped : lane_stamp(lane, out, code), label);
-    out = slot_put_id(lane, out, slot->last_id);
-    if (is_span) {
-        slot->parent = slot_wire_id(parent);
-        out = lapse_put_signed(out, slot->parent ? (int64_t)(slot->parent - slot->last_id) : 0);
-    }
-    slot->ticks = lane->ticks;
-    slot->label = label;
-    lane_commit(lane, out);
-    return slot_open(slot);
+    return put_start(lane, slot, lane_stamp(lane, out, start_code(flags)), naming->label & LAPSE_LABEL_ID, flags,
+                     parent);
 }
 
 /* Turns are matched by id, so even spans that are not recorded need distinct ones. */
@@ -54,10 +66,14 @@ LAPSE_OUT_OF_LINE static uint64_t start_slowly(const struct lapse_note *note, ui
     if (!lapse_lane_admits(lane, naming.label))
         flags |= LAPSE_SLOT_HIDDEN;
     bool needs_slot = !(flags & LAPSE_SLOT_HIDDEN) || flags & LAPSE_SLOT_TRIGGER;
-    uint64_t id = needs_slot ? put_start(lane, note, &naming, naming.label & LAPSE_LABEL_ID, flags, parent, false)
-                             : unrecorded_id(lane);
+    uint64_t id = needs_slot ? start_in_any_slot(lane, note, &naming, flags, parent) : unrecorded_id(lane);
     lane_close(lane);
     return id;
+}
+
+LAPSE_INLINE struct lapse_slot *take_slot_fast(struct lapse_lane *lane, lapse_label label)
+{
+    return LAPSE_LIKELY(lane_is_fast(lane) && label_is_plain(label)) ? slot_take_from_page(lane) : NULL;
 }
 
 LAPSE_INLINE uint64_t start(const struct lapse_note *note, uint32_t flags, uint64_t parent)
@@ -65,11 +81,16 @@ LAPSE_INLINE uint64_t start(const struct lapse_note *note, uint32_t flags, uint6
     static const struct lapse_naming unnamed;
     lapse_label label = note_label(note);
     struct lapse_lane *lane = lane_take();
-    if (LAPSE_UNLIKELY(!lane_is_fast(lane) || !label_is_plain(label))) {
+    struct lapse_slot *slot = take_slot_fast(lane, label);
+    if (LAPSE_UNLIKELY(!slot)) {
         lane_give_back(lane);
         return start_slowly(note, flags, parent);
     }
-    uint64_t id = put_start(lane, note, &unnamed, label, flags, parent, true);
+    uint8_t *out = note_put(lane, note, &unnamed);
+    slot->kept = lane_keep(lane, out);
+    uint8_t *stamped = lane_stamp_fast(lane, out, start_code(flags));
+    out = LAPSE_LIKELY(stamped) ? stamped : lane_stamp(lane, out, start_code(flags));
+    uint64_t id = put_start(lane, slot, out, label, flags, parent);
     lane_close(lane);
     return id;
 }
@@ -82,6 +103,33 @@ uint64_t lapse_record_range_start(const struct lapse_note *note)
 uint64_t lapse_record_span_new(const struct lapse_note *note, uint64_t parent)
 {
     return start(note, LAPSE_SLOT_SPAN, parent);
+}
+
+LAPSE_OUT_OF_LINE static uint64_t start_painted_slowly(lapse_label label, struct lapse_paint paint,
+                                                       struct lapse_value payload)
+{
+    struct lapse_note note = note_of_paint(label, paint, payload);
+    return lapse_record_range_start(&note);
+}
+
+uint64_t lapse_record_range_start_painted(lapse_label label, struct lapse_paint paint, struct lapse_value payload)
+{
+    const struct lapse_note note = note_of_paint(label, paint, payload);
+    struct lapse_lane *lane = lane_take();
+    struct lapse_slot *slot = take_slot_fast(lane, label);
+    uint8_t *out = NULL;
+    if (LAPSE_LIKELY(slot)) {
+        out = note_put_plain(lane->at, &note);
+        slot->kept = lane_keep(lane, out);
+        out = lane_stamp_fast(lane, out, start_code(0));
+    }
+    if (LAPSE_UNLIKELY(!out)) {
+        lane_give_back(lane);
+        return start_painted_slowly(label, paint, payload);
+    }
+    uint64_t id = put_start(lane, slot, out, label, 0, 0);
+    lane_give_back(lane);
+    return id;
 }
 
 LAPSE_INLINE enum lapse_code end_code(bool is_span)

@@ -316,17 +316,31 @@ int lapse_record_push(uint32_t domain, lapse_label label)
     return push(domain, label);
 }
 
-/* NVTX's attributes have a fixed size, and so a short way. */
+LAPSE_OUT_OF_LINE static int push_painted_slowly(uint32_t domain, lapse_label label, struct lapse_paint paint,
+                                                 struct lapse_value payload)
+{
+    struct lapse_note note = note_of_paint(label, paint, payload);
+    return (int)begin_noted(&note, domain, LAPSE_FRAME_PUSH);
+}
+
+int lapse_record_push_painted(uint32_t domain, lapse_label label, struct lapse_paint paint, struct lapse_value payload)
+{
+    const struct lapse_note note = note_of_paint(label, paint, payload);
+    struct lapse_lane *lane = lane_take();
+    if (LAPSE_LIKELY(can_begin_fast(lane, label) &&
+                     put_short_begin(lane, note_put_plain(lane->at, &note), label, domain, LAPSE_FRAME_PUSH)))
+        return count_push(lane, domain);
+    lane_give_back(lane);
+    return push_painted_slowly(domain, label, paint, payload);
+}
+
 int lapse_record_push_note(uint32_t domain, const struct lapse_note *note)
 {
-    if (note && note_is_plain(note) && !note->name) {
-        struct lapse_lane *lane = lane_take();
-        if (can_begin_fast(lane, note->label) &&
-            put_short_begin(lane, note_put_plain(lane->at, note), note->label, domain, LAPSE_FRAME_PUSH))
-            return count_push(lane, domain);
-        lane_give_back(lane);
-    }
-    return (int)begin_noted(note, domain, LAPSE_FRAME_PUSH);
+    lapse_label label = note && note_is_plain(note) && !note->has_color == !note->color ? note_label(note) : 0;
+    if (!label)
+        return (int)begin_noted(note, domain, LAPSE_FRAME_PUSH);
+    return lapse_record_push_painted(domain, label, (struct lapse_paint){ note->category, note->color },
+                                     (struct lapse_value){ .type = note->payload.type, .as = note->payload.as });
 }
 
 LAPSE_OUT_OF_LINE static int push_newly_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)

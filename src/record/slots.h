@@ -20,6 +20,7 @@ struct lapse_slot {
     uint32_t label;
     uint32_t era;
     atomic_uint flags;
+    uint32_t padding[3]; /* to a power of two, which is quicker to index */
 };
 
 struct lapse_slot_page {
@@ -57,11 +58,11 @@ LAPSE_INLINE struct lapse_slot *slot_find(uint64_t id)
 bool lapse_slots_turn_page(struct lapse_lane *lane);
 
 /* A free slot, with its next id in `last_id`; or NULL. Acquire, paired with the release in slot_free(). */
-LAPSE_INLINE struct lapse_slot *slot_take(struct lapse_lane *lane)
+LAPSE_INLINE struct lapse_slot *slot_take_from_page(struct lapse_lane *lane)
 {
-    while (lane->next_slot != lane->slots_end || lapse_slots_turn_page(lane)) {
+    while (LAPSE_LIKELY(lane->next_slot != lane->slots_end)) {
         struct lapse_slot *slot = lane->next_slot++;
-        if (atomic_load_explicit(&slot->id, memory_order_acquire)) {
+        if (LAPSE_UNLIKELY(atomic_load_explicit(&slot->id, memory_order_acquire))) {
             lane->slot_credit--;
             continue;
         }
@@ -74,10 +75,19 @@ LAPSE_INLINE struct lapse_slot *slot_take(struct lapse_lane *lane)
     return NULL;
 }
 
-LAPSE_INLINE uint64_t slot_open(struct lapse_slot *slot)
+/* The same, from any page. */
+LAPSE_INLINE struct lapse_slot *slot_take(struct lapse_lane *lane)
 {
-    atomic_store_explicit(&slot->id, slot->last_id, memory_order_release);
-    return slot->last_id;
+    struct lapse_slot *slot = slot_take_from_page(lane);
+    while (!slot && lapse_slots_turn_page(lane))
+        slot = slot_take_from_page(lane);
+    return slot;
+}
+
+LAPSE_INLINE uint64_t slot_open(struct lapse_slot *slot, uint64_t id)
+{
+    atomic_store_explicit(&slot->id, id, memory_order_release);
+    return id;
 }
 
 LAPSE_INLINE void slot_free(struct lapse_slot *slot)

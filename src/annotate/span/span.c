@@ -131,20 +131,24 @@ OUT_OF_LINE void let_go(struct lapse_live_span *span)
     lapse_pool_release(LAPSE_SPAN_POOL, &span->block);
 }
 
+/* The thread is busy, and has room for it. */
+static inline struct lapse_turn *add_turn(struct lapse_annotator *thread, lapse_span *handle, uint32_t listeners)
+{
+    struct lapse_turn *turn = (struct lapse_turn *)thread->turns.items + thread->turns.count++;
+    turn->span = handle;
+    turn->id = lapse_span_behind(handle)->id;
+    turn->listeners = listeners;
+    return turn;
+}
+
 /* Returns false, and counts a mistake, if the thread is in too many spans. */
-static inline bool push_turn(struct lapse_annotator *thread, lapse_span *handle, uint32_t listeners,
-                             struct lapse_tool_handle range)
+static bool push_turn(struct lapse_annotator *thread, lapse_span *handle, uint32_t listeners,
+                      struct lapse_tool_handle range)
 {
     lapse_annotator_set_busy(thread, true);
     bool has_room = lapse_stack_make_room(&thread->turns, sizeof(struct lapse_turn));
-    if (has_room) {
-        struct lapse_turn *turn = (struct lapse_turn *)thread->turns.items + thread->turns.count++;
-        turn->span = handle;
-        turn->id = lapse_span_behind(handle)->id;
-        turn->listeners = listeners;
-        if (listeners & LAPSE_GATE_FORWARD)
-            turn->range = range;
-    }
+    if (has_room)
+        add_turn(thread, handle, listeners)->range = range;
     lapse_annotator_set_busy(thread, false);
     if (RARELY(!has_room))
         lapse_record_mistake(LAPSE_MISTAKE_SPAN_MISUSE);
@@ -172,22 +176,45 @@ OUT_OF_LINE void enter_extended(struct lapse_annotator *thread, lapse_span *hand
         lapse_record_span_enter(id, label);
 }
 
-void lapse_emit_span_enter(lapse_span *handle)
+static inline uint32_t turn_listeners(const struct lapse_annotator *thread, const struct lapse_live_span *span)
+{
+    return span->listeners & __atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & ~thread->running_layers;
+}
+
+OUT_OF_LINE void enter_carefully(lapse_span *handle)
 {
     const struct lapse_live_span *span = use(handle);
     struct lapse_annotator *thread = lapse_annotator();
     if (RARELY(!span || !thread || thread->is_busy))
         return;
-    uint32_t listeners = span->listeners & __atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & ~thread->running_layers;
+    uint32_t listeners = turn_listeners(thread, span);
     if (RARELY(listeners & LAPSE_EXTENDED_LISTENERS))
         enter_extended(thread, handle, listeners);
     else if (push_turn(thread, handle, listeners & LAPSE_GATE_RECORD, (struct lapse_tool_handle){ 0 }) && listeners)
         lapse_record_span_enter(span->id, span->label);
 }
 
-/* An exit that is out of order, or follows the close, still ends its own turn. */
-OUT_OF_LINE void exit_carefully(struct lapse_annotator *thread, lapse_span *handle)
+void lapse_emit_span_enter(lapse_span *handle)
 {
+    const struct lapse_live_span *span = lapse_span_behind(handle);
+    struct lapse_annotator *thread = lapse_this_annotator;
+    if (RARELY(!span || !is_open(handle) || !thread || thread->is_busy ||
+               turn_listeners(thread, span) != LAPSE_GATE_RECORD || thread->turns.count >= thread->turns.capacity)) {
+        enter_carefully(handle);
+        return;
+    }
+    lapse_annotator_set_busy(thread, true);
+    add_turn(thread, handle, LAPSE_GATE_RECORD);
+    lapse_annotator_set_busy(thread, false);
+    lapse_record_span_enter(span->id, span->label);
+}
+
+/* An exit that is out of order, or follows the close, still ends its own turn. */
+OUT_OF_LINE void exit_carefully(lapse_span *handle)
+{
+    struct lapse_annotator *thread = lapse_annotator();
+    if (!handle || !thread || thread->is_busy)
+        return;
     const struct lapse_turn *turns = thread->turns.items;
     size_t depth = thread->turns.count;
     while (depth && turns[depth - 1].span != handle)
@@ -215,12 +242,10 @@ OUT_OF_LINE void exit_carefully(struct lapse_annotator *thread, lapse_span *hand
 
 void lapse_emit_span_exit(lapse_span *handle)
 {
-    struct lapse_annotator *thread = lapse_annotator();
-    if (RARELY(!handle || !thread || thread->is_busy))
-        return;
-    const struct lapse_turn *turn = top_turn(thread);
+    struct lapse_annotator *thread = lapse_this_annotator;
+    const struct lapse_turn *turn = thread && !thread->is_busy ? top_turn(thread) : NULL;
     if (RARELY(!turn || turn->span != handle || turn->listeners != LAPSE_GATE_RECORD || !is_open(handle))) {
-        exit_carefully(thread, handle);
+        exit_carefully(handle);
         return;
     }
     uint64_t id = turn->id;

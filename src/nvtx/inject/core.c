@@ -68,7 +68,7 @@ __attribute__((noinline)) static int push_any(struct lapse_place place, const st
 }
 
 /* A sound event with a narrow or registered message goes straight to the recorder. */
-static int domain_push(nvtx_domain domain, const struct nvtx_event *event)
+__attribute__((noinline)) static int push_noted(nvtx_domain domain, const struct nvtx_event *event)
 {
     struct lapse_place place = lapse_inject_place(domain);
     if (!event || event->size < sizeof *event)
@@ -90,6 +90,28 @@ static int domain_push(nvtx_domain domain, const struct nvtx_event *event)
         return name ? lapse_record_push_named(owner, label, name, strlen(name)) : lapse_record_push(owner, label);
     struct lapse_note note = { .label = label, .name = name, .name_bytes = lapse_inject_length(name) };
     return lapse_note_add_plain(&note, event) ? lapse_record_push_note(owner, &note) : push_any(place, event);
+}
+
+/* The label of a sound event with a registered message, whose other attributes need no note; or else 0. */
+static inline lapse_label label_if_painted(uint32_t domain, const struct nvtx_event *event, struct lapse_note *plain)
+{
+    if (!event || event->size < sizeof *event || event->message_tag != NVTX_ABI_MESSAGE_REGISTERED ||
+        !lapse_note_add_plain(plain, event) || (plain->has_color && !plain->color))
+        return 0;
+    uint32_t owner = 0;
+    lapse_label label = lapse_inject_string(event->message.registered, &owner);
+    return owner == domain ? label : 0;
+}
+
+static int domain_push(nvtx_domain domain, const struct nvtx_event *event)
+{
+    struct lapse_place place = lapse_inject_place_if_usual(domain);
+    struct lapse_note plain = { 0 };
+    lapse_label label = place.unnamed ? label_if_painted(place.domain, event, &plain) : 0;
+    if (!label)
+        return push_noted(domain, event);
+    return lapse_record_push_painted(place.domain, label, (struct lapse_paint){ plain.category, plain.color },
+                                     plain.payload);
 }
 
 static int push(const struct nvtx_event *event)

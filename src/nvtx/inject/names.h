@@ -34,8 +34,8 @@ extern _Atomic lapse_label lapse_inject_global_unnamed;
 /* For any handle. A bad one is counted: a destroyed domain still gets its events, and an unknown one's are global. */
 struct lapse_place lapse_inject_place_checked(nvtx_domain handle);
 
-/* The same, inline for the usual cases. */
-static inline struct lapse_place lapse_inject_place(nvtx_domain handle)
+/* For the usual handles. Any other gives a place whose `unnamed` is 0. */
+static inline struct lapse_place lapse_inject_place_if_usual(nvtx_domain handle)
 {
     struct lapse_place place = { 0 };
     if (handle) {
@@ -46,6 +46,12 @@ static inline struct lapse_place lapse_inject_place(nvtx_domain handle)
     } else {
         place.unnamed = atomic_load_explicit(&lapse_inject_global_unnamed, memory_order_acquire);
     }
+    return place;
+}
+
+static inline struct lapse_place lapse_inject_place(nvtx_domain handle)
+{
+    struct lapse_place place = lapse_inject_place_if_usual(handle);
     return __builtin_expect(place.unnamed != 0, 1) ? place : lapse_inject_place_checked(handle);
 }
 
