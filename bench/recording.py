@@ -58,6 +58,7 @@ CASES = [
     Case("Span: enter and exit", "turn"),
     Case("Span: create with two fields, enter, exit, close", "span"),
     Case("The same, on each of two threads", "span", 2),
+    Case("The same four, as `LAPSE_SCOPED_SPAN`", "scoped_span"),
     Case("Off: scope", "scope", is_off=True, peers=True),
     Case("Off: run-time name", "named", is_off=True, peers=True),
     Case("Off: counter", "counter", is_off=True, peers=True),

@@ -17,7 +17,9 @@ CASE(painted, LAPSE_SCOPED_RANGE(domain, .string = string, .category = category,
                                  .payload = LAPSE_VALUE(i)))
 CASE(painted_range, lapse_range_end(LAPSE_RANGE_START(domain, .string = string, .category = category,
                                                       .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(i))))
-CASE(span, LAPSE_SCOPED_SPAN("db", "query", LAPSE_FIELD("table", "users"), LAPSE_FIELD("rows", i)))
+CASE(span, lapse_span *query = LAPSE_SPAN("db", "query", LAPSE_FIELD("table", "users"), LAPSE_FIELD("rows", i));
+     lapse_span_enter(query); lapse_span_exit(query); lapse_span_close(query))
+CASE(scoped_span, LAPSE_SCOPED_SPAN("db", "query", LAPSE_FIELD("table", "users"), LAPSE_FIELD("rows", i)))
 
 static void turn(long iterations)
 {
@@ -40,6 +42,7 @@ int main(int count, char **arguments)
         { "painted", painted },
         { "painted_range", painted_range },
         { "span", span },
+        { "scoped_span", scoped_span },
         { "turn", turn },
         { NULL, NULL },
     };

@@ -98,8 +98,13 @@ void lapse_record_interval(const struct lapse_note *note, lapse_label track, uin
 uint64_t lapse_record_span_new(const struct lapse_note *note, uint64_t parent);
 void lapse_record_span_amend(uint64_t id, const struct lapse_note *changes);
 void lapse_record_span_enter(uint64_t id, lapse_label label);
-void lapse_record_span_exit(uint64_t id);
+bool lapse_record_span_exit(uint64_t id);
 void lapse_record_span_close(uint64_t id);
+
+/* These may take the time of the thread's last record, which must be the span's creation for the first, and for
+ * the second an exit that returned true. */
+void lapse_record_span_enter_at_once(uint64_t id, lapse_label label);
+void lapse_record_span_close_at_once(uint64_t id);
 
 /* `id` tells apart the locks that are alive. The reader checks the order of steps, for each lock and thread. */
 void lapse_record_lock(lapse_label name, uint64_t id, enum lapse_lock_step step);

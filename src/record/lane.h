@@ -213,6 +213,12 @@ LAPSE_INLINE uint8_t *lane_stamp_same(const struct lapse_lane *lane, enum lapse_
     return lapse_put_number(lapse_put_code(lane->at, code), 0);
 }
 
+/* lane_stamp_same() if the record follows at once on the last, and otherwise lane_stamp_fast(). */
+LAPSE_INLINE uint8_t *lane_stamp_next(struct lapse_lane *lane, enum lapse_code code, bool is_at_once)
+{
+    return is_at_once ? lane_stamp_same(lane, code) : lane_stamp_fast(lane, lane->at, code);
+}
+
 LAPSE_INLINE uint8_t *lane_content(const struct lapse_lane *lane)
 {
     return (uint8_t *)(lane->block + 1);

@@ -161,7 +161,7 @@ LAPSE_OUT_OF_LINE static void end_slowly(struct lapse_lane *taken, struct lapse_
         lapse_lane_leave(lane);
 }
 
-LAPSE_INLINE void end(uint64_t id, bool is_span, const struct lapse_note *note)
+LAPSE_INLINE void end(uint64_t id, bool is_span, const struct lapse_note *note, bool is_at_once)
 {
     if (!id || id >> 62 == LAPSE_ID_UNRECORDED >> 62)
         return;
@@ -173,7 +173,7 @@ LAPSE_INLINE void end(uint64_t id, bool is_span, const struct lapse_note *note)
     }
     struct lapse_lane *lane = lane_take();
     bool is_usual = !note && lane_is_fast(lane) && slot->era == lane->era && !(flags & LAPSE_SLOT_HIDDEN);
-    uint8_t *out = LAPSE_LIKELY(is_usual) ? lane_stamp_fast(lane, lane->at, end_code(is_span)) : NULL;
+    uint8_t *out = LAPSE_LIKELY(is_usual) ? lane_stamp_next(lane, end_code(is_span), is_at_once) : NULL;
     if (LAPSE_UNLIKELY(!out)) {
         end_slowly(lane, slot, id, flags, note);
         return;
@@ -186,17 +186,22 @@ LAPSE_INLINE void end(uint64_t id, bool is_span, const struct lapse_note *note)
 
 void lapse_record_range_end(uint64_t id)
 {
-    end(id, false, NULL);
+    end(id, false, NULL, false);
 }
 
 void lapse_record_range_end_with(uint64_t id, const struct lapse_field *fields, size_t count)
 {
-    end(id, false, &(struct lapse_note){ .fields = fields, .field_count = count });
+    end(id, false, &(struct lapse_note){ .fields = fields, .field_count = count }, false);
 }
 
 void lapse_record_span_close(uint64_t id)
 {
-    end(id, true, NULL);
+    end(id, true, NULL, false);
+}
+
+void lapse_record_span_close_at_once(uint64_t id)
+{
+    end(id, true, NULL, true);
 }
 
 void lapse_record_span_amend(uint64_t id, const struct lapse_note *changes)

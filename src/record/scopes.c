@@ -206,13 +206,16 @@ LAPSE_OUT_OF_LINE static int end_slowly(struct lapse_lane *taken, uint64_t tag, 
     return level;
 }
 
-LAPSE_INLINE void end(uint64_t tag, enum lapse_frame_flag kind)
+/* Returns true only if the end is the lane's last record. */
+LAPSE_INLINE bool end(uint64_t tag, enum lapse_frame_flag kind)
 {
     struct lapse_lane *lane = lane_take();
-    if (LAPSE_LIKELY(end_fast(lane, tag, kind)))
+    bool is_fast = end_fast(lane, tag, kind);
+    if (LAPSE_LIKELY(is_fast))
         lane_give_back(lane);
     else
         end_slowly(lane, tag, kind);
+    return is_fast;
 }
 
 LAPSE_INLINE uint64_t begin_token(lapse_label label)
@@ -365,10 +368,10 @@ int lapse_record_pop(uint32_t domain)
     return (int)level;
 }
 
-void lapse_record_span_enter(uint64_t id, lapse_label label)
+LAPSE_INLINE void enter(uint64_t id, lapse_label label, bool is_at_once)
 {
     struct lapse_lane *lane = lane_take();
-    uint8_t *out = can_begin_fast(lane, label) ? lane_stamp_fast(lane, lane->at, LAPSE_CODE_NEAR_SPAN_ENTER) : NULL;
+    uint8_t *out = can_begin_fast(lane, label) ? lane_stamp_next(lane, LAPSE_CODE_NEAR_SPAN_ENTER, is_at_once) : NULL;
     if (LAPSE_UNLIKELY(!out)) {
         begin_slowly(lane, label, id, LAPSE_FRAME_TURN);
         return;
@@ -378,7 +381,21 @@ void lapse_record_span_enter(uint64_t id, lapse_label label)
     lane_give_back(lane);
 }
 
-void lapse_record_span_exit(uint64_t id)
+void lapse_record_span_enter(uint64_t id, lapse_label label)
 {
-    end(id, LAPSE_FRAME_TURN);
+    enter(id, label, false);
+}
+
+/* A span whose creation was not written has left no time to take. */
+void lapse_record_span_enter_at_once(uint64_t id, lapse_label label)
+{
+    if (LAPSE_LIKELY(slot_wire_id(id)))
+        enter(id, label, true);
+    else
+        lapse_record_span_enter(id, label);
+}
+
+bool lapse_record_span_exit(uint64_t id)
+{
+    return end(id, LAPSE_FRAME_TURN);
 }

@@ -8,6 +8,7 @@
 #include <lapse/span.h>
 
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 #define OUT_OF_LINE __attribute__((noinline)) static
 
 static inline bool is_open(const lapse_span *handle)
@@ -57,10 +58,8 @@ OUT_OF_LINE void extend(struct lapse_annotator *thread, lapse_span *handle, stru
     lapse_layers_tell(thread, span->listeners, news);
 }
 
-__attribute__((always_inline)) static inline lapse_span *create(struct lapse_span_site *call_site,
-                                                                const struct lapse_live_span *parent,
-                                                                bool inherits_parent, const struct lapse_field *fields,
-                                                                size_t count)
+ALWAYS_INLINE lapse_span *create(struct lapse_span_site *call_site, const struct lapse_live_span *parent,
+                                 bool inherits_parent, const struct lapse_field *fields, size_t count)
 {
     struct lapse_known_site *site;
     uint32_t listeners = lapse_site_listeners(call_site, &site);
@@ -194,7 +193,7 @@ OUT_OF_LINE void enter_carefully(lapse_span *handle)
         lapse_record_span_enter(span->id, span->label);
 }
 
-void lapse_emit_span_enter(lapse_span *handle)
+ALWAYS_INLINE void enter(lapse_span *handle, void (*record)(uint64_t id, lapse_label label))
 {
     const struct lapse_live_span *span = lapse_span_behind(handle);
     struct lapse_annotator *thread = lapse_this_annotator;
@@ -206,7 +205,17 @@ void lapse_emit_span_enter(lapse_span *handle)
     lapse_annotator_set_busy(thread, true);
     add_turn(thread, handle, LAPSE_GATE_RECORD);
     lapse_annotator_set_busy(thread, false);
-    lapse_record_span_enter(span->id, span->label);
+    record(span->id, span->label);
+}
+
+void lapse_emit_span_enter(lapse_span *handle)
+{
+    enter(handle, lapse_record_span_enter);
+}
+
+void lapse_emit_span_begin(lapse_span *handle)
+{
+    enter(handle, lapse_record_span_enter_at_once);
 }
 
 /* An exit that is out of order, or follows the close, still ends its own turn. */
@@ -240,29 +249,33 @@ OUT_OF_LINE void exit_carefully(lapse_span *handle)
     let_go(span);
 }
 
-void lapse_emit_span_exit(lapse_span *handle)
+/* Returns true only if the span is open, and a close may take the time of this exit. */
+ALWAYS_INLINE bool leave(lapse_span *handle)
 {
     struct lapse_annotator *thread = lapse_this_annotator;
     const struct lapse_turn *turn = thread && !thread->is_busy ? top_turn(thread) : NULL;
     if (RARELY(!turn || turn->span != handle || turn->listeners != LAPSE_GATE_RECORD || !is_open(handle))) {
         exit_carefully(handle);
-        return;
+        return false;
     }
     uint64_t id = turn->id;
     atomic_signal_fence(memory_order_seq_cst);
     thread->turns.count--;
-    lapse_record_span_exit(id);
+    return lapse_record_span_exit(id);
 }
 
-void lapse_emit_span_close(lapse_span *handle)
+void lapse_emit_span_exit(lapse_span *handle)
 {
-    struct lapse_live_span *span = use(handle);
-    if (RARELY(!span))
-        return;
+    leave(handle);
+}
+
+ALWAYS_INLINE void close_open(lapse_span *handle, void (*record)(uint64_t id))
+{
+    struct lapse_live_span *span = lapse_span_behind(handle);
     uint64_t id = span->id;
     __atomic_store_n(&span->generation, ((uintptr_t)handle + LAPSE_GENERATION_STEP) & LAPSE_GENERATION_BITS,
                      __ATOMIC_RELAXED);
-    lapse_record_span_close(id);
+    record(id);
     struct lapse_annotator *thread = lapse_this_annotator;
     if (RARELY(span->extension)) {
         let_go(span);
@@ -273,6 +286,20 @@ void lapse_emit_span_close(lapse_span *handle)
         lapse_pool_give(&thread->pools[LAPSE_SPAN_POOL], LAPSE_SPAN_POOL, &span->block);
         lapse_annotator_set_busy(thread, false);
     }
+}
+
+void lapse_emit_span_close(lapse_span *handle)
+{
+    if (use(handle))
+        close_open(handle, lapse_record_span_close);
+}
+
+void lapse_emit_span_end(lapse_span *handle)
+{
+    if (leave(handle))
+        close_open(handle, lapse_record_span_close_at_once);
+    else
+        lapse_emit_span_close(handle);
 }
 
 lapse_span *lapse_span_current(void)

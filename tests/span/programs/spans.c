@@ -4,6 +4,7 @@
 #include <lapse/span.h>
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 static void fetch(const char *table, int rows)
 {
@@ -129,4 +130,19 @@ SCENARIO(churn)
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     printf("%ld\n", usage.ru_maxrss);
+}
+
+/* An outer span lasts at least a millisecond, and starts as long after its event. */
+SCENARIO(scoped)
+{
+    for (int paused = 0; paused < 2; paused++) {
+        LAPSE_EVENT("t", "before");
+        usleep(1000);
+        LAPSE_SCOPED_SPAN("t", "outer");
+        if (paused)
+            lapse_recording_disable();
+        usleep(1000);
+        lapse_recording_enable();
+        LAPSE_SCOPED_SPAN("t", "inner");
+    }
 }

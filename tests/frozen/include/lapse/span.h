@@ -40,7 +40,7 @@
 #define LAPSE_SCOPED_ENTER(span) LAPSE_GUARD_(lapse_span *, lapse_span_exit_guard_) = lapse_span_entered_(span)
 #define LAPSE_SCOPED_SPAN(target, /* name, */...) LAPSE_SCOPED_SPAN_AT(LAPSE_LEVEL_INFO, target, __VA_ARGS__)
 #define LAPSE_SCOPED_SPAN_AT(level, target, /* name, */...) \
-    LAPSE_GUARD_(lapse_span *, lapse_span_close_guard_) = lapse_span_entered_(LAPSE_SPAN_AT(level, target, __VA_ARGS__))
+    LAPSE_GUARD_(lapse_span *, lapse_span_close_guard_) = lapse_span_begun_(LAPSE_SPAN_AT(level, target, __VA_ARGS__))
 
 /* LAPSE_INSTRUMENT("db", table, rows) is a scoped span named after the function, with a field for each of up to 12
  * expressions after the target. */
@@ -56,6 +56,11 @@ LAPSE_EVENT_API void lapse_emit_span_enter(lapse_span *span);
 LAPSE_EVENT_API void lapse_emit_span_exit(lapse_span *span);
 LAPSE_EVENT_API void lapse_emit_span_close(lapse_span *span);
 LAPSE_EVENT_API void lapse_emit_span_record(lapse_span *span, const struct lapse_field *fields, size_t count);
+
+/* For scoped spans, which need read the clock only twice. The first enters a span that the thread has just created,
+ * and the second exits and closes one. */
+LAPSE_EVENT_API void lapse_emit_span_begin(lapse_span *span);
+LAPSE_EVENT_API void lapse_emit_span_end(lapse_span *span);
 
 /* Begins a turn on this thread. A span may be entered again before it is exited, and on several threads at once. */
 static inline void lapse_span_enter(lapse_span *span)
@@ -94,6 +99,13 @@ static inline lapse_span *lapse_span_entered_(lapse_span *span)
     return span;
 }
 
+static inline lapse_span *lapse_span_begun_(lapse_span *span)
+{
+    if (span)
+        lapse_emit_span_begin(span);
+    return span;
+}
+
 static inline void lapse_span_exit_guard_(lapse_span *const *span)
 {
     lapse_span_exit(*span);
@@ -101,8 +113,8 @@ static inline void lapse_span_exit_guard_(lapse_span *const *span)
 
 static inline void lapse_span_close_guard_(lapse_span *const *span)
 {
-    lapse_span_exit(*span);
-    lapse_span_close(*span);
+    if (*span)
+        lapse_emit_span_end(*span);
 }
 
 #ifdef __cplusplus
