@@ -3,6 +3,7 @@ import re
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from tools import (
     ISOLATED,
@@ -156,11 +157,13 @@ def measure_realistic() -> None:
             )
             check_trace("trace.lapse", batches * scopes)
         stalls = lapse_json("info")["stalls"]
+        packed_bytes = Path("trace.lapse").stat().st_size / (batches * scopes)
     slowdown = statistics.median(on / off - 1 for off, on in pairs)
     apart_ns = statistics.median(off for off, _ in pairs) / scopes * 1e9
     print(
         f"Realistic program, with 402 names and a scope every {apart_ns:.0f} ns: {slowdown:.1%} slower, "
-        f"or {times(slowdown * apart_ns / floor_ns())} the floor a scope."
+        f"or {times(slowdown * apart_ns / floor_ns())} the floor a scope. "
+        f"It packs to {packed_bytes:.1f} bytes a scope."
     )
     print(
         f"Its {stalls['count']} stalls took {stalls['total_ns'] / stalls['count'] / 1000:.0f} µs on average, "
