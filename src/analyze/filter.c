@@ -38,6 +38,11 @@ bool patterns_match_name(const char *const *patterns, const struct model *model,
     return false;
 }
 
+bool patterns_match_domain(const char *const *patterns, const struct model *model, uint32_t domain)
+{
+    return patterns_match(patterns, model_domain(model, domain)) || (!domain && g_strv_contains(patterns, "default"));
+}
+
 static bool lists_number(const char *const *patterns, const char *prefix, int64_t number)
 {
     g_autofree char *text = g_strdup_printf("%s%" G_GINT64_FORMAT, prefix, number);

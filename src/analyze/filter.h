@@ -24,6 +24,7 @@ bool filter_is_none(const struct filter *filter);
 /* Whether the list is NULL, or a pattern in it matches. */
 bool patterns_match(const char *const *patterns, const char *text);
 bool patterns_match_name(const char *const *patterns, const struct model *model, uint32_t name);
+bool patterns_match_domain(const char *const *patterns, const struct model *model, uint32_t domain);
 bool patterns_match_thread(const char *const *patterns, const struct model *model, uint32_t thread);
 bool patterns_match_process(const char *const *patterns, const struct model *model, uint32_t process);
 

@@ -67,6 +67,7 @@ struct span_life {
     struct point created;
     int64_t closed_ns;
     int64_t busy_ns; /* the time for which it was entered on at least one thread */
+    int64_t idle_ns; /* and for which it was not, leaving out any in which a ring may have overwritten its turns */
     uint64_t turns;
     uint64_t id;
     uint64_t parent;
@@ -83,6 +84,7 @@ struct lock_time {
     uint64_t id;
     enum lock_phase phase;
     bool is_open;
+    bool is_running; /* it went on past the window's end */
     bool is_clipped;
 };
 

@@ -8,7 +8,7 @@ const size_t command_count = G_N_ELEMENTS(commands);
 
 const struct flag filter_flags[] = {
     { "name", 0, "PATTERN", NULL, "only these names. A pattern takes * and ?, and any filter may be repeated" },
-    { "domain", 0, "PATTERN", NULL, "only these domains; '' is the global one" },
+    { "domain", 0, "PATTERN", NULL, "only these domains; '' or default is the global one" },
     { "category", 0, "PATTERN", NULL, "only these categories, by name or else by number" },
     { "thread", 0, "PATTERN", NULL, "only these threads, by name or kernel id" },
     { "process", 0, "PATTERN", NULL, "only these processes, by name, pid or rank:N" },

@@ -71,7 +71,7 @@ static bool consider(const struct model *model, enum subject subject, uint32_t i
     }
     case SUBJECT_DOMAIN:
         g_ptr_array_add(known, g_strdup(model_domain(model, id)));
-        return patterns_match(patterns, model_domain(model, id));
+        return patterns_match_domain(patterns, model, id);
     case SUBJECT_THREAD: {
         const struct thread *thread = model_thread(model, id);
         const char *name = thread_title(thread);

@@ -118,6 +118,8 @@ static int run_view(const struct call *call)
     struct page page = {
         .script = viewer_script, .style = viewer_style, .command = command->str, .filters = filters->str
     };
+    if (g_str_has_suffix(call_value(call, "output", ""), ".lapse"))
+        return complain("-o names the page to write, and would replace a trace.\nGive a name that ends in .html.");
     struct selection selection;
     if (!read_size(call, &page.most_bytes) || !selection_open(&selection, call, traces, count))
         return EXIT_UNUSABLE;

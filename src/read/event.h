@@ -40,7 +40,8 @@ enum event_kind {
 
 enum event_flag {
     /* From a checkpoint. A begin, start or new span then has its true, earlier time, out of order. A counter event
-     * corrects the total for events that were not read: it is no sample, and belongs to no scope. */
+     * corrects the total for events that were not read: it is no sample, and belongs to no scope. A span's close says
+     * that the true one was lost. */
     EVENT_RESTATED = 1,
     EVENT_RELEASED = 2,    /* on EVENT_RESOURCE */
     EVENT_PLACEHOLDER = 4, /* on EVENT_BEGIN: a scope that a checkpoint left out. It will be discarded, not ended */

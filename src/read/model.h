@@ -37,6 +37,7 @@ struct process {
     bool finished; /* false if it was killed, or is still running */
     bool running;
     int64_t last_ns;           /* its last sign of life so far; for a running process, the moment of reading */
+    int64_t whole_from_ns;     /* before this, a ring has overwritten the events of some thread; or 0 */
     double overhead_inside_ns; /* what recording adds to a scope's own duration; 0 if unknown */
     double overhead_around_ns; /* what a whole scope adds to its parent's */
 };

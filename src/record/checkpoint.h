@@ -9,12 +9,12 @@ enum { LAPSE_THREAD_RECORD_BYTES = LAPSE_THREAD_NAME_BYTES + 32 };
 struct lapse_checkpoint {
     const uint8_t *records; /* they last until the lock is released */
     size_t bytes;
-    bool is_complete;
+    uint32_t block_flags;
 };
 
 /* Restates what fits in `most_bytes`. From now on the lane looks for kept attributes where they lie in these records.
  */
-struct lapse_checkpoint lapse_checkpoint_draft(struct lapse_lane *lane, size_t most_bytes);
+struct lapse_checkpoint lapse_checkpoint_draft(struct lapse_lane *lane, size_t most_bytes, bool takes_census);
 
 uint8_t *lapse_checkpoint_put_thread(uint8_t *out, const struct lapse_lane *lane);
 

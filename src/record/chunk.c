@@ -61,10 +61,22 @@ void lapse_chunk_reopen(struct lapse_lane *lane)
         __atomic_store_n(&lane->block->flags, lane->block_flags & LAPSE_BLOCK_COMPLETE, __ATOMIC_SEQ_CST);
 }
 
+/* Whether reusing the chunk loses the last census, or ends that came after it. That is so about once a lap of a ring.
+ */
+static bool outdates_census(const struct lapse_lane *lane, const struct lapse_chunk *chunk)
+{
+    return lane->stream->ring_bytes && chunk->block->length &&
+           (chunk == lane->chunk || chunk->block->last_ticks >= lane->stream->census_ticks ||
+            chunk->block == lane->stream->census_block);
+}
+
 /* Makes `chunk` the lane's current one, which it may be already. The order of the stores is that of docs/format.md. */
 static void start_block(struct lapse_lane *lane, struct lapse_chunk *chunk)
 {
-    struct lapse_checkpoint checkpoint = lapse_checkpoint_draft(lane, chunk->bytes / 4);
+    bool takes_census = outdates_census(lane, chunk);
+    struct lapse_checkpoint checkpoint = lapse_checkpoint_draft(lane, chunk->bytes / 4, takes_census);
+    if (takes_census)
+        lane->stream->census_block = chunk->block;
     if (chunk != lane->chunk) {
         *(lane->chunk ? &lane->chunk->newer : &lane->oldest_chunk) = chunk;
         lane->chunk = chunk;
@@ -77,7 +89,8 @@ static void start_block(struct lapse_lane *lane, struct lapse_chunk *chunk)
     __atomic_store_n(&block->sequence, lane->sequence++, __ATOMIC_SEQ_CST);
     lane->near_id = 0;
     block->first_ticks = lane->ticks;
-    block->flags = lane->block_flags = checkpoint.is_complete ? LAPSE_BLOCK_COMPLETE : 0;
+    lane->block_flags = checkpoint.block_flags;
+    block->flags = lane->block_flags & LAPSE_BLOCK_COMPLETE;
     lane_commit(lane, lapse_put_bytes(lane_content(lane), checkpoint.records, checkpoint.bytes));
     lane->limit = (uint8_t *)block + chunk->bytes - SLACK_BYTES;
     lapse_lane_reconsider(lane);

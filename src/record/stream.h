@@ -27,6 +27,8 @@ struct lapse_stream {
     uint64_t ring_bytes;
     uint32_t ring_chunk_bytes;
     uint64_t ring_chunks_left; /* that may still be added */
+    uint64_t census_ticks;     /* of the last census */
+    const struct lapse_block *census_block;
 
     /* See record/definitions.h. */
     struct lapse_block *definitions;

@@ -1,7 +1,7 @@
 """The two promises: what was written against the first release, and what it stored, keep working.
 
-traces/ has recordings of program.c (packed, finished, killed and in a ring), a serial capture of firmware, and a written
-trace with the records that those lack. Between them they hold every record and entry of format 1. Beside each is what
+traces/ has recordings of program.c (packed, finished, killed and in a ring), a serial capture of firmware, and two written
+traces with the records that those lack. Between them they hold every record and entry of format 1. Beside each is what
 that release said of it. Later releases may add keys."""
 import json
 from pathlib import Path
@@ -31,7 +31,7 @@ def test_stored_trace_gives_its_stored_reports(trace):
 
 
 def test_there_are_stored_traces():
-    assert len(TRACES) >= 6
+    assert len(TRACES) >= 7
 
 
 @unsanitized

@@ -147,6 +147,27 @@ def test_filtered_trace_keeps_what_the_filter_shows_and_says_what_it_cannot():
     assert counts(export(trace, "db.lapse", "--domain", "db")) == {"db/query": 2}
 
 
+@pytest.mark.parametrize("path", ["copy.json", "copy.lapse"])
+def test_total_from_before_a_window_is_charged_to_no_scope(path):
+    trace = written.Trace()
+    trace.process().thread().begin(0, "frame").add(10, "bytes", 20).add(110, "bytes", 5).end(200)
+    window = ("--from", "100ns")
+    [cut], [whole] = (
+        report(*arguments, "--view", "counters")["counters"]
+        for arguments in [(export(trace.save(), path, *window),), ("trace.lapse", *window)]
+    )
+    assert cut == whole and (cut["last"], cut["samples"]) == (25, 1)
+
+
+def test_crash_inside_a_span_keeps_its_stack_and_its_fields():
+    trace = written.Trace()
+    thread = trace.process(finished=False).thread().span_new(0, "query", 1).span_enter(10, "query", 1)
+    thread.begin(20, "inner").amend(30, fields={"step": 1}).span_amend(40, 1, fields={"rows": 2}).mark(50, "last")
+    assert [
+        (row["name"], row["fields"]) for row in report(export(trace.save(), "copy.json"), "--view", "stacks")["stacks"]
+    ] == [("query", {"rows": 2}), ("inner", {"step": 1})]
+
+
 def test_traces_merge():
     lapse("export", samples.shop().save("a.lapse"), samples.shop().save("b.lapse"), "-o", "both.lapse")
     assert counts("both.lapse")["parse"] == 4

@@ -73,6 +73,7 @@ def test_second_run_does_not_disturb_one_that_is_still_going():
         (("no-such-command",), "no such command"),
         (("./plain",), "chmod +x"),
         (("plain",), "./plain"),
+        (("-o", "-", "true"), "standard output"),
         ((), "needs a command"),
         (("--ring", "lots", "true"), "lots"),
         (("--ring", "1K", "true"), "too small"),
@@ -88,6 +89,17 @@ def test_wrong_call_is_explained_and_leaves_nothing(arguments, words):
 def test_run_with_no_events_says_why_that_may_be():
     for result in (lapse("record", EVENTS, "nothing"), lapse("report")):
         assert "holds no events" in result.stderr and "TRACE_DISABLE" in result.stderr
+
+
+def test_filter_that_lets_nothing_through_is_named():
+    assert "LAPSE_FILTER=wran" in lapse("record", program("span_spans"), "basics", env={"LAPSE_FILTER": "wran"}).stderr
+
+
+def test_page_never_takes_the_place_of_a_trace():
+    for path in "a.lapse", "b.lapse":
+        record(EVENTS, "nothing", trace=path)
+    assert ".html" in lapse("view", "a.lapse", "-o", "b.lapse", status=2).stderr
+    assert counts("b.lapse") == {}
 
 
 def test_displacing_another_tool_is_said():

@@ -46,6 +46,7 @@ def test_text_has_units_and_csv_has_plain_numbers(shop):
         (("--name", "pa*"), {"parse": 2}),
         (("--name", "db/query", "--name", "a"), {"db/query": 2, "a": 1}),
         (("--domain", "pool"), {"pool/job": 2}),
+        (("--domain", "default", "--name", "?"), {"a": 1}),
         (("--category", "reads"), {"db/query": 1}),
         (("--thread", "worker"), {"pool/job": 1, "stuck": 0}),
         (("--process", "100", "--name", "copy"), {"copy": 1}),
@@ -134,12 +135,26 @@ def test_marks_counters_locks_spans_and_stacks(shop):
         ("query", 1),
         ("parse", 2),
     ]
+    assert pick(report(shop, "--view", "stacks", "--to", "3220ns")["stacks"], "kind", "name", "open_ns") == [
+        ("lock hold", "cart", 120),
+        ("lock wait", "cart", 20),
+    ]
 
 
 def test_info(shop):
     found = info(shop)
     assert (found["command"], found["duration_ns"], found["stalls"]["max_ns"]) == ("shop --open", 6000, 40)
     assert pick(found["resources"], "name", "type", "id") == [("cart mutex", "pthread mutex", "0xabc")]
+
+
+def test_instant_that_ties_with_another_copys_scope_is_inside_it():
+    for scopes_first in False, True:
+        trace = written.Trace()
+        threads = [trace.process(pid=7, key=1).thread() for _ in range(2)]
+        instants, scopes = reversed(threads) if scopes_first else threads
+        scopes.scope(10, 20, "pushed").scope(30, 30, "pushed")
+        instants.mark(10, "in").mark(20, "in").mark(25, "out").mark(30, "in")
+        assert marks(trace.save(), "--inside", "pushed") == {"in": 3}
 
 
 def test_by_thread(shop):

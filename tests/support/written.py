@@ -423,6 +423,13 @@ class Thread:
     def stall(self, at, ticks):
         return self._put(at, 20, ticks)
 
+    def carry(self, at, name, total):
+        return self._put(at, 29, self.process.label(name), float(total))
+
+    def census(self, at, *open_ids):
+        self.flags |= PAST
+        return self._put(at, 30, at, values(*open_ids))
+
     def exit(self, at):
         self._put(at, 21).stack = []
         return self

@@ -37,6 +37,21 @@ def test_names_enclosing_scopes_and_totals_are_right_after_wrapping(ring):
     assert problems(trace) == {"overwritten_events": FINISHED - kept_events(trace)}
 
 
+@pytest.mark.parametrize("ring", ["16K", "1M"])
+@pytest.mark.parametrize("window", [(), ("--from", "1ms")])
+def test_what_another_thread_ended_is_not_open_once_that_end_is_overwritten(ring, window):
+    trace = record(RING, "hands_over", flags=("--ring", ring))
+    assert [row["name"] for row in report(trace, "--view", "stacks", *window)["stacks"]] == ["hung"]
+    assert [row["name"] for row in report(trace, "--view", "spans", *window)["spans"]] == ["busy"]
+
+
+def test_overwritten_turns_are_not_idle_time():
+    trace = record(RING, "hands_over", flags=("--ring", "64K"))
+    [span] = report(trace, "--view", "spans")["spans"]
+    [(kept_ns,)] = sql(trace, "SELECT (SELECT end_ns FROM spans) - min(start_ns) FROM scopes WHERE kind = 'turn'")
+    assert span["clipped"] == 1 and kept_ns <= span["busy_ns"] + span["idle_ns"] < span["lifetime_ns"]
+
+
 @pytest.mark.parametrize("scenario", ["wraps", "short_threads"])
 def test_space_is_bounded_and_used(scenario):
     run(RING, scenario, env={"LAPSE_OUTPUT": "trace.lapse", "LAPSE_RING": "1M"})

@@ -49,8 +49,9 @@ static void conclude(struct walker *walker, GSList **list, GSList *link, struct 
     if (!pending->is_wanted || !window_meets(walker, pending->start.time_ns, time.end_ns))
         return;
     time.start = pending->start;
-    time.is_open = time.is_open && time.end_ns <= walker->to_ns;
-    time.is_clipped = time.start.time_ns < walker->from_ns || time.end_ns > walker->to_ns;
+    time.is_running = time.end_ns > walker->to_ns;
+    time.is_open = time.is_open && !time.is_running;
+    time.is_clipped = time.start.time_ns < walker->from_ns || time.is_running;
     time.start.time_ns = window_clamp(walker, time.start.time_ns);
     time.end_ns = MAX(window_clamp(walker, time.end_ns), time.start.time_ns);
     walker->selection->matched++;

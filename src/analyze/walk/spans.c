@@ -6,6 +6,7 @@ struct span {
     uint64_t id;
     struct span_life life;
     int64_t busy_since_ns;
+    int64_t whole_from_ns; /* its process's */
     uint32_t open_turns;
     bool is_wanted;
     bool is_closed;
@@ -16,6 +17,8 @@ static void charge_busy_time(struct walker *walker, struct span *span, int64_t t
     time_ns = MAX(window_clamp(walker, time_ns), span->busy_since_ns);
     if (span->open_turns)
         span->life.busy_ns += time_ns - span->busy_since_ns;
+    else
+        span->life.idle_ns += MAX(time_ns - MAX(span->busy_since_ns, span->whole_from_ns), 0);
     span->busy_since_ns = time_ns;
 }
 
@@ -33,7 +36,7 @@ static void conclude(struct walker *walker, struct span *span, int64_t time_ns, 
     struct span_life life = span->life;
     if (span->is_wanted && window_meets(walker, life.created.time_ns, time_ns)) {
         life.is_open = is_open && time_ns <= walker->to_ns;
-        life.is_clipped = life.created.time_ns < walker->from_ns || time_ns > walker->to_ns;
+        life.is_clipped = life.created.time_ns < MAX(walker->from_ns, span->whole_from_ns) || time_ns > walker->to_ns;
         life.created.time_ns = window_clamp(walker, life.created.time_ns);
         life.closed_ns = span->busy_since_ns;
         walker->selection->matched++;
@@ -58,6 +61,7 @@ void walk_spans_create(struct walker *walker, const struct event *event)
         .id = event->id,
         .life = { .created = walker_point(walker, event), .id = event->id, .parent = event->parent },
         .busy_since_ns = window_clamp(walker, event->time_ns),
+        .whole_from_ns = model_process(walker->model, walker->threads[event->thread].process)->whole_from_ns,
         .is_wanted = walker_wants(walker, event, event->attributes),
     };
     span->life.created.scope = NULL;
@@ -102,6 +106,7 @@ void walk_spans_close(struct walker *walker, const struct event *event)
     struct span *span = g_hash_table_lookup(walker->spans, &event->id);
     if (span) {
         g_hash_table_remove(walker->spans, span);
+        span->is_wanted &= !(event->flags & EVENT_RESTATED);
         conclude(walker, span, event->time_ns, false);
     }
 }

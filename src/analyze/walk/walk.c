@@ -46,7 +46,7 @@ static void learn_definitions(struct walker *walker)
         walker->labels[walker->label_count] = (struct label_facts){
             .name = name,
             .passes = patterns_match_name(filter->names, model, name) &&
-                      patterns_match(filter->domains, model_domain(model, model_name(model, name)->domain)),
+                      patterns_match_domain(filter->domains, model, model_name(model, name)->domain),
             .is_inside = filter->inside && patterns_match_name(filter->inside, model, name),
         };
     }

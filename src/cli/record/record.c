@@ -105,6 +105,11 @@ static void explain_missed_capture(const struct model *model, const char *range)
              names->len ? list : "none", suggestion ? " " : "", suggestion ? suggestion : "");
 }
 
+static char *as_argument(const char *path)
+{
+    return strpbrk(path, " '\"$&;()*?") ? g_shell_quote(path) : g_strdup(path);
+}
+
 static void tell_of_trace(const struct call *call, const char *path, const char *program)
 {
     g_autoptr(GError) error = NULL;
@@ -112,16 +117,20 @@ static void tell_of_trace(const struct call *call, const char *path, const char 
     if (!trace)
         return;
     const char *range = call_value(call, "capture-range", NULL);
-    g_autofree char *quoted = g_shell_quote(path);
+    const char *filter = g_getenv("LAPSE_FILTER");
+    g_autofree char *argument = as_argument(path);
     if (has_events(trace))
-        complain("wrote %s. To see where the time went: lapse report %s", path,
-                 strpbrk(path, " '\"$&;()*?") ? quoted : path);
+        complain("wrote %s. To see where the time went: lapse report %s", path, argument);
     else if (range)
         explain_missed_capture(trace_model(trace), range);
     else if (call_has(call, "domain") || call_has(call, "exclude-domain"))
         complain("%s holds no events: %s made no call in the chosen domains.\n"
                  "Record without --domain and --exclude-domain to see which it uses.",
                  path, program);
+    else if (filter && *filter)
+        complain("%s holds no events: %s made no call that LAPSE_FILTER=%s lets through.\n"
+                 "A word that is no level is taken for a target. Record without it to see all spans.",
+                 path, program, filter);
     else
         warn_of_no_events(path, program);
     trace_close(trace);
@@ -135,6 +144,9 @@ static int run_record(const struct call *call)
     uint64_t ring_bytes = 0;
     if (!count)
         return complain("record needs a command to run.\nFor example: lapse record -- ./app");
+    if (g_str_equal(path, "-"))
+        return complain("a recording needs a path, and can't go to standard output.\n"
+                        "Record it first; `lapse export` can then write there.");
     if (!call_size(call, "ring", &ring_bytes))
         return EXIT_UNUSABLE;
     if (call_has(call, "ring") && ring_bytes < LEAST_RING_BYTES)
@@ -147,9 +159,10 @@ static int run_record(const struct call *call)
 
     g_auto(GStrv) environment = environment_for(call, &folder, ring_bytes);
     int status = launch(command, environment);
+    g_autofree char *argument = as_argument(path);
     if (status != -1 && WIFSIGNALED(status))
-        complain("%s was killed by signal %d (%s). `lapse report --view stacks` shows what it had open.", command[0],
-                 WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+        complain("%s was killed by signal %d (%s). To see what it had open: lapse report --view stacks %s", command[0],
+                 WTERMSIG(status), g_strsignal(WTERMSIG(status)), argument);
     if (run_folder_close(&folder, status) && status != -1)
         tell_of_trace(call, path, command[0]);
     return status == -1 ? EXIT_UNUSABLE : WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);

@@ -176,7 +176,7 @@ static void write_end(void *context, const struct slice *slice)
 {
     struct chrome *chrome = context;
     bool has_arguments = false;
-    if (slice->flags == INSTANCE_OPEN && !slice->is_amended)
+    if (slice->flags == INSTANCE_OPEN)
         return;
     open_event(chrome, slice->id ? 'e' : 'E', slice->thread, slice->end_ns);
     if (slice->id)
@@ -199,7 +199,9 @@ static void write_counter(void *context, const struct counter_sample *sample)
         append_json_string(key(chrome, "id"), model_domain(chrome->model, name->domain));
         append_json_string(key(chrome, DIALECT_DOMAIN), model_domain(chrome->model, name->domain));
     }
-    if (sample->is_delta && !sample->is_restated)
+    if (sample->is_restated)
+        g_string_append(key(chrome, DIALECT_CARRIED), "true");
+    else if (sample->is_delta)
         append_real(key(chrome, DIALECT_DELTA), sample->amount);
     append_real(g_string_append(chrome->text, ",\"args\":{\"value\":"), sample->total);
     close_event(chrome, true);

@@ -312,10 +312,10 @@ static void write_mark(void *rewriter, const struct point *mark)
 
 static void write_counter(void *rewriter, const struct counter_sample *sample)
 {
-    bool is_delta = sample->is_delta && !sample->is_restated;
-    struct out_lane *lane = put_event(rewriter, is_delta ? LAPSE_CODE_ADD : LAPSE_CODE_SET, &sample->at);
+    enum lapse_code code = sample->is_restated ? LAPSE_CODE_CARRY : sample->is_delta ? LAPSE_CODE_ADD : LAPSE_CODE_SET;
+    struct out_lane *lane = put_event(rewriter, code, &sample->at);
     put_bytes(lane, sample->is_restated ? &sample->total : &sample->amount, sizeof(double));
-    lane->finished++;
+    lane->finished += !sample->is_restated;
 }
 
 static void write_resource(void *rewriter, const struct resource_name *resource)

@@ -250,7 +250,7 @@ static void write_end(void *perfetto, const struct slice *slice)
     event.track = slice->id ? claim_track(perfetto, slice) : thread_track(perfetto, slice->thread);
     if (slice->id)
         write_opening(perfetto, slice, PERFETTO__EVENT__TYPE__BEGIN, event.track);
-    if (slice->flags == INSTANCE_OPEN && (slice->id || !slice->is_amended))
+    if (slice->flags == INSTANCE_OPEN)
         return;
     annotate(perfetto, &event, slice, slice->is_amended && !slice->id);
     write_event(perfetto, &event, slice->end_ns);

@@ -1,6 +1,8 @@
-/* Turns a walk into slices. The first pass finds the scopes that cross, the earliest time, and all threads. */
+/* Turns a walk into slices. The first pass finds the scopes that cross or stay open, the earliest time, and all
+ * threads. */
 #include "output/export/slices.h"
 
+#include "analyze/attributes.h"
 #include "output/labels.h"
 
 #include <math.h>
@@ -12,6 +14,7 @@ struct slicer {
     uint64_t serial;       /* of the last instance to begin */
     GPtrArray *stacks;     /* for each thread, the serials of its open scopes that may yet nest */
     GByteArray *crossings; /* a bit for each serial */
+    GHashTable *unended;   /* the last attributes of what has no end to carry them, by serial */
     int64_t earliest_ns;
     uint64_t last_id;
 };
@@ -40,9 +43,17 @@ static void survey_begin(void *context, struct instance *instance)
     g_array_append_val(slicer->stacks->pdata[instance->thread], slicer->serial);
 }
 
+static uint16_t ending_of(const struct instance *instance)
+{
+    return instance->flags & (INSTANCE_OPEN | INSTANCE_ABANDONED | INSTANCE_LOST);
+}
+
 static void survey_end(void *context, struct instance *instance)
 {
     struct slicer *slicer = context;
+    if (ending_of(instance) == INSTANCE_OPEN && instance->attributes)
+        g_hash_table_insert(slicer->unended, GSIZE_TO_POINTER(instance->user[0]),
+                            (void *)attributes_share(instance->attributes));
     if (instance->kind > INSTANCE_TURN || crosses(slicer, instance->user[0]))
         return;
     GArray *stack = slicer->stacks->pdata[instance->thread];
@@ -78,6 +89,10 @@ static void write_begin(void *context, struct instance *instance)
     instance->user[0] = ++slicer->serial;
     instance->user[1] = mark_of(instance->attributes);
     struct slice slice = slice_of(slicer, instance);
+    const struct attributes *last = g_hash_table_size(slicer->unended)
+                                        ? g_hash_table_lookup(slicer->unended, GSIZE_TO_POINTER(slicer->serial))
+                                        : NULL;
+    slice.attributes = last ? last : slice.attributes;
     slicer->writer->begin(slicer->writer->context, &slice);
 }
 
@@ -88,7 +103,7 @@ static void write_end(void *context, struct instance *instance)
     struct slice slice = slice_of(slicer, instance);
     slice.thread = instance->end_thread;
     slice.end_ns = instance->end_ns - slicer->earliest_ns;
-    slice.flags = instance->flags & (INSTANCE_OPEN | INSTANCE_ABANDONED | INSTANCE_LOST);
+    slice.flags = ending_of(instance);
     slice.is_amended =
         instance->attributes && (instance->kind == INSTANCE_TURN || instance->user[1] != mark_of(instance->attributes));
     slicer->writer->end(slicer->writer->context, &slice);
@@ -188,12 +203,13 @@ bool slices_write(struct selection *selection, const struct slice_writer *writer
 {
     g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     g_autoptr(GByteArray) crossings = g_byte_array_new();
-    struct slicer slicer = {
-        .writer = writer, .model = trace_model(selection->trace), .stacks = stacks, .crossings = crossings
-    };
-    struct visitor survey = {
-        .context = &slicer, .begin = survey_begin, .end = survey_end, .ignores_attributes = true
-    };
+    g_autoptr(GHashTable) unended = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)attributes_release);
+    struct slicer slicer = { .writer = writer,
+                             .model = trace_model(selection->trace),
+                             .stacks = stacks,
+                             .crossings = crossings,
+                             .unended = unended };
+    struct visitor survey = { .context = &slicer, .begin = survey_begin, .end = survey_end };
     if (!walk(selection, &survey, error))
         return false;
     slicer.last_id = slicer.serial;

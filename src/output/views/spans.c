@@ -9,6 +9,7 @@ struct span_row {
     int64_t clipped;
     int64_t turns;
     int64_t busy_ns;
+    int64_t idle_ns;
     struct distribution lifetimes;
 };
 
@@ -28,6 +29,7 @@ static void count_span(void *context, const struct span_life *span)
     row->clipped += span->is_clipped;
     row->turns += (int64_t)span->turns;
     row->busy_ns = add_durations(row->busy_ns, MIN(span->busy_ns, lifetime_ns));
+    row->idle_ns = add_durations(row->idle_ns, MIN(span->idle_ns, lifetime_ns));
     distribution_add(&row->lifetimes, lifetime_ns);
 }
 
@@ -60,7 +62,7 @@ static void write_rows(struct report *report, const struct groups *groups)
         table_integer(table, row->turns);
         table_nanoseconds(table, lifetimes->sum_ns);
         table_nanoseconds(table, row->busy_ns);
-        table_nanoseconds(table, lifetimes->sum_ns - row->busy_ns);
+        table_nanoseconds(table, row->idle_ns);
         table_duration(table, distribution_mean_ns(lifetimes));
         table_nanoseconds(table, distribution_percentile_ns(lifetimes, 0.5));
         table_nanoseconds(table, distribution_percentile_ns(lifetimes, 0.99));

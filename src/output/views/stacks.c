@@ -37,8 +37,8 @@ static void keep_lock(void *items, const struct lock_time *lock)
                               .label = lock->start.label,
                               .start_ns = lock->start.time_ns,
                               .end_ns = lock->end_ns,
-                              .kind = lock_phase_name(lock->phase) };
-    if (lock->is_open)
+                              .kind = lock_phase_name(lock->phase == LOCK_HOLD ? LOCK_HOLD : LOCK_WAIT) };
+    if (lock->is_open || lock->is_running)
         g_array_append_val(items, item);
 }
 
@@ -89,7 +89,8 @@ static bool write_stacks(struct report *report, GError **error)
     };
     g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct open_item));
     g_array_set_clear_func(items, clear_item);
-    if (!walk(report->selection, &(struct visitor){ .context = items, .end = keep_instance, .lock = keep_lock }, error))
+    struct visitor visitor = { .context = items, .end = keep_instance, .lock = keep_lock, .reads_from_start = true };
+    if (!walk(report->selection, &visitor, error))
         return false;
     if (!items->len && report->options->style.format == TABLE_TEXT) {
         report_note(report, "No thread had anything open at the end.");

@@ -9,8 +9,10 @@
 #define DIALECT_PREFIX "lapse."
 #define DIALECT_FIELD DIALECT_PREFIX "field." /* goes before a user's key that itself starts with the prefix */
 #define DIALECT_DOMAIN DIALECT_PREFIX "domain"
-#define DIALECT_COLOR DIALECT_PREFIX "color"     /* "#AARRGGBB" */
-#define DIALECT_DELTA DIALECT_PREFIX "delta"     /* on a counter event: what was added to reach its value */
+#define DIALECT_COLOR DIALECT_PREFIX "color" /* "#AARRGGBB" */
+#define DIALECT_DELTA DIALECT_PREFIX "delta" /* on a counter event: what was added to reach its value */
+#define DIALECT_CARRIED \
+    DIALECT_PREFIX "carried" /* on a counter event: it is the total of earlier ones, and no sample */
 #define DIALECT_CROSSES DIALECT_PREFIX "crosses" /* on an async pair that stands for a scope of its thread */
 #define DIALECT_OPEN DIALECT_PREFIX "open"       /* on an end: the scope never ended, and was given up here */
 #define DIALECT_LOST DIALECT_PREFIX "lost"       /* on an end: the true end was lost */

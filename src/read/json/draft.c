@@ -60,6 +60,7 @@ static bool add_counters(struct import *import, const struct draft *draft, const
     uint32_t count = attributes_unpack_draft(&import->attributes, fields);
     struct record record = { .time_ns = draft->time_ns,
                              .kind = draft->has_delta ? RECORD_COUNTER_ADD : RECORD_COUNTER_EVENT,
+                             .flags = draft->flags & RECORD_CARRIED,
                              .thread = actor_of(import, draft, true)->index };
     size_t before = import->count;
     for (const struct lapse_field *field = fields; field < fields + count; field++) {

@@ -28,6 +28,7 @@ enum key {
     KEY_OPEN,
     KEY_LOST,
     KEY_KIND,
+    KEY_CARRIED,
 };
 
 enum { LONGEST_PATH = 1024 };
@@ -40,7 +41,7 @@ static bool starts_with(const struct json_token *token, const char *prefix)
 static enum key dialect_key(const struct json_token *token)
 {
     static const char *const keys[] = { DIALECT_DOMAIN, DIALECT_COLOR, DIALECT_DELTA, DIALECT_CROSSES,
-                                        DIALECT_OPEN,   DIALECT_LOST,  DIALECT_KIND };
+                                        DIALECT_OPEN,   DIALECT_LOST,  DIALECT_KIND,  DIALECT_CARRIED };
     for (size_t i = 0; i < G_N_ELEMENTS(keys) && starts_with(token, DIALECT_PREFIX); i++) {
         if (token->bytes == strlen(keys[i]) && starts_with(token, keys[i]))
             return KEY_DOMAIN + i;
@@ -108,10 +109,11 @@ static void read_dialect_value(struct event_object *object, enum key key, const 
         struct lapse_value number = parse_number(token->text, token->bytes);
         draft->has_delta = value_as_real(&number, &draft->delta);
     }
-    draft->flags |= key == KEY_CROSSES ? RECORD_CROSSES
-                    : key == KEY_OPEN  ? RECORD_OPEN
-                    : key == KEY_LOST  ? RECORD_LOST
-                                       : 0;
+    draft->flags |= key == KEY_CROSSES   ? RECORD_CROSSES
+                    : key == KEY_OPEN    ? RECORD_OPEN
+                    : key == KEY_LOST    ? RECORD_LOST
+                    : key == KEY_CARRIED ? RECORD_CARRIED
+                                         : 0;
     draft->is_decoration |= key == KEY_KIND;
 }
 

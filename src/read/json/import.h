@@ -28,6 +28,7 @@ enum record_flag {
     RECORD_CROSSES = 4,  /* see DIALECT_CROSSES */
     RECORD_OPEN = 8,     /* on an end, and once paired on its begin: see DIALECT_OPEN */
     RECORD_LOST = 16,    /* likewise DIALECT_LOST */
+    RECORD_CARRIED = 32, /* see DIALECT_CARRIED */
 };
 
 #define NEVER_ENDS INT64_MAX

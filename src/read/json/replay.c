@@ -157,10 +157,13 @@ static void play(struct replay *replay, const struct record *record)
         add_labelled(replay, EVENT_MARK, record);
         break;
     case RECORD_COUNTER_SET:
-    case RECORD_COUNTER_ADD:
-        add_labelled(replay, record->kind == RECORD_COUNTER_SET ? EVENT_COUNTER_SET : EVENT_COUNTER_ADD, record)
-            ->value = record->value;
+    case RECORD_COUNTER_ADD: {
+        struct event *event =
+            add_labelled(replay, record->kind == RECORD_COUNTER_SET ? EVENT_COUNTER_SET : EVENT_COUNTER_ADD, record);
+        event->value = record->value;
+        event->flags = record->flags & RECORD_CARRIED ? EVENT_RESTATED : 0;
         break;
+    }
     default:
         break;
     }

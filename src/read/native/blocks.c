@@ -45,6 +45,9 @@ void cursor_plan(struct pass *pass, struct cursor *cursor)
     if (has_window || lane->stream->snapshot_wall_ns)
         pass->worst_gap = MAX(pass->worst_gap, GAP_SKIPPED);
     pass->worst_gap = MAX(pass->worst_gap, opening_gap(lane));
+    struct process *process = model_process(pass->model, pass->process);
+    if (lane->block_count && opening_gap(lane) == GAP_OVERWRITTEN)
+        process->whole_from_ns = MAX(process->whole_from_ns, block_ns(cursor, 0));
     if (has_window) {
         cursor->is_needed = g_new(bool, lane->block_count + 1);
         for (size_t i = lane->block_count; i-- > 0;)

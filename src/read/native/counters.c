@@ -75,7 +75,7 @@ void counter_change(struct pass *pass, struct cursor *cursor, const struct recor
     uint32_t label = note_label(pass, cursor->stream, record->numbers[0]);
     struct share *share = share_of(pass, cursor, label);
     struct counter *counter = share->counter;
-    bool is_set = record->code == LAPSE_CODE_SET;
+    bool is_set = record->code != LAPSE_CODE_ADD;
     if (counter->coming_ticks > counter->set_ticks && counter->coming_ticks <= cursor->ticks)
         set_counter(counter, counter->coming_ticks, counter->value);
     if (is_set)
@@ -84,6 +84,7 @@ void counter_change(struct pass *pass, struct cursor *cursor, const struct recor
         set_share(share, share_sum(share) + record->reals[0]);
     struct event *event =
         emit_counter(pass, cursor, is_set ? EVENT_COUNTER_SET : EVENT_COUNTER_ADD, label, record->reals[0]);
+    event->flags = record->code == LAPSE_CODE_CARRY ? EVENT_RESTATED : 0;
     event->attributes = note_take(pass, cursor->stream, label);
 }
 

@@ -187,6 +187,12 @@ static bool decode_timed(struct pass *pass, struct cursor *cursor, const struct 
         cursor->finished++;
         counter_change(pass, cursor, record);
         return true;
+    case LAPSE_CODE_CARRY:
+        counter_change(pass, cursor, record);
+        return true;
+    case LAPSE_CODE_CENSUS:
+        census_take(pass, cursor, record);
+        return true;
     case LAPSE_CODE_RANGE_START:
     case LAPSE_CODE_SPAN_NEW: {
         bool is_span = record->code == LAPSE_CODE_SPAN_NEW;

@@ -132,6 +132,7 @@ struct pass {
     GHashTable *strands_by_tid; /* the latest of those with each kernel id */
     GHashTable *promised_names; /* kernel id to the name of the next thread that has it */
     GHashTable *opened;         /* the id of a range or span to struct opened */
+    GHashTable *censuses;       /* a stream to its latest struct census */
     GHashTable *counters;       /* name to struct counter */
     struct early_end early_ends[16];
     size_t early_end_count;
@@ -243,6 +244,10 @@ void span_close(struct pass *pass, struct cursor *cursor, uint64_t id);
 void opened_settle(struct pass *pass, struct cursor *cursor);
 /* Finds the ends, in the blocks that the cursor has just skipped, of what other lanes have open. */
 void opened_skim(struct pass *pass, struct cursor *cursor);
+void census_take(struct pass *pass, const struct cursor *cursor, const struct record *record);
+void census_free(void *census);
+/* At the end of a process, lets go of what a census shows to have ended. */
+void opened_finish(struct pass *pass);
 
 /* counters.c */
 

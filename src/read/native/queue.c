@@ -48,17 +48,26 @@ static uint64_t coming_scope_ticks(const struct cursor *cursor)
     return UINT64_MAX;
 }
 
-static bool are_begins_on_one_thread(const struct cursor *a, const struct cursor *b)
+static bool is_instant(enum lapse_code code)
 {
-    return a->waiting_code == LAPSE_CODE_BEGIN && b->waiting_code == LAPSE_CODE_BEGIN && a->view && b->view &&
-           a->view->strand == b->view->strand;
+    return code == LAPSE_CODE_MARK || code == LAPSE_CODE_SET || code == LAPSE_CODE_ADD;
+}
+
+/* Where a record goes beside an instant of the same time, which is taken to be inside the scope. */
+static int place_by_instant(enum lapse_code code)
+{
+    return (code == LAPSE_CODE_END) - (code == LAPSE_CODE_BEGIN || code == LAPSE_CODE_SPAN_ENTER);
 }
 
 static int compare(const struct cursor *a, const struct cursor *b)
 {
     if (a->waiting_ns != b->waiting_ns)
         return a->waiting_ns < b->waiting_ns ? -1 : 1;
-    if (are_begins_on_one_thread(a, b)) {
+    bool is_one_thread = a->view && b->view && a->view->strand == b->view->strand;
+    int places = place_by_instant(a->waiting_code) - place_by_instant(b->waiting_code);
+    if (is_one_thread && places && (is_instant(a->waiting_code) || is_instant(b->waiting_code)))
+        return places;
+    if (is_one_thread && a->waiting_code == LAPSE_CODE_BEGIN && b->waiting_code == LAPSE_CODE_BEGIN) {
         uint64_t first = coming_scope_ticks(a);
         uint64_t second = coming_scope_ticks(b);
         return (first < second) - (first > second);

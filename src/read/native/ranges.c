@@ -6,9 +6,14 @@ enum { MOST_OPENED = 1 << 24, MOST_SKEW_NS = 10000 };
 struct opened {
     bool is_span;
     uint32_t label;
-    const struct cursor *cursor; /* that started it */
-    uint64_t seen_ticks;         /* when it was last known to be open */
-    uint64_t restated;           /* the last resumption that restated it */
+    struct cursor *cursor; /* that started it */
+    uint64_t seen_ticks;   /* when it was last known to be open */
+    uint64_t restated;     /* the last resumption that restated it */
+};
+
+struct census {
+    uint64_t ticks;
+    GHashTable *ids;
 };
 
 /* A span and a range may have the same id. */
@@ -117,6 +122,15 @@ void span_close(struct pass *pass, struct cursor *cursor, uint64_t stream_id)
         emit_for(pass, cursor, EVENT_SPAN_CLOSE, id);
 }
 
+/* For one whose end is not in what was read. If that was only skipped, it ended outside the window. */
+static void emit_unseen_end(struct pass *pass, struct opened *opened, uintptr_t key, bool is_lost)
+{
+    if (opened->is_span)
+        emit_for(pass, opened->cursor, EVENT_SPAN_CLOSE, ~key)->flags = is_lost ? EVENT_RESTATED : 0;
+    else
+        emit_for(pass, opened->cursor, is_lost ? EVENT_RANGE_DISCARD : EVENT_RANGE_END, key);
+}
+
 void opened_settle(struct pass *pass, struct cursor *cursor)
 {
     GHashTableIter all;
@@ -125,11 +139,40 @@ void opened_settle(struct pass *pass, struct cursor *cursor)
     for (g_hash_table_iter_init(&all, pass->opened); g_hash_table_iter_next(&all, &key, (void **)&opened);) {
         if (opened->cursor != cursor || opened->restated == pass->resumptions)
             continue;
-        if (opened->is_span)
-            emit_for(pass, cursor, EVENT_SPAN_CLOSE, ~(uintptr_t)key);
-        else
-            emit_for(pass, cursor, cursor->gap == GAP_SKIPPED ? EVENT_RANGE_END : EVENT_RANGE_DISCARD, (uintptr_t)key);
+        emit_unseen_end(pass, opened, (uintptr_t)key, cursor->gap != GAP_SKIPPED);
         g_hash_table_iter_remove(&all);
+    }
+}
+
+void census_free(void *census)
+{
+    g_hash_table_unref(((struct census *)census)->ids);
+    g_free(census);
+}
+
+void census_take(struct pass *pass, const struct cursor *cursor, const struct record *record)
+{
+    struct census *census = g_hash_table_lookup(pass->censuses, cursor->stream);
+    if (census && census->ticks > record->numbers[0])
+        return;
+    census = g_new(struct census, 1);
+    *census = (struct census){ record->numbers[0], number_table_new(NULL) };
+    const uint8_t *ids = (const uint8_t *)record->text;
+    for (struct lapse_cursor in = { .at = ids, .end = ids + record->text_bytes }; in.at < in.end;)
+        g_hash_table_add(census->ids, number_key(distinct_id(cursor->stream, lapse_get_number(&in))));
+    g_hash_table_insert(pass->censuses, cursor->stream, census);
+}
+
+void opened_finish(struct pass *pass)
+{
+    GHashTableIter all;
+    void *key;
+    struct opened *opened;
+    for (g_hash_table_iter_init(&all, pass->opened); g_hash_table_iter_next(&all, &key, (void **)&opened);) {
+        const struct census *census = g_hash_table_lookup(pass->censuses, opened->cursor->stream);
+        if (census && opened->seen_ticks < census->ticks &&
+            !g_hash_table_contains(census->ids, key_of((uintptr_t)key, opened->is_span)))
+            emit_unseen_end(pass, opened, (uintptr_t)key, true);
     }
 }
 

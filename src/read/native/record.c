@@ -33,6 +33,8 @@ static const char layouts[64][6] = {
     [LAPSE_CODE_NEAR_SPAN_NEW] = "uss",
     [LAPSE_CODE_NEAR_SPAN_ENTER] = "us",
     [LAPSE_CODE_NEAR_SPAN_CLOSE] = "s",
+    [LAPSE_CODE_CARRY] = "ud",
+    [LAPSE_CODE_CENSUS] = "ut",
     [LAPSE_CODE_NAME] = "t",
     [LAPSE_CODE_CATEGORY] = "u",
     [LAPSE_CODE_COLOR] = "w",
@@ -145,7 +147,7 @@ bool record_next(struct lapse_cursor *in, struct record *record)
     record->dt = code_is_timed(code) ? lapse_get_number(in) : 0;
     if (!get_values(in, layouts[code], record))
         return false;
-    if (code >= LAPSE_CODE_SET_WHOLE && code_is_timed(code))
+    if (code >= LAPSE_CODE_SET_WHOLE && code <= LAPSE_CODE_NEAR_SPAN_CLOSE)
         expand(in, record);
     return true;
 }

@@ -25,7 +25,8 @@ static void leave_process(struct pass *pass)
     }
     g_clear_pointer(&pass->cursors, g_free);
     g_ptr_array_set_size(pass->queue, 0);
-    GHashTable *tables[] = { pass->strands, pass->strands_by_tid, pass->promised_names, pass->opened, pass->counters };
+    GHashTable *tables[] = { pass->strands, pass->strands_by_tid, pass->promised_names,
+                             pass->opened,  pass->censuses,       pass->counters };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_remove_all(tables[i]);
     pass->running = NULL;
@@ -113,6 +114,7 @@ static size_t native_read(struct source *source, const struct event **events, GE
             run(pass, cursor);
             continue;
         }
+        opened_finish(pass);
         leave_process(pass);
         if (pass->next_family == families->len)
             break;
@@ -151,7 +153,8 @@ static void native_close(struct source *source)
     leave_process(pass);
     g_clear_error(&pass->error);
     g_clear_pointer(&pass->prefetcher, prefetcher_free);
-    GHashTable *tables[] = { pass->strands, pass->strands_by_tid, pass->promised_names, pass->opened, pass->counters };
+    GHashTable *tables[] = { pass->strands, pass->strands_by_tid, pass->promised_names,
+                             pass->opened,  pass->censuses,       pass->counters };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_ptr_array_unref(pass->queue);
@@ -189,6 +192,7 @@ struct source *native_source_open(struct catalog *catalog)
     pass->strands_by_tid = number_table_new(NULL);
     pass->promised_names = number_table_new(NULL);
     pass->opened = number_table_new(g_free);
+    pass->censuses = g_hash_table_new_full(NULL, NULL, NULL, census_free);
     pass->counters = number_table_new(g_free);
     return &native->source;
 }

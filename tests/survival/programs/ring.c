@@ -51,3 +51,29 @@ SCENARIO(short_threads)
     for (int i = 0; i < 5000; i++)
         on_threads(1, be_quiet, NULL);
 }
+
+static lapse_range requests[10];
+static lapse_span *job;
+
+static void *finish_and_go_on(void *unused)
+{
+    for (int i = 1; i < 10; i++)
+        lapse_range_end(requests[i]);
+    lapse_span_close(job);
+    lapse_span *span = LAPSE_SPAN("db", "busy");
+    for (int i = 0; i < STEPS; i++) {
+        LAPSE_SCOPED_ENTER(span);
+    }
+    lapse_span_close(span);
+    return unused;
+}
+
+/* The main thread keeps the starts, and the other loses the ends. */
+SCENARIO(hands_over)
+{
+    for (int i = 0; i < 10; i++)
+        requests[i] = lapse_range_start(LAPSE_GLOBAL, i ? "served" : "hung");
+    job = LAPSE_SPAN("db", "job");
+    on_threads(1, finish_and_go_on, NULL);
+    _Exit(0);
+}

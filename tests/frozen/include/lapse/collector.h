@@ -17,7 +17,8 @@ LAPSE_EVENT_API void lapse_scope_begin(const char *key);
 LAPSE_EVENT_API void lapse_scope_begin_with(const char *key, const struct lapse_field *fields, size_t count);
 LAPSE_EVENT_API void lapse_scope_end(const char *key);
 
-/* Adds fields to the calling thread's innermost recorded scope, however that was begun. Keys may repeat. */
+/* Adds fields to the calling thread's innermost recorded scope, of those that were begun through this library rather
+ * than through NVTX's own calls. Keys may repeat. */
 LAPSE_EVENT_API void lapse_scope_add_fields(const struct lapse_field *fields, size_t count);
 
 LAPSE_EVENT_API void lapse_marker_record(const char *key);
