@@ -1,8 +1,8 @@
 """The two promises: what was written against the first release, and what it stored, keep working.
 
-traces/ has recordings of program.c (packed, finished, killed and in a ring), a serial capture of firmware, and two written
-traces with the records that those lack. Between them they hold every record and entry of format 1. Beside each is what
-that release said of it. Later releases may add keys."""
+traces/ has recordings of program.c (packed, finished, killed and in a ring), a serial capture of firmware, and two
+written traces with the records that those lack. Between them they hold every record and entry of format 1. Beside each
+is what that release said of it. Later releases may add keys."""
 import json
 from pathlib import Path
 

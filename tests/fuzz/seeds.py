@@ -17,7 +17,7 @@ def gapped():
         for start in range(10, 400, 10):
             thread.scope(start, start + 5, "step").add(start + 6, "sum", 1)
         thread.lost = {0, 3}
-        thread.exit(500).succeed(600, 7).range_end(700, 1)
+        thread.census(450, 1).carry(460, "sum", 3).exit(500).succeed(600, 7).range_end(700, 1)
     return trace
 
 

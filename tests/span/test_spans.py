@@ -116,15 +116,10 @@ def test_layer_has_its_own_storage_and_may_emit_events():
 
 def test_scoped_span_takes_no_stale_time():
     trace = record(SPANS, "scoped")
-    assert (
-        sql(
-            trace,
-            """SELECT life.name, life.start_ns <= turn.start_ns AND turn.end_ns <= life.end_ns, life.duration_ns > 990000,
-                  life.start_ns - (SELECT max(time_ns) FROM marks WHERE time_ns <= life.start_ns) > 990000
-           FROM spans AS life JOIN scopes AS turn USING (span_id) WHERE life.name = 'outer'""",
-        )
-        == [("outer", 1, 1, 1)] * 2
-    )
+    query = """SELECT life.start_ns <= turn.start_ns AND turn.end_ns <= life.end_ns, life.duration_ns > 990000,
+                      life.start_ns - (SELECT max(time_ns) FROM marks WHERE time_ns <= life.start_ns) > 990000
+               FROM spans AS life JOIN scopes AS turn USING (span_id) WHERE life.name = 'outer'"""
+    assert sql(trace, query) == [(1, 1, 1)] * 2
     assert (paths(trace), problems(trace)) == ({"outer": 2, "outer;inner": 2}, {})
 
 
