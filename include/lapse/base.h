@@ -25,7 +25,7 @@ LAPSE_API extern uint32_t lapse_gate;
 enum lapse_gate_bit {
     LAPSE_GATE_RECORD = 1,       /* a recording is on */
     LAPSE_GATE_FORWARD = 2,      /* an NVTX tool is attached */
-    LAPSE_GATE_PAUSED = 8,       /* a recording is disabled: pushes and pops must still be matched */
+    LAPSE_GATE_PAUSED = 8,       /* a recording is disabled: pushes, pops and lock steps must still be matched */
     LAPSE_GATE_UNRESOLVED = 128, /* the environment has not been read yet */
     LAPSE_GATE_LAYERS = 0xFFFF00 /* a bit for each span layer that has been added */
 };

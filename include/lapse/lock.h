@@ -27,28 +27,34 @@ LAPSE_EVENT_API void lapse_emit_lock_acquire_failed(lapse_lock lock);
 LAPSE_EVENT_API void lapse_emit_lock_acquire_success(lapse_lock lock);
 LAPSE_EVENT_API void lapse_emit_lock_releasing(lapse_lock lock);
 
+/* A wait or hold that began before a pause still gets its end. */
+static inline bool lapse_follows_locks_(void)
+{
+    return lapse_gate_has(LAPSE_GATE_RECORD | LAPSE_GATE_FORWARD | LAPSE_GATE_PAUSED);
+}
+
 static inline void lapse_lock_acquire_start(lapse_lock lock)
 {
-    if (lapse_is_listening())
+    if (lapse_follows_locks_())
         lapse_emit_lock_acquire_start(lock);
 }
 
 static inline void lapse_lock_acquire_failed(lapse_lock lock)
 {
-    if (lapse_is_listening())
+    if (lapse_follows_locks_())
         lapse_emit_lock_acquire_failed(lock);
 }
 
 static inline void lapse_lock_acquire_success(lapse_lock lock)
 {
-    if (lapse_is_listening())
+    if (lapse_follows_locks_())
         lapse_emit_lock_acquire_success(lock);
 }
 
 /* Call it before the lock is given up. */
 static inline void lapse_lock_releasing(lapse_lock lock)
 {
-    if (lapse_is_listening())
+    if (lapse_follows_locks_())
         lapse_emit_lock_releasing(lock);
 }
 

@@ -181,7 +181,7 @@ void warn_of_problems(const struct model *model, const char *title)
 
 void warn_of_no_events(const char *title, const char *program)
 {
-    complain("%s holds no events: %s made no NVTX or lapse call.\n"
+    complain("%s holds no events: %s made no NVTX or lapse call, or none that the recording was to keep.\n"
              "If it was built with TRACE_DISABLE or NVTX_DISABLE, rebuild without it.",
              title, program);
 }

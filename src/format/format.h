@@ -167,6 +167,9 @@ enum lapse_lock_step {
     LAPSE_STEP_DESTROY,
 };
 
+/* Added to a step when the one before it may have come while nothing was recorded. */
+enum { LAPSE_STEP_EXCUSED = 8 };
+
 enum lapse_mistake {
     LAPSE_MISTAKE_UNMATCHED_END,
     LAPSE_MISTAKE_UNKNOWN_RANGE,

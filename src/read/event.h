@@ -39,12 +39,14 @@ enum event_kind {
 };
 
 enum event_flag {
-    /* From a checkpoint. A begin, start or new span then has its true, earlier time, out of order. A counter event
-     * corrects the total for events that were not read: it is no sample, and belongs to no scope. A span's close says
-     * that the true one was lost. */
+    /* From a checkpoint. A begin, start or new span then has its true, earlier time, out of order, and a begin has
+     * its age in `duration_ns`. A counter event corrects the total for events that were not read: it is no sample, and
+     * belongs to no scope. A span's close or a range's discard says that the true end was lost, and has the time at
+     * which it was last seen open. */
     EVENT_RESTATED = 1,
     EVENT_RELEASED = 2,    /* on EVENT_RESOURCE */
     EVENT_PLACEHOLDER = 4, /* on EVENT_BEGIN: a scope that a checkpoint left out. It will be discarded, not ended */
+    EVENT_EXCUSED = 8,     /* on EVENT_LOCK: the step before it may have come while nothing was recorded */
 };
 
 struct event {

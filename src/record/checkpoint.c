@@ -110,21 +110,21 @@ static void restate_slots(struct draft *draft)
     draft->is_complete &= !page;
 }
 
-/* Lists what any lane has open, or returns false if that is too much. One lane may keep a range's start long after
+/* Lists what any lane has open, unless that is too much. One lane may keep a range's start long after
  * another's ring has lost its end. */
-static bool put_census(struct draft *draft)
+static void put_census(struct draft *draft)
 {
     uint64_t ticks = draft->lane->stream->census_ticks = lapse_os_ticks() + draft->lane->skew_ticks;
     if (draft->lane->stream->lane_count < 2 || !lapse_slot_pages[0] || lapse_slot_pages[MOST_CENSUS_PAGES] ||
         draft->end - draft->at < RECORD_BYTES)
-        return false;
+        return;
     uint8_t *ids = draft->at + RECORD_BYTES, *end = ids;
     for (size_t number = 0; number < MOST_CENSUS_PAGES; number++) {
         const struct lapse_slot_page *page = lapse_slot_pages[number];
         for (size_t i = 0; page && i < LAPSE_PAGE_SLOTS; i++) {
             uint64_t id = atomic_load_explicit(&page->slots[i].id, memory_order_relaxed);
             if (id && draft->end - end < LAPSE_MAX_NUMBER_BYTES)
-                return false;
+                return;
             end = id ? lapse_put_number(end, id) : end;
         }
     }
@@ -132,7 +132,6 @@ static bool put_census(struct draft *draft)
     uint8_t *out = lapse_put_number(lapse_put_code(draft->at, LAPSE_CODE_CENSUS), 0);
     out = lapse_put_number(lapse_put_number(out, ticks), bytes);
     draft->at = (uint8_t *)memmove(out, ids, bytes) + bytes;
-    return true;
 }
 
 struct lapse_checkpoint lapse_checkpoint_draft(struct lapse_lane *lane, size_t most_bytes, bool takes_census)
@@ -147,7 +146,7 @@ struct lapse_checkpoint lapse_checkpoint_draft(struct lapse_lane *lane, size_t m
     draft.end = records + most_bytes;
     restate_counters(&draft);
     restate_slots(&draft);
-    uint32_t flags = draft.is_complete ? LAPSE_BLOCK_COMPLETE : 0;
-    flags |= takes_census && put_census(&draft) ? LAPSE_BLOCK_PAST : 0;
-    return (struct lapse_checkpoint){ records, (size_t)(draft.at - records), flags };
+    if (takes_census)
+        put_census(&draft);
+    return (struct lapse_checkpoint){ records, (size_t)(draft.at - records), draft.is_complete };
 }

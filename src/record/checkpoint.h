@@ -9,7 +9,7 @@ enum { LAPSE_THREAD_RECORD_BYTES = LAPSE_THREAD_NAME_BYTES + 32 };
 struct lapse_checkpoint {
     const uint8_t *records; /* they last until the lock is released */
     size_t bytes;
-    uint32_t block_flags;
+    bool is_complete;
 };
 
 /* Restates what fits in `most_bytes`. From now on the lane looks for kept attributes where they lie in these records.

@@ -89,8 +89,7 @@ static void start_block(struct lapse_lane *lane, struct lapse_chunk *chunk)
     __atomic_store_n(&block->sequence, lane->sequence++, __ATOMIC_SEQ_CST);
     lane->near_id = 0;
     block->first_ticks = lane->ticks;
-    lane->block_flags = checkpoint.block_flags;
-    block->flags = lane->block_flags & LAPSE_BLOCK_COMPLETE;
+    block->flags = lane->block_flags = checkpoint.is_complete ? LAPSE_BLOCK_COMPLETE : 0;
     lane_commit(lane, lapse_put_bytes(lane_content(lane), checkpoint.records, checkpoint.bytes));
     lane->limit = (uint8_t *)block + chunk->bytes - SLACK_BYTES;
     lapse_lane_reconsider(lane);

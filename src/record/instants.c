@@ -1,4 +1,4 @@
-/* Events that are whole in one record: marks, intervals, lock steps, names and mistakes. */
+/* Events that are whole in one record: marks, intervals, names and mistakes. */
 #include "record/note.h"
 #include "record/threads.h"
 
@@ -32,15 +32,6 @@ void lapse_record_interval(const struct lapse_note *note, lapse_label track, uin
     out = lapse_put_signed(lapse_put_number(out, track & LAPSE_LABEL_ID), (int64_t)(now_ns - start_ns));
     lane->block_flags |= LAPSE_BLOCK_PAST;
     finish(lane, lapse_put_number(out, end_ns - start_ns));
-}
-
-void lapse_record_lock(lapse_label name, uint64_t id, enum lapse_lock_step step)
-{
-    struct lapse_lane *lane = lane_open(name);
-    if (!lane)
-        return;
-    uint8_t *out = lapse_put_number(lane_stamp(lane, lane->at, LAPSE_CODE_LOCK), name & LAPSE_LABEL_ID);
-    finish(lane, lapse_put_number(lapse_put_number(out, id), step));
 }
 
 /* Names are written during a pause and outside the capture range too, since later events need them. */

@@ -30,7 +30,7 @@ static void begin_era(struct lapse_lane *lane)
     for (struct lapse_frame *frame = lane->top; frame > lane->frames; frame--)
         frame->flags = (frame->flags & LAPSE_FRAME_KIND) | LAPSE_FRAME_HIDDEN;
     lane->hidden_frames = (uint32_t)(lane->top - lane->frames);
-    lane->mistakes = lane->attach_delay = 0;
+    lane->mistakes = lane->attach_delay = lane->lock_count = 0;
     lane->era = lapse_recorder.era;
 }
 
@@ -117,12 +117,17 @@ bool lapse_lane_trigger(struct lapse_lane *lane, lapse_label label)
     if (!(label & LAPSE_LABEL_TRIGGER) || !lane->open_captures)
         return false;
     ++*lane->open_captures;
+    lapse_recorder.open_captures++;
     return true;
 }
 
 void lapse_lane_untrigger(struct lapse_lane *lane)
 {
-    if (lane->open_captures)
+    /* A clear or the exit may have closed it already. */
+    unsigned count = lane->open_captures ? lapse_recorder.open_captures : 0;
+    while (count && !atomic_compare_exchange_weak(&lapse_recorder.open_captures, &count, count - 1))
+        continue;
+    if (count)
         --*lane->open_captures;
 }
 

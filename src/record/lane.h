@@ -41,7 +41,7 @@ struct lapse_frame {
     struct lapse_kept kept;
 };
 
-enum { LAPSE_THREAD_NAME_BYTES = 255, LAPSE_RECENT_KEYS = 64 };
+enum { LAPSE_THREAD_NAME_BYTES = 255, LAPSE_RECENT_KEYS = 64, LAPSE_FOLLOWED_LOCKS = 32 };
 
 struct lapse_thread_name {
     uint8_t bytes;
@@ -116,7 +116,10 @@ struct lapse_lane {
     bool is_named;
     struct lapse_thread_name name;
 
-    struct lapse_recent_key recent_keys[LAPSE_RECENT_KEYS]; /* the thread's own, for record/note.c */
+    /* These are the thread's own again. */
+    struct lapse_recent_key recent_keys[LAPSE_RECENT_KEYS]; /* record/note.c */
+    uint64_t locks[LAPSE_FOLLOWED_LOCKS]; /* record/locks.c: an id for each recorded wait or hold, oldest first */
+    uint32_t lock_count;
 };
 
 extern LAPSE_HIDDEN LAPSE_THREAD_LOCAL struct lapse_lane *lapse_own_lane;

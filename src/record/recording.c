@@ -46,6 +46,7 @@ static void start_from_environment(const char *output)
                       output, cause);
         return;
     }
+    lapse_recorder.whole_era = lapse_recorder.era;
     /* So that the programs that this one starts join it, from whatever directory. */
     lapse_os_setting_pass_on("LAPSE_OUTPUT", lapse_recorder.destination->path);
     lapse_os_setting_pass_on("LAPSE_RUN", lapse_recorder.destination->run_id);
@@ -88,8 +89,17 @@ static void salvage(struct lapse_stream *stream)
         lapse_os_warn("the trace was deleted while it was being written, and can't be put back.");
 }
 
+/* The scopes that hold the capture range open will have no end, and the run's other processes go on. */
+static void close_captures(void)
+{
+    unsigned count = atomic_exchange(&lapse_recorder.open_captures, 0);
+    if (count && lapse_recorder.destination && lapse_recorder.destination->awaits_capture)
+        lapse_recorder.destination->control->open_captures -= count;
+}
+
 static void finish(void)
 {
+    close_captures();
     struct lapse_stream *stream = lapse_recorder.stream;
     if (!stream)
         return;
@@ -225,6 +235,7 @@ static int clear(void)
 {
     if (lapse_recorder.stream && lapse_recorder.stream->is_in_run_file)
         return -EACCES;
+    close_captures();
     end_era(true, lapse_recorder.mode);
     return 0;
 }

@@ -21,6 +21,8 @@ struct lapse_recorder {
     uint32_t process_id;
     uint32_t forks; /* between the first process and this one */
     uint32_t era;   /* changes at each start, stop, clear and fork. What began in another era has no end in this one */
+    _Atomic uint32_t whole_era;            /* one that has missed no lock step of the process, or 0. Needs no lock */
+    atomic_uint open_captures;             /* this process's part of the run's count. Needs no lock */
     struct lapse_destination *destination; /* NULL while off */
     struct lapse_stream *stream;           /* made for the era's first event */
     uint32_t streamless_era;               /* the last in which it could not be made */

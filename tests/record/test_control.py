@@ -1,7 +1,8 @@
 """<lapse/recording.h>."""
 from pathlib import Path
 
-from harness import counters, counts, info, marks, paths, problems, program, record, rows, run
+import pytest
+from harness import counters, counts, info, marks, paths, problems, program, record, rows, run, sql
 
 CONTROL = program("record_control")
 
@@ -26,6 +27,26 @@ def test_options_of_a_later_release_are_taken_only_at_their_defaults():
 def test_pause_gives_true_ends_and_matches_every_pop():
     trace = record(CONTROL, "pause_inside_scopes")
     assert (paths(trace), problems(trace)) == ({"before": 1, "before;pushed before": 1, "work": 2}, {})
+
+
+@pytest.mark.parametrize("clears", [False, True])
+def test_lock_times_get_their_true_ends_and_a_correct_program_no_blame(clears):
+    trace = record(CONTROL, "locks_across_edges", *["clear"] * clears)
+    assert problems(trace) == {}
+    assert sql(trace, "SELECT name, kind, open FROM locks ORDER BY 1, 2") == [
+        ("awaited", "failed lock wait", 0),
+        *([] if clears else [("cleared", "lock hold", 0), ("cleared", "lock wait", 0)]),
+        ("held", "lock hold", 0),
+        ("held", "lock wait", 0),
+    ]
+
+
+@pytest.mark.parametrize("how", ["clear", "exit"])
+def test_capture_range_closes_when_its_scope_is_given_up(how):
+    assert counts(record(CONTROL, "leave_capture_range", how, flags=("--capture-range", "step"))) == {
+        "step": 1,
+        "work": 1,
+    }
 
 
 def test_clear_forgets_events_totals_and_open_scopes():

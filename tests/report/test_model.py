@@ -19,6 +19,7 @@ class Call:
     end: int = 0
     children: list = field(default_factory=list)
     delta: int = 0
+    kinds: tuple = ()
 
     @property
     def length(self):
@@ -29,24 +30,26 @@ class Call:
         return self.length - sum(child.length for child in self.children)
 
 
-def make(seed):
+def make(seed, has_fields=False):
     """Steps are often 0, and sometimes too long for a short record. Blocks are small, so there are many."""
     chance = random.Random(seed)
     trace, calls = written.Trace(), []
     process = trace.process()
 
-    def call(thread, path):
+    def call(thread, path, kinds=()):
         def later():
             return thread.now + chance.choice([0, 0, chance.randrange(100), int(chance.lognormvariate(8, 3))])
 
-        made = Call((*path, chance.choice("abcde")), later())
+        made = Call((*path, chance.choice("abcde")), later(), kinds=(*kinds, len(calls) % 2))
         thread.begin(made.start, made.path[-1], inline=chance.random() < 0.1)
         for _ in range(chance.randrange(4) if len(path) < 6 else 0):
             delta = chance.randrange(-5, 10)
             thread.add(later(), "sum", delta)
             made.delta += delta
-            made.children.append(call(thread, made.path))
+            made.children.append(call(thread, made.path, made.kinds))
         made.end = later()
+        if has_fields:
+            thread.amend(made.end, fields={"kind": made.kinds[-1]})
         thread.end(made.end)
         calls.append(made)
         return made
@@ -89,6 +92,17 @@ def test_summary(seed):
         for key, share in ("median_ns", 0.5), ("p90_ns", 0.9), ("p99_ns", 0.99):
             assert row[key] == pytest.approx(lengths[math.ceil(share * len(lengths)) - 1], rel=0.01)
     assert sum(counts(trace).values()) == len(calls)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_only_its_own_group_hides_a_nested_call_from_the_total(seed):
+    trace, calls = make(seed, has_fields=True)
+    expected = Counter()
+    for call in calls:
+        *outer, group = zip(call.path, call.kinds)
+        expected[group] += 0 if group in outer else call.length
+    found = report(trace, "--group-by", "kind")["scopes"]
+    assert {(row["name"], row["group"]): row["total_ns"] for row in found} == expected
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -135,6 +135,7 @@ def test_marks_counters_locks_spans_and_stacks(shop):
         ("query", 1),
         ("parse", 2),
     ]
+    assert pick(report(shop, "--view", "locks", "--from", "3300ns")["locks"], "clipped", "hold_ns") == [(1, 200)]
     assert pick(report(shop, "--view", "stacks", "--to", "3220ns")["stacks"], "kind", "name", "open_ns") == [
         ("lock hold", "cart", 120),
         ("lock wait", "cart", 20),

@@ -427,7 +427,6 @@ class Thread:
         return self._put(at, 29, self.process.label(name), float(total))
 
     def census(self, at, *open_ids):
-        self.flags |= PAST
         return self._put(at, 30, at, values(*open_ids))
 
     def exit(self, at):

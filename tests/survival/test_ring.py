@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import written
 from harness import LAPSE, counters, counts, fields, lapse, marks, paths, problems, program, record, report, run, sql
 
 RING = program("survival_ring")
@@ -43,6 +44,17 @@ def test_what_another_thread_ended_is_not_open_once_that_end_is_overwritten(ring
     trace = record(RING, "hands_over", flags=("--ring", ring))
     assert [row["name"] for row in report(trace, "--view", "stacks", *window)["stacks"]] == ["hung"]
     assert [row["name"] for row in report(trace, "--view", "spans", *window)["spans"]] == ["busy"]
+
+
+def test_window_in_overwritten_time_invents_nothing():
+    trace = written.Trace()
+    process = trace.process(ring=65536)
+    quiet, busy = process.thread().range_start(10, "served", 1), process.thread().begin(0, "worker")
+    busy.range_end(20, 1).scope(30, 400, "step").new_block(lost=True).census(410).end(500)
+    quiet.mark(600, "last")
+    found = report(trace.save(), "--from", "100ns", "--to", "200ns")
+    assert [(row["name"], row["total_ns"], row["self_ns"]) for row in found["scopes"]] == [("worker", 100, 0)]
+    assert found["problems"]["overwritten_events"] == 2
 
 
 def test_overwritten_turns_are_not_idle_time():

@@ -106,7 +106,7 @@ static bool take_step(struct walker *walker, struct lock *lock, const struct eve
 void walk_locks_step(struct walker *walker, const struct event *event)
 {
     struct lock *lock = keyed_table_ensure(walker->locks, event->id, sizeof *lock);
-    if (!take_step(walker, lock, event) && window_holds(walker, event->time_ns))
+    if (!take_step(walker, lock, event) && !(event->flags & EVENT_EXCUSED) && window_holds(walker, event->time_ns))
         count_misorder(walker);
     if (!lock->waits && !lock->holds)
         g_hash_table_remove(walker->locks, &event->id);

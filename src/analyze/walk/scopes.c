@@ -209,7 +209,7 @@ void walk_scopes_begin(struct walker *walker, const struct event *event)
     struct thread_state *thread = &walker->threads[event->thread];
     if (!(event->flags & (EVENT_RESTATED | EVENT_PLACEHOLDER))) {
         walk_scopes_reach(walker, thread, event->time_ns, false);
-    } else if (event->time_ns >= walker->from_ns) {
+    } else if (event->time_ns >= walker->from_ns || event->time_ns + event->duration_ns > walker->from_ns) {
         thread->is_resuming = true;
         walk_scopes_reach(walker, thread, event->time_ns, false);
         thread->is_resuming = true;

@@ -10,6 +10,7 @@ struct lock_row {
     int64_t failures;
     int64_t waiting;
     int64_t held;
+    int64_t clipped;
     struct distribution waits; /* failed ones too */
     struct distribution holds;
 };
@@ -28,6 +29,7 @@ static void count_lock(void *rows, const struct lock_time *lock)
     bool is_hold = lock->phase == LOCK_HOLD;
     row->acquisitions += is_hold;
     row->failures += lock->phase == LOCK_FAILED_WAIT;
+    row->clipped += lock->is_clipped && !lock->is_open;
     if (lock->is_open)
         ++*(is_hold ? &row->held : &row->waiting);
     else
@@ -51,6 +53,7 @@ static bool write_locks(struct report *report, GError **error)
         { "failures", "Failed", 0 },
         { "still_waiting", "Still waiting", 1 },
         { "still_held", "Still held", 1 },
+        { "clipped", "Clipped", 1 },
         { "wait_ns", "Wait", 0 },
         { "wait_median_ns", "Median", 4 },
         { "wait_p90_ns", NULL, 0 },
@@ -78,6 +81,7 @@ static bool write_locks(struct report *report, GError **error)
         table_integer(table, row->failures);
         table_integer(table, row->waiting);
         table_integer(table, row->held);
+        table_integer(table, row->clipped);
         table_times(table, &row->waits);
         table_times(table, &row->holds);
     }

@@ -1,16 +1,32 @@
 /* The summary view: a row for each name, or for each group of its instances. */
 #include "analyze/summary.h"
+#include "analyze/keys.h"
 #include "output/labels.h"
 #include "output/views/group_column.h"
 
 struct group_row {
     struct group group;
+    uint32_t number; /* from 1, once it has had a nested instance */
     struct summary_row figures;
 };
 
 struct grouping {
     struct groups groups;
     const struct model *model;
+    GHashTable *nestings; /* of struct nesting */
+    uint32_t numbered_rows;
+};
+
+/* What a row has counted on one thread inside scopes of its name that are still open. Those may turn out to be of the
+ * same group, which is known only at their end. */
+struct nesting {
+    uint64_t key;
+    GArray *parts; /* of struct part, in order; one for each scope around them at most */
+};
+
+struct part {
+    int64_t start_ns;
+    int64_t total_ns;
 };
 
 static struct table *begin_table(struct report *report)
@@ -43,11 +59,44 @@ static void write_figures(struct table *table, const struct summary_row *row, do
     table_nanoseconds(table, durations->max_ns);
 }
 
+static void free_nesting(void *nesting)
+{
+    g_array_unref(((struct nesting *)nesting)->parts);
+    g_free(nesting);
+}
+
+/* What a scope adds to its group's total: its length, less what the group has counted inside it. */
+static int64_t total_in_group(struct grouping *grouping, struct group_row *row, const struct instance *instance)
+{
+    if (instance->flags & (INSTANCE_OPEN | INSTANCE_LOST))
+        return 0;
+    struct part own = { instance->start_ns, instance->end_ns - instance->start_ns };
+    int64_t added_ns = own.total_ns;
+    if (instance->kind > INSTANCE_TURN || (!row->number && !(instance->flags & INSTANCE_RECURSIVE)))
+        return added_ns;
+    row->number = row->number ? row->number : ++grouping->numbered_rows;
+    struct nesting *nesting =
+        keyed_table_ensure(grouping->nestings, key_of_pair(row->number, instance->thread), sizeof *nesting);
+    GArray *parts = nesting->parts = nesting->parts ? nesting->parts : g_array_new(false, false, sizeof own);
+    guint kept = parts->len;
+    for (; kept && g_array_index(parts, struct part, kept - 1).start_ns >= own.start_ns; kept--)
+        added_ns -= MIN(g_array_index(parts, struct part, kept - 1).total_ns, added_ns);
+    g_array_set_size(parts, kept);
+    struct part *last = kept ? &g_array_index(parts, struct part, kept - 1) : NULL;
+    if (last && (!instance->parent || last->start_ns >= instance->parent->start_ns))
+        last->total_ns = add_durations(last->total_ns, own.total_ns);
+    else
+        g_array_append_val(parts, own);
+    return added_ns;
+}
+
 static void count_in_group(void *context, struct instance *instance)
 {
     struct grouping *grouping = context;
     struct group_row *row = groups_row(&grouping->groups, grouping->model, instance->label, instance->attributes);
-    summary_row_add(&row->figures, instance);
+    struct instance counted = *instance;
+    counted.total_ns = total_in_group(grouping, row, instance);
+    summary_row_add(&row->figures, &counted);
 }
 
 static void write_group_rows(struct report *report, const struct groups *groups)
@@ -68,7 +117,8 @@ static void write_group_rows(struct report *report, const struct groups *groups)
 
 static bool write_groups(struct report *report, GError **error)
 {
-    struct grouping grouping = { .model = report->model };
+    g_autoptr(GHashTable) nestings = keyed_table_new(free_nesting);
+    struct grouping grouping = { .model = report->model, .nestings = nestings };
     groups_init(&grouping.groups, report->options->group_by, sizeof(struct group_row));
     bool is_walked = walk(report->selection, &(struct visitor){ .context = &grouping, .end = count_in_group }, error);
     if (is_walked)

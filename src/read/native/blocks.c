@@ -48,7 +48,8 @@ void cursor_plan(struct pass *pass, struct cursor *cursor)
     struct process *process = model_process(pass->model, pass->process);
     if (lane->block_count && opening_gap(lane) == GAP_OVERWRITTEN)
         process->whole_from_ns = MAX(process->whole_from_ns, block_ns(cursor, 0));
-    if (has_window) {
+    /* In a ring, an end that was skipped could not be told from one that was overwritten. */
+    if (has_window && !lane->stream->ring_bytes) {
         cursor->is_needed = g_new(bool, lane->block_count + 1);
         for (size_t i = lane->block_count; i-- > 0;)
             cursor->is_needed[i] = may_affect_window(pass, cursor, i) ||

@@ -54,6 +54,7 @@ static void settle_stack(struct pass *pass, struct cursor *cursor, struct restat
         if (!event)
             break;
         event->time_ns = timebase_clamped_ns(&cursor->stream->timebase, scope.ticks);
+        event->duration_ns = cursor_ns(cursor) - event->time_ns;
         event->flags = EVENT_RESTATED;
         event->id = restated->span ? distinct_id(cursor->stream, restated->span) : 0;
         event->attributes = restated->attributes;

@@ -141,11 +141,13 @@ static void decode_interval(struct pass *pass, struct cursor *cursor, const stru
 
 static bool decode_lock(struct pass *pass, struct cursor *cursor, const struct record *record)
 {
-    if (record->numbers[2] > LAPSE_STEP_DESTROY)
+    uint64_t step = record_lock_step(record);
+    if (step > LAPSE_STEP_DESTROY)
         return false;
     struct event *event = emit_labelled(pass, cursor, EVENT_LOCK, record->numbers[0]);
     event->id = distinct_id(cursor->stream, record->numbers[1]);
-    event->position = (uint32_t)record->numbers[2];
+    event->position = (uint32_t)step;
+    event->flags = record->numbers[2] & LAPSE_STEP_EXCUSED ? EVENT_EXCUSED : 0;
     return true;
 }
 
@@ -273,7 +275,7 @@ static bool must_wait(const struct pass *pass, struct cursor *cursor, const stru
         return false;
     cursor->waiting_ns = timebase_clamped_ns(&cursor->stream->timebase, cursor->ticks + record->dt);
     cursor->waiting_code = record->code;
-    cursor->waiting_value = record->code == LAPSE_CODE_LOCK ? record->numbers[2] : record->numbers[0];
+    cursor->waiting_value = record->code == LAPSE_CODE_LOCK ? record_lock_step(record) : record->numbers[0];
     return !queue_allows(pass, cursor);
 }
 

@@ -125,10 +125,12 @@ void span_close(struct pass *pass, struct cursor *cursor, uint64_t stream_id)
 /* For one whose end is not in what was read. If that was only skipped, it ended outside the window. */
 static void emit_unseen_end(struct pass *pass, struct opened *opened, uintptr_t key, bool is_lost)
 {
-    if (opened->is_span)
-        emit_for(pass, opened->cursor, EVENT_SPAN_CLOSE, ~key)->flags = is_lost ? EVENT_RESTATED : 0;
-    else
-        emit_for(pass, opened->cursor, is_lost ? EVENT_RANGE_DISCARD : EVENT_RANGE_END, key);
+    enum event_kind kind = opened->is_span ? EVENT_SPAN_CLOSE : is_lost ? EVENT_RANGE_DISCARD : EVENT_RANGE_END;
+    struct event *event = emit_for(pass, opened->cursor, kind, opened->is_span ? ~key : key);
+    if (is_lost) {
+        event->flags = EVENT_RESTATED;
+        event->time_ns = timebase_ns(&opened->cursor->stream->timebase, opened->seen_ticks);
+    }
 }
 
 void opened_settle(struct pass *pass, struct cursor *cursor)

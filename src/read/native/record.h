@@ -20,6 +20,11 @@ struct record {
 /* Returns false at the end, or at bytes that are no record. */
 bool record_next(struct lapse_cursor *in, struct record *record);
 
+static inline uint64_t record_lock_step(const struct record *record)
+{
+    return record->numbers[2] & ~(uint64_t)LAPSE_STEP_EXCUSED;
+}
+
 static inline bool code_is_timed(unsigned code)
 {
     return code < LAPSE_CODE_NAME;

@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static void emit(int count)
 {
@@ -125,4 +127,48 @@ SCENARIO(named_early)
     lapse_thread_name("early bird");
     CHECK(lapse_recording_start("trace.lapse", NULL) == 0);
     emit(1);
+}
+
+static void take(lapse_lock lock)
+{
+    lapse_lock_acquire_start(lock);
+    lapse_lock_acquire_success(lock);
+}
+
+SCENARIO(locks_across_edges)
+{
+    lapse_lock cleared = lapse_lock_create(LAPSE_GLOBAL, "cleared"), held = lapse_lock_create(LAPSE_GLOBAL, "held");
+    lapse_lock awaited = lapse_lock_create(LAPSE_GLOBAL, "awaited"), unseen = lapse_lock_create(LAPSE_GLOBAL, "unseen");
+    take(cleared);
+    if (arguments[0])
+        CHECK(lapse_recording_clear() == 0);
+    lapse_lock_releasing(cleared);
+    take(held);
+    lapse_lock_acquire_start(awaited);
+    lapse_recording_disable();
+    lapse_lock_acquire_failed(awaited);
+    lapse_lock_releasing(held);
+    take(held);
+    lapse_lock_releasing(held);
+    take(unseen);
+    CHECK(lapse_recording_enable() == 0);
+    lapse_lock_releasing(unseen);
+}
+
+SCENARIO(leave_capture_range)
+{
+    if (strcmp(arguments[0], "clear") == 0) {
+        TRACE_SCOPE("step");
+        CHECK(lapse_recording_clear() == 0);
+    } else if (fork() == 0) {
+        TRACE_SCOPE("step");
+        exit(0);
+    }
+    wait(NULL);
+    emit(10);
+    {
+        TRACE_SCOPE("step");
+        emit(1);
+    }
+    emit(100);
 }
