@@ -27,7 +27,7 @@ LAPSE_EVENT_API void lapse_emit_lock_acquire_failed(lapse_lock lock);
 LAPSE_EVENT_API void lapse_emit_lock_acquire_success(lapse_lock lock);
 LAPSE_EVENT_API void lapse_emit_lock_releasing(lapse_lock lock);
 
-/* A wait or hold that began before a pause still gets its end. */
+/* A wait or hold that began before a pause still gets its end, in the hosted tier. */
 static inline bool lapse_follows_locks_(void)
 {
     return lapse_gate_has(LAPSE_GATE_RECORD | LAPSE_GATE_FORWARD | LAPSE_GATE_PAUSED);

@@ -193,7 +193,8 @@ void selection_warn(const struct selection *selection)
     warn_of_problems(model, selection->title);
     if (selection->is_walked && !filter_is_none(&selection->filter))
         warn_of_filters(selection);
-    else if (selection->is_walked && !selection->seen)
+    else if (selection->is_walked && !selection->seen && !model->problems[PROBLEM_DROPPED_EVENTS] &&
+             !model->problems[PROBLEM_DAMAGED_BLOCKS])
         warn_of_no_events(selection->title, *model->command ? model->command : "the program");
     if (selection->is_walked && selection->subtracts_overhead && !knows_overhead(model))
         complain("%s holds no measure of the recorder's overhead, so none was subtracted.", selection->title);

@@ -77,6 +77,19 @@ void lapse_os_file_close(struct lapse_os_file *file)
     *file = (struct lapse_os_file){ .descriptor = -1 };
 }
 
+void lapse_os_file_put_down(struct lapse_os_file *file, const char *path)
+{
+    struct stat status;
+    if (!is_open_as(file, file->descriptor, &status))
+        return;
+    int probe = lapse_os_file_is_at(file, path) ? open_aside(path, 0) : -1;
+    if (probe < 0)
+        return;
+    close(probe);
+    close(file->descriptor);
+    file->descriptor = -1;
+}
+
 /* Writing past the limit would raise SIGXFSZ. */
 static bool is_within_limit(uint64_t end)
 {

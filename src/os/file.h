@@ -24,6 +24,9 @@ int lapse_os_file_check(struct lapse_os_file *file, const char *path);
 bool lapse_os_file_is_at(const struct lapse_os_file *file, const char *path);
 void lapse_os_file_close(struct lapse_os_file *file);
 
+/* Closes its descriptor if lapse_os_file_check() could open `path` again. */
+void lapse_os_file_put_down(struct lapse_os_file *file, const char *path);
+
 /* Writes the parts at `offset`, using them up, and adds to `*written` what it wrote even if it fails. */
 int lapse_os_write_at(int descriptor, struct iovec *parts, int count, uint64_t offset, uint64_t *written);
 int lapse_os_write_zeros_at(int descriptor, size_t bytes, uint64_t offset);

@@ -104,6 +104,12 @@ int lapse_destination_restore(struct lapse_destination *destination)
     return join_folder(destination, true);
 }
 
+void lapse_destination_put_down(struct lapse_destination *destination)
+{
+    if (!destination->is_control_in_use && lapse_path_join(scratch_path, destination->path, LAPSE_RUN_FILE) == 0)
+        lapse_os_file_put_down(&destination->run_file, scratch_path);
+}
+
 /* A control file that is in use stays mapped, for the threads that have not yet heard of the stop. */
 void lapse_destination_close(struct lapse_destination *destination)
 {

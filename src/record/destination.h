@@ -31,6 +31,9 @@ int lapse_destination_open(struct lapse_destination **destination, const char *p
 /* Makes the folder again, after it has been deleted. */
 int lapse_destination_restore(struct lapse_destination *destination);
 
+/* Gives back its descriptor, if no stream has borrowed that. */
+void lapse_destination_put_down(struct lapse_destination *destination);
+
 void lapse_destination_close(struct lapse_destination *destination);
 
 /* This process's arguments. The text lasts until the lock is released. */

@@ -28,16 +28,21 @@ static void follow(struct lapse_lane *lane, uint64_t *entry, uint64_t id, enum l
     }
 }
 
+/* It asks only once whether the step is wanted, since another thread may close the capture range at any moment. */
 LAPSE_OUT_OF_LINE static struct lapse_lane *open_slowly(struct lapse_lane *taken, lapse_label name, uint64_t id)
 {
     struct lapse_lane *lane = lapse_lane_enter(taken);
-    if (!lane || lapse_lane_wants(lane, name))
-        return lapse_lane_open_slowly(lane ? lane : lane_take(), name);
-    if (lane->mode != LAPSE_MODE_OFF && find(lane, id) && lapse_lane_make_room(lane))
+    bool is_due = lane ? lapse_lane_wants(lane, name) || (lane->mode != LAPSE_MODE_OFF && find(lane, id))
+                       : !(name & LAPSE_LABEL_EXCLUDED);
+    if (lane && is_due && name && lapse_lane_make_room(lane))
         return lane;
+    /* A step that meets the end of its recording is no loss to the next. */
+    if (is_due && (!lane || lane->epoch == atomic_load_explicit(lane->watch, memory_order_relaxed)))
+        lapse_state_drop();
     if (!(name & LAPSE_LABEL_EXCLUDED) && atomic_load_explicit(&lapse_recorder.whole_era, memory_order_relaxed))
         atomic_store_explicit(&lapse_recorder.whole_era, 0, memory_order_relaxed);
-    lane_give_back(lane);
+    if (lane)
+        lane_give_back(lane);
     return NULL;
 }
 

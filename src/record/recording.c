@@ -115,6 +115,16 @@ static void finish(void)
         salvage(stream);
 }
 
+/* A copy that is linked into a plug-in can't tell dlclose() from the exit, and each load would keep two descriptors. */
+static void put_down_descriptors(void)
+{
+    struct lapse_stream *stream = lapse_recorder.stream;
+    if (stream && !stream->is_in_run_file && !stream->appends && !stream->snapshots)
+        lapse_os_file_put_down(&stream->file, stream->path);
+    if (lapse_recorder.destination)
+        lapse_destination_put_down(lapse_recorder.destination);
+}
+
 /* The recording stays on, for later destructors and for threads that are still running. */
 __attribute__((destructor(101))) static void finish_at_exit(void)
 {
@@ -122,8 +132,10 @@ __attribute__((destructor(101))) static void finish_at_exit(void)
     if (!lapse_state_lock(&shield))
         return;
     /* The child of a vfork is in its parent's memory. */
-    if ((uint32_t)getpid() == lapse_recorder.process_id)
+    if ((uint32_t)getpid() == lapse_recorder.process_id) {
         finish();
+        put_down_descriptors();
+    }
     lapse_state_unlock(&shield);
 }
 

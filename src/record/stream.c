@@ -152,9 +152,11 @@ void lapse_stream_append(struct lapse_stream *stream, struct lapse_block header,
 {
     int result = descriptor_for_writing(stream);
     if (result >= 0) {
+        stream->appends++;
         lapse_state_release();
         result = write_sealed(stream, result, &header, content);
         lapse_state_reacquire();
+        stream->appends--;
     }
     if (result < 0)
         warn_of_loss(stream, result);

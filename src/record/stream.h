@@ -13,6 +13,7 @@ struct lapse_stream {
     uint64_t id;
     uint32_t users;     /* the recorder while this is its stream, each lane that is attached, and each snapshot */
     uint32_t snapshots; /* that are reading the file */
+    uint32_t appends;   /* that are writing to it */
     struct lapse_os_file file;
     bool is_in_run_file; /* among other processes' blocks */
     bool is_deleted;

@@ -2,7 +2,7 @@
 from pathlib import Path
 
 import pytest
-from harness import counters, counts, info, marks, paths, problems, program, record, rows, run, sql
+from harness import counters, counts, info, marks, paths, problems, program, record, report, rows, run, sql
 
 CONTROL = program("record_control")
 
@@ -39,6 +39,12 @@ def test_lock_times_get_their_true_ends_and_a_correct_program_no_blame(clears):
         ("held", "lock hold", 0),
         ("held", "lock wait", 0),
     ]
+
+
+def test_edge_of_a_capture_range_splits_no_lock_time():
+    trace = record(CONTROL, "lock_while_capture_range_flickers", flags=("--capture-range", "step"))
+    [lock] = report(trace, "--view", "locks")["locks"]
+    assert (lock["still_held"], lock["still_waiting"], problems(trace)) == (0, 0, {})
 
 
 @pytest.mark.parametrize("how", ["clear", "exit"])

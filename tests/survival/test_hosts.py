@@ -50,6 +50,11 @@ def test_plugin_at_the_address_of_an_unloaded_one_has_its_own_names():
     assert paths("trace.lapse") == {"host": 2, "host;first": 1, "host;second": 1}
 
 
+def test_plugin_with_its_own_copy_keeps_no_descriptor():
+    trace = record(HOSTS, "reloads", program("survival_private"))
+    assert (counts(trace), problems(trace)) == ({"private": 200}, {})
+
+
 def test_two_copies_of_lapse_nest_in_one_thread():
     trace = record(HOSTS, "plugins", program("survival_private"), program("survival_private"))
     assert (paths(trace), problems(trace)) == ({"host": 2, "host;private": 2}, {})

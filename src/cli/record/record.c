@@ -121,6 +121,8 @@ static void tell_of_trace(const struct call *call, const char *path, const char 
     g_autofree char *argument = as_argument(path);
     if (has_events(trace))
         complain("wrote %s. To see where the time went: lapse report %s", path, argument);
+    else if (trace_model(trace)->problems[PROBLEM_DROPPED_EVENTS])
+        warn_of_problems(trace_model(trace), path);
     else if (range)
         explain_missed_capture(trace_model(trace), range);
     else if (call_has(call, "domain") || call_has(call, "exclude-domain"))

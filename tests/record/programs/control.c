@@ -172,3 +172,24 @@ SCENARIO(leave_capture_range)
     }
     emit(100);
 }
+
+static atomic_bool is_done;
+
+static void *lock_and_unlock(void *unused)
+{
+    for (lapse_lock lock = lapse_lock_create(LAPSE_GLOBAL, "busy"); !is_done; lapse_lock_releasing(lock))
+        take(lock);
+    return unused;
+}
+
+SCENARIO(lock_while_capture_range_flickers)
+{
+    pthread_t other = start_thread(lock_and_unlock, NULL);
+    for (int i = 0; i < 500; i++) {
+        usleep(20);
+        TRACE_SCOPE("step");
+        usleep(20);
+    }
+    is_done = true;
+    join_thread(other);
+}

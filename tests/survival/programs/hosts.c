@@ -109,6 +109,17 @@ SCENARIO(plugins)
     puts(addresses[0] == addresses[1] ? "same address" : "moved");
 }
 
+SCENARIO(reloads)
+{
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 100, 100 }) == 0);
+    for (int i = 0; i < 200; i++) {
+        void *plugin = dlopen(arguments[0], RTLD_NOW);
+        CHECK(plugin);
+        ((void (*)(void))dlsym(plugin, "work"))();
+        CHECK(dlclose(plugin) == 0);
+    }
+}
+
 static atomic_long emitted;
 
 static void *emit_until_cancelled(void *unused)
