@@ -104,7 +104,7 @@ LAPSE_OUT_OF_LINE static void count_slowly(struct lapse_lane *taken, lapse_label
 /* Writing the bytes out is a good part of the cost, and most amounts are small whole numbers. */
 LAPSE_INLINE uint8_t *put_change(uint8_t *out, uint32_t label, uint32_t dt, double amount, bool is_delta)
 {
-    if (__builtin_fabs(amount) < INT32_MAX && amount == (int32_t)amount) {
+    if (LAPSE_LIKELY(__builtin_fabs(amount) < INT32_MAX) && LAPSE_LIKELY(amount == (int32_t)amount)) {
         out = lapse_put_number(lapse_put_code(out, is_delta ? LAPSE_CODE_ADD_WHOLE : LAPSE_CODE_SET_WHOLE), dt);
         return lapse_put_signed(lapse_put_number(out, label), (int32_t)amount);
     }

@@ -50,7 +50,21 @@ LAPSE_INLINE lapse_label label_find_renamed(lapse_label site, const char *name, 
     return found ? found->value : 0;
 }
 
-/* The same, but makes it. Returns 0 once the program has used too many, and then the name travels with its event. */
+/* The same, with no loop and so with few registers. It also returns 0 for a long name, or one that has a rival for
+ * its place in the table. */
+LAPSE_INLINE lapse_label label_glance(lapse_label site, const char *name, size_t bytes)
+{
+    const struct lapse_name_table *table = atomic_load_explicit(&lapse_names, memory_order_acquire);
+    if (LAPSE_UNLIKELY(bytes > 16 || !site || !name || !table))
+        return 0;
+    struct lapse_name_key key = name_key(site, name, bytes);
+    const struct lapse_name *found =
+        atomic_load_explicit(&table->slots[name_first_slot(table, &key)], memory_order_acquire);
+    return LAPSE_LIKELY(found) && LAPSE_LIKELY(name_is(found, &key)) ? found->value : 0;
+}
+
+/* As label_find_renamed(), but makes it. Returns 0 once the program has used too many, and then the name travels with
+ * its event. */
 lapse_label lapse_label_rename(lapse_label site, const char *name, size_t bytes);
 
 /* `site`, with what the selection says of a name that travels with its event. */

@@ -144,8 +144,8 @@ LAPSE_INLINE void lane_give_back(struct lapse_lane *lane)
 /* Whether the lane is up to date, records everything by the processor's counter, and has room. */
 LAPSE_INLINE bool lane_is_fast(const struct lapse_lane *lane)
 {
-    return (uintptr_t)lane->at < (uintptr_t)lane->fast_limit &&
-           lane->epoch == atomic_load_explicit(lane->watch, memory_order_relaxed);
+    return LAPSE_LIKELY((uintptr_t)lane->at < (uintptr_t)lane->fast_limit) &&
+           LAPSE_LIKELY(lane->epoch == atomic_load_explicit(lane->watch, memory_order_relaxed));
 }
 
 /* Brings a lane that was taken up to date, or finds the thread one. With NULL there is nothing to give back. */

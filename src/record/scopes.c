@@ -239,20 +239,23 @@ uint64_t lapse_record_scope_begin_note(const struct lapse_note *note)
     return begin_noted(note, 0, LAPSE_FRAME_TOKEN);
 }
 
-LAPSE_OUT_OF_LINE static uint64_t begin_newly_named(lapse_label site, const char *name, size_t name_bytes)
+LAPSE_OUT_OF_LINE static uint64_t begin_any_named(lapse_label site, const char *name, size_t name_bytes)
 {
+    lapse_label label = site && name ? label_find_renamed(site, name, name_bytes) : 0;
+    if (LAPSE_LIKELY(label))
+        return lapse_record_scope_begin(label);
     return lapse_record_scope_begin_note(&(struct lapse_note){ .label = site, .name = name, .name_bytes = name_bytes });
 }
 
 uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes)
 {
-    lapse_label label = site && name ? label_find_renamed(site, name, name_bytes) : 0;
-    return LAPSE_LIKELY(label) ? begin_token(label) : begin_newly_named(site, name, name_bytes);
+    lapse_label label = label_glance(site, name, name_bytes);
+    return LAPSE_LIKELY(label) ? begin_token(label) : begin_any_named(site, name, name_bytes);
 }
 
 void lapse_record_scope_end(uint64_t token)
 {
-    if (token)
+    if (LAPSE_LIKELY(token))
         end(token, LAPSE_FRAME_TOKEN);
 }
 
@@ -346,16 +349,19 @@ int lapse_record_push_note(uint32_t domain, const struct lapse_note *note)
                                      (struct lapse_value){ .type = note->payload.type, .as = note->payload.as });
 }
 
-LAPSE_OUT_OF_LINE static int push_newly_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)
+LAPSE_OUT_OF_LINE static int push_any_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)
 {
+    lapse_label label = site && name ? label_find_renamed(site, name, name_bytes) : 0;
+    if (LAPSE_LIKELY(label))
+        return lapse_record_push(domain, label);
     return lapse_record_push_note(domain,
                                   &(struct lapse_note){ .label = site, .name = name, .name_bytes = name_bytes });
 }
 
 int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)
 {
-    lapse_label label = site && name ? label_find_renamed(site, name, name_bytes) : 0;
-    return LAPSE_LIKELY(label) ? push(domain, label) : push_newly_named(domain, site, name, name_bytes);
+    lapse_label label = label_glance(site, name, name_bytes);
+    return LAPSE_LIKELY(label) ? push(domain, label) : push_any_named(domain, site, name, name_bytes);
 }
 
 int lapse_record_pop(uint32_t domain)
