@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import statistics
 from pathlib import Path
 
 import viewer
@@ -38,6 +39,10 @@ def per_scope(seconds: float, scopes: int, floor: float) -> str:
     return times(seconds * 1e9 / scopes / floor)
 
 
+def best_and_median(seconds: list[float], scopes: int, floor: float) -> str:
+    return f"{per_scope(statistics.median(seconds), scopes, floor)} (best {per_scope(min(seconds), scopes, floor)})"
+
+
 def packing_seconds(scopes: int) -> float:
     """From the command's end to that of `lapse record`."""
     remove("trace.lapse")
@@ -55,15 +60,17 @@ def with_lapse(scopes: int, floor: float) -> list[str]:
     # The larger export would be 11 GB, so it is thrown away as it is written.
     target = "trace.json" if scopes == SCOPES else os.devnull
     exports = []
-    for _ in range(3):
+    reports = []
+    for _ in range(9 if scopes == SCOPES else 3):
+        reports.append(run(LAPSE, "report").seconds)
         remove("trace.json")
         exports.append(run(LAPSE, "export", "--format", "chrome", "-o", target).seconds)
     if scopes == SCOPES:
         check_count("The export", int(run("grep", "-c", '"ph":"E"', target).output), scopes)
     return [
-        per_scope(median_seconds(LAPSE, "report"), scopes, floor),
+        best_and_median(reports, scopes, floor),
         f"{peak_mib(LAPSE, 'report'):.0f} MiB",
-        per_scope(sorted(exports)[1], scopes, floor),
+        best_and_median(exports, scopes, floor),
         f"{Path('trace.lapse').stat().st_size / scopes:.2f}",
         per_scope(packing, scopes, floor),
     ]

@@ -16,13 +16,13 @@ from tools import (
     lapse_json,
     print_table,
     program,
-    remove,
     run,
     scratch,
     times,
 )
 
 ROUNDS = 11
+PASSES = 21
 LTTNG_SESSION = """set -e
 mount -t tmpfs none /run; mount -t tmpfs none /dev/shm
 lttng-sessiond --no-kernel --quiet & daemon=$!
@@ -75,7 +75,7 @@ def command(name: str, case: Case, iterations: int) -> tuple[object, ...]:
 
 
 def under_lapse(case: Case) -> float | None:
-    iterations = 1_000_000
+    iterations = 1_000_000 if case.flags else 200_000  # a ring is timed once it has wrapped
     if not program(case.program).exists():
         return None
     if case.is_off:
@@ -136,30 +136,19 @@ TOOLS: dict[str, Callable[[Case], float | None]] = {
 }
 
 
-def measure_case(case: Case, tool: str) -> float | None:
-    """Lapse's figure is the median of three processes, since the layout of each one's memory moves it a little."""
-    ratios = []
-    for _ in range(3 if tool == "Lapse" else case.peers):
-        with scratch():
-            ratio = TOOLS[tool](case)
-        ratios += [] if ratio is None else [ratio]
-    return statistics.median(ratios) if ratios else None
+def measure_once(case: Case, tool: str) -> float | None:
+    with scratch():
+        return TOOLS[tool](case) if case.peers or tool == "Lapse" else None
 
 
 def measure_realistic() -> None:
-    batches, scopes = 2000, 801
-    pairs = []
+    batches, scopes = 40_000, 801
     with scratch():
-        for _ in range(9):
-            remove("trace.lapse")
-            pairs.append(
-                [float(run(*before, program("realistic"), batches).output) for before in ((), (LAPSE, "record"))]
-            )
-            check_trace("trace.lapse", batches * scopes)
+        figures = run(LAPSE, "record", program("realistic"), batches, "alternate").figures()
+        check_trace("trace.lapse", batches // 2 * scopes)
         stalls = lapse_json("info")["stalls"]
-        packed_bytes = Path("trace.lapse").stat().st_size / (batches * scopes)
-    slowdown = statistics.median(on / off - 1 for off, on in pairs)
-    apart_ns = statistics.median(off for off, _ in pairs) / scopes * 1e9
+        packed_bytes = Path("trace.lapse").stat().st_size / (batches // 2 * scopes)
+    slowdown, apart_ns = figures["slowdown"], figures["batch_ns"] / scopes
     print(
         f"Realistic program, with 402 names and a scope every {apart_ns:.0f} ns: {slowdown:.1%} slower, "
         f"or {times(slowdown * apart_ns / floor_ns())} the floor a scope. "
@@ -173,7 +162,14 @@ def measure_realistic() -> None:
 
 
 def measure() -> dict[str, dict[str, float | None]]:
-    ratios = {case.title: {tool: measure_case(case, tool) for tool in TOOLS} for case in CASES}
-    print_table(["", *TOOLS], ([title, *map(times, row.values())] for title, row in ratios.items()))
+    """Lapse's runs of a case are spread over the whole time, since a shared host is busy for seconds on end."""
+    passes = [{case.title: measure_once(case, "Lapse") for case in CASES} for _ in range(PASSES)]
+    ratios, rows = {}, []
+    for case in CASES:
+        own = [ratio for each in passes if (ratio := each[case.title]) is not None]
+        peers = {tool: measure_once(case, tool) for tool in TOOLS if tool != "Lapse"}
+        ratios[case.title] = {"Lapse": statistics.median(own) if own else None, **peers}
+        rows.append([case.title, *map(times, (min(own, default=None), *ratios[case.title].values()))])
+    print_table(["", "Lapse, best", "Lapse, median", *list(TOOLS)[1:]], rows)
     measure_realistic()
     return ratios

@@ -1,16 +1,17 @@
 /* What a tight loop hides: 400 call sites, with real work and cache misses between the events.
  *
- *     realistic BATCHES [EXTRA_PERCENT]
+ *     realistic BATCHES EXTRA_PERCENT|alternate
  *
- * Each batch looks up and sorts keys at every site. The program prints its median time for a
- * batch in seconds. EXTRA_PERCENT makes the scope "sort" that much slower, for the regression gate to find. */
+ * Each batch looks up and sorts keys at every site. EXTRA_PERCENT makes the scope "sort" that much slower, for the
+ * regression gate to find. With "alternate" it records every other group of batches, and prints the slowdown. */
 #include <lapse/trace.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { TABLE = 1 << 20, KEYS = 48, SORT_ROUNDS = 2 };
+enum { TABLE = 1 << 20, KEYS = 48, SORT_ROUNDS = 2, MOST_PAIRS = 1000 };
+enum { GROUP = 100 }; /* of batches: long enough to pay its share of the writing */
 
 static uint32_t table[TABLE];
 static uint32_t keys[KEYS];
@@ -59,21 +60,46 @@ static void batch(void)
     SITES_80("parse ") SITES_80("plan ") SITES_80("scan ") SITES_80("join ") SITES_80("send ")
 }
 
+static uint32_t time_group_us(void)
+{
+    uint64_t start_ns = lapse_now();
+    for (int i = 0; i < GROUP; i++)
+        batch();
+    return (uint32_t)((lapse_now() - start_ns) / 1000);
+}
+
+static uint32_t median(uint32_t *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare);
+    return values[count / 2];
+}
+
+/* The two groups of a pair are close in time, so whatever else slows the machine slows both. */
+static void alternate(size_t pairs)
+{
+    static uint32_t paused_us[MOST_PAIRS], per_million[MOST_PAIRS];
+    pairs = pairs < MOST_PAIRS ? pairs : MOST_PAIRS;
+    for (size_t pair = 0; pair < pairs; pair++) {
+        lapse_recording_disable();
+        paused_us[pair] = time_group_us();
+        lapse_recording_enable();
+        per_million[pair] = (uint32_t)(1e6 * time_group_us() / paused_us[pair]);
+    }
+    printf("{\"batch_ns\": %.0f, \"slowdown\": %.4f}\n", 1000.0 * median(paused_us, pairs) / GROUP,
+           median(per_million, pairs) / 1e6 - 1);
+}
+
 int main(int count, char **arguments)
 {
-    enum { GROUP = 100 }; /* of batches: long enough to pay its share of the writing */
-    size_t groups = count > 1 ? strtoul(arguments[1], NULL, 10) / GROUP : 0;
-    extra_percent = count > 2 ? strtol(arguments[2], NULL, 10) : 0;
-    uint32_t *times_us = calloc(groups + 1, sizeof *times_us);
-    for (size_t group = 0; group < groups; group++) {
-        uint64_t start_ns = lapse_now();
-        for (int i = 0; i < GROUP; i++)
-            batch();
-        times_us[group] = (uint32_t)((lapse_now() - start_ns) / 1000);
+    if (count != 3)
+        return 2;
+    size_t batches = strtoul(arguments[1], NULL, 10);
+    if (strcmp(arguments[2], "alternate") == 0) {
+        alternate(batches / GROUP / 2);
+        return 0;
     }
-    qsort(times_us, groups, sizeof *times_us, compare);
-    uint32_t median_us = times_us[groups / 2];
-    printf("%.9f\n", median_us / 1e6 / GROUP);
-    free(times_us);
+    extra_percent = strtol(arguments[2], NULL, 10);
+    while (batches--)
+        batch();
     return 0;
 }
