@@ -7,6 +7,7 @@
 #include <nvtx3/nvtxDetail/nvtxExtTypes.h>
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,13 +17,14 @@
 static void *handle(const char *name)
 {
     static char names[256][64];
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     size_t i = 0;
-    flockfile(stdout);
+    pthread_mutex_lock(&lock);
     while (*names[i] && strcmp(names[i], name) != 0)
         i++;
     if (!*names[i])
         snprintf(names[i], sizeof *names, "%s", name);
-    funlockfile(stdout);
+    pthread_mutex_unlock(&lock);
     return names[i];
 }
 
