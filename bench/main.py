@@ -33,7 +33,7 @@ def draw(ratios: dict[str, dict[str, float | None]], path: Path) -> None:
     axes.bar_label(drawn, [f"{tool} {ratio:.3g}×" for _, tool, ratio in bars], padding=4)
     axes.set_yticks([place for place, bar in zip(places, bars) if bar[1] == "Lapse"], titles)
     axes.set_xlabel("Cost while recording, in multiples of two readings of the clock")
-    axes.margins(x=0.3)
+    axes.margins(x=0.45)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})
 
