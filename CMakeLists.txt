@@ -16,6 +16,7 @@ cmake_dependent_option(LAPSE_BUILD_TOOL "Build the lapse program and the report 
 cmake_dependent_option(LAPSE_BUILD_EXAMPLES "Build the examples" OFF LAPSE_BUILD_TOOL OFF)
 cmake_dependent_option(LAPSE_BUILD_TESTS "Build the tests, the benchmarks and the examples" OFF LAPSE_BUILD_TOOL OFF)
 option(LAPSE_INSTALL "Add Lapse to the install target" ${PROJECT_IS_TOP_LEVEL})
+option(LAPSE_ASSERTIONS "Check Lapse's own invariants, and abort if one fails" ${LAPSE_BUILD_TESTS})
 option(LAPSE_WERROR "Treat warnings as errors" OFF)
 set(LAPSE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -2,14 +2,14 @@
 set(LAPSE_MAX_CONTEXTS 16 CACHE STRING "The most tasks and interrupts that record")
 set(LAPSE_MAX_OPEN_SCOPES 32 CACHE STRING "The most scopes that are open at once, in all contexts together")
 
-file(GLOB sources CONFIGURE_DEPENDS src/embedded/*.c)
-lapse_sources(tier_sources embedded/${LAPSE_TIER})
+file(GLOB sources CONFIGURE_DEPENDS src/runtime/embedded/*.c)
+lapse_sources(tier_sources runtime/embedded/${LAPSE_TIER})
 set(vocabulary site_literal)
 if(LAPSE_TIER STREQUAL heap)
   list(APPEND vocabulary attributes cache color domain error handle lock plain range resource site_dynamic site_function
        site_name text)
 endif()
-list(TRANSFORM vocabulary REPLACE "(.+)" "src/annotate/\\1.c")
+list(TRANSFORM vocabulary REPLACE "(.+)" "src/runtime/annotate/\\1.c")
 
 add_library(lapse STATIC ${sources} ${tier_sources} ${vocabulary} src/format/block.c src/format/crc32c.c)
 add_library(lapse::lapse ALIAS lapse)

@@ -4,7 +4,7 @@ if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   return()
 endif()
 
-lapse_sources(manual_sources manual)
+lapse_sources(manual_sources tool/manual)
 add_executable(lapse_manual_writer ${manual_sources})
 set_target_properties(lapse_manual_writer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/manual)
 get_target_property(cli_libraries lapse_cli LINK_LIBRARIES)

@@ -1,10 +1,10 @@
 # What runs inside the user's program, on libc alone: the library, shared and static, and the NVTX injection library.
 find_package(Threads REQUIRED)
 
-lapse_sources(recorder_sources format os record)
+lapse_sources(recorder_sources format runtime/os runtime/record)
 add_library(lapse_recorder OBJECT ${recorder_sources})
 
-lapse_sources(annotate_sources annotate nvtx/forward)
+lapse_sources(annotate_sources runtime/annotate runtime/nvtx/forward)
 add_library(lapse_annotate OBJECT ${annotate_sources})
 add_library(lapse SHARED $<TARGET_OBJECTS:lapse_recorder> $<TARGET_OBJECTS:lapse_annotate>)
 add_library(lapse_static STATIC $<TARGET_OBJECTS:lapse_recorder> $<TARGET_OBJECTS:lapse_annotate>)
@@ -19,7 +19,7 @@ endforeach()
 add_library(lapse::lapse ALIAS lapse)
 add_library(lapse::static ALIAS lapse_static)
 
-lapse_sources(inject_sources nvtx/inject)
+lapse_sources(inject_sources runtime/nvtx/inject)
 add_library(lapse_nvtx MODULE $<TARGET_OBJECTS:lapse_recorder> ${inject_sources})
 set_target_properties(lapse_nvtx PROPERTIES OUTPUT_NAME lapse-nvtx)
 lapse_exports(lapse_nvtx)

@@ -2,11 +2,11 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LAPSE_PACKAGES REQUIRED IMPORTED_TARGET glib-2.0>=2.68 libzstd zlib sqlite3)
 
-lapse_sources(tool_sources format read analyze output)
+lapse_sources(tool_sources format tool/read tool/analyze tool/output)
 add_library(lapse_tool STATIC ${tool_sources})
 target_link_libraries(lapse_tool PUBLIC PkgConfig::LAPSE_PACKAGES Threads::Threads m)
 
-lapse_sources(cli_sources cli)
+lapse_sources(cli_sources tool/cli)
 add_executable(lapse_cli ${cli_sources})
 set_target_properties(lapse_cli PROPERTIES OUTPUT_NAME lapse)
 target_link_libraries(lapse_cli PRIVATE lapse_tool lapse_static)

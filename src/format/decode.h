@@ -3,7 +3,7 @@
 #ifndef LAPSE_FORMAT_DECODE_H
 #define LAPSE_FORMAT_DECODE_H
 
-#include "format/format.h"
+#include "format/records.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,9 @@
-/* The numbers and layouts of the trace format, which docs/format.md specifies.
+/* The numbers and layouts of the trace format, which docs/format.md specifies. format/records.h has the records.
  * Nothing in src/format/ calls the OS or allocates, so every tier and the tool share it. */
 #ifndef LAPSE_FORMAT_FORMAT_H
 #define LAPSE_FORMAT_FORMAT_H
+
+#include "format/compiler.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -10,7 +12,7 @@
 #error "Lapse stores numbers as they lie in memory, so it needs a little-endian machine"
 #endif
 
-#define LAPSE_FORMAT_VERSION 1
+#define LAPSE_FORMAT_VERSION 2
 #define LAPSE_BLOCK_MAGIC 0x53504C89U
 #define LAPSE_RUN_FILE "run.lapse"
 #define LAPSE_STREAM_SUFFIX ".lapse"
@@ -70,13 +72,14 @@ struct lapse_status {
 enum lapse_entry_type {
     LAPSE_ENTRY_STREAM = 1,
     LAPSE_ENTRY_PROCESS,
-    LAPSE_ENTRY_SAMPLE,
+    LAPSE_ENTRY_CLOCK_SYNC,
     LAPSE_ENTRY_DOMAIN,
     LAPSE_ENTRY_LABEL,
     LAPSE_ENTRY_CATEGORY,
     LAPSE_ENTRY_OVERHEAD,
     LAPSE_ENTRY_LANE_END,
     LAPSE_ENTRY_FINISH,
+    LAPSE_ENTRY_RECORD_KIND,
     LAPSE_ENTRY_RUN = 16,
     LAPSE_ENTRY_OUTCOME,
     LAPSE_ENTRY_PACK,
@@ -86,60 +89,6 @@ enum lapse_entry_type {
 };
 
 enum lapse_clock { LAPSE_CLOCK_PORT, LAPSE_CLOCK_TSC, LAPSE_CLOCK_CNTVCT, LAPSE_CLOCK_MONOTONIC };
-
-/* The low bits of the fixed-size records, and how much fits in them. */
-enum lapse_short_form {
-    LAPSE_SHORT_END = 1,
-    LAPSE_SHORT_BEGIN = 2,
-    LAPSE_SHORT_SET = 3,
-    LAPSE_SHORT_ADD = 7,
-    LAPSE_SHORT_SCOPE_TICKS = 1 << 14,
-    LAPSE_SHORT_COUNTER_TICKS = 1 << 13,
-    LAPSE_SHORT_LABELS = 1 << 16,
-};
-
-/* A record's first byte is its code shifted left by two. */
-enum lapse_code {
-    LAPSE_CODE_BEGIN = 1,
-    LAPSE_CODE_END,
-    LAPSE_CODE_ABANDON,
-    LAPSE_CODE_AMEND,
-    LAPSE_CODE_MARK,
-    LAPSE_CODE_SET,
-    LAPSE_CODE_ADD,
-    LAPSE_CODE_RANGE_START,
-    LAPSE_CODE_RANGE_END,
-    LAPSE_CODE_INTERVAL,
-    LAPSE_CODE_SPAN_NEW,
-    LAPSE_CODE_SPAN_AMEND,
-    LAPSE_CODE_SPAN_ENTER,
-    LAPSE_CODE_SPAN_CLOSE,
-    LAPSE_CODE_LOCK,
-    LAPSE_CODE_RESOURCE,
-    LAPSE_CODE_THREAD,
-    LAPSE_CODE_THREAD_NAME,
-    LAPSE_CODE_MISTAKE,
-    LAPSE_CODE_STALL,
-    LAPSE_CODE_THREAD_END,
-    LAPSE_CODE_SET_WHOLE,
-    LAPSE_CODE_ADD_WHOLE,
-    LAPSE_CODE_NEAR_RANGE_START,
-    LAPSE_CODE_NEAR_RANGE_END,
-    LAPSE_CODE_NEAR_SPAN_NEW,
-    LAPSE_CODE_NEAR_SPAN_ENTER,
-    LAPSE_CODE_NEAR_SPAN_CLOSE,
-    LAPSE_CODE_CARRY,
-    LAPSE_CODE_CENSUS,
-    LAPSE_CODE_NAME = 32,
-    LAPSE_CODE_CATEGORY,
-    LAPSE_CODE_COLOR,
-    LAPSE_CODE_FIELD,
-    LAPSE_CODE_CHECKPOINT = 40,
-    LAPSE_CODE_OPEN_SCOPE,
-    LAPSE_CODE_OPEN_RANGE,
-    LAPSE_CODE_OPEN_SPAN,
-    LAPSE_CODE_COUNTER,
-};
 
 /* Field keys that are not ordinary labels. */
 enum lapse_key { LAPSE_KEY_PAYLOAD, LAPSE_KEY_INLINE };

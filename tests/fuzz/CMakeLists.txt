@@ -2,7 +2,7 @@
 if(NOT LAPSE_SANITIZE MATCHES fuzzer-no-link)
   return()
 endif()
-set(inject ${PROJECT_SOURCE_DIR}/src/nvtx/inject)
+set(inject ${PROJECT_SOURCE_DIR}/src/runtime/nvtx/inject)
 add_executable(fuzz_schema schema.c ${inject}/fields.c ${inject}/payload.c ${inject}/scalar.c ${inject}/schema.c)
 add_executable(fuzz_trace trace.c)
 add_executable(fuzz_json json.c)

@@ -2,9 +2,9 @@
 #ifndef LAPSE_TESTS_FUZZ_READING_H
 #define LAPSE_TESTS_FUZZ_READING_H
 
-#include "output/export/export.h"
-#include "output/report.h"
-#include "read/native/files.h"
+#include "tool/output/export/export.h"
+#include "tool/output/report.h"
+#include "tool/read/native/files.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* Fuzzes the NVTX schema decoder. The input is spent on a few schemas, which may refer to each other and to
  * themselves, and then on blobs, each in memory of exactly its size so that AddressSanitizer sees any overrun. */
-#include "nvtx/inject/payload.h"
+#include "runtime/nvtx/inject/payload.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 # The decoder is tested alone. Guests are programs built on NVIDIA's own headers, which scripts/peers installs.
-set(inject ${PROJECT_SOURCE_DIR}/src/nvtx/inject)
+set(inject ${PROJECT_SOURCE_DIR}/src/runtime/nvtx/inject)
 add_executable(nvtx_decoder decoder.c ${inject}/fields.c ${inject}/payload.c ${inject}/scalar.c ${inject}/schema.c)
 target_link_libraries(nvtx_decoder PRIVATE PkgConfig::CMOCKA PkgConfig::LAPSE_PACKAGES)
 add_test(NAME nvtx/decoder.c COMMAND nvtx_decoder)

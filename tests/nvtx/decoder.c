@@ -1,5 +1,5 @@
 /* The schema decoder, by itself: what fields each kind of layout gives, and what is refused. */
-#include "nvtx/inject/payload.h"
+#include "runtime/nvtx/inject/payload.h"
 
 #include <glib.h>
 #include <setjmp.h>

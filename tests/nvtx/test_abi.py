@@ -6,7 +6,7 @@ from nvtx_guests import INJECTOR, real_headers
 
 HERE = harness.ROOT / "tests/nvtx"
 THEIR_HEADERS = ["Sync", "Cuda", "CudaRt", "OpenCL", "Counters", "SemanticsCounters", "SemanticsTime"]
-OUR_HEADERS = "".join(path.read_text() for path in sorted((harness.ROOT / "src/nvtx").glob("abi*.h")))
+OUR_HEADERS = "".join(path.read_text() for path in sorted((harness.ROOT / "src/runtime/nvtx").glob("abi*.h")))
 TABLE_SIZES = {
     "core": "CORE",
     "domain": "CORE2",
@@ -42,7 +42,7 @@ def claims():
 
 
 def test_every_size_offset_slot_and_constant_matches():
-    source = '#include "nvtx/abi_counters.h"\n'
+    source = '#include "runtime/nvtx/abi_counters.h"\n'
     source += "".join(f"#include <nvtx3/nvToolsExt{name}.h>\n" for name in THEIR_HEADERS)
     source += "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims())
     harness.run(

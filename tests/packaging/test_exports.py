@@ -54,4 +54,4 @@ def test_library_in_a_users_program_needs_libc_alone(name):
 
 def test_version_gives_the_release_and_the_format():
     [release] = re.findall(r"project\(lapse VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
-    assert lapse("--version").stdout == f"lapse {release} (trace format 1)\n"
+    assert lapse("--version").stdout == f"lapse {release} (trace format 2)\n"

@@ -113,7 +113,7 @@ def test_displacing_another_tool_is_said():
         (None, "No such file"),
         (b"", "is empty"),
         (b"\x7fELF" + bytes(300), "not a trace"),
-        (written.block(written.TRACE, written.entry(16, "run", ""), version=2), "newer"),
+        (written.block(written.TRACE, written.entry(16, "run", ""), version=3), "newer"),
     ],
 )
 def test_unusable_trace_is_explained(command, content, words):

@@ -10,20 +10,20 @@ pytestmark = unsanitized
 # What each folder of src/ is built directly on. It may include those, what they may include, and the public headers.
 LAYERS = {
     "format": [],
-    "os": ["format"],
-    "record": ["os", "format"],
-    "annotate": ["record"],
-    "nvtx": ["annotate"],
-    "embedded": ["annotate"],
-    "read": ["format"],
-    "analyze": ["read"],
-    "output": ["analyze"],
-    "cli": ["library"],
-    "library": ["output"],
-    "manual": ["cli"],
+    "runtime/os": ["format"],
+    "runtime/record": ["runtime/os"],
+    "runtime/annotate": ["runtime/record"],
+    "runtime/nvtx": ["runtime/annotate"],
+    "runtime/embedded": ["runtime/annotate"],
+    "tool/read": ["format"],
+    "tool/analyze": ["tool/read"],
+    "tool/output": ["tool/analyze"],
+    "tool/library": ["tool/output"],
+    "tool/cli": ["tool/library"],
+    "tool/manual": ["tool/cli"],
 }
 # `lapse record` must follow the same rules for a trace's folder as the recorder.
-EXCEPTIONS = {("cli", "record/folder.h")}
+EXCEPTIONS = {("tool/cli", "runtime/record/folder.h")}
 
 
 def below(layer):
@@ -39,7 +39,7 @@ def sources(folder):
 
 
 def test_every_folder_is_a_layer():
-    assert {path.name for path in (ROOT / "src").iterdir()} == LAYERS.keys()
+    assert {str(path.relative_to(ROOT / "src")) for path in (ROOT / "src").glob("[rt]*/*")} | {"format"} == LAYERS.keys()
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -51,7 +51,7 @@ def test_layer_includes_only_what_is_below_it(layer):
         if ".." in name
         or (
             (ROOT / "src" / name).exists()
-            and name.split("/")[0] not in below(layer)
+            and not name.startswith(tuple(below(layer)))
             and (layer, name) not in EXCEPTIONS
         )
     ]

@@ -1,0 +1,58 @@
+/* Live spans, and each thread's turns.
+ *
+ * A `lapse_span *` is a span's address with a generation in its spare bits. Spans are never unmapped or put to another
+ * use, so a handle that has been closed is harmless: it no longer equals the span's own.
+ *
+ * A span that only the recorder hears of needs no atomic change. Its turns carry all that their exits need, so a close
+ * frees it at once. Any other has an extension, and lives until it is closed and its last turn has ended. */
+#ifndef LAPSE_ANNOTATE_SPAN_SPAN_H
+#define LAPSE_ANNOTATE_SPAN_SPAN_H
+
+#include "runtime/annotate/span/nvtx.h"
+#include "runtime/annotate/thread.h"
+
+#define LAPSE_EXTENDED_LISTENERS (LAPSE_GATE_FORWARD | LAPSE_GATE_LAYERS)
+
+#if UINTPTR_MAX > UINT32_MAX
+#define LAPSE_GENERATION_STEP ((uintptr_t)1 << 48)
+#define LAPSE_GENERATION_BITS (~(LAPSE_GENERATION_STEP - 1))
+#else
+#define LAPSE_GENERATION_STEP ((uintptr_t)1)
+#define LAPSE_GENERATION_BITS ((uintptr_t)LAPSE_POOL_BYTES - 1)
+#endif
+
+struct lapse_span_extension {
+    atomic_uint users; /* one until the close, and one for each turn */
+    size_t bytes;
+    lapse_span *handle;
+    struct lapse_nvtx_span nvtx;
+    _Alignas(16) char storage[]; /* the layers' */
+};
+
+struct lapse_live_span {
+    struct lapse_pool_block block;
+    uintptr_t generation;
+    uint64_t id;
+    lapse_label label;
+    uint32_t listeners; /* gate bits, fixed when it is created */
+    struct lapse_known_site *site;
+    struct lapse_span_extension *extension; /* or NULL */
+};
+_Static_assert(sizeof(struct lapse_live_span) <= LAPSE_POOL_BYTES, "a span is one block of the first pool");
+
+struct lapse_turn {
+    lapse_span *span;
+    uint64_t id;
+    uint32_t listeners; /* those that heard of the enter, and so must hear of the exit */
+    struct lapse_tool_handle range;
+};
+
+static inline struct lapse_live_span *lapse_span_behind(const lapse_span *handle)
+{
+    return (struct lapse_live_span *)((uintptr_t)handle & ~LAPSE_GENERATION_BITS);
+}
+
+/* Lets go of the spans that an exiting thread is still in. */
+void lapse_span_abandon_turns(struct lapse_annotator *thread);
+
+#endif

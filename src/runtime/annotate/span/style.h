@@ -1,0 +1,17 @@
+/* The fields that become an event's colour and category. */
+#ifndef LAPSE_ANNOTATE_SPAN_STYLE_H
+#define LAPSE_ANNOTATE_SPAN_STYLE_H
+
+#include "runtime/annotate/span/site.h"
+
+bool lapse_style_take_slowly(struct lapse_annotation *annotation, struct lapse_known_site *site,
+                             const struct lapse_field *field);
+
+/* If the field is a sound `color` or `category`, sets that in `annotation` and returns true. */
+static inline bool lapse_style_take(struct lapse_annotation *annotation, struct lapse_known_site *site,
+                                    const struct lapse_field *field)
+{
+    return field->key && field->key[0] == 'c' && lapse_style_take_slowly(annotation, site, field);
+}
+
+#endif

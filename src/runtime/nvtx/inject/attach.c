@@ -1,0 +1,88 @@
+/* The injection library's entry points. NVTX calls them once for each executable and shared library of the program,
+ * perhaps on several threads at once. A slot is live as soon as it is written, so the recorder starts first. */
+#include "runtime/nvtx/inject/calls.h"
+#include "runtime/record/events.h"
+
+#include <string.h>
+
+/* Its presence is its whole meaning: see LAPSE_INJECTOR_SYMBOL. */
+LAPSE_API const char lapse_nvtx_injector[] = LAPSE_RELEASE;
+
+struct module {
+    const void *calls;
+    size_t slot_count;
+};
+
+#define MODULE(calls)                   \
+    {                                   \
+        &(calls), NVTX_ABI_SLOTS(calls) \
+    }
+
+static const struct module modules[NVTX_ABI_MODULE_END] = {
+    [NVTX_ABI_MODULE_CORE] = MODULE(lapse_inject_core_calls),
+    [NVTX_ABI_MODULE_CUDA] = MODULE(lapse_inject_cuda_calls),
+    [NVTX_ABI_MODULE_OPENCL] = MODULE(lapse_inject_opencl_calls),
+    [NVTX_ABI_MODULE_CUDART] = MODULE(lapse_inject_cudart_calls),
+    [NVTX_ABI_MODULE_DOMAINS] = MODULE(lapse_inject_domain_calls),
+    [NVTX_ABI_MODULE_SYNC] = MODULE(lapse_inject_sync_calls),
+};
+
+static nvtx_function callback(const struct module *module, size_t slot)
+{
+    nvtx_function function = NULL;
+    if (slot < module->slot_count)
+        memcpy(&function, (const char *)module->calls + slot * sizeof function, sizeof function);
+    return function;
+}
+
+/* Older programs have fewer modules and shorter tables, and newer ones may have longer. */
+static void serve(const struct nvtx_callbacks_export *callbacks, enum nvtx_module id)
+{
+    nvtx_function **slots = NULL;
+    unsigned slot_count = 0;
+    if (!callbacks->get_slots(id, &slots, &slot_count) || !slots)
+        return;
+    for (unsigned slot = 0; slot < slot_count; slot++)
+        if (callback(&modules[id], slot) && slots[slot])
+            *slots[slot] = callback(&modules[id], slot);
+}
+
+LAPSE_API int InitializeInjectionNvtx2(nvtx_get_export get_export)
+{
+    const struct nvtx_callbacks_export *callbacks = get_export ? get_export(NVTX_ABI_EXPORT_CALLBACKS) : NULL;
+    if (!callbacks || callbacks->size < sizeof *callbacks || !callbacks->get_slots)
+        return 0;
+    lapse_record_resolve();
+
+    const struct nvtx_versions_export *versions = get_export(NVTX_ABI_EXPORT_VERSIONS);
+    if (versions && versions->size >= sizeof *versions && versions->set_tool_version)
+        versions->set_tool_version(NVTX_ABI_VERSION);
+    for (enum nvtx_module id = NVTX_ABI_MODULE_CORE; id < NVTX_ABI_MODULE_END; id++)
+        serve(callbacks, id);
+    return 1;
+}
+
+static struct module module_of(const struct nvtx_extension *extension)
+{
+    unsigned layout = extension->revision >> 8;
+    if (extension->id == NVTX_ABI_EXTENSION_PAYLOAD && layout == NVTX_ABI_PAYLOAD_REVISION >> 8)
+        return (struct module)MODULE(lapse_inject_payload_calls);
+    if (extension->id == NVTX_ABI_EXTENSION_COUNTERS && layout == NVTX_ABI_COUNTERS_REVISION >> 8)
+        return (struct module)MODULE(lapse_inject_counter_calls);
+    return (struct module){ 0 };
+}
+
+/* An extension that we don't know is accepted with no slot filled: a refusal would silence all of Python's NVTX. */
+LAPSE_API int InitializeInjectionNvtxExtension(struct nvtx_extension *extension)
+{
+    if (!extension || extension->size < offsetof(struct nvtx_extension, get_export))
+        return 0;
+    lapse_record_resolve();
+
+    struct module module = module_of(extension);
+    const struct nvtx_segment *segment = extension->segment_count ? extension->segments : NULL;
+    for (size_t slot = 0; segment && segment->slots && slot < segment->slot_count; slot++)
+        if (callback(&module, slot))
+            segment->slots[slot] = (intptr_t)callback(&module, slot);
+    return 1;
+}

@@ -1,0 +1,144 @@
+/* The payload extension's callbacks: events that are described by blobs alone, now or after the fact. */
+#include "runtime/nvtx/inject/calls.h"
+#include "runtime/nvtx/inject/catalog.h"
+#include "runtime/nvtx/inject/note.h"
+
+#include <lapse/recording.h>
+
+static struct lapse_event note_of_blobs(struct lapse_place place, const struct nvtx_blob *blobs, size_t count,
+                                        struct lapse_scratch **scratch)
+{
+    struct lapse_event note = { .label = place.unnamed };
+    lapse_note_add_blobs(&note, place, blobs, count, scratch);
+    return note;
+}
+
+static void mark(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
+{
+    LAPSE_SCRATCH(scratch);
+    struct lapse_event note = note_of_blobs(lapse_inject_place(domain), blobs, count, &scratch);
+    lapse_record_mark(&note);
+}
+
+static int push(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
+{
+    LAPSE_SCRATCH(scratch);
+    struct lapse_place place = lapse_inject_place(domain);
+    struct lapse_event note = note_of_blobs(place, blobs, count, &scratch);
+    return lapse_record_push_event(place.domain, &note);
+}
+
+static int pop(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
+{
+    LAPSE_SCRATCH(scratch);
+    struct lapse_place place = lapse_inject_place(domain);
+    struct lapse_event note = note_of_blobs(place, blobs, count, &scratch);
+    lapse_record_push_amend(place.domain, note.fields, note.field_count);
+    return lapse_record_pop(place.domain);
+}
+
+static uint64_t start(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
+{
+    LAPSE_SCRATCH(scratch);
+    struct lapse_event note = note_of_blobs(lapse_inject_place(domain), blobs, count, &scratch);
+    return lapse_record_range_start(&note);
+}
+
+static void end(nvtx_domain domain, uint64_t range, const struct nvtx_blob *blobs, size_t count)
+{
+    LAPSE_SCRATCH(scratch);
+    struct lapse_event note = note_of_blobs(lapse_inject_place(domain), blobs, count, &scratch);
+    lapse_record_range_end_with(range, note.fields, note.field_count);
+}
+
+/* Python asks once for each domain, so one that is only waiting for the capture range must be enabled. */
+static uint8_t is_enabled(nvtx_domain domain)
+{
+    uint32_t gate = __atomic_load_n(&lapse_gate, __ATOMIC_RELAXED);
+    (void)domain;
+    return (gate & (LAPSE_GATE_RECORD | LAPSE_GATE_PAUSED)) != 0;
+}
+
+static int64_t timestamp(void)
+{
+    return (int64_t)lapse_now();
+}
+
+/* A trace has no such hierarchy, but the program needs an id to pass along. */
+static uint64_t register_scope(nvtx_domain domain, const struct nvtx_scope *scope)
+{
+    (void)domain;
+    return lapse_inject_id(scope && scope->size >= sizeof *scope ? scope->id : 0);
+}
+
+/* Moves the timestamps out of the fields, to the start and end that they give. A lone one is both. */
+static bool take_times(struct lapse_fields *fields, uint64_t *start_ns, uint64_t *end_ns)
+{
+    size_t kept = 0;
+    *start_ns = *end_ns = 0;
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct lapse_origin *origin = &fields->origins[i];
+        const struct lapse_value *value = &fields->list[i].value;
+        bool is_time = (origin->flags & NVTX_ABI_ENTRY_ROLE_MASK) == NVTX_ABI_ENTRY_TIMESTAMP &&
+                       (value->type == LAPSE_TYPE_I64 || value->type == LAPSE_TYPE_U64);
+        if (!is_time || origin->meaning.has_own_clock)
+            fields->list[kept++] = fields->list[i];
+        else if ((origin->flags & NVTX_ABI_ENTRY_OF_MASK) == NVTX_ABI_ENTRY_OF_END)
+            *end_ns = value->as.u64;
+        else
+            *start_ns = value->as.u64;
+    }
+    fields->count = kept;
+    *end_ns = *end_ns ? *end_ns : *start_ns;
+    return *start_ns && *start_ns <= *end_ns;
+}
+
+static void submit_in(struct lapse_place place, const struct nvtx_blob *blobs, size_t count)
+{
+    LAPSE_SCRATCH(scratch);
+    struct lapse_event note = note_of_blobs(place, blobs, count, &scratch);
+    if (!scratch)
+        return;
+    uint64_t start_ns, end_ns;
+    if (take_times(&scratch->payload.fields, &start_ns, &end_ns)) {
+        note.field_count = scratch->payload.fields.count;
+        lapse_record_interval(&note, 0, start_ns, end_ns);
+    } else if (!scratch->payload.is_bad) {
+        lapse_record_mistake(LAPSE_MISTAKE_BAD_PAYLOAD);
+    }
+}
+
+static void submit(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
+{
+    submit_in(lapse_inject_place(domain), blobs, count);
+}
+
+static void submit_batch(nvtx_domain domain, const struct nvtx_event_batch *batch)
+{
+    struct lapse_place place = lapse_inject_place(domain);
+    size_t stride = batch ? lapse_inject_size_of(place, batch->schema) : 0;
+    if (!stride || !batch->events || batch->size % stride) {
+        lapse_record_mistake(LAPSE_MISTAKE_BAD_PAYLOAD);
+        return;
+    }
+    for (size_t offset = 0; offset < batch->size; offset += stride) {
+        const struct nvtx_blob blobs[] = { { batch->schema, stride, (const char *)batch->events + offset },
+                                           { NVTX_ABI_TYPE_REFERENCED, batch->extra_size, batch->extra } };
+        submit_in(place, blobs, 2);
+    }
+}
+
+const struct nvtx_payload_calls lapse_inject_payload_calls = {
+    .register_schema = lapse_inject_register_schema,
+    .register_enumeration = lapse_inject_register_enumeration,
+    .mark = mark,
+    .push = push,
+    .pop = pop,
+    .start = start,
+    .end = end,
+    .is_enabled = is_enabled,
+    .timestamp = timestamp,
+    .register_scope = register_scope,
+    .submit = submit,
+    .submit_batch = submit_batch,
+};

@@ -1,0 +1,167 @@
+/* Spells out the keys and strings of a decoded payload, within fixed room. */
+#include "runtime/nvtx/inject/fields.h"
+
+#include "format/utf8.h"
+#include "runtime/nvtx/inject/scalar.h"
+
+#include <string.h>
+
+enum { MAX_HEX_BYTES = 1024, MAX_DIGITS = 20 };
+
+void lapse_fields_clear(struct lapse_fields *fields)
+{
+    memset(fields, 0, offsetof(struct lapse_fields, key));
+}
+
+static void extend_key(struct lapse_fields *fields, const char *text, size_t bytes)
+{
+    if (bytes > LAPSE_MAX_KEY_BYTES - fields->key_bytes) {
+        bytes = LAPSE_MAX_KEY_BYTES - fields->key_bytes;
+        fields->is_cut = true;
+    }
+    memcpy(fields->key + fields->key_bytes, text, bytes);
+    fields->key_bytes += bytes;
+}
+
+/* snprintf() may allocate, and is not safe in a signal handler. */
+static void extend_key_by_number(struct lapse_fields *fields, uint64_t number)
+{
+    char digits[MAX_DIGITS];
+    size_t first = MAX_DIGITS;
+    do
+        digits[--first] = (char)('0' + number % 10);
+    while (number /= 10);
+    extend_key(fields, digits + first, MAX_DIGITS - first);
+}
+
+void lapse_fields_enter_member(struct lapse_fields *fields, const char *name, size_t index)
+{
+    if (fields->key_bytes)
+        extend_key(fields, ".", 1);
+    if (*name)
+        extend_key(fields, name, strlen(name));
+    else
+        extend_key_by_number(fields, index);
+}
+
+static void name_if_unnamed(struct lapse_fields *fields)
+{
+    if (!fields->key_bytes)
+        extend_key(fields, "payload", strlen("payload"));
+}
+
+void lapse_fields_enter_element(struct lapse_fields *fields, uint64_t index)
+{
+    name_if_unnamed(fields);
+    extend_key(fields, "[", 1);
+    extend_key_by_number(fields, index);
+    extend_key(fields, "]", 1);
+}
+
+/* A string under construction, at the end of the text so far. */
+struct draft {
+    struct lapse_fields *fields;
+    size_t bytes;
+};
+
+static bool append(struct draft *draft, const char *text, size_t bytes)
+{
+    struct lapse_fields *fields = draft->fields;
+    size_t end = fields->text_bytes + draft->bytes;
+    if (bytes >= sizeof fields->text - end || draft->bytes + bytes > LAPSE_MAX_TEXT_BYTES) {
+        fields->is_cut = true;
+        return false;
+    }
+    memcpy(fields->text + end, text, bytes);
+    draft->bytes += bytes;
+    return true;
+}
+
+static struct lapse_value finish(const struct draft *draft)
+{
+    struct lapse_value value = { .type = LAPSE_TYPE_STRING, .string_bytes = (uint32_t)draft->bytes, .as.string = "" };
+    if (draft->bytes) {
+        char *text = draft->fields->text + draft->fields->text_bytes;
+        text[draft->bytes] = '\0';
+        draft->fields->text_bytes += draft->bytes + 1;
+        value.as.string = text;
+    }
+    return value;
+}
+
+static void add_to_list(struct lapse_fields *fields, const struct lapse_member *member, struct lapse_value value)
+{
+    size_t key_bytes = fields->key_bytes;
+    name_if_unnamed(fields);
+    struct draft key = { fields, 0 };
+    if (fields->count < LAPSE_MAX_FIELDS && append(&key, fields->key, fields->key_bytes)) {
+        fields->origins[fields->count] = (struct lapse_origin){ member->flags, member->meaning };
+        fields->list[fields->count++] = (struct lapse_field){ finish(&key).as.string, value };
+    } else {
+        fields->is_cut = true;
+    }
+    fields->key_bytes = key_bytes;
+}
+
+void lapse_fields_add(struct lapse_fields *fields, const struct lapse_member *member, struct lapse_value value)
+{
+    if ((member->flags & NVTX_ABI_ENTRY_ROLE_MASK) == NVTX_ABI_ENTRY_MESSAGE && value.type == LAPSE_TYPE_STRING) {
+        fields->message = value.as.string;
+    } else if (member->type == NVTX_ABI_TYPE_CATEGORY) {
+        fields->category = (uint32_t)value.as.u64;
+    } else if (member->type == NVTX_ABI_TYPE_COLOR) {
+        fields->color = (uint32_t)value.as.u64;
+        fields->has_color = true;
+    } else if (!(member->flags & NVTX_ABI_ENTRY_HIDDEN)) {
+        add_to_list(fields, member, value);
+    }
+}
+
+struct lapse_value lapse_fields_text(struct lapse_fields *fields, const uint8_t *units, size_t unit_bytes, size_t count)
+{
+    struct draft draft = { fields, 0 };
+    for (size_t i = 0; i < count; i++) {
+        uint32_t code = (uint32_t)lapse_scalar_bits(units + i * unit_bytes, unit_bytes);
+        if (unit_bytes == 2 && (code & 0xFC00) == 0xD800 && i + 1 < count) {
+            uint32_t low = (uint32_t)lapse_scalar_bits(units + (i + 1) * unit_bytes, unit_bytes);
+            if ((low & 0xFC00) == 0xDC00) {
+                code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+                i++;
+            }
+        }
+        char encoded[LAPSE_MAX_UTF8_BYTES] = { (char)code };
+        size_t bytes = unit_bytes == 1 ? 1 : (size_t)(lapse_utf8_put(encoded, code) - encoded);
+        if (!code || !append(&draft, encoded, bytes))
+            break;
+    }
+    return finish(&draft);
+}
+
+struct lapse_value lapse_fields_hex(struct lapse_fields *fields, const uint8_t *bytes, size_t count)
+{
+    static const char digits[] = "0123456789abcdef";
+    struct draft draft = { fields, 0 };
+    fields->is_cut |= count > MAX_HEX_BYTES;
+    for (size_t i = 0; i < count && i < MAX_HEX_BYTES; i++)
+        append(&draft, (const char[]){ digits[bytes[i] >> 4], digits[bytes[i] & 15] }, 2);
+    return finish(&draft);
+}
+
+struct lapse_value lapse_fields_enumerator(struct lapse_fields *fields, const struct lapse_schema *enumeration,
+                                           uint64_t number)
+{
+    struct draft draft = { fields, 0 };
+    uint64_t named = 0;
+    for (size_t i = 0; i < enumeration->count; i++) {
+        const struct lapse_member *member = &enumeration->members[i];
+        if (member->detail == number)
+            return (struct lapse_value){ .type = LAPSE_TYPE_STRING, .as.string = member->name };
+        if (member->flags && member->detail && (number & member->detail) == member->detail) {
+            append(&draft, "|", named ? 1 : 0);
+            append(&draft, member->name, strlen(member->name));
+            named |= member->detail;
+        }
+    }
+    return number && named == number ? finish(&draft)
+                                     : (struct lapse_value){ .type = LAPSE_TYPE_U64, .as.u64 = number };
+}

@@ -1,0 +1,189 @@
+/* Files on Linux. */
+#include "runtime/os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Above the numbers that programs and shells choose by hand, but inside the kernel's first table: growing that
+ * stalls a threaded program for milliseconds. */
+enum { LOWEST_DESCRIPTOR = 48 };
+
+/* MADV_POPULATE_WRITE, which older headers lack and older kernels refuse. */
+enum { ADVICE_POPULATE_WRITE = 23 };
+
+static int open_aside(const char *path, int flags)
+{
+    int low = path ? open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | flags, 0666) : memfd_create("lapse", MFD_CLOEXEC);
+    if (low < 0)
+        return -errno;
+    int high = fcntl(low, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
+    if (high < 0 && low > STDERR_FILENO)
+        return low;
+    close(low);
+    return high < 0 ? -EMFILE : high;
+}
+
+static bool is_same(const struct lapse_os_file *file, const struct stat *status)
+{
+    return status->st_dev == file->device && status->st_ino == file->inode;
+}
+
+static bool is_open_as(const struct lapse_os_file *file, int descriptor, struct stat *status)
+{
+    return descriptor >= 0 && fstat(descriptor, status) == 0 && is_same(file, status);
+}
+
+int lapse_os_file_open(struct lapse_os_file *file, const char *path, int flags)
+{
+    struct stat status = { 0 };
+    int descriptor = open_aside(path, flags);
+    if (descriptor >= 0)
+        fstat(descriptor, &status);
+    *file = (struct lapse_os_file){ descriptor < 0 ? -1 : descriptor, status.st_dev, status.st_ino };
+    return descriptor;
+}
+
+int lapse_os_file_check(struct lapse_os_file *file, const char *path)
+{
+    struct stat status;
+    if (is_open_as(file, file->descriptor, &status))
+        return path && status.st_nlink == 0 ? -ENOENT : file->descriptor;
+    file->descriptor = -1;
+    int descriptor = path ? open_aside(path, 0) : -EBADF;
+    if (descriptor < 0)
+        return descriptor;
+    if (!is_open_as(file, descriptor, &status)) {
+        close(descriptor);
+        return -ENOENT;
+    }
+    return file->descriptor = descriptor;
+}
+
+bool lapse_os_file_is_at(const struct lapse_os_file *file, const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && is_same(file, &status);
+}
+
+void lapse_os_file_close(struct lapse_os_file *file)
+{
+    struct stat status;
+    if (is_open_as(file, file->descriptor, &status))
+        close(file->descriptor);
+    *file = (struct lapse_os_file){ .descriptor = -1 };
+}
+
+void lapse_os_file_put_down(struct lapse_os_file *file, const char *path)
+{
+    struct stat status;
+    if (!is_open_as(file, file->descriptor, &status))
+        return;
+    int probe = lapse_os_file_is_at(file, path) ? open_aside(path, 0) : -1;
+    if (probe < 0)
+        return;
+    close(probe);
+    close(file->descriptor);
+    file->descriptor = -1;
+}
+
+/* Writing past the limit would raise SIGXFSZ. */
+static bool is_within_limit(uint64_t end)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY || end <= limit.rlim_cur;
+}
+
+int lapse_os_write_at(int descriptor, struct iovec *parts, int count, uint64_t offset, uint64_t *written)
+{
+    uint64_t end = offset;
+    for (int i = 0; i < count; i++)
+        end += parts[i].iov_len;
+    if (!is_within_limit(end))
+        return -EFBIG;
+    while (offset < end) {
+        ssize_t result = pwritev(descriptor, parts, count, (off_t)offset);
+        if (result < 0 && errno == EINTR)
+            continue;
+        if (result <= 0)
+            return result < 0 ? -errno : -ENOSPC;
+        size_t done = (size_t)result;
+        offset += done;
+        *written += done;
+        for (; count > 1 && done >= parts->iov_len; count--)
+            done -= parts++->iov_len;
+        *parts = (struct iovec){ (char *)parts->iov_base + done, parts->iov_len - done };
+    }
+    return 0;
+}
+
+int lapse_os_write_zeros_at(int descriptor, size_t bytes, uint64_t offset)
+{
+    static char zeros[64 << 10];
+    int error = is_within_limit(offset + bytes) ? 0 : -EFBIG;
+    for (uint64_t done = 0; done < bytes && !error;) {
+        struct iovec part = { zeros, bytes - done < sizeof zeros ? (size_t)(bytes - done) : sizeof zeros };
+        error = lapse_os_write_at(descriptor, &part, 1, offset + done, &done);
+    }
+    return error;
+}
+
+int lapse_os_write(int descriptor, const void *bytes, size_t count)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) < 0)
+        return -errno;
+    if (S_ISREG(status.st_mode) && !is_within_limit((uint64_t)status.st_size + count))
+        return -EFBIG;
+    for (size_t done = 0; done < count;) {
+        ssize_t result = write(descriptor, (const char *)bytes + done, count - done);
+        if (result < 0 && errno != EINTR)
+            return -errno;
+        done += result < 0 ? 0 : (size_t)result;
+    }
+    return 0;
+}
+
+bool lapse_os_read_at(int descriptor, void *bytes, size_t count, uint64_t offset)
+{
+    return pread(descriptor, bytes, count, (off_t)offset) == (ssize_t)count;
+}
+
+size_t lapse_os_read_text(const char *path, char *text, size_t capacity)
+{
+    size_t length = 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor >= 0) {
+        for (ssize_t result; (result = read(descriptor, text + length, capacity - 1 - length)) > 0;)
+            length += (size_t)result;
+        close(descriptor);
+    }
+    text[length] = '\0';
+    return length;
+}
+
+static size_t into_page(uint64_t position)
+{
+    return (size_t)(position % (uint64_t)getpagesize());
+}
+
+void *lapse_os_file_map(int descriptor, uint64_t offset, size_t bytes)
+{
+    size_t lead = into_page(offset);
+    char *pages = mmap(NULL, lead + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)(offset - lead));
+    if (pages == MAP_FAILED)
+        return NULL;
+    /* Takes the page faults now, rather than one by one inside the program's scopes. */
+    madvise(pages, lead + bytes, ADVICE_POPULATE_WRITE);
+    return pages + lead;
+}
+
+void lapse_os_file_unmap(void *mapped, size_t bytes)
+{
+    size_t lead = into_page((uintptr_t)mapped);
+    if (mapped)
+        munmap((char *)mapped - lead, lead + bytes);
+}

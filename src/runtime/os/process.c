@@ -1,0 +1,148 @@
+/* Processes on Linux. */
+#include "runtime/os/process.h"
+
+#include "runtime/os/file.h"
+#include "runtime/os/memory.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#if __has_include(<sys/single_threaded.h>) && defined(__GLIBC__)
+#include <sys/single_threaded.h>
+#define IS_SINGLE_THREADED __libc_single_threaded
+#else
+#define IS_SINGLE_THREADED false
+#endif
+
+enum { STAT_PARENT_FIELD = 4, STAT_START_FIELD = 22, ENVIRONMENT_BYTES = 2 << 20 };
+
+const char *lapse_os_setting(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+void lapse_os_setting_pass_on(const char *name, const char *value)
+{
+    /* A new variable moves the whole table, under any thread that is reading it. A new value changes one pointer. */
+    const char *old = getenv(name);
+    if (old ? strcmp(old, value) != 0 : IS_SINGLE_THREADED)
+        setenv(name, value, 1);
+}
+
+static uint64_t stir(uint64_t state, uint64_t more)
+{
+    state = (state ^ more) * 0x9E3779B97F4A7C15U;
+    return state ^ state >> 29;
+}
+
+uint64_t lapse_os_random(void)
+{
+    uint64_t number = 0;
+    struct timespec now = { 0 };
+    clock_gettime(CLOCK_REALTIME, &now);
+    /* Early in boot there are no random bytes, and the time and the process have to do. */
+    if (getrandom(&number, sizeof number, GRND_NONBLOCK) < 0)
+        number = (uintptr_t)&number;
+    return stir(stir(stir(number, (uint64_t)now.tv_sec), (uint64_t)now.tv_nsec), (uint64_t)getpid());
+}
+
+struct lapse_os_lineage lapse_os_lineage(uint32_t process_id)
+{
+    char text[512];
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%" PRIu32 "/stat", process_id);
+    lapse_os_read_text(path, text, sizeof text);
+    struct lapse_os_lineage lineage = { 0 };
+    /* The second field is the name, in brackets, and may hold anything. */
+    const char *at = strrchr(text, ')');
+    for (int field = 3; at && (at = strchr(at + 1, ' ')) && field <= STAT_START_FIELD; field++) {
+        if (field == STAT_PARENT_FIELD)
+            lineage.parent_id = (uint32_t)strtoul(at, NULL, 10);
+        if (field == STAT_START_FIELD)
+            lineage.start_time = strtoull(at, NULL, 10);
+    }
+    return lineage;
+}
+
+bool lapse_os_started_with(uint32_t process_id, const char *name, const char *value)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%" PRIu32 "/environ", process_id);
+    char *all = lapse_os_map(ENVIRONMENT_BYTES);
+    size_t bytes = all ? lapse_os_read_text(path, all, ENVIRONMENT_BYTES) : 0;
+    size_t name_bytes = strlen(name);
+    size_t value_bytes = strlen(value);
+    bool found = false;
+    for (size_t at = 0; at < bytes && !found; at += strlen(all + at) + 1) {
+        if (strncmp(all + at, name, name_bytes) != 0 || all[at + name_bytes] != '=')
+            continue;
+        const char *tail = all + at + name_bytes + 1;
+        found = *tail && strlen(tail) <= value_bytes && strcmp(value + value_bytes - strlen(tail), tail) == 0;
+    }
+    lapse_os_unmap(all, ENVIRONMENT_BYTES);
+    return found;
+}
+
+void lapse_os_boot_id(char id[LAPSE_OS_BOOT_ID_BYTES])
+{
+    lapse_os_read_text("/proc/sys/kernel/random/boot_id", id, LAPSE_OS_BOOT_ID_BYTES);
+}
+
+uint64_t lapse_os_process_key(uint32_t process_id)
+{
+    /* The kernel gives each exec 16 random bytes. libc's guards come from them, so only a lossy digest is used. */
+    uint64_t words[2] = { 0 };
+    const void *bytes = (const void *)getauxval(AT_RANDOM);
+    if (bytes)
+        memcpy(words, bytes, sizeof words);
+    uint32_t image = (uint32_t)stir(stir(0, words[0]), words[1]);
+    return stir(stir(image, lapse_os_lineage(process_id).start_time), (uint64_t)process_id << 32) | 1;
+}
+
+size_t lapse_os_command(char *command, size_t capacity)
+{
+    size_t bytes = lapse_os_read_text("/proc/self/cmdline", command, capacity);
+    return bytes && !command[bytes - 1] ? bytes - 1 : bytes;
+}
+
+static struct stat error_file;
+
+void lapse_os_warn_prepare(void)
+{
+    fstat(STDERR_FILENO, &error_file);
+}
+
+static bool can_warn(void)
+{
+    struct stat now;
+    /* Writing to a pipe that has no reader would raise SIGPIPE. */
+    struct pollfd pipe = { .fd = STDERR_FILENO };
+    return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == error_file.st_dev && now.st_ino == error_file.st_ino &&
+           poll(&pipe, 1, 0) == 0;
+}
+
+void lapse_os_warn(const char *format, ...)
+{
+    char line[1024] = "lapse: ";
+    size_t length = strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length, format, arguments);
+    va_end(arguments);
+    for (; line[length]; length++)
+        if ((unsigned char)line[length] < ' ' || line[length] == 0x7F)
+            line[length] = '?';
+    line[length++] = '\n';
+    if (can_warn())
+        lapse_os_write(STDERR_FILENO, line, length);
+}

@@ -1,0 +1,91 @@
+/* Threads on Linux. */
+#include "runtime/os/thread.h"
+
+#include "runtime/os/memory.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* musl's headers leave out <linux/futex.h>. */
+enum { FUTEX_WAIT_IN_PROCESS = 128, FUTEX_WAKE_IN_PROCESS = 129 };
+enum { FREE, HELD, AWAITED };
+
+uint32_t lapse_os_thread_id(void)
+{
+    return (uint32_t)syscall(SYS_gettid);
+}
+
+bool lapse_os_thread_is_gone(uint32_t process_id, uint32_t thread_id)
+{
+    return syscall(SYS_tgkill, process_id, thread_id, 0) < 0 && errno == ESRCH;
+}
+
+void lapse_os_thread_name(char name[LAPSE_OS_THREAD_NAME_BYTES])
+{
+    if (prctl(PR_GET_NAME, name) < 0)
+        name[0] = '\0';
+}
+
+void lapse_os_shield_raise(struct lapse_os_shield *shield)
+{
+    static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS };
+    shield->saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield->cancel_state);
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &shield->signals);
+}
+
+void lapse_os_shield_lower(const struct lapse_os_shield *shield)
+{
+    errno = shield->saved_errno;
+    pthread_sigmask(SIG_SETMASK, &shield->signals, NULL);
+    pthread_setcancelstate(shield->cancel_state, NULL);
+}
+
+void lapse_os_lock(atomic_uint *lock)
+{
+    unsigned expected = FREE;
+    if (atomic_compare_exchange_strong(lock, &expected, HELD))
+        return;
+    while (atomic_exchange(lock, AWAITED) != FREE)
+        syscall(SYS_futex, lock, FUTEX_WAIT_IN_PROCESS, AWAITED, NULL);
+}
+
+void lapse_os_unlock(atomic_uint *lock)
+{
+    if (atomic_exchange(lock, FREE) == AWAITED)
+        syscall(SYS_futex, lock, FUTEX_WAKE_IN_PROCESS, 1);
+}
+
+static void *_Atomic fork_page;
+
+static void wipe_fork_page(void)
+{
+    memset(fork_page, 0, LAPSE_OS_FORK_PAGE_BYTES);
+}
+
+/* The kernel's wipe covers _Fork and clone, which run no handlers. The handler covers kernels before 4.14, and
+ * emulators that accept the advice and ignore it. */
+void *lapse_os_fork_page(void)
+{
+    static uint64_t spare[LAPSE_OS_FORK_PAGE_BYTES / sizeof(uint64_t)] __attribute__((aligned(8)));
+    void *page = fork_page;
+    if (page)
+        return page;
+    void *fresh = lapse_os_map(LAPSE_OS_FORK_PAGE_BYTES);
+    if (fresh)
+        madvise(fresh, LAPSE_OS_FORK_PAGE_BYTES, MADV_WIPEONFORK);
+    if (atomic_compare_exchange_strong(&fork_page, &page, fresh ? fresh : spare))
+        pthread_atfork(NULL, NULL, wipe_fork_page);
+    else
+        lapse_os_unmap(fresh, LAPSE_OS_FORK_PAGE_BYTES);
+    return fork_page;
+}

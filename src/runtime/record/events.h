@@ -1,0 +1,125 @@
+/* The one event model, as the vocabularies in src/runtime/annotate/ and the injection library see it.
+ *
+ * No call here fails, changes errno, allocates through libc or is a cancellation point, and all may be made from a
+ * signal handler. Each checks for itself whether a recording is on. Strings are copied during the call. */
+#ifndef LAPSE_RECORD_EVENTS_H
+#define LAPSE_RECORD_EVENTS_H
+
+#include "format/records.h"
+
+#include <lapse/base.h>
+
+/* Starts recording if the environment asks for it, and sets LAPSE_GATE_RECORD. Only the first call does anything.
+ * The recorder owns that bit and LAPSE_GATE_PAUSED; lapse_gate_resolve() owns the others, and calls this. */
+void lapse_record_resolve(void);
+
+/* Domains and labels are made once for each content, whether or not a recording is on, and last as long as the
+ * process: through a restart, a clear and a fork. Finding one that exists takes no lock. */
+
+/* Returns a small id, counted from 1, or 0 (the global domain) for an empty name. */
+uint32_t lapse_record_domain(const char *name, size_t name_bytes);
+
+/* A name in a domain, at a call site. The bits are the recorder's own. An event with label 0 counts as dropped. */
+typedef uint32_t lapse_label;
+
+/* For names that the program holds a limited number of: call sites and registered strings. `file` may be NULL.
+ * Returns 0 if memory has run out, or in a signal handler that interrupted the recorder; don't cache that. */
+lapse_label lapse_record_label(uint32_t domain, const char *name, size_t name_bytes, const char *file, uint32_t line,
+                               uint32_t level);
+
+/* The label's name, terminated, or "" for label 0. It lasts as long as the process. */
+const char *lapse_record_label_name(lapse_label label);
+
+void lapse_record_category(uint32_t domain, uint32_t number, const char *name, size_t name_bytes);
+
+/* Zero-initialise one of these, and set what the event has. */
+struct lapse_event {
+    lapse_label label;
+    uint32_t category;
+    const char *name; /* a run-time name that replaces the label's, keeping its domain and site; or NULL */
+    size_t name_bytes;
+    uint32_t color;     /* ARGB */
+    uint32_t has_color; /* not a bool: clearing the padding after one takes stores that later loads must wait for */
+    struct lapse_value payload; /* the field called "payload", unless its type is LAPSE_TYPE_NONE */
+    const struct lapse_field *fields;
+    size_t field_count;
+};
+
+/* The usual case of NVTX's attributes, which needs no note and so travels in registers. Each is 0 for none. The
+ * payload that goes with it is a number or nothing. */
+struct lapse_style {
+    uint32_t category;
+    uint32_t color;
+};
+
+/* Scopes that are ended by token. A token is 0 if nothing was recorded, and ending that does nothing. Its top bit is
+ * never set, and is the caller's to use. Token scopes that an end skips over are left open. */
+uint64_t lapse_record_scope_begin(lapse_label label);
+uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes);
+uint64_t lapse_record_scope_begin_event(const struct lapse_event *note);
+void lapse_record_scope_end(uint64_t token);
+
+/* Adds fields to that scope, or with token 0 to the thread's innermost one. */
+void lapse_record_scope_amend(uint64_t token, const struct lapse_field *fields, size_t count);
+
+/* Scopes that are ended by name: the end closes the innermost that was begun with the same label and name. */
+void lapse_record_keyed_begin(const struct lapse_event *note);
+void lapse_record_keyed_end(const struct lapse_event *note);
+
+/* Scopes that are ended by domain, which must be the label's. Both return the zero-based level in that domain; a pop
+ * with no push returns -1, and is counted. While the gate says LAPSE_GATE_PAUSED, push with a NULL note and pop as
+ * usual. */
+int lapse_record_push(uint32_t domain, lapse_label label);
+int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes);
+int lapse_record_push_styled(uint32_t domain, lapse_label label, struct lapse_style paint, struct lapse_value payload);
+int lapse_record_push_event(uint32_t domain, const struct lapse_event *note);
+int lapse_record_pop(uint32_t domain);
+
+/* Adds fields to the scope that a pop would end. */
+void lapse_record_push_amend(uint32_t domain, const struct lapse_field *fields, size_t count);
+
+void lapse_record_mark(const struct lapse_event *note);
+
+void lapse_record_counter_set(lapse_label label, double value);
+void lapse_record_counter_add(lapse_label label, double delta);
+void lapse_record_counter_event(const struct lapse_event *note, double amount, bool is_delta);
+
+/* An id is never 0, and its top bit is never set. Any thread may end it; an unknown or ended id is counted. */
+uint64_t lapse_record_range_start(const struct lapse_event *note);
+uint64_t lapse_record_range_start_styled(lapse_label label, struct lapse_style paint, struct lapse_value payload);
+void lapse_record_range_end(uint64_t id);
+void lapse_record_range_end_with(uint64_t id, const struct lapse_field *fields, size_t count);
+
+/* The times are from lapse_now(). `track` names a track, or is 0 for the calling thread's. */
+void lapse_record_interval(const struct lapse_event *note, lapse_label track, uint64_t start_ns, uint64_t end_ns);
+
+/* Ids are as for ranges. A turn ends the thread's innermost turn of that span, in any order, and an exit that matches
+ * none is counted. A span made while nothing was recorded still has turns, under `label`. */
+uint64_t lapse_record_span_new(const struct lapse_event *note, uint64_t parent);
+void lapse_record_span_amend(uint64_t id, const struct lapse_event *changes);
+void lapse_record_span_enter(uint64_t id, lapse_label label);
+bool lapse_record_span_exit(uint64_t id);
+void lapse_record_span_close(uint64_t id);
+
+/* These may take the time of the thread's last record, which must be the span's creation for the first, and for
+ * the second an exit that returned true. */
+void lapse_record_span_enter_at_once(uint64_t id, lapse_label label);
+void lapse_record_span_close_at_once(uint64_t id);
+
+/* A flow's id is 0 if its start was not recorded, and a step or an end of that does nothing. Any other is random, so
+ * that it means the same in every process. */
+uint64_t lapse_record_flow_start(const struct lapse_event *event);
+void lapse_record_flow_step(uint64_t id);
+void lapse_record_flow_end(uint64_t id);
+
+/* `id` tells apart the locks that are alive. The reader checks the order of steps, for each lock and thread. */
+void lapse_record_lock(lapse_label name, uint64_t id, enum lapse_lock_step step);
+
+void lapse_record_resource(const struct lapse_event *name, uint32_t nvtx_type, uint64_t id, bool released);
+
+/* Kernel id 0 is the calling thread. The name is kept for recordings that start later, too. */
+void lapse_record_thread_name(uint64_t kernel_id, const char *name, size_t name_bytes);
+
+void lapse_record_mistake(enum lapse_mistake mistake);
+
+#endif

@@ -1,0 +1,54 @@
+/* Each counter's range and last value, and what it came to at each node of a call tree. tree_of() fills these in. */
+#ifndef LAPSE_ANALYZE_COUNTERS_H
+#define LAPSE_ANALYZE_COUNTERS_H
+
+#include "tool/analyze/tree.h"
+
+/* Samples applied to zero in time order: a delta adds, and a value replaces. */
+struct tally {
+    double amount;
+    uint64_t samples;
+    int64_t set_ns;     /* of the latest value */
+    uint64_t set_order; /* its place among the counter's samples, for values set at the same time */
+};
+
+/* A sum of deltas is divided among the iterations, but a value is not. */
+static inline double tally_per_iteration(const struct tally *tally, uint64_t iterations)
+{
+    return iterations > 1 && !tally->set_order ? tally->amount / (double)iterations : tally->amount;
+}
+
+/* A counter at a node. There is one wherever a sample was taken, and at every node above. */
+struct share {
+    const struct tree_node *node;
+    struct tally self;  /* of the samples taken while it was the innermost scope */
+    struct tally total; /* of those and all below */
+};
+
+struct counter {
+    uint32_t name;
+    uint64_t samples;
+    /* Over several processes, one that only has deltas ends at their sum, and any other as the last one left it. */
+    double last;
+    double min; /* NaN is passed over, unless there is nothing else */
+    double max;
+};
+
+struct counters *counters_new(void);
+void counters_free(struct counters *counters);
+
+/* `node` is NULL for a restated sample. */
+void counters_add(struct counters *counters, const struct counter_sample *sample, uint32_t process,
+                  const struct tree_node *node);
+void counters_finish(struct counters *counters);
+
+/* Of struct counter, ordered by domain and name. The caller frees the array. */
+GPtrArray *counters_sorted(const struct counters *counters, const struct model *model);
+
+/* NULL if the counter has no sample at or below the node. */
+const struct share *counter_share(const struct counter *counter, const struct tree_node *node);
+
+/* Of struct share: all of a counter's, each parent followed by those below it. The caller frees the array. */
+GPtrArray *counter_shares(const struct counter *counter);
+
+#endif

@@ -1,0 +1,409 @@
+/* Builds the call tree from a walk. A node is always made after its parent, so `nodes` read backwards visits children
+ * first. */
+#include "tool/analyze/tree.h"
+
+#include "tool/analyze/counters.h"
+
+/* Turning a tree over visits each node once for each of its ancestors, and may make as many nodes. */
+#define BOTTOM_UP_MAX_STEPS 20000000
+
+struct tree {
+    const struct model *model;
+    struct tree_options options;
+    GPtrArray *nodes;
+    GPtrArray *roots;
+    GPtrArray *thread_roots; /* by thread id; NULL until it is seen */
+    GHashTable *members;     /* the roots, by thread, process or rank */
+    GHashTable *children;    /* the set of nodes that have a parent */
+    GHashTable *calls;       /* the set of struct call */
+    struct counters *counters;
+};
+
+/* While folding: the scopes of one name that are open on one thread, which all share a node. */
+struct call {
+    uint32_t thread;
+    uint32_t name;
+    uint64_t open;
+    struct tree_node *node;
+};
+
+static guint node_hash(gconstpointer key)
+{
+    const struct tree_node *node = key;
+    return (guint)(((uintptr_t)node->parent * UINT64_C(0x9E3779B97F4A7C15)) >> 32) + node->name;
+}
+
+static bool is_child(const struct tree_node *node, uint32_t name, uint32_t stub)
+{
+    return node->name == name && (node->flags & TREE_STUB) == stub;
+}
+
+static gboolean node_equal(gconstpointer left, gconstpointer right)
+{
+    const struct tree_node *one = left;
+    const struct tree_node *other = right;
+    return one->parent == other->parent && is_child(one, other->name, other->flags & TREE_STUB);
+}
+
+static guint call_hash(gconstpointer key)
+{
+    const struct call *call = key;
+    return call->thread * 1000003 + call->name;
+}
+
+static gboolean call_equal(gconstpointer left, gconstpointer right)
+{
+    const struct call *one = left;
+    const struct call *other = right;
+    return one->thread == other->thread && one->name == other->name;
+}
+
+static struct tree_node *add_node(struct tree *tree, uint32_t name)
+{
+    struct tree_node *node = g_new(struct tree_node, 1);
+    *node = (struct tree_node){ .name = name, .first_ns = INT64_MAX, .last_ns = INT64_MIN };
+    g_ptr_array_add(tree->nodes, node);
+    return node;
+}
+
+static struct tree_node *add_root(struct tree *tree, uint32_t member)
+{
+    struct tree_node *root = add_node(tree, member);
+    g_ptr_array_add(tree->roots, root);
+    return root;
+}
+
+static void append_child(struct tree_node *parent, struct tree_node *child)
+{
+    *(parent->last_child ? &parent->last_child->next_sibling : &parent->first_child) = child;
+    parent->last_child = child;
+    child->next_sibling = NULL;
+}
+
+static struct tree_node *look_up_child(struct tree *tree, struct tree_node *parent, uint32_t name, uint32_t stub)
+{
+    struct tree_node key = { .parent = parent, .name = name, .flags = stub };
+    struct tree_node *child = g_hash_table_lookup(tree->children, &key);
+    if (!child) {
+        child = add_node(tree, name);
+        child->parent = parent;
+        child->depth = parent->depth + 1;
+        child->flags = stub;
+        append_child(parent, child);
+        g_hash_table_add(tree->children, child);
+    }
+    return child;
+}
+
+/* Programs repeat themselves, so the child is usually the one of last time, or the one after that. */
+static inline struct tree_node *child_of(struct tree *tree, struct tree_node *parent, uint32_t name, uint32_t stub)
+{
+    struct tree_node *child = parent->recent_child;
+    if (child && !is_child(child, name, stub))
+        child = child->next_sibling ? child->next_sibling : parent->first_child;
+    if (!child || !is_child(child, name, stub))
+        child = look_up_child(tree, parent, name, stub);
+    return parent->recent_child = child;
+}
+
+static struct tree_node *look_up_root(struct tree *tree, uint32_t thread)
+{
+    if (tree->options.grouping == TREE_MERGED)
+        return g_ptr_array_index(tree->roots, 0);
+    uint32_t member = tree->options.grouping == TREE_BY_THREAD ? thread : model_thread(tree->model, thread)->process;
+    int64_t rank = tree->options.grouping == TREE_BY_RANK ? model_process(tree->model, member)->rank : -1;
+    int64_t key = rank >= 0 ? rank : -1 - (int64_t)member;
+    struct tree_node *root = g_hash_table_lookup(tree->members, &key);
+    if (!root) {
+        root = add_root(tree, member);
+        g_hash_table_insert(tree->members, g_memdup2(&key, sizeof key), root);
+    }
+    return root;
+}
+
+static struct tree_node *node_of(const struct instance *instance)
+{
+    return (struct tree_node *)(uintptr_t)instance->user[0];
+}
+
+/* The node of `scope`, or with none the thread's root. */
+static inline struct tree_node *node_inside(struct tree *tree, const struct instance *scope, uint32_t thread)
+{
+    if (scope)
+        return node_of(scope);
+    if (thread >= tree->thread_roots->len)
+        g_ptr_array_set_size(tree->thread_roots, (int)thread + 1);
+    void **root = &g_ptr_array_index(tree->thread_roots, thread);
+    if (!*root)
+        *root = look_up_root(tree, thread);
+    return *root;
+}
+
+static struct tree *empty_tree(const struct model *model, const struct tree_options *options)
+{
+    struct tree *tree = g_new(struct tree, 1);
+    *tree = (struct tree){
+        .model = model,
+        .options = *options,
+        .nodes = g_ptr_array_new_with_free_func(g_free),
+        .roots = g_ptr_array_new(),
+        .thread_roots = g_ptr_array_new(),
+        .members = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .children = g_hash_table_new(node_hash, node_equal),
+        .calls = g_hash_table_new_full(call_hash, call_equal, g_free, NULL),
+    };
+    return tree;
+}
+
+struct tree *tree_new(const struct model *model, const struct tree_options *options)
+{
+    struct tree *tree = empty_tree(model, options);
+    if (options->grouping == TREE_MERGED)
+        add_root(tree, NO_ID);
+    return tree;
+}
+
+void tree_free(struct tree *tree)
+{
+    if (!tree)
+        return;
+    g_hash_table_destroy(tree->calls);
+    g_hash_table_destroy(tree->children);
+    g_hash_table_destroy(tree->members);
+    g_ptr_array_unref(tree->thread_roots);
+    g_ptr_array_unref(tree->roots);
+    g_ptr_array_unref(tree->nodes);
+    g_free(tree);
+}
+
+static struct call *call_of(struct tree *tree, const struct instance *instance)
+{
+    struct call key = { .thread = instance->thread, .name = instance->name };
+    struct call *call = g_hash_table_lookup(tree->calls, &key);
+    if (!call) {
+        call = g_memdup2(&key, sizeof key);
+        g_hash_table_add(tree->calls, call);
+    }
+    return call;
+}
+
+static struct tree_node *begin_folded(struct tree *tree, struct tree_node *parent, const struct instance *instance)
+{
+    struct call *call = call_of(tree, instance);
+    if (call->open++ == 0)
+        return call->node = child_of(tree, parent, instance->name, 0);
+    /* Where the call would have gone to that node anyway, nothing has moved. */
+    if (call->node->parent != parent) {
+        struct tree_node *stub = child_of(tree, parent, instance->name, TREE_STUB);
+        stub->first_ns = MIN(stub->first_ns, instance->start_ns);
+    }
+    call->node->flags |= TREE_FOLDED;
+    return call->node;
+}
+
+static struct tree_node *begin_interval(struct tree *tree, const struct instance *interval)
+{
+    const struct instance *scope = interval->parent;
+    while (scope && scope->start_ns > interval->start_ns)
+        scope = scope->parent;
+    return child_of(tree, node_inside(tree, scope, interval->thread), interval->name, 0);
+}
+
+static bool nests(const struct instance *instance)
+{
+    return instance->kind == INSTANCE_SCOPE || instance->kind == INSTANCE_TURN;
+}
+
+void tree_begin(struct tree *tree, struct instance *instance)
+{
+    struct tree_node *node = NULL;
+    if (nests(instance)) {
+        struct tree_node *parent = node_inside(tree, instance->parent, instance->thread);
+        if (tree->options.folds_recursion) {
+            node = begin_folded(tree, parent, instance);
+        } else {
+            node = child_of(tree, parent, instance->name, 0);
+            node->flags |= instance->flags & INSTANCE_RECURSIVE ? TREE_NESTED : 0;
+        }
+    } else if (instance->kind == INSTANCE_INTERVAL && instance->id == NO_ID && tree->options.has_intervals) {
+        node = begin_interval(tree, instance);
+    }
+    instance->user[0] = (uintptr_t)node;
+}
+
+static int64_t add_times(int64_t one_ns, int64_t other_ns)
+{
+    int64_t sum_ns;
+    return __builtin_add_overflow(one_ns, other_ns, &sum_ns) ? INT64_MAX : sum_ns;
+}
+
+void tree_end(struct tree *tree, const struct instance *instance)
+{
+    struct tree_node *node = node_of(instance);
+    if (!node)
+        return;
+    bool is_folded = tree->options.folds_recursion && nests(instance) && --call_of(tree, instance)->open > 0;
+    node->first_ns = MIN(node->first_ns, instance->start_ns);
+    node->last_ns = MAX(node->last_ns, instance->end_ns);
+    if (instance->flags & (INSTANCE_OPEN | INSTANCE_LOST)) {
+        node->open += !(instance->flags & INSTANCE_LOST);
+        return;
+    }
+    int64_t duration_ns = instance->end_ns - instance->start_ns;
+    node->count++;
+    node->clipped += (instance->flags & INSTANCE_CLIPPED) != 0;
+    node->self_ns = add_times(node->self_ns, instance->self_ns);
+    if (!is_folded)
+        node->total_ns = add_times(node->total_ns, duration_ns);
+    if (!nests(instance))
+        node->parent->intervals_ns = add_times(node->parent->intervals_ns, duration_ns);
+}
+
+static int compare_members(gconstpointer left, gconstpointer right)
+{
+    const struct tree_node *one = *(struct tree_node *const *)left;
+    const struct tree_node *other = *(struct tree_node *const *)right;
+    return (one->name > other->name) - (one->name < other->name);
+}
+
+void tree_finish(struct tree *tree)
+{
+    for (guint i = tree->nodes->len; i-- > 0;) {
+        struct tree_node *node = g_ptr_array_index(tree->nodes, i);
+        struct tree_node *parent = node->parent;
+        if (!parent) {
+            node->total_ns = node->weight_ns;
+            continue;
+        }
+        /* Calls that were folded into one that never ended have given it self time, but no total. */
+        node->total_ns = MAX(node->total_ns, node->self_ns);
+        /* Once folded, children may overlap one another, so their sum says nothing about a scope that has a total. */
+        if (node->count && !node->open)
+            node->weight_ns = node->total_ns;
+        node->weight_ns = MAX(node->weight_ns, node->total_ns);
+        parent->weight_ns = add_times(parent->weight_ns, node->weight_ns);
+        if (!parent->parent) {
+            parent->first_ns = MIN(parent->first_ns, node->first_ns);
+            parent->last_ns = MAX(parent->last_ns, node->last_ns);
+        }
+    }
+    g_ptr_array_sort(tree->roots, compare_members);
+}
+
+static void visit_begin(void *tree, struct instance *instance)
+{
+    tree_begin(tree, instance);
+}
+
+static void visit_end(void *tree, struct instance *instance)
+{
+    tree_end(tree, instance);
+}
+
+/* A thread with nothing but marks or counters still has a root. */
+static void visit_mark(void *tree, const struct point *mark)
+{
+    node_inside(tree, mark->scope, mark->thread);
+}
+
+static void visit_counter(void *context, const struct counter_sample *sample)
+{
+    struct tree *tree = context;
+    const struct tree_node *node = sample->is_restated ? NULL : node_inside(tree, sample->at.scope, sample->at.thread);
+    if (tree->counters)
+        counters_add(tree->counters, sample, model_thread(tree->model, sample->at.thread)->process, node);
+}
+
+struct tree *tree_of(struct selection *selection, const struct tree_options *options, struct counters *counters,
+                     GError **error)
+{
+    struct tree *tree = tree_new(trace_model(selection->trace), options);
+    tree->counters = counters;
+    struct visitor visitor = {
+        .context = tree,
+        .begin = visit_begin,
+        .end = visit_end,
+        .mark = visit_mark,
+        .counter = visit_counter,
+        .ignores_attributes = true,
+    };
+    if (!walk(selection, &visitor, error)) {
+        tree_free(tree);
+        return NULL;
+    }
+    tree_finish(tree);
+    if (counters)
+        counters_finish(counters);
+    return tree;
+}
+
+const GPtrArray *tree_roots(const struct tree *tree)
+{
+    return tree->roots;
+}
+
+const struct tree_node *tree_next(const struct tree_node *node, bool descends)
+{
+    if (descends && node->first_child)
+        return node->first_child;
+    while (node && !node->next_sibling)
+        node = node->parent;
+    return node ? node->next_sibling : NULL;
+}
+
+void tree_sort(struct tree *tree, GCompareDataFunc compare, void *data)
+{
+    GPtrArray *siblings = g_ptr_array_new();
+    for (guint i = 0; i < tree->nodes->len; i++) {
+        struct tree_node *parent = g_ptr_array_index(tree->nodes, i);
+        g_ptr_array_set_size(siblings, 0);
+        for (struct tree_node *child = parent->first_child; child; child = child->next_sibling)
+            g_ptr_array_add(siblings, child);
+        g_ptr_array_sort_with_data(siblings, compare, data);
+        parent->last_child = NULL;
+        for (guint j = 0; j < siblings->len; j++)
+            append_child(parent, g_ptr_array_index(siblings, j));
+    }
+    g_ptr_array_unref(siblings);
+}
+
+/* Adds the figures of `callee` along the path of its callers. */
+static void add_callers(struct tree *turned, struct tree_node *root, const struct tree_node *callee, uint32_t depth)
+{
+    root->total_ns = root->weight_ns = add_times(root->weight_ns, callee->self_ns);
+    struct tree_node *node = root;
+    for (const struct tree_node *caller = callee; caller->parent && node->depth < depth; caller = caller->parent) {
+        node = child_of(turned, node, caller->name, 0);
+        node->count += callee->count;
+        node->open += callee->open;
+        node->clipped += callee->clipped;
+        node->total_ns = add_times(node->total_ns, callee->flags & TREE_NESTED ? 0 : callee->total_ns);
+        node->weight_ns = node->self_ns = add_times(node->self_ns, callee->self_ns);
+        node->first_ns = MIN(node->first_ns, callee->first_ns);
+        node->last_ns = MAX(node->last_ns, callee->last_ns);
+    }
+}
+
+struct tree *tree_bottom_up(const struct tree *tree, uint32_t depth, GError **error)
+{
+    depth = depth ? depth : UINT32_MAX;
+    uint64_t steps = 0;
+    for (guint i = 0; i < tree->nodes->len; i++)
+        steps += MIN(((const struct tree_node *)g_ptr_array_index(tree->nodes, i))->depth, depth);
+    if (steps > BOTTOM_UP_MAX_STEPS) {
+        g_set_error(error, TRACE_ERROR, 0,
+                    "the tree is too deep to turn bottom-up: its paths hold over %d scopes in all.\n"
+                    "Limit it with --depth, or shorten its paths with --fold-recursion.",
+                    BOTTOM_UP_MAX_STEPS);
+        return NULL;
+    }
+    struct tree *turned = empty_tree(tree->model, &tree->options);
+    for (guint i = 0; i < tree->roots->len; i++) {
+        const struct tree_node *node = g_ptr_array_index(tree->roots, i);
+        struct tree_node *root = add_root(turned, node->name);
+        while ((node = tree_next(node, true)))
+            if (!(node->flags & TREE_STUB))
+                add_callers(turned, root, node, depth);
+    }
+    return turned;
+}

@@ -1,0 +1,73 @@
+/* The call tree: scopes and span turns, merged by the path of names that leads to them. Ranges don't nest, so they are
+ * not in it. Memory follows the number of paths, and nothing here recurses, so a tree may be of any depth. */
+#ifndef LAPSE_ANALYZE_TREE_H
+#define LAPSE_ANALYZE_TREE_H
+
+#include "tool/analyze/walk.h"
+
+enum tree_grouping { TREE_MERGED, TREE_BY_THREAD, TREE_BY_PROCESS, TREE_BY_RANK };
+
+/* Zero always means the default. */
+struct tree_options {
+    enum tree_grouping grouping; /* what has a root of its own */
+    bool folds_recursion;        /* merges a call into the enclosing one of the same name, and leaves a stub */
+    bool has_intervals;          /* adds a thread's own finished intervals, as leaves of the scope that holds them */
+};
+
+enum tree_flag {
+    TREE_NESTED = 1, /* its name is that of one of its ancestors */
+    TREE_FOLDED = 2, /* recursive calls were merged into it: they add to its count and self time, but not its total */
+    TREE_STUB = 4,   /* it has no figures, and stands where calls were folded away from */
+};
+
+struct tree_node {
+    struct tree_node *parent;      /* NULL for a root */
+    struct tree_node *first_child; /* in the order in which they were first seen, until tree_sort() */
+    struct tree_node *next_sibling;
+    uint32_t name;  /* a name's id. A root has that of its thread or (first) process, or NO_ID if merged */
+    uint32_t depth; /* 0 for a root */
+    uint32_t flags;
+    uint64_t count; /* the instances that ended. Only those add to the times */
+    uint64_t open;
+    uint64_t clipped;
+    int64_t total_ns; /* a root's is its weight */
+    int64_t self_ns;
+    int64_t intervals_ns; /* of the intervals among its children, which take nothing from `self_ns` */
+    int64_t weight_ns;    /* the total, or that of the children if more, as under a scope that never ended */
+    int64_t first_ns;     /* the earliest start and the latest end. A root has its children's */
+    int64_t last_ns;
+    struct tree_node *last_child; /* this and the next are tree.c's own */
+    struct tree_node *recent_child;
+};
+
+struct tree;
+struct counters;
+
+/* A whole pass, which also fills and finishes `counters` unless that is NULL. Returns NULL with `error` set. */
+struct tree *tree_of(struct selection *selection, const struct tree_options *options, struct counters *counters,
+                     GError **error);
+void tree_free(struct tree *tree);
+
+/* For a visitor that wants a tree among other things. Pass on every begin and end; they use the instance's `user[0]`.
+ */
+struct tree *tree_new(const struct model *model, const struct tree_options *options);
+void tree_begin(struct tree *tree, struct instance *instance);
+void tree_end(struct tree *tree, const struct instance *instance);
+void tree_finish(struct tree *tree);
+
+/* Of struct tree_node, in the order of their ids. A merged tree always has exactly one. */
+const GPtrArray *tree_roots(const struct tree *tree);
+
+/* The node after `node` when parents come before their children, or NULL at the end of its root. Without `descends`
+ * it passes over the node's own children. */
+const struct tree_node *tree_next(const struct tree_node *node, bool descends);
+
+/* Orders siblings. `compare` is given two `struct tree_node **` and `data`; equal ones keep their order. */
+void tree_sort(struct tree *tree, GCompareDataFunc compare, void *data);
+
+/* The tree turned over, to `depth` levels (0 for all): under a root are all names, and under each of those its
+ * callers, then theirs. Every node holds the figures of the name at the top, for the calls that came that way, and
+ * weighs its self time. Returns NULL with `error` set if the result would be too large. */
+struct tree *tree_bottom_up(const struct tree *tree, uint32_t depth, GError **error);
+
+#endif

@@ -1,0 +1,131 @@
+/* One pass over a trace that pairs begins with ends, works out nesting and self time, keeps counter totals and span
+ * fields, and applies the filters. Every view and export is a visitor of it, so they all agree on what a figure means.
+ *
+ * Calls come in the order of read/event.h. Memory follows what is open, never the number of events. */
+#ifndef LAPSE_ANALYZE_WALK_H
+#define LAPSE_ANALYZE_WALK_H
+
+#include "tool/analyze/filter.h"
+#include "tool/read/trace.h"
+
+enum instance_kind { INSTANCE_SCOPE, INSTANCE_TURN, INSTANCE_RANGE, INSTANCE_INTERVAL };
+
+enum instance_flag {
+    INSTANCE_OPEN = 1,      /* it never ended: `end_ns` is when it was abandoned, or its process's last sign of life */
+    INSTANCE_LOST = 2,      /* its end was lost: count it nowhere. `end_ns` is its thread's last event before the gap */
+    INSTANCE_CLIPPED = 4,   /* the time window cut it */
+    INSTANCE_RECURSIVE = 8, /* it began inside a scope of the same name, on the same thread */
+    INSTANCE_CROSSING = 16, /* it outlived the scope that it began in */
+    INSTANCE_ABANDONED = 32, /* with INSTANCE_OPEN: its thread went on without it, or exited */
+    INSTANCE_RUNNING = 64,   /* with INSTANCE_CLIPPED: it was still open at the window's end */
+};
+
+/* A scope, a span's turn, a range or an interval. Only the first two nest. */
+struct instance {
+    int64_t start_ns;
+    int64_t end_ns;  /* at the end */
+    int64_t self_ns; /* at the end: the time for which it was its thread's innermost scope; a range's whole length */
+    /* At the end: what it adds to its name's total. That is its length, or 0 inside a scope of the same name. One that
+     * is open or lost brings the time of those of its name that ended inside it. */
+    int64_t total_ns;
+    uint32_t label;
+    uint32_t name;
+    uint32_t thread;     /* where it began */
+    uint32_t end_thread; /* at the end */
+    uint32_t depth;      /* the scopes, of those that pass the filters, that were open on the thread when it began */
+    uint16_t kind;
+    uint16_t flags;
+    uint64_t id; /* a turn's span, a range's id, or an interval's track label (NO_ID for the thread's own) */
+    /* The innermost enclosing scope that passes the filters and is still open, or NULL; always NULL at a range's end.
+     * An instance moves in memory between calls, so keep no pointer to one. */
+    struct instance *parent;
+    const struct attributes *attributes; /* or NULL. At the end it includes amendments; a turn has its span's */
+    uint64_t user[2];                    /* the visitor's own, kept from the begin to the end */
+};
+
+/* A mark, or where and when anything else happened. */
+struct point {
+    int64_t time_ns;
+    uint32_t label;
+    uint32_t name;
+    uint32_t thread;
+    struct instance *scope; /* the innermost open scope that passes the filters, or NULL */
+    const struct attributes *attributes;
+};
+
+struct counter_sample {
+    struct point at;
+    double amount; /* the value set, or the delta */
+    double total;  /* the counter's value in its process, after this */
+    bool is_delta;
+    bool
+        is_restated; /* only `total` means anything: it carries over events that were not read, or precede the window */
+};
+
+/* A span's whole life. Its turns are instances. */
+struct span_life {
+    struct point created;
+    int64_t closed_ns;
+    int64_t busy_ns; /* the time for which it was entered on at least one thread */
+    int64_t idle_ns; /* and for which it was not, leaving out any in which a ring may have overwritten its turns */
+    uint64_t turns;
+    uint64_t id;
+    uint64_t parent;
+    bool is_open;
+    bool is_clipped;
+};
+
+enum lock_phase { LOCK_WAIT, LOCK_FAILED_WAIT, LOCK_HOLD };
+
+/* From an acquire start to its success or failure, or from a success to the release. */
+struct lock_time {
+    struct point start; /* the label is the lock's name */
+    int64_t end_ns;
+    uint64_t id;
+    enum lock_phase phase;
+    bool is_open;
+    bool is_running; /* it went on past the window's end */
+    bool is_clipped;
+};
+
+struct resource_name {
+    struct point at;
+    uint32_t nvtx_type;
+    uint64_t id;
+    bool released;
+};
+
+/* Any callback may be NULL. Every begin gets exactly one end, open and lost instances included, innermost first. An
+ * interval's follow one another at once. */
+struct visitor {
+    void *context;
+    void (*begin)(void *context, struct instance *instance);
+    void (*end)(void *context, struct instance *instance);
+    void (*mark)(void *context, const struct point *mark);
+    void (*counter)(void *context, const struct counter_sample *sample);
+    void (*span)(void *context, const struct span_life *span);
+    void (*lock)(void *context, const struct lock_time *lock);
+    void (*resource)(void *context, const struct resource_name *resource);
+    void (*stall)(void *context, uint32_t thread, int64_t start_ns, int64_t end_ns);
+    const bool *stop;        /* if not NULL, the walk ends after the batch in which this turns true */
+    bool ignores_attributes; /* saves the cost of keeping them: an instance's may then be NULL */
+    bool reads_from_start;   /* no checkpoint restates locks or resources, so a window may otherwise miss some */
+};
+
+/* What to walk. */
+struct selection {
+    struct trace *trace;
+    struct filter filter;
+    bool subtracts_overhead;           /* takes each call's cost out of `self_ns` and `end_ns`; never below zero */
+    void (*progress)(double fraction); /* or NULL; called now and then, and with 1 at the end */
+    uint64_t matched;                  /* out: the events that passed the filters in the last walk */
+    uint64_t seen;                     /* out: and all those that it read */
+    bool is_walked;                    /* out: the last walk read to the end */
+    const char *title;                 /* what messages call the trace; may be NULL outside the program */
+};
+
+/* Afterwards the model's `problems` are whole: the walk adds open scopes and misordered lock steps to the reader's.
+ * Returns false only with `error` set. After an error or a stop, whatever was open ends as lost. */
+bool walk(struct selection *selection, const struct visitor *visitor, GError **error);
+
+#endif

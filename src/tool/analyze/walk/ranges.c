@@ -1,0 +1,112 @@
+/* The instances that don't nest: ranges, which may overlap and change thread, and intervals timed by the caller. */
+#include "tool/analyze/distribution.h"
+#include "tool/analyze/walk/walker.h"
+
+/* Only those that the filters want are kept. */
+struct range {
+    uint64_t id;
+    struct instance instance;
+    bool is_shown;
+};
+
+static struct instance instance_of(const struct walker *walker, const struct event *event, enum instance_kind kind)
+{
+    return (struct instance){
+        .start_ns = event->time_ns,
+        .label = event->label,
+        .name = walker->labels[event->label].name,
+        .thread = event->thread,
+        .end_thread = event->thread,
+        .kind = kind,
+        .id = event->id,
+        .attributes = walker->keeps_attributes ? attributes_copy(event->attributes) : NULL,
+    };
+}
+
+/* It may lie in the past, before some of the scopes that are now open. */
+static void show(struct walker *walker, struct instance *instance, struct instance *parent)
+{
+    if (instance->start_ns < walker->from_ns) {
+        instance->start_ns = walker->from_ns;
+        instance->flags |= INSTANCE_CLIPPED;
+    }
+    while (parent && parent->start_ns > instance->start_ns)
+        parent = parent->parent;
+    instance->parent = parent;
+    instance->depth = parent ? parent->depth + 1 : 0;
+    walker->selection->matched++;
+    if (walker->visitor.begin)
+        walker->visitor.begin(walker->visitor.context, instance);
+}
+
+static void conclude(struct walker *walker, struct instance *instance, int64_t time_ns, uint16_t flags)
+{
+    instance->flags |= window_ending(walker, time_ns, flags);
+    instance->end_ns = MAX(window_clamp(walker, time_ns), instance->start_ns);
+    instance->self_ns = instance->end_ns - instance->start_ns;
+    instance->total_ns = instance->flags & (INSTANCE_OPEN | INSTANCE_LOST) ? 0 : instance->self_ns;
+    walker->model->problems[PROBLEM_OPEN_SCOPES] += (instance->flags & INSTANCE_OPEN) != 0;
+    if (walker->visitor.end)
+        walker->visitor.end(walker->visitor.context, instance);
+}
+
+static void end_range(struct walker *walker, struct range *range, int64_t time_ns, uint16_t flags)
+{
+    if (!range->is_shown && time_ns > walker->from_ns) {
+        range->is_shown = true;
+        show(walker, &range->instance, NULL);
+    }
+    range->instance.parent = NULL;
+    if (range->is_shown)
+        conclude(walker, &range->instance, time_ns, flags);
+    attributes_release(range->instance.attributes);
+}
+
+void walk_ranges_start(struct walker *walker, const struct event *event)
+{
+    if (event->time_ns >= walker->to_ns || !walker_wants(walker, event, event->attributes))
+        return;
+    struct range *range = keyed_table_ensure(walker->ranges, event->id, sizeof *range);
+    if (range->instance.kind == INSTANCE_RANGE)
+        end_range(walker, range, event->time_ns, INSTANCE_LOST);
+    range->instance = instance_of(walker, event, INSTANCE_RANGE);
+    range->is_shown = event->time_ns >= walker->from_ns;
+    if (range->is_shown)
+        show(walker, &range->instance, walker->threads[event->thread].visible);
+}
+
+void walk_ranges_end(struct walker *walker, const struct event *event, uint16_t flags)
+{
+    struct range *range = g_hash_table_lookup(walker->ranges, &event->id);
+    if (!range)
+        return;
+    range->instance.end_thread = event->thread;
+    if (walker->keeps_attributes && !attributes_amend(&range->instance.attributes, event->attributes, false))
+        walker->model->problems[PROBLEM_CUT_TEXTS]++;
+    end_range(walker, range, event->time_ns, flags);
+    walker->selection->matched += range->is_shown;
+    g_hash_table_remove(walker->ranges, &event->id);
+}
+
+void walk_ranges_interval(struct walker *walker, const struct event *event)
+{
+    int64_t end_ns = add_durations(event->time_ns, MAX(event->duration_ns, 0));
+    if (!window_meets(walker, event->time_ns, end_ns) || !walker_wants(walker, event, event->attributes))
+        return;
+    struct instance instance = instance_of(walker, event, INSTANCE_INTERVAL);
+    show(walker, &instance, walker->threads[event->thread].visible);
+    conclude(walker, &instance, end_ns, 0);
+    attributes_release(instance.attributes);
+}
+
+void walk_ranges_finish(struct walker *walker)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, walker->ranges);
+    for (void *item; g_hash_table_iter_next(&iterator, &item, NULL);) {
+        struct range *range = item;
+        end_range(walker, range, walker_last_ns(walker, range->instance.thread),
+                  walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN);
+    }
+    g_hash_table_unref(walker->ranges);
+}

@@ -1,0 +1,123 @@
+/* Live spans: their fields, their turns, and the time for which any thread was in them. */
+#include "tool/analyze/walk/walker.h"
+
+/* It leaves the table when it closes, and is freed once no turn is open either. */
+struct span {
+    uint64_t id;
+    struct span_life life;
+    int64_t busy_since_ns;
+    int64_t whole_from_ns; /* its process's */
+    uint32_t open_turns;
+    bool is_wanted;
+    bool is_closed;
+};
+
+static void charge_busy_time(struct walker *walker, struct span *span, int64_t time_ns)
+{
+    time_ns = MAX(window_clamp(walker, time_ns), span->busy_since_ns);
+    if (span->open_turns)
+        span->life.busy_ns += time_ns - span->busy_since_ns;
+    else
+        span->life.idle_ns += MAX(time_ns - MAX(span->busy_since_ns, span->whole_from_ns), 0);
+    span->busy_since_ns = time_ns;
+}
+
+static void free_if_unused(struct span *span)
+{
+    if (!span->is_closed || span->open_turns)
+        return;
+    attributes_release(span->life.created.attributes);
+    g_free(span);
+}
+
+static void conclude(struct walker *walker, struct span *span, int64_t time_ns, bool is_open)
+{
+    charge_busy_time(walker, span, time_ns);
+    struct span_life life = span->life;
+    if (span->is_wanted && window_meets(walker, life.created.time_ns, time_ns)) {
+        life.is_open = is_open && time_ns <= walker->to_ns;
+        life.is_clipped = life.created.time_ns < MAX(walker->from_ns, span->whole_from_ns) || time_ns > walker->to_ns;
+        life.created.time_ns = window_clamp(walker, life.created.time_ns);
+        life.closed_ns = span->busy_since_ns;
+        walker->selection->matched++;
+        if (walker->visitor.span)
+            walker->visitor.span(walker->visitor.context, &life);
+    }
+    span->is_closed = true;
+    free_if_unused(span);
+}
+
+void walk_spans_create(struct walker *walker, const struct event *event)
+{
+    struct span *span = g_hash_table_lookup(walker->spans, &event->id);
+    if (span && event->flags & EVENT_RESTATED && span->life.created.time_ns == event->time_ns)
+        return;
+    if (span) { /* Its close was lost, and its id has been used again. */
+        g_hash_table_remove(walker->spans, span);
+        conclude(walker, span, event->time_ns, true);
+    }
+    span = g_new(struct span, 1);
+    *span = (struct span){
+        .id = event->id,
+        .life = { .created = walker_point(walker, event), .id = event->id, .parent = event->parent },
+        .busy_since_ns = window_clamp(walker, event->time_ns),
+        .whole_from_ns = model_process(walker->model, walker->threads[event->thread].process)->whole_from_ns,
+        .is_wanted = walker_wants(walker, event, event->attributes),
+    };
+    span->life.created.scope = NULL;
+    span->life.created.attributes = NULL;
+    walk_spans_amend(walker, span, event->attributes);
+    g_hash_table_add(walker->spans, span);
+}
+
+void walk_spans_amend(struct walker *walker, struct span *span, const struct attributes *more)
+{
+    if (span && walker->keeps_attributes && !attributes_amend(&span->life.created.attributes, more, true))
+        walker->model->problems[PROBLEM_CUT_TEXTS]++;
+}
+
+struct span *walk_spans_enter(struct walker *walker, const struct event *event)
+{
+    struct span *span = g_hash_table_lookup(walker->spans, &event->id);
+    if (!span)
+        return NULL;
+    walk_spans_amend(walker, span, event->attributes);
+    charge_busy_time(walker, span, event->time_ns);
+    span->open_turns++;
+    span->life.turns += window_holds(walker, event->time_ns);
+    return span;
+}
+
+const struct attributes *walk_spans_attributes(const struct span *span)
+{
+    return span->life.created.attributes;
+}
+
+void walk_spans_exit(struct walker *walker, struct span *span, int64_t entered_ns, int64_t time_ns)
+{
+    charge_busy_time(walker, span, time_ns);
+    span->open_turns--;
+    span->life.turns += entered_ns < walker->from_ns && time_ns > walker->from_ns;
+    free_if_unused(span);
+}
+
+void walk_spans_close(struct walker *walker, const struct event *event)
+{
+    struct span *span = g_hash_table_lookup(walker->spans, &event->id);
+    if (span) {
+        g_hash_table_remove(walker->spans, span);
+        span->is_wanted &= !(event->flags & EVENT_RESTATED);
+        conclude(walker, span, event->time_ns, false);
+    }
+}
+
+void walk_spans_finish(struct walker *walker)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, walker->spans);
+    for (void *item; g_hash_table_iter_next(&iterator, &item, NULL);) {
+        struct span *span = item;
+        conclude(walker, span, walker_last_ns(walker, span->life.created.thread), true);
+    }
+    g_hash_table_unref(walker->spans);
+}

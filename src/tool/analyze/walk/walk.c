@@ -1,0 +1,250 @@
+/* The walk's loop: reads batches, settles the filters for new labels and threads, and hands each event on. */
+#include "tool/analyze/walk/walker.h"
+
+enum { EVENTS_BETWEEN_PROGRESS = 1 << 18 };
+
+static bool category_passes(struct walker *walker, const struct attributes *attributes)
+{
+    const char *category = attributes && attributes->category ? attributes->category : "";
+    unsigned verdict = GPOINTER_TO_UINT(g_hash_table_lookup(walker->categories, category));
+    if (!verdict) {
+        verdict = 1 + patterns_match(walker->selection->filter.categories, category);
+        g_hash_table_insert(walker->categories, (void *)category, GUINT_TO_POINTER(verdict));
+    }
+    return verdict == 2;
+}
+
+bool walker_wants(struct walker *walker, const struct event *event, const struct attributes *attributes)
+{
+    const struct filter *filter = &walker->selection->filter;
+    const struct thread_state *thread = &walker->threads[event->thread];
+    const struct label_facts *label = &walker->labels[event->label];
+    return label->passes && thread->passes && (!filter->inside || thread->inside_count || label->is_inside) &&
+           (!filter->categories || category_passes(walker, attributes));
+}
+
+int64_t walker_last_ns(const struct walker *walker, uint32_t thread)
+{
+    const struct thread_state *state = &walker->threads[thread];
+    int64_t last_ns = walker->is_cut_off ? 0 : model_process(walker->model, state->process)->last_ns;
+    return state->has_reached_window ? MAX(last_ns, state->cursor_ns) : last_ns;
+}
+
+/* Grows an array that is only ever extended, by doubling. */
+static void *make_room(void *items, size_t count, size_t item_bytes)
+{
+    return count & (count - 1) ? items : g_realloc_n(items, count ? 2 * count : 1, item_bytes);
+}
+
+static void learn_definitions(struct walker *walker)
+{
+    const struct model *model = walker->model;
+    const struct filter *filter = &walker->selection->filter;
+    for (; walker->label_count < model->labels->len; walker->label_count++) {
+        uint32_t name = model_label(model, walker->label_count)->name;
+        walker->labels = make_room(walker->labels, walker->label_count, sizeof *walker->labels);
+        walker->labels[walker->label_count] = (struct label_facts){
+            .name = name,
+            .passes = patterns_match_name(filter->names, model, name) &&
+                      patterns_match_domain(filter->domains, model, model_name(model, name)->domain),
+            .is_inside = filter->inside && patterns_match_name(filter->inside, model, name),
+        };
+    }
+    for (; walker->thread_count < model->threads->len; walker->thread_count++) {
+        uint32_t process = model_thread(model, walker->thread_count)->process;
+        bool process_passes = patterns_match_process(filter->processes, model, process);
+        walker->threads = make_room(walker->threads, walker->thread_count, sizeof *walker->threads);
+        walker->threads[walker->thread_count] = (struct thread_state){
+            .cursor_ns = MAX(walker->from_ns, 0),
+            .process = process,
+            .passes = process_passes && patterns_match_thread(filter->threads, model, walker->thread_count),
+            .process_passes = process_passes,
+        };
+    }
+}
+
+static void visit_mark(struct walker *walker, const struct event *event)
+{
+    if (!window_holds(walker, event->time_ns) || !walker_wants(walker, event, event->attributes))
+        return;
+    walker->selection->matched++;
+    if (walker->visitor.mark) {
+        struct point mark = walker_point(walker, event);
+        walker->visitor.mark(walker->visitor.context, &mark);
+    }
+}
+
+/* A name given before the window still holds in it. */
+static void visit_resource(struct walker *walker, const struct event *event)
+{
+    if (event->time_ns >= walker->to_ns || !walker_wants(walker, event, event->attributes))
+        return;
+    walker->selection->matched += window_holds(walker, event->time_ns);
+    if (walker->visitor.resource) {
+        struct resource_name resource = { walker_point(walker, event), event->position, event->id,
+                                          event->flags & EVENT_RELEASED };
+        walker->visitor.resource(walker->visitor.context, &resource);
+    }
+}
+
+/* An event that neither opens nor closes a scope. */
+static void follow_other(struct walker *walker, const struct event *event)
+{
+    if (event->kind != EVENT_INTERVAL && event->kind != EVENT_RANGE_DISCARD && !(event->flags & EVENT_RESTATED)) {
+        bool is_ending = event->kind == EVENT_AMEND || event->kind == EVENT_STALL || event->kind == EVENT_RANGE_END;
+        walk_scopes_reach(walker, &walker->threads[event->thread], event->time_ns, is_ending);
+    }
+    switch (event->kind) {
+    case EVENT_AMEND:
+        walk_scopes_amend(walker, event);
+        break;
+    case EVENT_MARK:
+        visit_mark(walker, event);
+        break;
+    case EVENT_STALL:
+        walker->selection->seen--;
+        walk_scopes_stall(walker, event);
+        break;
+    case EVENT_COUNTER_SET:
+    case EVENT_COUNTER_ADD:
+        walk_counters_change(walker, event);
+        break;
+    case EVENT_RANGE_START:
+        walk_ranges_start(walker, event);
+        break;
+    case EVENT_RANGE_END:
+    case EVENT_RANGE_DISCARD:
+        walk_ranges_end(walker, event, event->kind == EVENT_RANGE_END ? 0 : INSTANCE_LOST);
+        break;
+    case EVENT_INTERVAL:
+        walk_ranges_interval(walker, event);
+        break;
+    case EVENT_SPAN_NEW:
+        walk_spans_create(walker, event);
+        break;
+    case EVENT_SPAN_AMEND:
+        walk_spans_amend(walker, g_hash_table_lookup(walker->spans, &event->id), event->attributes);
+        break;
+    case EVENT_SPAN_CLOSE:
+        walk_spans_close(walker, event);
+        break;
+    case EVENT_LOCK:
+        walk_locks_step(walker, event);
+        break;
+    case EVENT_RESOURCE:
+        visit_resource(walker, event);
+        break;
+    default:
+        break;
+    }
+}
+
+static void follow(struct walker *walker, const struct event *event)
+{
+    switch (event->kind) {
+    case EVENT_BEGIN:
+        walk_scopes_begin(walker, event);
+        break;
+    case EVENT_END:
+        walk_scopes_end(walker, event->thread, event->position, event->time_ns, 0);
+        break;
+    case EVENT_ABANDON:
+        walk_scopes_end(walker, event->thread, event->position, event->time_ns, INSTANCE_OPEN | INSTANCE_ABANDONED);
+        break;
+    case EVENT_DISCARD:
+        walk_scopes_end(walker, event->thread, event->position, event->time_ns, INSTANCE_LOST);
+        break;
+    case EVENT_THREAD_END:
+        walker->selection->seen--;
+        walk_scopes_finish(walker, event->thread, event->time_ns, INSTANCE_OPEN | INSTANCE_ABANDONED);
+        break;
+    default:
+        follow_other(walker, event);
+    }
+}
+
+static void follow_batch(struct walker *walker, const struct event *event, const struct event *end)
+{
+    learn_definitions(walker);
+    walker->selection->seen += (uint64_t)(end - event);
+    while (event < end) {
+        if (walker->is_plain && event->kind <= EVENT_END &&
+            (event = walk_scopes_follow_plain(walker, event, end)) == end)
+            break;
+        follow(walker, event++);
+    }
+}
+
+/* Reads to the end, and follows the events if `follows`. Returns false if it did not get there. */
+static bool read_pass(struct walker *walker, bool follows, GError **error)
+{
+    struct selection *selection = walker->selection;
+    const struct event *events;
+    size_t unreported = 0;
+    for (size_t count; (count = trace_read(selection->trace, &events, error));) {
+        if (follows)
+            follow_batch(walker, events, events + count);
+        if (walker->visitor.stop && *walker->visitor.stop)
+            return false;
+        if (selection->progress && (unreported += count) >= EVENTS_BETWEEN_PROGRESS) {
+            selection->progress(MIN(trace_progress(selection->trace), 0.999));
+            unreported = 0;
+        }
+    }
+    return !*error;
+}
+
+static bool read_events(struct walker *walker, GError **error)
+{
+    struct trace *trace = walker->selection->trace;
+    if (filter_needs_thread_names(&walker->selection->filter)) {
+        trace_rewind(trace, INT64_MIN, INT64_MAX);
+        if (!read_pass(walker, false, error))
+            return false;
+        learn_definitions(walker);
+    }
+    trace_rewind(trace, walker->visitor.reads_from_start ? INT64_MIN : walker->from_ns, walker->to_ns);
+    return read_pass(walker, true, error);
+}
+
+static void finish(struct walker *walker)
+{
+    for (uint32_t thread = 0; thread < walker->thread_count; thread++)
+        walk_scopes_finish(walker, thread, walker_last_ns(walker, thread),
+                           walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN);
+    walk_ranges_finish(walker);
+    walk_spans_finish(walker);
+    walk_counters_finish(walker);
+    walk_locks_finish(walker);
+    g_hash_table_unref(walker->categories);
+    g_free(walker->labels);
+    g_free(walker->threads);
+}
+
+bool walk(struct selection *selection, const struct visitor *visitor, GError **error)
+{
+    struct walker walker = {
+        .selection = selection,
+        .visitor = *visitor,
+        .model = trace_model(selection->trace),
+        .from_ns = selection->filter.from_ns,
+        .to_ns = MAX(selection->filter.from_ns, selection->filter.to_ns),
+        .is_plain = filter_is_none(&selection->filter) && !selection->subtracts_overhead,
+        .keeps_attributes = !visitor->ignores_attributes || selection->filter.categories,
+        .categories = g_hash_table_new(NULL, NULL),
+        .ranges = keyed_table_new(g_free),
+        .spans = keyed_table_new(NULL),
+        .counters = keyed_table_new(g_free),
+        .locks = keyed_table_new(g_free),
+    };
+    selection->matched = selection->seen = 0;
+    GError *failure = NULL;
+    walker.is_cut_off = !read_events(&walker, &failure);
+    selection->is_walked = !walker.is_cut_off;
+    finish(&walker);
+    if (selection->progress)
+        selection->progress(1);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}

@@ -1,0 +1,129 @@
+/* The state of a walk, shared by the files that each follow one kind of event. Only they include this.
+ *
+ * Under a time window, whatever begins before it is held back, since it may also end before it. It is shown, as
+ * clipped, once it is known to reach the window. */
+#ifndef LAPSE_ANALYZE_WALK_WALKER_H
+#define LAPSE_ANALYZE_WALK_WALKER_H
+
+#include "tool/analyze/attributes.h"
+#include "tool/analyze/keys.h"
+#include "tool/analyze/walk.h"
+
+struct label_facts {
+    uint32_t name;
+    bool passes;    /* the name and domain filters */
+    bool is_inside; /* it matches the `inside` filter */
+};
+
+struct frame;
+struct span;
+
+struct thread_state {
+    struct frame *frames; /* the stack of open scopes. The first is a sentinel; NULL until a scope begins */
+    struct frame *top;
+    struct frame **chains;    /* `capacity` of them, by name: the outermost shown frame of each name */
+    struct instance *visible; /* the innermost shown frame */
+    int64_t cursor_ns;        /* self time has been charged up to here */
+    double owed_ns;           /* the fraction of a nanosecond of overhead that is still to subtract */
+    uint32_t capacity;        /* a power of two */
+    uint32_t shown_count;
+    uint32_t inside_count; /* open scopes that match the `inside` filter */
+    uint32_t process;
+    bool passes;
+    bool process_passes;
+    bool has_reached_window;
+    bool is_resuming; /* its scopes were restated, and what ran inside them until its next event is unknown */
+};
+
+struct walker {
+    struct selection *selection;
+    struct visitor visitor;
+    struct model *model;
+    int64_t from_ns;
+    int64_t to_ns;
+    bool is_plain; /* no filter and no subtraction */
+    bool keeps_attributes;
+    bool is_cut_off; /* by an error or a stop */
+    struct label_facts *labels;
+    struct thread_state *threads;
+    uint32_t label_count;
+    uint32_t thread_count;
+    GHashTable *categories; /* from an interned text to 1 if it fails the filter, or 2 if it passes */
+    GHashTable *ranges;
+    GHashTable *spans;
+    GHashTable *counters;
+    GHashTable *locks;
+};
+
+/* Whether the event passes every filter but the window. */
+bool walker_wants(struct walker *walker, const struct event *event, const struct attributes *attributes);
+
+/* When whatever the thread's process left open ends. */
+int64_t walker_last_ns(const struct walker *walker, uint32_t thread);
+
+static inline bool window_holds(const struct walker *walker, int64_t time_ns)
+{
+    return time_ns >= walker->from_ns && time_ns < walker->to_ns;
+}
+
+static inline bool window_meets(const struct walker *walker, int64_t start_ns, int64_t end_ns)
+{
+    return start_ns < walker->to_ns && (start_ns >= walker->from_ns || end_ns > walker->from_ns);
+}
+
+static inline int64_t window_clamp(const struct walker *walker, int64_t time_ns)
+{
+    return CLAMP(time_ns, walker->from_ns, walker->to_ns);
+}
+
+/* The flags of an instance that ends at `time_ns`. What became of it after the window is not the window's concern. */
+static inline uint16_t window_ending(const struct walker *walker, int64_t time_ns, uint16_t flags)
+{
+    return time_ns > walker->to_ns ? INSTANCE_CLIPPED | INSTANCE_RUNNING : flags;
+}
+
+static inline struct point walker_point(const struct walker *walker, const struct event *event)
+{
+    return (struct point){ event->time_ns,
+                           event->label,
+                           walker->labels[event->label].name,
+                           event->thread,
+                           walker->threads[event->thread].visible,
+                           event->attributes };
+}
+
+/* scopes.c. walk_scopes_follow_plain() takes the run of ordinary begins and ends at `event`, and returns what follows
+ * it. */
+const struct event *walk_scopes_follow_plain(struct walker *walker, const struct event *event, const struct event *end);
+void walk_scopes_reach(struct walker *walker, struct thread_state *thread, int64_t time_ns, bool is_ending);
+void walk_scopes_begin(struct walker *walker, const struct event *event);
+void walk_scopes_end(struct walker *walker, uint32_t thread, uint32_t position, int64_t time_ns, uint16_t flags);
+void walk_scopes_amend(struct walker *walker, const struct event *event);
+void walk_scopes_stall(struct walker *walker, const struct event *event);
+void walk_scopes_finish(struct walker *walker, uint32_t thread, int64_t time_ns, uint16_t flags);
+
+/* ranges.c */
+void walk_ranges_start(struct walker *walker, const struct event *event);
+void walk_ranges_end(struct walker *walker, const struct event *event, uint16_t flags);
+void walk_ranges_interval(struct walker *walker, const struct event *event);
+void walk_ranges_finish(struct walker *walker);
+
+/* spans.c. A span that walk_spans_enter() returns stays valid until walk_spans_exit(). It returns NULL for one never
+ * seen. */
+void walk_spans_create(struct walker *walker, const struct event *event);
+void walk_spans_amend(struct walker *walker, struct span *span, const struct attributes *more);
+struct span *walk_spans_enter(struct walker *walker, const struct event *event);
+const struct attributes *walk_spans_attributes(const struct span *span);
+void walk_spans_exit(struct walker *walker, struct span *span, int64_t entered_ns, int64_t time_ns);
+void walk_spans_close(struct walker *walker, const struct event *event);
+void walk_spans_finish(struct walker *walker);
+
+/* counters.c */
+void walk_counters_change(struct walker *walker, const struct event *event);
+void walk_counters_finish(struct walker *walker);
+
+/* locks.c */
+void walk_locks_step(struct walker *walker, const struct event *event);
+void walk_locks_finish(struct walker *walker);
+
+#endif

@@ -1,0 +1,239 @@
+/* Parses a command line against its command's flags, and the values that flags take. */
+#include "tool/cli/commands.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <string.h>
+
+enum { FIRST_FLAG_CODE = 256 };
+
+struct call {
+    const struct command *command;
+    GPtrArray *flags;   /* of const struct flag */
+    GHashTable *values; /* from a flag's name to an array of its values, ending with NULL */
+    char **operands;
+    size_t operand_count;
+};
+
+static const struct flag *find_flag(const struct call *call, const char *name, int letter)
+{
+    for (guint i = 0; i < call->flags->len; i++) {
+        const struct flag *flag = call->flags->pdata[i];
+        if (name ? !strcmp(flag->name, name) : flag->letter == letter)
+            return flag;
+    }
+    return NULL;
+}
+
+/* A command's own flag hides a shared one of the same name. */
+static void add_flags(struct call *call, const struct flag *flag)
+{
+    for (; flag && flag->name; flag++)
+        if (!find_flag(call, flag->name, 0))
+            g_ptr_array_add(call->flags, (void *)flag);
+}
+
+static const struct flag *flag_of_code(const struct call *call, int code)
+{
+    if (code >= FIRST_FLAG_CODE)
+        return call->flags->pdata[code - FIRST_FLAG_CODE];
+    return code ? find_flag(call, NULL, code) : NULL;
+}
+
+static bool is_allowed(const struct flag *flag, const char *value)
+{
+    if (!flag->choices)
+        return true;
+    g_auto(GStrv) choices = g_strsplit(flag->choices, "|", 0);
+    if (g_strv_contains((const char *const *)choices, value))
+        return true;
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (char **choice = choices; *choice; choice++)
+        g_ptr_array_add(known, *choice);
+    g_autofree char *what = g_strdup_printf("--%s takes %s, not", flag->name, flag->choices);
+    complain_of_word(what, value, known, NULL);
+    return false;
+}
+
+static void add_value(struct call *call, const struct flag *flag, char *value)
+{
+    GPtrArray *values = g_hash_table_lookup(call->values, flag->name);
+    if (!values) {
+        values = g_ptr_array_new();
+        g_ptr_array_add(values, NULL);
+        g_hash_table_insert(call->values, (void *)flag->name, values);
+    }
+    g_ptr_array_insert(values, (int)values->len - 1, value);
+}
+
+/* `flag` is the one that getopt_long() recognised, if any. */
+static void complain_of_flag(const struct call *call, const struct flag *flag, const char *argument)
+{
+    const char *command = call->command->name;
+    if (flag && flag->value) {
+        complain("--%s needs a value: --%s %s", flag->name, flag->name, flag->choices ? flag->choices : flag->value);
+    } else if (flag) {
+        complain("--%s takes no value.", flag->name);
+    } else {
+        g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
+        for (guint i = 0; !optopt && i < call->flags->len; i++)
+            g_ptr_array_add(known, g_strconcat("--", ((const struct flag *)call->flags->pdata[i])->name, NULL));
+        g_autofree char *word = optopt ? g_strdup_printf("-%c", optopt) : g_strndup(argument, strcspn(argument, "="));
+        g_autofree char *what = g_strdup_printf("%s has no option", command);
+        g_autofree char *advice = g_strdup_printf("'lapse %s --help' lists them.", command);
+        complain_of_word(what, word, known, advice);
+    }
+}
+
+static bool parse_flags(struct call *call, int count, char **arguments)
+{
+    g_autofree struct option *options = g_new0(struct option, call->flags->len + 1);
+    g_autoptr(GString) letters = g_string_new(call->command->runs_a_command ? "+" : "");
+    for (guint i = 0; i < call->flags->len; i++) {
+        const struct flag *flag = call->flags->pdata[i];
+        options[i] = (struct option){ flag->name, flag->value ? required_argument : no_argument, NULL,
+                                      FIRST_FLAG_CODE + (int)i };
+        if (flag->letter)
+            g_string_append_printf(letters, "%c%s", flag->letter, flag->value ? ":" : "");
+    }
+    opterr = 0;
+    optind = 0;
+    for (int code; (code = getopt_long(count, arguments, letters->str, options, NULL)) != -1;) {
+        const struct flag *flag = flag_of_code(call, code == '?' ? optopt : code);
+        if (code == '?' || !flag) {
+            complain_of_flag(call, flag, arguments[optind - 1]);
+            return false;
+        }
+        if (!is_allowed(flag, optarg))
+            return false;
+        add_value(call, flag, flag->value ? optarg : "");
+    }
+    call->operands = arguments + optind;
+    call->operand_count = (size_t)(count - optind);
+    return true;
+}
+
+struct call *call_parse(const struct command *command, int count, char **arguments)
+{
+    struct call *call = g_new0(struct call, 1);
+    call->command = command;
+    call->flags = g_ptr_array_new();
+    call->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    add_flags(call, command->flags);
+    add_flags(call, command->takes_filters ? filter_flags : NULL);
+    add_flags(call, common_flags);
+    if (!parse_flags(call, count, arguments))
+        g_clear_pointer(&call, call_free);
+    return call;
+}
+
+void call_free(struct call *call)
+{
+    g_ptr_array_unref(call->flags);
+    g_hash_table_unref(call->values);
+    g_free(call);
+}
+
+bool call_has(const struct call *call, const char *flag)
+{
+    return g_hash_table_contains(call->values, flag);
+}
+
+const char *call_value(const struct call *call, const char *flag, const char *fallback)
+{
+    const GPtrArray *values = g_hash_table_lookup(call->values, flag);
+    return values ? values->pdata[values->len - 2] : fallback;
+}
+
+const char *const *call_values(const struct call *call, const char *flag)
+{
+    const GPtrArray *values = g_hash_table_lookup(call->values, flag);
+    return values ? (const char *const *)values->pdata : NULL;
+}
+
+const char *const *call_operands(const struct call *call, size_t *count)
+{
+    if (count)
+        *count = call->operand_count;
+    return (const char *const *)call->operands;
+}
+
+bool call_integer(const struct call *call, const char *flag, int64_t least, int64_t most, int64_t *result)
+{
+    const char *text = call_value(call, flag, NULL);
+    if (!text || g_ascii_string_to_signed(text, 10, least, most, result, NULL))
+        return true;
+    if (most >= INT32_MAX && strlen(text) < 10)
+        complain("--%s takes a whole number of at least %" G_GINT64_FORMAT ", not '%s'.", flag, least, text);
+    else
+        complain("--%s takes a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT ", not '%s'.", flag, least,
+                 most, text);
+    return false;
+}
+
+/* Returns what follows the number and any spaces, or NULL if `text` does not start with a finite one. */
+static const char *parse_real(const char *text, double *number)
+{
+    char *end;
+    *number = g_ascii_strtod(text, &end);
+    return end != text && isfinite(*number) ? end + strspn(end, " ") : NULL;
+}
+
+bool call_percent(const struct call *call, const char *flag, double *result)
+{
+    const char *text = call_value(call, flag, NULL);
+    if (!text)
+        return true;
+    double percent;
+    const char *unit = parse_real(text, &percent);
+    if (!unit || percent < 0 || (*unit && strcmp(unit, "%") != 0)) {
+        complain("--%s takes a percentage, such as 10%% or 0.5%%, not '%s'.", flag, text);
+        return false;
+    }
+    *result = percent;
+    return true;
+}
+
+bool call_duration(const struct call *call, const char *flag, int64_t *result_ns)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = { { "ns", 1 },  { "us", 1e3 },   { "µs", 1e3 }, { "μs", 1e3 },  { "ms", 1e6 },
+                  { "s", 1e9 }, { "min", 60e9 }, { "m", 60e9 }, { "h", 3600e9 } };
+    const char *text = call_value(call, flag, NULL);
+    if (!text)
+        return true;
+    double number;
+    const char *unit = parse_real(text, &number);
+    for (size_t i = 0; unit && i < G_N_ELEMENTS(units); i++) {
+        bool is_bare_zero = !*unit && number == 0;
+        if ((is_bare_zero || !strcmp(unit, units[i].name)) && fabs(number * units[i].ns) < 9e18) {
+            *result_ns = llround(number * units[i].ns);
+            return true;
+        }
+    }
+    complain("--%s takes a time with its unit (ns, us, ms, s, min or h), such as 1.5s, not '%s'.", flag, text);
+    return false;
+}
+
+bool call_size(const struct call *call, const char *flag, uint64_t *result_bytes)
+{
+    static const char prefixes[] = "kmgt";
+    const char *text = call_value(call, flag, NULL);
+    if (!text)
+        return true;
+    double bytes;
+    const char *unit = parse_real(text, &bytes);
+    const char *prefix = unit && *unit ? strchr(prefixes, g_ascii_tolower(*unit)) : NULL;
+    if (prefix) {
+        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
+        unit += unit[1] == 'i' ? 2 : 1;
+    }
+    if (!unit || (*unit && g_ascii_strcasecmp(unit, "b") != 0) || bytes < 1 || bytes > 9e18) {
+        complain("--%s takes a size, such as 512K, 8M or 1G, not '%s'.", flag, text);
+        return false;
+    }
+    *result_bytes = (uint64_t)bytes;
+    return true;
+}

@@ -1,0 +1,120 @@
+/* lapse diff: sorts its operands into two sides, reads one run at a time, and turns the gate into an exit status. */
+#include "tool/output/diff.h"
+#include "tool/cli/commands.h"
+
+#include <string.h>
+
+#define SEPARATOR "vs"
+
+static const struct flag flags[] = {
+    { "fail-above", 0, "PERCENT", NULL, "exit with 1 if a name is slower by more than this, beyond the noise" },
+    { "min-share", 0, "PERCENT", NULL, "a change matters if it is this much of the whole old run (default: 2%)" },
+    { "format", 0, "FORMAT", DIFF_FORMATS, "how to write it (default: text)" },
+    { "sort", 0, "KEY", DIFF_SORT_KEYS, "order the rows (default: change)" },
+    { "top", 0, "N", NULL, "show only the first N rows" },
+    { 0 },
+};
+
+static const struct example examples[] = {
+    { "lapse diff old.lapse new.lapse", "what got slower or faster, appeared or went" },
+    { "lapse diff old.lapse new.lapse --fail-above 10%", "a regression gate for CI" },
+    { "lapse diff old-*.lapse vs new-*.lapse", "several runs a side, which measures the noise better" },
+    { "lapse diff old.lapse new.lapse --inside frame --format markdown", "frames only, for a pull request" },
+    { 0 },
+};
+
+struct runs {
+    const char *const *paths;
+    size_t count;
+};
+
+/* Returns false after complaining. */
+static bool split_sides(const struct call *call, struct runs sides[SIDES])
+{
+    size_t count, separators = 0, first = 1;
+    const char *const *paths = call_operands(call, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (!strcmp(paths[i], SEPARATOR)) {
+            separators++;
+            first = i;
+        }
+    }
+    if (separators ? separators > 1 || first == 0 || first == count - 1 : count != 2) {
+        complain("diff needs an old trace and a new one: lapse diff OLD NEW.\n"
+                 "For several runs a side, put '" SEPARATOR "' between the sides: lapse diff OLD... " SEPARATOR
+                 " NEW...");
+        return false;
+    }
+    sides[SIDE_OLD] = (struct runs){ paths, first };
+    sides[SIDE_NEW] = (struct runs){ paths + first + separators, count - first - separators };
+    return true;
+}
+
+static bool read_options(const struct call *call, struct diff_options *options)
+{
+    *options = (struct diff_options){
+        .style = call_table_style(call),
+        .gate = { .is_on = call_has(call, "fail-above"), .share_percent = 2 },
+        .sort = call_value(call, "sort", "change"),
+    };
+    int64_t top = 0;
+    bool is_valid = call_percent(call, "fail-above", &options->gate.above_percent) &&
+                    call_percent(call, "min-share", &options->gate.share_percent) &&
+                    call_integer(call, "top", 1, INT32_MAX, &top);
+    options->top = (uint64_t)top;
+    return is_valid;
+}
+
+/* A run that recorded nothing would pass any gate, so with a gate it is refused. */
+static bool add_run(const struct call *call, struct comparison *comparison, enum side side, const char *path)
+{
+    struct selection selection;
+    if (!selection_open(&selection, call, &path, 1))
+        return false;
+    GError *error = NULL;
+    uint64_t ended_before = comparison->ended;
+    bool is_added = comparison_add(comparison, side, &selection, &error);
+    if (!is_added)
+        complain_of(error);
+    selection_close(&selection);
+    if (is_added && comparison->ended == ended_before && call_has(call, "fail-above")) {
+        complain("%s has no finished scope or range to compare, so --fail-above cannot judge it.\n"
+                 "See what it holds with lapse info.",
+                 path);
+        return false;
+    }
+    return is_added;
+}
+
+static int run_diff(const struct call *call)
+{
+    struct runs sides[SIDES];
+    struct diff_options options;
+    if (!split_sides(call, sides) || !read_options(call, &options))
+        return EXIT_UNUSABLE;
+
+    struct comparison *comparison = comparison_new();
+    bool is_whole = true;
+    for (enum side side = SIDE_OLD; side < SIDES; side++)
+        for (size_t i = 0; is_whole && i < sides[side].count; i++)
+            is_whole = add_run(call, comparison, side, sides[side].paths[i]);
+    int status = EXIT_UNUSABLE;
+    if (is_whole)
+        status = diff_write(stdout, comparison, &options) ? EXIT_GATE_FAILED : EXIT_OK;
+    comparison_free(comparison);
+    return status;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "compare runs, and fail CI on a regression",
+    .operands = "OLD... [" SEPARATOR "] NEW...",
+    .description =
+        "Ranks the names that got slower or faster, appeared or went, and says whether that is from more calls "
+        "or from slower ones. Each trace is one run. With more than two, put '" SEPARATOR "' between the old "
+        "and the new.",
+    .flags = flags,
+    .examples = examples,
+    .takes_filters = true,
+    .run = run_diff,
+};

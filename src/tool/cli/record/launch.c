@@ -1,0 +1,69 @@
+/* Starts the command, and waits for it. */
+#include "tool/cli/record/launch.h"
+
+#include "tool/cli/command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+
+bool launch_check(const char *program)
+{
+    g_autofree char *found = g_find_program_in_path(program);
+    if (found)
+        return true;
+    if (!g_file_test(program, G_FILE_TEST_EXISTS))
+        complain("cannot run %s: there is no such command.\nCheck its name, and PATH.", program);
+    else if (!strchr(program, '/'))
+        complain("cannot run %s: it is not on PATH.\nFor the file in this folder, write ./%s.", program, program);
+    else
+        complain("cannot run %s: it is not an executable file.\nName a program, or allow this one with chmod +x.",
+                 program);
+    return false;
+}
+
+/* The terminal signals the whole group, so the command has those already. */
+static int wait_for(pid_t child, const sigset_t *awaited)
+{
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t sent;
+        if (sigwaitinfo(awaited, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code != SI_KERNEL &&
+            sent.si_pid != child)
+            kill(child, sent.si_signo);
+    }
+    return status;
+}
+
+int launch(const char *const *arguments, char *const *environment)
+{
+    static const int signals[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2 };
+    sigset_t awaited, original;
+    sigemptyset(&awaited);
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        sigaddset(&awaited, signals[i]);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &awaited, &original);
+
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &original);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    pid_t child;
+    int cause = posix_spawnp(&child, arguments[0], NULL, &attributes, (char *const *)arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    if (cause)
+        complain("cannot run %s: %s.\nIf it is a script, check the #! on its first line.", arguments[0],
+                 g_strerror(cause));
+    int status = cause ? -1 : wait_for(child, &awaited);
+
+    /* What was meant for the command must not stop the packing. A later signal may, and leaves the folder whole. */
+    while (sigtimedwait(&awaited, NULL, &(struct timespec){ 0 }) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &original, NULL);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    return status;
+}

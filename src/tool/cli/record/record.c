@@ -1,0 +1,184 @@
+/* lapse record: runs a command with the recorder on and the injection library attached, and packs what it wrote. */
+#include "tool/cli/commands.h"
+#include "tool/cli/nearest.h"
+#include "tool/cli/record/launch.h"
+#include "tool/cli/record/run_folder.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#define INJECTION_VARIABLE "NVTX_INJECTION64_PATH"
+
+enum { LEAST_RING_BYTES = 16 << 10, SIGNAL_STATUS = 128 };
+
+static const struct flag flags[] = {
+    { "output", 'o', "TRACE", NULL,
+      "where to record (default: trace.lapse). An earlier trace moves to a numbered name" },
+    { "ring", 0, "SIZE", NULL, "keep only each process's latest events, in this much space, such as 8M" },
+    { "capture-range", 0, "NAME[@DOMAIN]", NULL, "record only while a scope or range of this name is open" },
+    { "domain", 0, "DOMAIN", NULL, "record only these domains; '' or default is the global one. It may be repeated" },
+    { "exclude-domain", 0, "DOMAIN", NULL, "record all but these domains. It may be repeated" },
+    { 0 },
+};
+
+static const struct example examples[] = {
+    { "lapse record -- ./app --its-flag", "record an annotated program into trace.lapse" },
+    { "lapse record -o train.lapse -- python train.py", "record a program that uses NVTX, unchanged" },
+    { "lapse record --ring 8M -- ./server", "keep only the latest events, for as long as it runs" },
+    { "lapse record --capture-range step@trainer -- ./app", "record only inside the range 'step' of domain 'trainer'" },
+    { "mpirun -n 4 lapse record -- ./solver", "record all ranks into one trace" },
+    { 0 },
+};
+
+static char **set_or_unset(char **environment, const char *name, const char *value)
+{
+    return value ? g_environ_setenv(environment, name, value, true) : g_environ_unsetenv(environment, name);
+}
+
+/* A flag takes the place of what the environment had. record/folder.h gives the syntax. */
+static char **set_domains(char **environment, const char *name, const char *const *domains)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (const char *const *domain = domains; domain && *domain; domain++) {
+        g_autoptr(GString) quoted = g_string_new(**domain ? *domain : "default");
+        g_string_replace(quoted, "\\", "\\\\", 0);
+        g_string_replace(quoted, ",", "\\,", 0);
+        g_string_append_printf(list, "%s%s", domain > domains ? "," : "", quoted->str);
+    }
+    return domains ? g_environ_setenv(environment, name, list->str, true) : environment;
+}
+
+static char **attach_injection(char **environment)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(program ? program : "");
+    g_autofree char *library = g_canonicalize_filename(LAPSE_INJECTION_LIBRARY, *folder == '/' ? folder : NULL);
+    const char *other = g_environ_getenv(environment, INJECTION_VARIABLE);
+    if (!g_file_test(library, G_FILE_TEST_IS_REGULAR)) {
+        complain("%s is missing, so NVTX calls will not be recorded.\nInstall Lapse again.", library);
+        return environment;
+    }
+    if (other && *other && !g_str_has_suffix(other, strrchr(library, '/')))
+        complain("NVTX takes one tool at a time, so Lapse displaces %s for this run.\n"
+                 "To keep that tool, run a program that links Lapse with LAPSE_OUTPUT=PATH instead.",
+                 other);
+    return g_environ_setenv(environment, INJECTION_VARIABLE, library, true);
+}
+
+static char **environment_for(const struct call *call, const struct run_folder *folder, uint64_t ring_bytes)
+{
+    g_autofree char *ring = ring_bytes ? g_strdup_printf("%" G_GUINT64_FORMAT, ring_bytes) : NULL;
+    char **environment = attach_injection(g_get_environ());
+    environment = set_or_unset(environment, "LAPSE_OUTPUT", folder->path);
+    environment = set_or_unset(environment, "LAPSE_RUN", folder->run_id);
+    environment = set_or_unset(environment, "LAPSE_RING", ring ? ring : g_getenv("LAPSE_RING"));
+    environment = set_or_unset(environment, "LAPSE_CAPTURE_RANGE",
+                               call_value(call, "capture-range", g_getenv("LAPSE_CAPTURE_RANGE")));
+    environment = set_domains(environment, "LAPSE_DOMAINS", call_values(call, "domain"));
+    return set_domains(environment, "LAPSE_EXCLUDE_DOMAINS", call_values(call, "exclude-domain"));
+}
+
+/* Reads only as far as the first. Names of resources don't count, since they are recorded outside a capture range. */
+static bool has_events(struct trace *trace)
+{
+    g_autoptr(GError) error = NULL;
+    const struct event *events;
+    for (size_t count; (count = trace_read(trace, &events, &error));)
+        for (size_t i = 0; i < count; i++)
+            if (events[i].kind != EVENT_RESOURCE && events[i].kind != EVENT_THREAD_END && events[i].kind != EVENT_STALL)
+                return true;
+    return error != NULL;
+}
+
+static void explain_missed_capture(const struct model *model, const char *range)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t id = 0; id < model->names->len; id++) {
+        const struct name *name = model_name(model, id);
+        if (*name->text)
+            g_ptr_array_add(
+                names, g_strconcat(name->text, name->domain ? "@" : NULL, model_domain(model, name->domain), NULL));
+    }
+    g_autofree char *list = list_some(names);
+    g_autofree char *suggestion = suggest_nearest(range, names);
+    complain("the capture range '%s' never appeared, so nothing was recorded.\nThe names seen were: %s.%s%s", range,
+             names->len ? list : "none", suggestion ? " " : "", suggestion ? suggestion : "");
+}
+
+static char *as_argument(const char *path)
+{
+    return strpbrk(path, " '\"$&;()*?") ? g_shell_quote(path) : g_strdup(path);
+}
+
+static void tell_of_trace(const struct call *call, const char *path, const char *program)
+{
+    g_autoptr(GError) error = NULL;
+    struct trace *trace = trace_open(&path, 1, &error);
+    if (!trace)
+        return;
+    const char *range = call_value(call, "capture-range", NULL);
+    const char *filter = g_getenv("LAPSE_FILTER");
+    g_autofree char *argument = as_argument(path);
+    if (has_events(trace))
+        complain("wrote %s. To see where the time went: lapse report %s", path, argument);
+    else if (trace_model(trace)->problems[PROBLEM_DROPPED_EVENTS])
+        warn_of_problems(trace_model(trace), path);
+    else if (range)
+        explain_missed_capture(trace_model(trace), range);
+    else if (call_has(call, "domain") || call_has(call, "exclude-domain"))
+        complain("%s holds no events: %s made no call in the chosen domains.\n"
+                 "Record without --domain and --exclude-domain to see which it uses.",
+                 path, program);
+    else if (filter && *filter)
+        complain("%s holds no events: %s made no call that LAPSE_FILTER=%s lets through.\n"
+                 "A word that is no level is taken for a target. Record without it to see all spans.",
+                 path, program, filter);
+    else
+        warn_of_no_events(path, program);
+    trace_close(trace);
+}
+
+static int run_record(const struct call *call)
+{
+    size_t count;
+    const char *const *command = call_operands(call, &count);
+    const char *path = call_value(call, "output", "trace.lapse");
+    uint64_t ring_bytes = 0;
+    if (!count)
+        return complain("record needs a command to run.\nFor example: lapse record -- ./app");
+    if (g_str_equal(path, "-"))
+        return complain("a recording needs a path, and can't go to standard output.\n"
+                        "Record it first; `lapse export` can then write there.");
+    if (!call_size(call, "ring", &ring_bytes))
+        return EXIT_UNUSABLE;
+    if (call_has(call, "ring") && ring_bytes < LEAST_RING_BYTES)
+        return complain("--ring %s is too small.\nGive 16K or more, such as 8M.", call_value(call, "ring", ""));
+    if (!*call_value(call, "capture-range", "any"))
+        return complain("--capture-range needs the name of a scope or range.");
+    struct run_folder folder;
+    if (!launch_check(command[0]) || !run_folder_open(&folder, path, command))
+        return EXIT_UNUSABLE;
+
+    g_auto(GStrv) environment = environment_for(call, &folder, ring_bytes);
+    int status = launch(command, environment);
+    g_autofree char *argument = as_argument(path);
+    if (status != -1 && WIFSIGNALED(status))
+        complain("%s was killed by signal %d (%s). To see what it had open: lapse report --view stacks %s", command[0],
+                 WTERMSIG(status), g_strsignal(WTERMSIG(status)), argument);
+    if (run_folder_close(&folder, status) && status != -1)
+        tell_of_trace(call, path, command[0]);
+    return status == -1 ? EXIT_UNUSABLE : WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "run a command, and record it",
+    .operands = "-- COMMAND...",
+    .description = "Runs the command, and records it and all that it starts, whether they link Lapse or use NVTX. When "
+                   "the last of them has ended, the trace is packed into one file. The exit status is the command's, "
+                   "or 128 plus the signal that killed it.",
+    .flags = flags,
+    .examples = examples,
+    .runs_a_command = true,
+    .run = run_record,
+};

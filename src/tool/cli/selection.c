@@ -1,0 +1,208 @@
+/* Opens the traces that a reading command names, under its filters, and afterwards says what was amiss. */
+#include "tool/cli/command.h"
+#include "tool/cli/nearest.h"
+#include "tool/output/text.h"
+
+#include <string.h>
+
+bool call_filter(const struct call *call, struct filter *filter)
+{
+    *filter = FILTER_NONE;
+    filter->names = call_values(call, "name");
+    filter->domains = call_values(call, "domain");
+    filter->categories = call_values(call, "category");
+    filter->threads = call_values(call, "thread");
+    filter->processes = call_values(call, "process");
+    filter->inside = call_values(call, "inside");
+    if (!call_duration(call, "from", &filter->from_ns) || !call_duration(call, "to", &filter->to_ns))
+        return false;
+    if (filter->from_ns >= filter->to_ns) {
+        complain("the window from %s to %s is empty. --to must be later than --from.", call_value(call, "from", ""),
+                 call_value(call, "to", ""));
+        return false;
+    }
+    return true;
+}
+
+const char *default_traces(const char *const **paths, size_t *count)
+{
+    static const char *const default_paths[] = { "trace.lapse" };
+    if (!*count) {
+        *paths = default_paths;
+        *count = 1;
+    }
+    return *count == 1 ? **paths : "the merged trace";
+}
+
+bool selection_open(struct selection *selection, const struct call *call, const char *const *paths, size_t count)
+{
+    struct filter filter;
+    *selection = (struct selection){ 0 };
+    if (!call_filter(call, &filter))
+        return false;
+    const char *title = default_traces(&paths, &count);
+    GError *error = NULL;
+    *selection = (struct selection){
+        .trace = trace_open(paths, count, &error),
+        .filter = filter,
+        .subtracts_overhead = call_has(call, "subtract-overhead"),
+        .progress = show_progress,
+        .title = title,
+    };
+    if (!selection->trace)
+        complain_of(error);
+    return selection->trace;
+}
+
+enum subject { SUBJECT_NAME, SUBJECT_DOMAIN, SUBJECT_THREAD, SUBJECT_PROCESS };
+
+/* Adds what the subject's item is called to `known`, and returns whether the patterns match it. */
+static bool consider(const struct model *model, enum subject subject, uint32_t id, const char *const *patterns,
+                     GPtrArray *known)
+{
+    switch (subject) {
+    case SUBJECT_NAME: {
+        const struct name *name = model_name(model, id);
+        if (*name->text && name->domain && strchr(*patterns, '/'))
+            g_ptr_array_add(known, g_strconcat(model_domain(model, name->domain), "/", name->text, NULL));
+        else if (*name->text)
+            g_ptr_array_add(known, g_strdup(name->text));
+        return patterns_match_name(patterns, model, id);
+    }
+    case SUBJECT_DOMAIN:
+        g_ptr_array_add(known, g_strdup(model_domain(model, id)));
+        return patterns_match_domain(patterns, model, id);
+    case SUBJECT_THREAD: {
+        const struct thread *thread = model_thread(model, id);
+        const char *name = thread_title(thread);
+        g_ptr_array_add(known, *name ? g_strdup(name) : g_strdup_printf("%" G_GINT64_FORMAT, thread->tid));
+        return patterns_match_thread(patterns, model, id);
+    }
+    default: {
+        const struct process *process = model_process(model, id);
+        g_ptr_array_add(known, g_strdup_printf("%" G_GINT64_FORMAT, process->pid));
+        if (*process->name)
+            g_ptr_array_add(known, g_strdup(process->name));
+        return patterns_match_process(patterns, model, id);
+    }
+    }
+}
+
+static void warn_of_pattern(const char *flag, const char *pattern, const GPtrArray *known)
+{
+    g_autofree char *what = g_strdup_printf("nothing matches --%s", flag);
+    g_autofree char *list = list_some(known);
+    g_autofree char *advice = g_strdup_printf("The trace has %s.", known->len ? list : "none");
+    complain_of_word(what, pattern, known, advice);
+}
+
+/* Warns of each pattern that matches nothing in the model, and returns whether there was one. */
+static bool warn_of_patterns(const struct model *model, const char *flag, const char *const *patterns,
+                             enum subject subject)
+{
+    const GPtrArray *items[] = { model->names, model->domains, model->threads, model->processes };
+    bool has_warned = false;
+    for (; patterns && *patterns; patterns++) {
+        g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
+        bool matches = false;
+        for (uint32_t id = 0; !matches && id < items[subject]->len; id++)
+            matches = consider(model, subject, id, (const char *const[]){ *patterns, NULL }, known);
+        if (!matches)
+            warn_of_pattern(flag, *patterns, known);
+        has_warned |= !matches;
+    }
+    return has_warned;
+}
+
+void warn_of_names(const struct model *model, const char *flag, const char *const *patterns)
+{
+    warn_of_patterns(model, flag, patterns, SUBJECT_NAME);
+}
+
+/* The model does not list categories, so this reads the trace again. */
+static bool warn_of_categories(struct trace *trace, const char *const *patterns)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    g_autoptr(GError) error = NULL;
+    const struct event *events;
+    trace_rewind(trace, INT64_MIN, INT64_MAX);
+    for (size_t count; (count = trace_read(trace, &events, &error));) {
+        for (const struct event *event = events; event < events + count; event++) {
+            const char *category = event->attributes ? event->attributes->category : NULL;
+            if (!category || !g_hash_table_add(seen, (void *)category))
+                continue;
+            if (patterns_match(patterns, category))
+                return false;
+            g_ptr_array_add(known, (void *)category);
+        }
+    }
+    for (; *patterns; patterns++)
+        warn_of_pattern("category", *patterns, known);
+    return true;
+}
+
+static void warn_of_filters(const struct selection *selection)
+{
+    const struct model *model = trace_model(selection->trace);
+    const struct filter *filter = &selection->filter;
+    bool has_warned = warn_of_patterns(model, "name", filter->names, SUBJECT_NAME);
+    has_warned |= warn_of_patterns(model, "inside", filter->inside, SUBJECT_NAME);
+    has_warned |= warn_of_patterns(model, "domain", filter->domains, SUBJECT_DOMAIN);
+    has_warned |= warn_of_patterns(model, "thread", filter->threads, SUBJECT_THREAD);
+    has_warned |= warn_of_patterns(model, "process", filter->processes, SUBJECT_PROCESS);
+    if (selection->matched || has_warned)
+        return;
+    if (filter->categories && warn_of_categories(selection->trace, filter->categories))
+        return;
+    int64_t end_ns = model_length_ns(model);
+    g_autoptr(GString) length = g_string_new(NULL);
+    append_duration(length, (double)end_ns);
+    if (filter->from_ns > end_ns)
+        complain("nothing matches the window: it starts after the end of %s, at %s.", selection->title, length->str);
+    else
+        complain("nothing in %s matches all the filters at once. Try with fewer.", selection->title);
+}
+
+static bool knows_overhead(const struct model *model)
+{
+    for (uint32_t process = 0; process < model->processes->len; process++)
+        if (model_process(model, process)->overhead_around_ns > 0)
+            return true;
+    return false;
+}
+
+void warn_of_problems(const struct model *model, const char *title)
+{
+    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
+        if (model->problems[problem])
+            complain("%s: %" G_GUINT64_FORMAT " %s.", title, model->problems[problem], problem_message(problem));
+}
+
+void warn_of_no_events(const char *title, const char *program)
+{
+    complain("%s holds no events: %s made no NVTX or lapse call, or none that the recording was to keep.\n"
+             "If it was built with TRACE_DISABLE or NVTX_DISABLE, rebuild without it.",
+             title, program);
+}
+
+void selection_warn(const struct selection *selection)
+{
+    const struct model *model = trace_model(selection->trace);
+    flush_output();
+    warn_of_problems(model, selection->title);
+    if (selection->is_walked && !filter_is_none(&selection->filter))
+        warn_of_filters(selection);
+    else if (selection->is_walked && !selection->seen && !model->problems[PROBLEM_DROPPED_EVENTS] &&
+             !model->problems[PROBLEM_DAMAGED_BLOCKS])
+        warn_of_no_events(selection->title, *model->command ? model->command : "the program");
+    if (selection->is_walked && selection->subtracts_overhead && !knows_overhead(model))
+        complain("%s holds no measure of the recorder's overhead, so none was subtracted.", selection->title);
+}
+
+void selection_close(struct selection *selection)
+{
+    if (selection->trace)
+        selection_warn(selection);
+    g_clear_pointer(&selection->trace, trace_close);
+}

@@ -1,0 +1,108 @@
+/* What the program says on standard error, and what it knows of the terminal. */
+#include "tool/cli/command.h"
+#include "tool/cli/nearest.h"
+#include "tool/output/text.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { PROGRESS_DELAY_US = 500000, PROGRESS_PERIOD_US = 100000, PROGRESS_CELLS = 20, USUAL_WIDTH = 80 };
+
+/* Stands for the format's own newlines while its arguments are escaped. It is not a character that texts hold. */
+#define LINE_BREAK "\xEF\xB7\x90"
+
+static bool is_progress_shown;
+
+static bool is_capable_terminal(int descriptor)
+{
+    return isatty(descriptor) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+static void clear_progress(void)
+{
+    if (is_progress_shown)
+        fputs("\r\033[K", stderr);
+    is_progress_shown = false;
+}
+
+void show_progress(double fraction)
+{
+    static int64_t next_us;
+    int64_t now_us = g_get_monotonic_time();
+    if (fraction >= 1) {
+        clear_progress();
+        next_us = 0;
+    } else if (!next_us) {
+        next_us = is_capable_terminal(STDERR_FILENO) ? now_us + PROGRESS_DELAY_US : INT64_MAX;
+    } else if (now_us >= next_us) {
+        int done = (int)(MAX(fraction, 0) * PROGRESS_CELLS);
+        fprintf(stderr, "\rlapse: [%-*.*s] %2d%%", PROGRESS_CELLS, done, "====================", (int)(fraction * 100));
+        is_progress_shown = true;
+        next_us = now_us + PROGRESS_PERIOD_US;
+    }
+}
+
+int flush_output(void)
+{
+    static int cause;
+    /* If the buffer is empty, the failed write was the last call to set errno in all but odd cases. */
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !cause)
+        cause = errno ? errno : EIO;
+    return cause;
+}
+
+int complain(const char *format, ...)
+{
+    g_autoptr(GString) marked = g_string_new(format);
+    g_string_replace(marked, "\n", LINE_BREAK, 0);
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(marked->str, arguments);
+    va_end(arguments);
+
+    g_autoptr(GString) text = g_string_new("lapse: ");
+    append_for_terminal(text, message);
+    g_string_replace(text, LINE_BREAK, "\n       ", 0);
+    clear_progress();
+    fprintf(stderr, "%s\n", text->str);
+    return EXIT_UNUSABLE;
+}
+
+int complain_of(GError *error)
+{
+    g_autoptr(GString) message = g_string_new(error->message);
+    g_error_free(error);
+    /* A newline after a sentence is the message's own. Any other comes from a path or a name, and is escaped. */
+    g_string_replace(message, ".\n", "." LINE_BREAK, 0);
+    return complain("%s", message->str);
+}
+
+int complain_of_word(const char *what, const char *word, const GPtrArray *known, const char *advice)
+{
+    g_autofree char *suggestion = suggest_nearest(word, known);
+    if (suggestion || advice)
+        return complain("%s '%s'.\n%s", what, word, suggestion ? suggestion : advice);
+    return complain("%s '%s'.", what, word);
+}
+
+static unsigned terminal_width(void)
+{
+    guint64 columns;
+    struct winsize size;
+    if (!isatty(STDOUT_FILENO))
+        return 0;
+    if (g_getenv("COLUMNS") && g_ascii_string_to_unsigned(g_getenv("COLUMNS"), 10, 1, UINT16_MAX, &columns, NULL))
+        return (unsigned)columns;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+struct table_style call_table_style(const struct call *call)
+{
+    const char *no_color = g_getenv("NO_COLOR");
+    struct table_style style = { .format = TABLE_TEXT, .width = terminal_width() };
+    table_format_named(call_value(call, "format", "text"), &style.format);
+    style.color = style.format == TABLE_TEXT && is_capable_terminal(STDOUT_FILENO) && !(no_color && *no_color);
+    return style;
+}

@@ -1,0 +1,188 @@
+/* Hands a trace's events, and the rows of its tree, to a callback of <lapse/report.h>. */
+#include "tool/library/open_report.h"
+#include "tool/output/views/outline.h"
+
+#include <errno.h>
+
+struct relay {
+    const struct model *model;
+    int (*visit)(void *context, const struct lapse_report_event *event);
+    void *context;
+    int result;
+    bool has_stopped;
+};
+
+static struct lapse_report_event describe(const struct model *model, enum lapse_report_kind kind,
+                                          const struct point *at)
+{
+    const struct name *name = model_name(model, at->name);
+    const struct label *label = model_label(model, at->label);
+    const struct thread *thread = model_thread(model, at->thread);
+    const struct attributes *attributes = at->attributes ? at->attributes : &(struct attributes){ 0 };
+    return (struct lapse_report_event){
+        .kind = kind,
+        .depth = at->scope ? at->scope->depth + 1 : 0,
+        .domain = model_domain(model, name->domain),
+        .name = name->text,
+        .category = attributes->category ? attributes->category : "",
+        .track = "",
+        .file = label->file,
+        .thread_name = thread->name,
+        .fields = attributes->fields,
+        .field_count = attributes->field_count,
+        .pid = model_process(model, thread->process)->pid,
+        .tid = thread->tid,
+        .start_ns = at->time_ns,
+        .end_ns = at->time_ns,
+        .line = label->line,
+        .color = attributes->color,
+    };
+}
+
+static void pass_on(struct relay *relay, const struct lapse_report_event *event)
+{
+    if (!relay->has_stopped)
+        relay->result = relay->visit(relay->context, event);
+    relay->has_stopped = relay->result != 0;
+}
+
+static void relay_instance(void *context, struct instance *instance)
+{
+    static const enum lapse_report_kind kinds[] = {
+        [INSTANCE_SCOPE] = LAPSE_REPORT_SCOPE,
+        [INSTANCE_TURN] = LAPSE_REPORT_TURN,
+        [INSTANCE_RANGE] = LAPSE_REPORT_RANGE,
+        [INSTANCE_INTERVAL] = LAPSE_REPORT_INTERVAL,
+    };
+    struct relay *relay = context;
+    if (instance->flags & INSTANCE_LOST)
+        return;
+    struct point at = { .time_ns = instance->start_ns,
+                        .label = instance->label,
+                        .name = instance->name,
+                        .thread = instance->thread,
+                        .attributes = instance->attributes };
+    struct lapse_report_event event = describe(relay->model, kinds[instance->kind], &at);
+    if (instance->kind == INSTANCE_INTERVAL && instance->id != NO_ID)
+        event.track = model_name(relay->model, model_label(relay->model, (uint32_t)instance->id)->name)->text;
+    event.depth = instance->depth;
+    event.end_ns = instance->end_ns;
+    event.self_ns = instance->self_ns;
+    event.is_open = instance->flags & INSTANCE_OPEN;
+    event.is_clipped = instance->flags & INSTANCE_CLIPPED;
+    pass_on(relay, &event);
+}
+
+static void relay_mark(void *context, const struct point *mark)
+{
+    struct relay *relay = context;
+    struct lapse_report_event event = describe(relay->model, LAPSE_REPORT_MARK, mark);
+    pass_on(relay, &event);
+}
+
+static void relay_counter(void *context, const struct counter_sample *sample)
+{
+    struct relay *relay = context;
+    if (sample->is_restated)
+        return;
+    enum lapse_report_kind kind = sample->is_delta ? LAPSE_REPORT_COUNTER_DELTA : LAPSE_REPORT_COUNTER_VALUE;
+    struct lapse_report_event event = describe(relay->model, kind, &sample->at);
+    event.amount = sample->amount;
+    event.total = sample->total;
+    pass_on(relay, &event);
+}
+
+static void relay_span(void *context, const struct span_life *span)
+{
+    struct relay *relay = context;
+    struct lapse_report_event event = describe(relay->model, LAPSE_REPORT_SPAN, &span->created);
+    event.end_ns = span->closed_ns;
+    event.self_ns = span->busy_ns;
+    event.is_open = span->is_open;
+    pass_on(relay, &event);
+}
+
+static void relay_lock(void *context, const struct lock_time *lock)
+{
+    static const enum lapse_report_kind kinds[] = {
+        [LOCK_WAIT] = LAPSE_REPORT_LOCK_WAIT,
+        [LOCK_FAILED_WAIT] = LAPSE_REPORT_LOCK_FAILED_WAIT,
+        [LOCK_HOLD] = LAPSE_REPORT_LOCK_HOLD,
+    };
+    struct relay *relay = context;
+    struct lapse_report_event event = describe(relay->model, kinds[lock->phase], &lock->start);
+    event.end_ns = lock->end_ns;
+    event.is_open = lock->is_open;
+    pass_on(relay, &event);
+}
+
+int lapse_report_visit_events(struct lapse_report *report, const struct lapse_report_options *options,
+                              int (*visit)(void *context, const struct lapse_report_event *event), void *context)
+{
+    struct report_options chosen;
+    int result = library_select(report, options, &chosen);
+    if (result < 0)
+        return result;
+    if (!visit)
+        return library_fail(EINVAL, "lapse_report_visit_events() needs a function to call.");
+    struct relay relay = { .model = trace_model(report->selection.trace), .visit = visit, .context = context };
+    struct visitor visitor = {
+        .context = &relay,
+        .end = relay_instance,
+        .mark = relay_mark,
+        .counter = relay_counter,
+        .span = relay_span,
+        .lock = relay_lock,
+        .stop = &relay.has_stopped,
+    };
+    GError *error = NULL;
+    return walk(&report->selection, &visitor, &error) ? relay.result : library_fail_with(EIO, error);
+}
+
+static int visit_root(const struct outline *outline, const struct tree_node *root,
+                      int (*visit)(void *context, const struct lapse_report_node *node), void *context)
+{
+    g_autoptr(GString) member = g_string_new(NULL);
+    append_root(member, outline, root);
+    int result = 0;
+    for (const struct tree_node *node = root; !result && (node = outline_next(outline, root, node));) {
+        const struct name *name = model_name(outline->model, node->name);
+        struct lapse_report_node row = {
+            .domain = model_domain(outline->model, name->domain),
+            .name = name->text,
+            .member = member->str,
+            .count = node->count,
+            .open = node->open,
+            .total_ns = node->total_ns,
+            .self_ns = node->self_ns,
+            .depth = node->depth,
+            .is_folded = node->flags & TREE_FOLDED,
+            .is_stub = node->flags & TREE_STUB,
+        };
+        result = visit(context, &row);
+    }
+    return result;
+}
+
+int lapse_report_visit_tree(struct lapse_report *report, const struct lapse_report_options *options,
+                            int (*visit)(void *context, const struct lapse_report_node *node), void *context)
+{
+    struct report_options chosen;
+    int result = library_select(report, options, &chosen);
+    if (result < 0)
+        return result;
+    if (!visit)
+        return library_fail(EINVAL, "lapse_report_visit_tree() needs a function to call.");
+    chosen.view = tree_view.name;
+    GError *error = NULL;
+    if (!report_check(&chosen, &error))
+        return library_fail_with(EINVAL, error);
+    struct outline outline;
+    if (!outline_open(&outline, &report->selection, &chosen, false, &error))
+        return library_fail_with(EIO, error);
+    const GPtrArray *roots = tree_roots(outline.tree);
+    for (guint i = 0; i < roots->len && !result; i++)
+        result = visit_root(&outline, g_ptr_array_index(roots, i), visit, context);
+    outline_close(&outline);
+    return result;
+}

@@ -1,0 +1,26 @@
+/* The formats of `lapse export`, which docs/import-export.md describes.
+ * Each writes the selection to a stream, whose errors the caller checks. */
+#ifndef LAPSE_OUTPUT_EXPORT_EXPORT_H
+#define LAPSE_OUTPUT_EXPORT_EXPORT_H
+
+#include "tool/analyze/walk.h"
+
+#include <stdio.h>
+
+struct export
+{
+    FILE *out;
+    struct selection *selection;
+    uint64_t left_out; /* out: span lives and lock times that the format could not take */
+};
+
+bool export_chrome(struct export *export, GError **error);
+bool export_perfetto(struct export *export, GError **error);
+bool export_folded(struct export *export, GError **error);
+bool export_csv(struct export *export, GError **error);
+bool export_sqlite(struct export *export, GError **error);
+
+/* Native traces with no filter keep their own blocks. Anything else is written afresh from what the walk shows. */
+bool export_lapse(struct export *export, GError **error);
+
+#endif

@@ -1,0 +1,42 @@
+/* A trace as other viewers think of it: slices that nest strictly on their thread, slices that stand apart, instants
+ * and counters. Both of Perfetto's formats are written from this. */
+#ifndef LAPSE_OUTPUT_EXPORT_SLICES_H
+#define LAPSE_OUTPUT_EXPORT_SLICES_H
+
+#include "tool/analyze/walk.h"
+
+struct slice {
+    uint32_t label;
+    uint32_t thread; /* of this end of it */
+    int64_t start_ns;
+    int64_t end_ns;
+    uint16_t flags;       /* an instance's. With INSTANCE_OPEN alone it has no end to write */
+    uint64_t id;          /* 0 if it nests */
+    bool is_crossing;     /* a scope that stands apart because it outlived the one around it */
+    bool is_amended;      /* at the end: its fields are not those that its begin had */
+    const char *kind;     /* for what is no instance: "span", "lock wait" and so on; or NULL */
+    uint32_t track_label; /* an interval's own track, or else `label` */
+    const struct attributes *attributes;
+};
+
+/* Ids for viewers, which want each to be distinct, and from 1 to 2^31. The real ones are kept where they can be. */
+struct slice_ids {
+    int32_t *pids; /* by process */
+    int32_t *tids; /* by thread */
+};
+
+/* No time is negative. `start` comes first, when the model is whole. */
+struct slice_writer {
+    void *context;
+    void (*start)(void *context, const struct slice_ids *ids);
+    void (*begin)(void *context, const struct slice *slice);
+    void (*end)(void *context, const struct slice *slice);
+    void (*instant)(void *context, const struct slice *slice);
+    void (*counter)(void *context, const struct counter_sample *sample); /* its total is finite */
+    const bool *stop;
+};
+
+/* Walks twice, since a scope is known to cross only at its end. */
+bool slices_write(struct selection *selection, const struct slice_writer *writer, GError **error);
+
+#endif

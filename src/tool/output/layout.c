@@ -1,0 +1,234 @@
+/* Lays a table out for people: units, alignment, colour, and what gives way on a narrow terminal. */
+#include "tool/output/cells.h"
+#include "tool/output/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    GAP = 2,
+    COMFORTABLE_TEXT = 32, /* columns are dropped before a text is shortened to less */
+    NARROWEST_TEXT = 8,
+    WIDEST_PADDING = 100, /* with no limit on the width, a longer text juts out rather than widen every row */
+};
+
+#define BOLD "\033[1m"
+#define FAINT "\033[2m"
+#define YELLOW "\033[33m"
+#define CYAN "\033[36m"
+#define PLAIN "\033[0m"
+
+struct placement {
+    size_t width;
+    bool is_shown;
+    bool is_text;
+    bool has_content;
+};
+
+struct layout {
+    struct table_style style;
+    const struct column *columns;
+    size_t count;
+    struct placement *places;
+    bool has_started;
+    GString *cell;
+    GString *line;
+};
+
+struct layout *layout_new(const struct table_style *style, const struct column *columns, size_t count)
+{
+    struct layout *layout = g_new(struct layout, 1);
+    *layout = (struct layout){
+        *style, columns, count, g_new0(struct placement, count), false, g_string_new(NULL), g_string_new(NULL),
+    };
+    return layout;
+}
+
+void layout_free(struct layout *layout)
+{
+    g_string_free(layout->cell, TRUE);
+    g_string_free(layout->line, TRUE);
+    g_free(layout->places);
+    g_free(layout);
+}
+
+static double duration_of(const struct cell *cell)
+{
+    return cell->kind == CELL_DURATION ? cell->real : (double)cell->integer;
+}
+
+/* The result lasts until the next call. */
+static const char *render(struct layout *layout, const struct cell *cell)
+{
+    GString *out = g_string_truncate(layout->cell, 0);
+    bool is_markdown = layout->style.format == TABLE_MARKDOWN;
+    switch (cell->kind) {
+    case CELL_TEXT:
+        (is_markdown ? append_markdown : append_for_terminal)(out, cell->text);
+        break;
+    case CELL_BOOLEAN:
+        g_string_append(out, cell->integer ? "yes" : "");
+        break;
+    case CELL_INTEGER:
+        append_integer(out, cell->integer);
+        break;
+    case CELL_REAL:
+        append_real(out, cell->real);
+        break;
+    case CELL_NANOSECONDS:
+    case CELL_DURATION:
+        append_duration(out, duration_of(cell));
+        /* So that the digits line up with those of two-letter units. */
+        if (!is_markdown && out->str[out->len - 2] == ' ')
+            g_string_append_c(out, ' ');
+        break;
+    case CELL_MOMENT:
+        append_formatted(out, "%.6f", (double)cell->integer / 1e9);
+        g_string_append(out, " s");
+        break;
+    case CELL_PERCENT:
+        append_formatted(out, "%.1f", cell->real);
+        g_string_append_c(out, '%');
+        break;
+    default:
+        break;
+    }
+    return out->str;
+}
+
+/* A duration is coloured by its unit, so that the long ones stand out. */
+static const char *color_of(const struct cell *cell)
+{
+    if (cell->kind != CELL_NANOSECONDS && cell->kind != CELL_DURATION)
+        return NULL;
+    double duration_ns = fabs(duration_of(cell));
+    return duration_ns < 999.5 ? FAINT : duration_ns < 999.5e3 ? NULL : duration_ns < 999.5e6 ? CYAN : YELLOW;
+}
+
+static struct cell title_of(const struct layout *layout, size_t column)
+{
+    return (struct cell){ .kind = CELL_TEXT, .text = (char *)layout->columns[column].title };
+}
+
+static void measure(struct layout *layout, size_t column, struct cell *const *rows, size_t row_count)
+{
+    struct placement *place = &layout->places[column];
+    struct cell title = title_of(layout, column);
+    size_t width = display_width(render(layout, &title));
+    for (size_t row = 0; row < row_count; row++) {
+        const struct cell *cell = &rows[row][column];
+        size_t cell_width = display_width(render(layout, cell));
+        width = MAX(width, cell_width);
+        place->is_text |= cell->kind == CELL_TEXT && cell_width;
+        place->has_content |= cell_width && (cell->kind != CELL_INTEGER || cell->integer);
+    }
+    width = layout->style.width ? width : MIN(width, WIDEST_PADDING);
+    place->width = MAX(place->width, width);
+}
+
+static size_t line_width(const struct layout *layout, size_t widest_text)
+{
+    size_t width = 0;
+    for (const struct placement *place = layout->places; place < layout->places + layout->count; place++)
+        if (place->is_shown)
+            width += (width ? GAP : 0) + (place->is_text ? MIN(place->width, widest_text) : place->width);
+    return width;
+}
+
+static bool drop_a_column(struct layout *layout)
+{
+    struct placement *victim = NULL;
+    unsigned highest = 1;
+    for (size_t i = 0; i < layout->count; i++) {
+        if (layout->places[i].is_shown && layout->columns[i].expendable >= highest) {
+            highest = layout->columns[i].expendable;
+            victim = &layout->places[i];
+        }
+    }
+    if (victim)
+        victim->is_shown = false;
+    return victim;
+}
+
+static void fit(struct layout *layout, size_t limit)
+{
+    while (!layout->has_started && line_width(layout, COMFORTABLE_TEXT) > limit && drop_a_column(layout))
+        continue;
+    size_t widest_text = limit;
+    while (widest_text > NARROWEST_TEXT && line_width(layout, widest_text) > limit)
+        widest_text--;
+    for (struct placement *place = layout->places; place < layout->places + layout->count; place++)
+        if (place->is_text)
+            place->width = MIN(place->width, widest_text);
+}
+
+static void pad(GString *line, size_t count)
+{
+    size_t start = line->len;
+    memset(g_string_set_size(line, start + count)->str + start, ' ', count);
+}
+
+static void append_placed(struct layout *layout, const struct placement *place, const char *text, const char *color)
+{
+    g_autoptr(GString) shortened = NULL;
+    size_t width = display_width(text);
+    if (width > place->width && layout->style.width) {
+        append_shortened(shortened = g_string_new(NULL), text, place->width);
+        text = shortened->str;
+        width = display_width(text);
+    }
+    size_t padding = place->width - MIN(width, place->width);
+    pad(layout->line, place->is_text ? 0 : padding);
+    if (color && layout->style.color)
+        g_string_append_printf(layout->line, "%s%s" PLAIN, color, text);
+    else
+        g_string_append(layout->line, text);
+    pad(layout->line, GAP + (place->is_text ? padding : 0));
+}
+
+/* With no row, it writes the titles. */
+static void write_row(struct layout *layout, FILE *out, const struct cell *row)
+{
+    bool is_markdown = layout->style.format == TABLE_MARKDOWN;
+    GString *line = g_string_assign(layout->line, is_markdown ? "|" : "");
+    for (size_t i = 0; i < layout->count; i++) {
+        if (!layout->places[i].is_shown)
+            continue;
+        struct cell cell = row ? row[i] : title_of(layout, i);
+        if (is_markdown)
+            g_string_append_printf(line, " %s |", render(layout, &cell));
+        else
+            append_placed(layout, &layout->places[i], render(layout, &cell), row ? color_of(&cell) : BOLD);
+    }
+    fputs(g_strchomp(line->str), out);
+    fputc('\n', out);
+}
+
+static void write_header(struct layout *layout, FILE *out)
+{
+    write_row(layout, out, NULL);
+    if (layout->style.format != TABLE_MARKDOWN)
+        return;
+    for (size_t i = 0; i < layout->count; i++)
+        if (layout->places[i].is_shown)
+            fputs(layout->places[i].is_text ? "|:--" : "|--:", out);
+    fputs("|\n", out);
+}
+
+void layout_write(struct layout *layout, FILE *out, struct cell *const *rows, size_t row_count)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        if (!layout->columns[i].title)
+            continue;
+        measure(layout, i, rows, row_count);
+        if (!layout->has_started)
+            layout->places[i].is_shown = layout->places[i].has_content || !layout->columns[i].expendable;
+    }
+    if (layout->style.width && layout->style.format == TABLE_TEXT)
+        fit(layout, layout->style.width);
+    if (!layout->has_started)
+        write_header(layout, out);
+    layout->has_started = true;
+    for (size_t row = 0; row < row_count; row++)
+        write_row(layout, out, rows[row]);
+}

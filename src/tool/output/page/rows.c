@@ -1,0 +1,138 @@
+/* Finds, shrinks and writes the timeline's rows. */
+#include "tool/output/page/rows.h"
+
+#include "tool/output/page/json.h"
+
+enum {
+    /* A row's entry in "series", and its unfinished run in base64. */
+    ROW_OVERHEAD_BYTES = 48 + SERIES_MAX_RUN_BYTES / 3 * 4,
+    BASE64_STEP_BYTES = 48 << 10,
+};
+
+struct row {
+    struct row_id id; /* first, so that a row is its own key */
+    struct series series;
+};
+
+static guint id_hash(gconstpointer key)
+{
+    const struct row_id *id = key;
+    return (id->owner * 16 + id->kind) * 0x9E3779B1U + id->key;
+}
+
+static gboolean id_equal(gconstpointer left, gconstpointer right)
+{
+    const struct row_id *a = left;
+    const struct row_id *b = right;
+    return a->key == b->key && a->owner == b->owner && a->kind == b->kind;
+}
+
+static struct row *row_at(const struct rows *rows, guint index)
+{
+    return g_ptr_array_index(rows->all, index);
+}
+
+static void free_row(gpointer row)
+{
+    series_clear(&((struct row *)row)->series);
+    g_free(row);
+}
+
+void rows_init(struct rows *rows, size_t allowance_bytes)
+{
+    *rows = (struct rows){
+        .all = g_ptr_array_new_with_free_func(free_row),
+        .by_id = g_hash_table_new(id_hash, id_equal),
+        .most = allowance_bytes / ROW_OVERHEAD_BYTES,
+    };
+}
+
+void rows_clear(struct rows *rows)
+{
+    g_hash_table_unref(rows->by_id);
+    g_ptr_array_unref(rows->all);
+}
+
+struct series *rows_find(struct rows *rows, struct row_id id)
+{
+    struct row **recent = &rows->recent[id_hash(&id) % RECENT_ROWS];
+    if (*recent && id_equal(*recent, &id))
+        return &(*recent)->series;
+    struct row *row = g_hash_table_lookup(rows->by_id, &id);
+    if (!row) {
+        if (rows->all->len >= rows->most)
+            return NULL;
+        row = g_new(struct row, 1);
+        *row = (struct row){ .id = id, .series.is_counter = id.kind == ROW_COUNTER };
+        g_ptr_array_add(rows->all, row);
+        g_hash_table_add(rows->by_id, row);
+    }
+    *recent = row;
+    return &row->series;
+}
+
+size_t rows_bytes(const struct rows *rows)
+{
+    return rows->grain.bytes / 3 * 4 + 4 + (size_t)rows->all->len * ROW_OVERHEAD_BYTES;
+}
+
+/* The finest grain above the present one that promises to save half of the bytes. */
+static int64_t next_grain_ns(const struct grain *grain)
+{
+    size_t saved = 0;
+    int64_t best_ns = grain->ns < INT64_MAX / 2 ? MAX(grain->ns * 2, 1) : INT64_MAX;
+    for (int power = 0; power < 64 && saved < grain->bytes / 2; power++) {
+        saved += grain->savings[power];
+        if (grain->savings[power])
+            best_ns = MAX(best_ns, power < 63 ? INT64_C(1) << power : INT64_MAX);
+    }
+    return best_ns;
+}
+
+void rows_shrink(struct rows *rows, size_t allowance_bytes, uint64_t span_ns)
+{
+    bool is_coarsest = false;
+    while (!is_coarsest && rows_bytes(rows) > allowance_bytes / 8 * 7) {
+        rows_finish(rows);
+        is_coarsest = (uint64_t)rows->grain.ns > span_ns || rows->grain.ns == INT64_MAX;
+        rows->grain = (struct grain){
+            .ns = is_coarsest ? rows->grain.ns : next_grain_ns(&rows->grain),
+            .is_bare = is_coarsest || rows->grain.is_bare,
+        };
+        for (guint i = 0; i < rows->all->len; i++)
+            series_coarsen(&row_at(rows, i)->series, &rows->grain);
+    }
+}
+
+void rows_finish(struct rows *rows)
+{
+    for (guint i = 0; i < rows->all->len; i++)
+        series_finish(&row_at(rows, i)->series, &rows->grain);
+}
+
+void rows_append(const struct rows *rows, GString *out)
+{
+    struct json_list list = json_list_new(SIZE_MAX);
+    for (guint i = 0; i < rows->all->len; i++) {
+        const struct row *row = row_at(rows, i);
+        APPEND_NUMBERS(json_list_open(&list), row->id.kind, row->id.owner, row->id.key, row->series.pieces);
+        json_list_close(&list);
+    }
+    append_json_list(out, "series", &list);
+    json_list_clear(&list);
+}
+
+void rows_write(const struct rows *rows, FILE *out)
+{
+    char text[BASE64_STEP_BYTES / 3 * 4 + 8];
+    int state = 0;
+    int carried = 0;
+    for (guint i = 0; i < rows->all->len; i++) {
+        const struct series *series = &row_at(rows, i)->series;
+        for (size_t done = 0; done < series->size; done += BASE64_STEP_BYTES) {
+            size_t bytes = MIN(series->size - done, BASE64_STEP_BYTES);
+            fwrite(text, 1, g_base64_encode_step(series->bytes + done, bytes, FALSE, text, &state, &carried), out);
+        }
+    }
+    fwrite(text, 1, g_base64_encode_close(FALSE, text, &state, &carried), out);
+}

@@ -1,0 +1,98 @@
+/* Every report of `lapse report` and of <lapse/report.h>: its options, and what a view has to give.
+ * Nothing under output/ writes to standard error or exits. A failure is a GError, and the caller checks its stream. */
+#ifndef LAPSE_OUTPUT_REPORT_H
+#define LAPSE_OUTPUT_REPORT_H
+
+#include "tool/analyze/walk.h"
+#include "tool/output/table.h"
+
+#define REPORT_VIEWS "summary|tree|counters|marks|slowest|locks|spans|stacks"
+#define REPORT_FORMATS "text|json|csv|markdown|usd"
+#define REPORT_MEMBERS "rank|process|thread"
+
+enum member_kind { MEMBER_NONE, MEMBER_THREAD, MEMBER_PROCESS, MEMBER_RANK };
+
+/* Zero always means the default. The filters and --subtract-overhead are in the selection. */
+struct report_options {
+    const char *view; /* one of REPORT_VIEWS; by default the summary, or the tree with `is_usd` */
+    struct table_style style;
+    bool is_usd; /* --format usd: OpenUSD's layouts, with `style.format` TABLE_TEXT */
+    const char *sort;
+    uint64_t top;
+    enum member_kind by;   /* the summary compares these members, and the tree has a root for each */
+    const char *group_by;  /* "site", "category", or a field's key, with or without "field:" before it */
+    const char *histogram; /* a pattern for the names whose distributions are drawn */
+    uint64_t iterations;   /* divides times and counts */
+    bool folds_recursion;
+    bool is_bottom_up;
+    uint32_t depth;
+    double min_percent;
+    const char *const *counters; /* patterns for the counters that become columns, ending with NULL */
+};
+
+/* The options that only some views take. report_check() refuses the others by name. */
+enum report_option {
+    OPTION_TOP = 1 << 0,
+    OPTION_BY = 1 << 1,
+    OPTION_GROUP_BY = 1 << 2,
+    OPTION_HISTOGRAM = 1 << 3,
+    OPTION_ITERATIONS = 1 << 4,
+    OPTION_FOLD_RECURSION = 1 << 5,
+    OPTION_BOTTOM_UP = 1 << 6,
+    OPTION_DEPTH = 1 << 7,
+    OPTION_MIN_PERCENT = 1 << 8,
+    OPTION_COUNTERS = 1 << 9,
+};
+
+/* A report while it is being written. The fields after `options` are report.c's own. */
+struct report {
+    FILE *out;
+    struct selection *selection;
+    const struct model *model;
+    const struct report_options *options;
+    const struct view *view;
+    unsigned parts;
+};
+
+/* A view walks the selection and then writes its parts. It writes nothing if the walk fails. */
+struct view {
+    const char *name;
+    unsigned options;      /* of `enum report_option` */
+    const char *sort_keys; /* such as "total|self|name", the default first; NULL if it takes no --sort */
+    bool (*write)(struct report *report, GError **error);
+};
+
+extern const struct view summary_view, spread_view, histogram_view, marks_view, slowest_view, locks_view, spans_view,
+    stacks_view, tree_view, counters_view;
+/* --format usd, of the tree and of the summary. */
+extern const struct view usd_tree_view, usd_summary_view;
+
+/* Sets the format and the members from one of REPORT_FORMATS and of REPORT_MEMBERS. Either may be NULL. */
+bool report_choose(struct report_options *options, const char *format, const char *by, GError **error);
+
+/* Whether the options make sense together. It reads no trace. */
+bool report_check(const struct report_options *options, GError **error);
+
+/* Checks the options and writes the report. JSON is one object: the view's parts, and then "problems". */
+bool report_write(FILE *out, struct selection *selection, const struct report_options *options, GError **error);
+
+/* Starts a part. In JSON that writes the key, and the view must write one value. In text it writes a blank line
+ * between parts. */
+void report_part(struct report *report, const char *key);
+
+/* A line for people, escaped, in text and Markdown alone. */
+void report_note(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Starts a part that is a table. */
+struct table *report_table(struct report *report, const char *key, const struct column *columns, size_t count);
+
+/* The same, and its rows follow --sort and --top. A sort key is a column's key, less any "_ns". */
+struct table *report_ranked_table(struct report *report, const char *key, const struct column *columns, size_t count);
+
+/* Ends a report, which in JSON adds "problems" and closes the object. */
+void report_end(struct report *report);
+
+/* Writes the model's problems as a JSON object, with every key. */
+void write_problems_json(FILE *out, const struct model *model);
+
+#endif

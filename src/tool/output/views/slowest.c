@@ -1,0 +1,142 @@
+/* The slowest view: single calls, with what was around and inside them. People get a paragraph for each. */
+#include "tool/analyze/slowest.h"
+#include "tool/output/labels.h"
+#include "tool/output/report.h"
+#include "tool/output/text.h"
+
+enum { DEFAULT_CALLS = 10, SHOWN_CHILDREN = 5 };
+
+static void consider(void *slowest, struct instance *instance)
+{
+    slowest_add(slowest, instance);
+}
+
+static void describe_path(const struct model *model, const GArray *path, GString *text, GString *json)
+{
+    g_string_append_c(json, '[');
+    for (guint i = 0; path && i < path->len; i++) {
+        uint32_t name = g_array_index(path, uint32_t, i);
+        append_name(g_string_append(text, i ? " > " : ""), model, name);
+        append_json_string(g_string_append(json, i ? ", " : ""), model_name(model, name)->text);
+    }
+    g_string_append_c(json, ']');
+}
+
+static void describe_children(const struct model *model, const GArray *children, GString *text, GString *json)
+{
+    g_string_append_c(json, '[');
+    for (guint i = 0; children && i < children->len; i++) {
+        const struct slow_child *child = &g_array_index(children, struct slow_child, i);
+        const struct name *name = model_name(model, child->name);
+        append_json_string(g_string_append(json, i ? ", {\"domain\": " : "{\"domain\": "),
+                           model_domain(model, name->domain));
+        append_json_string(g_string_append(json, ", \"name\": "), name->text);
+        append_unsigned(g_string_append(json, ", \"count\": "), child->count);
+        append_integer(g_string_append(json, ", \"total_ns\": "), child->total_ns);
+        g_string_append_c(json, '}');
+        if (i == SHOWN_CHILDREN)
+            g_string_append_printf(text, ", and %u more", children->len - i);
+        if (i >= SHOWN_CHILDREN)
+            continue;
+        append_name(g_string_append(text, i ? ", " : ""), model, child->name);
+        append_duration(g_string_append_c(text, ' '), (double)child->total_ns);
+        if (child->count > 1)
+            g_string_append_printf(text, " (%" G_GUINT64_FORMAT " calls)", child->count);
+    }
+    g_string_append_c(json, ']');
+}
+
+typedef void describer(const struct model *model, const GArray *items, GString *text, GString *json);
+
+static void table_list(struct table *table, const struct model *model, describer *describe, const GArray *items)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) json = g_string_new(NULL);
+    describe(model, items, text, json);
+    table_json(table, json->str, text->str);
+}
+
+static void write_table(struct report *report, const GPtrArray *calls)
+{
+    static const struct column columns[] = {
+        NAME_COLUMNS("Name"),     { "kind", NULL, 0 },           { "duration_ns", "Duration", 0 },
+        { "self_ns", "Self", 0 }, { "start_ns", "Start", 0 },    { "clipped", NULL, 0 },
+        THREAD_COLUMNS(0),        { "path", "Inside", 1 },       ATTRIBUTE_COLUMNS(1),
+        SITE_COLUMNS(1),          { "children", "Children", 1 },
+    };
+    struct table *table = report_table(report, "slowest", columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; calls && i < calls->len; i++) {
+        const struct slow_call *call = calls->pdata[i];
+        const struct instance *instance = &call->instance;
+        table_name(table, report->model, instance->name);
+        table_text(table, instance_kind_name(instance->kind));
+        table_nanoseconds(table, instance->end_ns - instance->start_ns);
+        table_nanoseconds(table, instance->self_ns);
+        table_moment(table, instance->start_ns);
+        table_boolean(table, instance->flags & INSTANCE_CLIPPED);
+        table_thread(table, report->model, instance->thread);
+        table_list(table, report->model, describe_path, call->path);
+        table_attributes(table, instance->attributes);
+        table_site(table, report->model, instance->label);
+        table_list(table, report->model, describe_children, call->children);
+    }
+    table_end(table);
+}
+
+/* Writes the line unless it is empty, and empties it. */
+static void write_detail(struct report *report, const char *title, GString *text)
+{
+    if (text->len)
+        report_note(report, "    %-9s %s", title, text->str);
+    g_string_truncate(text, 0);
+}
+
+static void write_paragraph(struct report *report, const struct slow_call *call, guint place)
+{
+    const struct model *model = report->model;
+    const struct instance *instance = &call->instance;
+    const struct attributes *attributes = instance->attributes;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) unused = g_string_new(NULL);
+    append_duration(text, (double)(instance->end_ns - instance->start_ns));
+    append_name(g_string_append(text, "  "), model, instance->name);
+    report_part(report, "slowest");
+    report_note(report, "%2u. %s%s", place, text->str, instance->flags & INSTANCE_CLIPPED ? " (clipped)" : "");
+
+    append_formatted(g_string_truncate(text, 0), "%.6f", (double)instance->start_ns / 1e9);
+    append_thread(g_string_append(text, " s, on "), model, instance->thread);
+    write_detail(report, "Start", text);
+    describe_path(model, call->path, text, unused);
+    write_detail(report, "Inside", text);
+    append_site(text, model, instance->label);
+    write_detail(report, "Source", text);
+    g_string_append(text, attributes && attributes->category ? attributes->category : "");
+    write_detail(report, "Category", text);
+    if (attributes && attributes->color)
+        append_color(text, attributes->color);
+    write_detail(report, "Colour", text);
+    append_fields(text, attributes);
+    write_detail(report, "Fields", text);
+    if (call->children && call->children->len)
+        append_duration(text, (double)instance->self_ns);
+    write_detail(report, "Self", text);
+    describe_children(model, call->children, text, unused);
+    write_detail(report, "Children", text);
+}
+
+static bool write_slowest(struct report *report, GError **error)
+{
+    struct slowest *slowest = slowest_new(report->options->top ? report->options->top : DEFAULT_CALLS, false);
+    bool is_done = walk(report->selection, &(struct visitor){ .context = slowest, .end = consider }, error);
+    const GPtrArray *calls = slowest_calls(slowest, 0);
+    is_done = is_done && (!calls || slow_calls_explain(calls, report->selection, error));
+    if (is_done && report->options->style.format != TABLE_TEXT)
+        write_table(report, calls);
+    else
+        for (guint i = 0; is_done && calls && i < calls->len; i++)
+            write_paragraph(report, calls->pdata[i], i + 1);
+    slowest_free(slowest);
+    return is_done;
+}
+
+const struct view slowest_view = { "slowest", OPTION_TOP, NULL, write_slowest };

@@ -1,0 +1,111 @@
+/* The stacks view: what each thread had open when the trace or the window ended, and for how long. */
+#include "tool/analyze/attributes.h"
+#include "tool/output/labels.h"
+#include "tool/output/report.h"
+
+enum { MOST_INDENT = 24 };
+
+struct open_item {
+    uint32_t thread;
+    uint32_t label;
+    uint32_t depth;
+    bool nests;
+    int64_t start_ns;
+    int64_t end_ns;
+    const char *kind;
+    const struct attributes *attributes;
+};
+
+static void keep_instance(void *items, struct instance *instance)
+{
+    if (!(instance->flags & (INSTANCE_OPEN | INSTANCE_RUNNING)) || instance->flags & INSTANCE_ABANDONED)
+        return;
+    struct open_item item = { instance->thread,
+                              instance->label,
+                              instance->depth,
+                              instance->kind <= INSTANCE_TURN,
+                              instance->start_ns,
+                              instance->end_ns,
+                              instance_kind_name(instance->kind),
+                              attributes_share(instance->attributes) };
+    g_array_append_val(items, item);
+}
+
+static void keep_lock(void *items, const struct lock_time *lock)
+{
+    struct open_item item = { .thread = lock->start.thread,
+                              .label = lock->start.label,
+                              .start_ns = lock->start.time_ns,
+                              .end_ns = lock->end_ns,
+                              .kind = lock_phase_name(lock->phase == LOCK_HOLD ? LOCK_HOLD : LOCK_WAIT) };
+    if (lock->is_open || lock->is_running)
+        g_array_append_val(items, item);
+}
+
+/* A thread's scopes come outermost first, and then its ranges and locks. */
+static int compare_items(gconstpointer left, gconstpointer right)
+{
+    const struct open_item *a = left;
+    const struct open_item *b = right;
+    if (a->thread != b->thread)
+        return a->thread < b->thread ? -1 : 1;
+    if (a->nests != b->nests)
+        return a->nests ? -1 : 1;
+    if (a->start_ns != b->start_ns)
+        return a->start_ns < b->start_ns ? -1 : 1;
+    return (a->depth > b->depth) - (a->depth < b->depth);
+}
+
+static void clear_item(void *item)
+{
+    attributes_release(((struct open_item *)item)->attributes);
+}
+
+static void write_item(struct table *table, const struct model *model, const struct open_item *item, uint32_t depth)
+{
+    uint32_t name = model_label(model, item->label)->name;
+    g_autoptr(GString) title = g_string_new(NULL);
+    g_string_printf(title, "%*s", item->nests ? 2 * (int)MIN(depth, MOST_INDENT) : 0, "");
+    append_name(title, model, name);
+    if (!item->nests)
+        g_string_append_printf(title, " (%s)", item->kind);
+    table_thread(table, model, item->thread);
+    table_integer_or_null(table, depth, item->nests);
+    table_text(table, item->kind);
+    table_text(table, model_domain(model, model_name(model, name)->domain));
+    table_text(table, model_name(model, name)->text);
+    table_text(table, title->str);
+    table_nanoseconds(table, item->end_ns - item->start_ns);
+    table_moment(table, item->start_ns);
+    table_site(table, model, item->label);
+    table_attributes(table, item->attributes);
+}
+
+static bool write_stacks(struct report *report, GError **error)
+{
+    static const struct column columns[] = {
+        THREAD_COLUMNS(0),       { "depth", NULL, 0 },       { "kind", NULL, 0 }, NAME_COLUMNS("Open"),
+        { "open_ns", "For", 0 }, { "start_ns", "Since", 3 }, SITE_COLUMNS(2),     ATTRIBUTE_COLUMNS(1),
+    };
+    g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct open_item));
+    g_array_set_clear_func(items, clear_item);
+    struct visitor visitor = { .context = items, .end = keep_instance, .lock = keep_lock, .reads_from_start = true };
+    if (!walk(report->selection, &visitor, error))
+        return false;
+    if (!items->len && report->options->style.format == TABLE_TEXT) {
+        report_note(report, "No thread had anything open at the end.");
+        return true;
+    }
+    g_array_sort(items, compare_items);
+    struct table *table = report_table(report, "stacks", columns, G_N_ELEMENTS(columns));
+    uint32_t depth = 0;
+    for (guint i = 0; i < items->len; i++) {
+        const struct open_item *item = &g_array_index(items, struct open_item, i);
+        depth = i && item[-1].thread == item->thread ? depth + 1 : 0;
+        write_item(table, report->model, item, depth);
+    }
+    table_end(table);
+    return true;
+}
+
+const struct view stacks_view = { "stacks", 0, NULL, write_stacks };

@@ -1,0 +1,74 @@
+/* The one event stream that every reader yields.
+ *
+ * A thread's events come in time order. Scopes and marks promise no more, so that a reader can run through one thread
+ * at full speed. Span turns and every kind from EVENT_COUNTER_SET on are *shared*: within a process, those come in
+ * time order across threads as well. */
+#ifndef LAPSE_READ_EVENT_H
+#define LAPSE_READ_EVENT_H
+
+#include "tool/read/model.h"
+
+struct attributes {
+    const char *category; /* from model_text(): its name, or its number in decimal; NULL if none */
+    uint32_t color;       /* ARGB, never with alpha 0; 0 if none */
+    uint32_t field_count;
+    const struct lapse_field *fields; /* keys are from model_text(); strings are terminated, with `string_bytes` set */
+};
+
+enum event_kind {
+    EVENT_BEGIN,      /* label; id is the span whose turn this is, or 0 */
+    EVENT_END,        /* position */
+    EVENT_ABANDON,    /* position: that scope never ends, and counts as open */
+    EVENT_DISCARD,    /* position: that scope's end was lost, and is already counted as a problem */
+    EVENT_AMEND,      /* position, attributes */
+    EVENT_MARK,       /* label */
+    EVENT_STALL,      /* duration_ns, up to this moment */
+    EVENT_THREAD_END, /* the thread has no more events; what it has open never ends */
+
+    EVENT_COUNTER_SET,   /* label, value */
+    EVENT_COUNTER_ADD,   /* label, value */
+    EVENT_RANGE_START,   /* label, id */
+    EVENT_RANGE_END,     /* attributes, and the id of an open range: the reader has counted and withheld any other */
+    EVENT_RANGE_DISCARD, /* id: as EVENT_DISCARD */
+    EVENT_INTERVAL,   /* label, duration_ns; id is the track's label, or NO_ID. `time_ns` is its start, out of order */
+    EVENT_SPAN_NEW,   /* label, id, parent (or 0) */
+    EVENT_SPAN_AMEND, /* id, attributes. This and the next may name a span that was never seen */
+    EVENT_SPAN_CLOSE, /* id */
+    EVENT_LOCK,       /* label, id; position is an `enum lapse_lock_step` */
+    EVENT_RESOURCE,   /* label, id as the program gave it; position is the NVTX resource type */
+    EVENT_FLOW_START, /* label, id. A flow's id is the same in every process, so its points may come in any order */
+    EVENT_FLOW_STEP,  /* id */
+    EVENT_FLOW_END,   /* id */
+    /* A record of a kind that this release doesn't know. The label is the kind's name, and the fields begin with its
+     * values, under the names that the trace declares. */
+    EVENT_UNKNOWN,
+};
+
+enum event_flag {
+    /* From a checkpoint. A begin, start or new span then has its true, earlier time, out of order, and a begin has
+     * its age in `duration_ns`. A counter event corrects the total for events that were not read: it is no sample, and
+     * belongs to no scope. A span's close or a range's discard says that the true end was lost, and has the time at
+     * which it was last seen open. */
+    EVENT_RESTATED = 1,
+    EVENT_RELEASED = 2,    /* on EVENT_RESOURCE */
+    EVENT_PLACEHOLDER = 4, /* on EVENT_BEGIN: a scope that a checkpoint left out. It will be discarded, not ended */
+    EVENT_EXCUSED = 8,     /* on EVENT_LOCK: the step before it may have come while nothing was recorded */
+};
+
+struct event {
+    int64_t time_ns; /* from the start of the trace. Only an interval's can be negative */
+    uint16_t kind;
+    uint16_t flags;
+    uint32_t label;
+    uint32_t thread;
+    uint32_t position; /* in the thread's stack of open scopes, from the top; always one that exists */
+    uint64_t id;       /* of a range, span or lock: not 0, and distinct across the whole trace while it is alive */
+    union {
+        double value;
+        int64_t duration_ns;
+        uint64_t parent;
+    };
+    const struct attributes *attributes; /* or NULL. Valid until the next batch is read */
+};
+
+#endif

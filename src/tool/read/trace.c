@@ -1,0 +1,217 @@
+/* Finds out what each path holds, and reads the sources one after another. */
+#include "tool/read/trace.h"
+
+#include "tool/read/native/scan.h"
+#include "tool/read/native/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SNIFF_BYTES = 512 << 10, MOST_TRIES = 5 };
+
+struct trace {
+    struct model *model;
+    struct catalog *catalog; /* all the native inputs, whose streams may continue one another's */
+    GPtrArray *sources;
+    guint current;
+    bool has_json;
+    uint64_t opening_problems[PROBLEM_KINDS];
+};
+
+bool trace_refuse(GError **error, const char *path, const char *what, uint64_t limit)
+{
+    g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE,
+                "%s has %s than the limit of %" G_GUINT64_FORMAT
+                ".\nLapse never records that, so the file is damaged or another program wrote it.",
+                path, what, limit);
+    return false;
+}
+
+/* A pipe can be read only once, and a trace is read out of order. */
+static int copy_pipe(int input, const char *path, GError **error)
+{
+    int copy = scratch_open(error);
+    g_autofree char *bytes = g_malloc(SNIFF_BYTES);
+    for (ssize_t got; copy >= 0 && (got = read(input, bytes, SNIFF_BYTES));) {
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE, "cannot read %s: %s.", path, g_strerror(errno));
+        if (got < 0 || !scratch_append(copy, bytes, (size_t)got, error)) {
+            close(copy);
+            copy = -1;
+        }
+    }
+    close(input);
+    return copy;
+}
+
+/* A capture may start with any bytes, so what looks like JSON or gzip is native after all if a block comes soon. */
+static bool looks_foreign(int descriptor)
+{
+    g_autofree uint8_t *bytes = g_malloc(SNIFF_BYTES + 1);
+    ssize_t got = pread(descriptor, bytes, 1, 0);
+    if (got <= 0 || bytes[0] == (LAPSE_BLOCK_MAGIC & 0xFF))
+        return false;
+    got = MAX(pread(descriptor, bytes, SNIFF_BYTES, 0), 0);
+    bytes[got] = 0;
+    bool is_gzip = got >= 2 && bytes[0] == 0x1F && bytes[1] == 0x8B;
+    return is_gzip || (strlen((const char *)bytes) == (size_t)got && !scan_finds_a_block(bytes, (size_t)got));
+}
+
+static bool add_json(struct trace *trace, int descriptor, const char *path, GError **error)
+{
+    lseek(descriptor, 0, SEEK_SET);
+    uint64_t first_id = (UINT64_C(1) << 52) - ((uint64_t)(trace->sources->len + 1) << 40);
+    struct source *source = json_source_open(trace->model, descriptor, path, first_id, error);
+    if (source)
+        g_ptr_array_add(trace->sources, source);
+    trace->has_json = true;
+    return source != NULL;
+}
+
+/* What holds no block goes to the JSON reader, which says what else it is. */
+static bool add_file(struct trace *trace, int descriptor, const char *path, bool can_reopen, GError **error)
+{
+    int64_t blocks = 0;
+    uint8_t first = 0;
+    if (pread(descriptor, &first, 1, 0) == 0) {
+        g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE,
+                    "%s is empty.\nRecord a trace with `lapse record -- COMMAND`, or copy it again.", path);
+        blocks = -1;
+    } else if (!looks_foreign(descriptor)) {
+        blocks = catalog_add_file(trace->catalog, path, fcntl(descriptor, F_DUPFD_CLOEXEC, 0), can_reopen, error);
+    }
+    if (blocks == 0 && first == (LAPSE_BLOCK_MAGIC & 0xFF) && lseek(descriptor, 0, SEEK_END) < 128) {
+        g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE, "%s ends before its first block does.\nCopy it again.", path);
+        blocks = -1;
+    }
+    if (blocks == 0)
+        return add_json(trace, descriptor, path, error);
+    close(descriptor);
+    return blocks > 0;
+}
+
+static bool fail_to_open(const char *path, GError **error)
+{
+    const char *advice = errno == ENOENT ? "\nCheck the path, or record a trace with `lapse record -- COMMAND`." : "";
+    g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE, "cannot open %s: %s.%s", path, g_strerror(errno), advice);
+    return false;
+}
+
+static bool add_path(struct trace *trace, const char *path, GError **error)
+{
+    bool is_input = strcmp(path, "-") == 0;
+    const char *name = is_input ? "standard input" : path;
+    struct stat status;
+    if (is_input ? fstat(STDIN_FILENO, &status) : stat(path, &status))
+        return fail_to_open(name, error);
+    if (S_ISDIR(status.st_mode) && !is_input)
+        return catalog_add_folder(trace->catalog, path, error);
+    if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {
+        g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE,
+                    "%s is a device, not a trace.\nTo read a serial port, capture it to a file first.", name);
+        return false;
+    }
+    int descriptor = is_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_to_open(name, error);
+    bool is_file = S_ISREG(status.st_mode);
+    if (!is_file && (descriptor = copy_pipe(descriptor, name, error)) < 0)
+        return false;
+    return add_file(trace, descriptor, name, is_file && !is_input, error);
+}
+
+static void close_source(void *item)
+{
+    struct source *source = item;
+    source->close(source);
+}
+
+static struct trace *try_to_open(const char *const *paths, size_t count, GError **error)
+{
+    struct trace *trace = g_new0(struct trace, 1);
+    trace->model = model_new();
+    trace->catalog = catalog_new(trace->model);
+    trace->sources = g_ptr_array_new_with_free_func(close_source);
+    bool is_open = true;
+    for (size_t i = 0; i < count && is_open; i++)
+        is_open = add_path(trace, paths[i], error);
+    if (!is_open || !catalog_finish(trace->catalog, error)) {
+        trace_close(trace);
+        return NULL;
+    }
+    if (trace->catalog->streams->len)
+        g_ptr_array_insert(trace->sources, 0, native_source_open(trace->catalog));
+    memcpy(trace->opening_problems, trace->model->problems, sizeof trace->opening_problems);
+    trace_rewind(trace, INT64_MIN, INT64_MAX);
+    return trace;
+}
+
+struct trace *trace_open(const char *const *paths, size_t count, GError **error)
+{
+    for (int tries = 1;; tries++) {
+        GError *failure = NULL;
+        struct trace *trace = try_to_open(paths, count, &failure);
+        if (trace)
+            return trace;
+        if (tries == MOST_TRIES || !g_error_matches(failure, TRACE_ERROR, TRACE_MOVED)) {
+            g_propagate_error(error, failure);
+            return NULL;
+        }
+        g_error_free(failure);
+    }
+}
+
+void trace_close(struct trace *trace)
+{
+    g_ptr_array_unref(trace->sources);
+    catalog_free(trace->catalog);
+    model_free(trace->model);
+    g_free(trace);
+}
+
+struct model *trace_model(struct trace *trace)
+{
+    return trace->model;
+}
+
+struct catalog *trace_catalog(struct trace *trace)
+{
+    return trace->has_json ? NULL : trace->catalog;
+}
+
+void trace_rewind(struct trace *trace, int64_t from_ns, int64_t to_ns)
+{
+    memcpy(trace->model->problems, trace->opening_problems, sizeof trace->opening_problems);
+    trace->current = 0;
+    for (guint i = 0; i < trace->sources->len; i++) {
+        struct source *source = trace->sources->pdata[i];
+        source->rewind(source, from_ns, to_ns);
+    }
+}
+
+size_t trace_read(struct trace *trace, const struct event **events, GError **error)
+{
+    for (; trace->current < trace->sources->len; trace->current++) {
+        struct source *source = trace->sources->pdata[trace->current];
+        GError *failure = NULL;
+        size_t count = source->read(source, events, &failure);
+        if (failure)
+            g_propagate_error(error, failure);
+        if (failure || count)
+            return count;
+    }
+    return 0;
+}
+
+double trace_progress(const struct trace *trace)
+{
+    if (trace->current == trace->sources->len)
+        return 1;
+    const struct source *source = trace->sources->pdata[trace->current];
+    return (trace->current + source->progress(source)) / trace->sources->len;
+}
