@@ -1,4 +1,4 @@
-/* Reads the format's values from bytes that may hold anything.
+/* Reads the format's values, entries and records, of any version, from bytes that may hold anything.
  * Past the end, every value reads as zero or empty and `overrun` is set, so a caller checks once, afterwards. */
 #ifndef LAPSE_FORMAT_DECODE_H
 #define LAPSE_FORMAT_DECODE_H
@@ -16,6 +16,8 @@ struct lapse_cursor {
 
 static inline uint64_t lapse_get_number(struct lapse_cursor *in)
 {
+    if (LAPSE_LIKELY(in->at < in->end && *in->at < 0x80))
+        return *in->at++;
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && in->at < in->end; shift += 7) {
         uint8_t byte = *in->at++;
@@ -66,5 +68,27 @@ static inline unsigned lapse_get_entry(struct lapse_cursor *in, struct lapse_cur
     *values = (struct lapse_cursor){ .at = first, .end = first + bytes };
     return in->overrun ? 0 : type;
 }
+
+/* A short form, or a shorter spelling, comes out as the kind that it stands for. */
+struct lapse_record {
+    uint64_t kind;  /* an `enum lapse_record_kind`, unless lapse_kind_is_known() says otherwise */
+    unsigned flags; /* from the kind's row. An unknown kind has only LAPSE_TIMED: its declaration has the rest */
+    uint64_t dt;
+    /* In the order of the kind's row; those past its end are not set. A float comes out as a double. An unknown kind
+     * has one text: the bytes of its values, for lapse_get_declared_values(). */
+    struct lapse_wire_value values[LAPSE_MAX_RECORD_VALUES];
+};
+
+static inline bool lapse_kind_is_known(uint64_t kind)
+{
+    return kind < LAPSE_RECORD_KIND_END && lapse_layouts[kind].meaning;
+}
+
+/* Takes the next record of an event block. Returns false at the end, or at bytes that are no record. */
+bool lapse_get_record(struct lapse_cursor *in, struct lapse_record *record);
+
+/* Reads the values of a declared record from `bytes`, which is a text, into one of `values` for each of `types`. Those
+ * missing from the end are 0 or empty, and any bytes after the last are ignored. Returns false if a value is cut. */
+bool lapse_get_declared_values(struct lapse_wire_value bytes, const char *types, struct lapse_wire_value *values);
 
 #endif

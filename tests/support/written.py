@@ -18,6 +18,7 @@ DEFINITIONS, EVENTS, STATUS, TRACE = 1, 2, 3, 4
 CHECKED, TIMED, COMPLETE, PAST = 1, 2, 4, 8
 STEPS = ["create", "acquire", "failed", "success", "releasing", "destroy"]
 TYPES = ["i64", "u64", "f64", "i32", "u32", "f32", "bool", "string"]
+FLOWS = {64: ("FLOW_START", "lu", "label id"), 65: ("FLOW_STEP", "u", "id"), 66: ("FLOW_END", "u", "id")}
 WALL_NS = 1_700_000_000 * 10**9
 
 
@@ -78,7 +79,7 @@ def block(
     last=0,
     flags=CHECKED,
     room=None,
-    version=1,
+    version=2,
     codec=0,
     length=None,
 ):
@@ -191,6 +192,13 @@ class Process:
         self.numbers = itertools.count(1)
         self.closed = {}  # (record code, id) -> when, of ranges and spans
         self.sets = {}  # label -> (when, thread, value)
+        self.kinds = {}  # of declared records: number -> (types, finishes)
+
+    def declare(self, kind, name, types="", names="", finishes=False):
+        """Declares a kind of record, for Thread.declared(). `names` has a word for each letter of `types`."""
+        self.kinds[kind] = (types, finishes)
+        self.entries.append(entry(10, kind, name, int(finishes), types, names))
+        return self
 
     def domain(self, name):
         if name not in self.domains:
@@ -413,6 +421,29 @@ class Thread:
     def resource(self, at, name, nvtx_type, id, released=False, **options):
         label, note = self._describe(name, **options)
         return self._put(at, 16, label, nvtx_type, id, int(released), note=note, finishes=True)
+
+    def declared(self, at, kind, *items, body=None, **attributes):
+        """A record of a kind that the process has declared. A label is given by its name. `body` replaces the values."""
+        types, finishes = self.process.kinds.get(kind, ("", False))
+        if body is None:
+            items = [self.process.label(v) if t == "l" and isinstance(v, str) else v for t, v in zip(types, items)]
+            body = b"".join(signed(v) if t == "s" else values(v) for t, v in zip(types, items))
+        return self._put(at, 31, kind, body, note=self._note(**attributes), finishes=finishes)
+
+    def _flow(self, at, kind, *items, note):
+        if kind not in self.process.kinds:
+            self.process.declare(kind, *FLOWS[kind], finishes=True)
+        return self._put(at, 31, kind, values(*items), note=note, finishes=True)
+
+    def flow_start(self, at, name, id, **options):
+        label, note = self._describe(name, **options)
+        return self._flow(at, 64, label, id, note=note)
+
+    def flow_step(self, at, id, **attributes):
+        return self._flow(at, 65, id, note=self._note(**attributes))
+
+    def flow_end(self, at, id, **attributes):
+        return self._flow(at, 66, id, note=self._note(**attributes))
 
     def name_thread(self, at, name, tid=None):
         return self._put(at, 18, self.tid if tid is None else tid, name)

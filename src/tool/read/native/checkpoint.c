@@ -75,9 +75,9 @@ static bool start_restatement(struct pass *pass, struct cursor *cursor, struct r
     settle_stack(pass, cursor, restatement);
     if (depth > LAPSE_MAX_DEPTH)
         return pass_refuse(pass, cursor, "more nested scopes", LAPSE_MAX_DEPTH);
-    struct record record;
-    if (!record_next(&cursor->in, &record) || record.code != LAPSE_RECORD_THREAD ||
-        record.text_bytes > LAPSE_MAX_TEXT_BYTES || !cursor_advance(cursor, record.dt))
+    struct lapse_record record;
+    if (!lapse_get_record(&cursor->in, &record) || record.kind != LAPSE_RECORD_THREAD ||
+        record_text_bytes(&record) > LAPSE_MAX_TEXT_BYTES || !cursor_advance(cursor, record.dt))
         return false;
     thread_switch(pass, cursor, &record);
     restatement->view = cursor->view;
@@ -86,33 +86,35 @@ static bool start_restatement(struct pass *pass, struct cursor *cursor, struct r
 }
 
 static bool restate(struct pass *pass, struct cursor *cursor, struct restatement *restatement,
-                    const struct record *record)
+                    const struct lapse_record *record)
 {
-    const uint64_t *numbers = record->numbers;
-    uint64_t ticks = cursor->ticks - MIN(numbers[0], cursor->ticks);
-    if (record->code == LAPSE_RECORD_CHECKPOINT)
-        return start_restatement(pass, cursor, restatement, numbers[1]);
-    if (record->code == LAPSE_RECORD_COUNTER) {
+    uint64_t ticks = cursor->ticks - MIN(record->values[0].number, cursor->ticks);
+    if (record->kind == LAPSE_RECORD_CHECKPOINT)
+        return start_restatement(pass, cursor, restatement, record->values[1].number);
+    if (record->kind == LAPSE_RECORD_COUNTER) {
         counter_restate(pass, cursor, record);
         return true;
     }
-    if (record->code == LAPSE_RECORD_OPEN_SCOPE) {
-        struct restated_scope scope = { ticks, note_label(pass, cursor->stream, numbers[1]), numbers[2], NULL };
+    if (record->kind == LAPSE_RECORD_OPEN_SCOPE) {
+        struct restated_scope scope = { ticks, note_label(pass, cursor->stream, record->values[1].number),
+                                        record->values[2].number, NULL };
         scope.attributes = note_take(pass, cursor->stream, scope.label);
         return g_array_append_val(restatement->scopes, scope)->len <= restatement->depth;
     }
-    bool is_span = record->code == LAPSE_RECORD_OPEN_SPAN;
-    struct opening opening = { is_span, true, ticks, numbers[1], numbers[2], is_span ? numbers[3] : 0 };
+    bool is_span = record->kind == LAPSE_RECORD_OPEN_SPAN;
+    struct opening opening = {
+        is_span, true, ticks, record->values[1].number, record->values[2].number, is_span ? record->values[3].number : 0
+    };
     return opened_start(pass, cursor, &opening);
 }
 
 static bool restate_all(struct pass *pass, struct cursor *cursor, struct restatement *restatement)
 {
     struct lapse_cursor start = cursor->in;
-    struct record record;
+    struct lapse_record record;
     note_clear(&pass->note);
-    while (record_next(&cursor->in, &record) && !code_is_timed(record.code)) {
-        if (code_is_attribute(record.code)) {
+    while (lapse_get_record(&cursor->in, &record) && !(record.flags & LAPSE_TIMED)) {
+        if ((record.flags & LAPSE_ATTRIBUTE)) {
             if (!note_add(pass, cursor, &record))
                 return false;
             continue;
@@ -129,10 +131,10 @@ static bool restate_all(struct pass *pass, struct cursor *cursor, struct restate
 static void count_loss(struct pass *pass, struct cursor *cursor)
 {
     struct lapse_cursor in = cursor->in;
-    struct record record;
-    record_next(&in, &record);
-    uint64_t lost = record.numbers[0] - MIN(record.numbers[0], cursor->finished);
-    cursor->finished = record.numbers[0];
+    struct lapse_record record;
+    lapse_get_record(&in, &record);
+    uint64_t lost = record.values[0].number - MIN(record.values[0].number, cursor->finished);
+    cursor->finished = record.values[0].number;
     if (!cursor->gap && lost)
         cursor->gap = GAP_LOST;
     uint64_t *counter = loss_counter(pass, cursor->gap, PROBLEM_DROPPED_EVENTS);

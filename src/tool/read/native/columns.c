@@ -2,12 +2,17 @@
 #define ZSTD_STATIC_LINKING_ONLY /* for the number of one parameter; a library that lacks it just packs less well */
 #include "tool/read/native/columns.h"
 
+#include "format/decode.h"
 #include "format/encode.h"
-#include "tool/read/native/record.h"
 
 #include <string.h>
 
 enum column { HEADS, TICKS, LABELS, REALS, LONG_TICKS, TAILS, COLUMNS };
+
+static inline bool code_has_dt(unsigned code)
+{
+    return code == LAPSE_DECLARED_CODE || (lapse_kind_is_known(code) && lapse_kind_has(code, LAPSE_TIMED));
+}
 
 /* The bits of a head that give a short record's form; the others are the top bits of its `dt`. */
 static inline unsigned form_bits(unsigned head)
@@ -67,7 +72,7 @@ static void split_record(const uint8_t *at, const uint8_t *end, uint8_t *out[COL
         return;
     }
     *out[HEADS]++ = *at;
-    for (bool more = code_is_timed(*at++ >> 2); more; more = *at++ & 0x80)
+    for (bool more = code_has_dt(*at++ >> 2); more; more = *at++ & 0x80)
         *out[LONG_TICKS]++ = *at;
     out[TAILS] = lapse_put_text(out[TAILS], (const char *)at, (size_t)(end - at));
 }
@@ -94,8 +99,8 @@ bool columns_encode(ZSTD_CCtx *zstd, const struct buffer *content, struct buffer
     struct lapse_cursor in = { .at = content->bytes, .end = content->bytes + content->length };
     while ((in.at = split_scopes(in.at, in.end, out)) < in.end) {
         const uint8_t *start = in.at;
-        struct record record;
-        if (!record_next(&in, &record))
+        struct lapse_record record;
+        if (!lapse_get_record(&in, &record))
             return false;
         split_record(start, in.at, out);
     }
@@ -185,7 +190,7 @@ static uint8_t *join_record(struct lapse_cursor in[COLUMNS], uint8_t *out, const
         return (head & 3) == LAPSE_SHORT_SET ? take(&in[REALS], sizeof(double), out, end) : out;
     }
     *out++ = (uint8_t)head;
-    for (bool more = code_is_timed(head >> 2); more; more = out && out[-1] & 0x80)
+    for (bool more = code_has_dt(head >> 2); more; more = out && out[-1] & 0x80)
         out = take(&in[LONG_TICKS], 1, out, end);
     return take(&in[TAILS], lapse_get_number(&in[TAILS]), out, end);
 }

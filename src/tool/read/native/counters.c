@@ -70,32 +70,33 @@ static struct event *emit_counter(struct pass *pass, struct cursor *cursor, enum
     return event;
 }
 
-void counter_change(struct pass *pass, struct cursor *cursor, const struct record *record)
+void counter_change(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
-    uint32_t label = note_label(pass, cursor->stream, record->numbers[0]);
+    uint32_t label = note_label(pass, cursor->stream, record->values[0].number);
     struct share *share = share_of(pass, cursor, label);
     struct counter *counter = share->counter;
-    bool is_set = record->code != LAPSE_RECORD_ADD;
+    bool is_set = record->kind != LAPSE_RECORD_ADD;
     if (counter->coming_ticks > counter->set_ticks && counter->coming_ticks <= cursor->ticks)
         set_counter(counter, counter->coming_ticks, counter->value);
     if (is_set)
-        set_counter(counter, cursor->ticks + 1, record->reals[0]);
-    else if (isfinite(record->reals[0]))
-        set_share(share, share_sum(share) + record->reals[0]);
+        set_counter(counter, cursor->ticks + 1, record->values[1].real);
+    else if (isfinite(record->values[1].real))
+        set_share(share, share_sum(share) + record->values[1].real);
     struct event *event =
-        emit_counter(pass, cursor, is_set ? EVENT_COUNTER_SET : EVENT_COUNTER_ADD, label, record->reals[0]);
-    event->flags = record->code == LAPSE_RECORD_CARRY ? EVENT_RESTATED : 0;
+        emit_counter(pass, cursor, is_set ? EVENT_COUNTER_SET : EVENT_COUNTER_ADD, label, record->values[1].real);
+    event->flags = record->kind == LAPSE_RECORD_CARRY ? EVENT_RESTATED : 0;
     event->attributes = note_take(pass, cursor->stream, label);
 }
 
-static uint64_t restated_set_ticks(const struct record *record, uint64_t now_ticks)
+static uint64_t restated_set_ticks(const struct lapse_record *record, uint64_t now_ticks)
 {
-    return record->numbers[1] & LAPSE_COUNTER_WAS_SET ? now_ticks - MIN(record->numbers[2], now_ticks) + 1 : 0;
+    return record->values[1].number & LAPSE_COUNTER_WAS_SET ? now_ticks - MIN(record->values[2].number, now_ticks) + 1
+                                                            : 0;
 }
 
-void counter_restate(struct pass *pass, struct cursor *cursor, const struct record *record)
+void counter_restate(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
-    uint32_t label = note_label(pass, cursor->stream, record->numbers[0]);
+    uint32_t label = note_label(pass, cursor->stream, record->values[0].number);
     struct share *share = share_of(pass, cursor, label);
     struct counter *counter = share->counter;
     uint64_t set_ticks = restated_set_ticks(record, cursor->ticks);
@@ -103,9 +104,9 @@ void counter_restate(struct pass *pass, struct cursor *cursor, const struct reco
         return;
     if (set_ticks > counter->set_ticks)
         set_counter(counter, set_ticks, counter->value);
-    if (record->numbers[1] & LAPSE_COUNTER_SET_HERE)
-        counter->value = record->reals[0];
-    set_share(share, record->reals[1]);
+    if (record->values[1].number & LAPSE_COUNTER_SET_HERE)
+        counter->value = record->values[3].real;
+    set_share(share, record->values[4].real);
     emit_counter(pass, cursor, EVENT_COUNTER_SET, label, counter->value + counter->sum)->flags = EVENT_RESTATED;
 }
 
@@ -114,17 +115,17 @@ void counters_preview(struct pass *pass, const struct cursor *cursor, const stru
     struct buffer content = { 0 };
     if (!pass->error && block_load(&pass->catalog->loader, block, &content, &pass->error) == LOAD_SOUND) {
         struct lapse_cursor in = { .at = content.bytes, .end = content.bytes + content.length };
-        struct record record;
-        struct record before = { 0 };
+        struct lapse_record record;
+        struct lapse_record before = { 0 };
         uint64_t ticks = block->header.first_ticks;
-        for (; record_next(&in, &record) && (!code_is_timed(record.code) || record.code == LAPSE_RECORD_THREAD);
+        for (; lapse_get_record(&in, &record) && (!(record.flags & LAPSE_TIMED) || record.kind == LAPSE_RECORD_THREAD);
              before = record) {
             ticks += record.dt;
-            if (record.code != LAPSE_RECORD_COUNTER)
+            if (record.kind != LAPSE_RECORD_COUNTER)
                 continue;
-            uint32_t label = label_find(pass, cursor->stream, record.numbers[0]);
-            if (before.code == LAPSE_RECORD_NAME)
-                label = label_rename(pass->model, label, before.text, before.text_bytes);
+            uint32_t label = label_find(pass, cursor->stream, record.values[0].number);
+            if (before.kind == LAPSE_RECORD_NAME)
+                label = label_rename(pass->model, label, before.values[0].text, before.values[0].number);
             struct counter *counter = counter_of(pass, label);
             counter->coming_ticks = MAX(counter->coming_ticks, restated_set_ticks(&record, ticks));
         }

@@ -89,25 +89,25 @@ static struct event *emit_labelled(struct pass *pass, struct cursor *cursor, enu
     return event;
 }
 
-static void decode_begin(struct pass *pass, struct cursor *cursor, const struct record *record)
+static void decode_begin(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
-    bool is_turn = record->code == LAPSE_RECORD_SPAN_ENTER;
-    struct scope scope = { cursor->ticks, note_label(pass, cursor->stream, record->numbers[0]),
+    bool is_turn = record->kind == LAPSE_RECORD_SPAN_ENTER;
+    struct scope scope = { cursor->ticks, note_label(pass, cursor->stream, record->values[0].number),
                            is_turn ? SCOPE_IS_TURN : 0, cursor->stream };
     struct event *event = scope_begin(pass, cursor, thread_view(pass, cursor)->strand, scope);
     if (event) {
-        event->id = is_turn ? distinct_id(cursor->stream, record->numbers[1]) : 0;
+        event->id = is_turn ? distinct_id(cursor->stream, record->values[1].number) : 0;
         event->attributes = note_take(pass, cursor->stream, scope.label);
     }
 }
 
 /* An end, an abandon or an amend. */
-static void decode_at_position(struct pass *pass, struct cursor *cursor, const struct record *record)
+static void decode_at_position(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
     struct strand *strand = thread_view(pass, cursor)->strand;
-    struct scope *scope = scope_at(strand, cursor->stream, record->numbers[0]);
+    struct scope *scope = scope_at(strand, cursor->stream, record->values[0].number);
     bool is_known = scope && !(scope->extra & ~SCOPE_IS_TURN);
-    if (record->code == LAPSE_RECORD_AMEND) {
+    if (record->kind == LAPSE_RECORD_AMEND) {
         if (is_known && pass->note.is_present) {
             struct event *event = emit(pass, cursor, strand->thread, EVENT_AMEND);
             event->position = (uint32_t)(strand->scopes + strand->depth - 1 - scope);
@@ -115,7 +115,7 @@ static void decode_at_position(struct pass *pass, struct cursor *cursor, const s
         }
         return;
     }
-    bool is_end = record->code == LAPSE_RECORD_END;
+    bool is_end = record->kind == LAPSE_RECORD_END;
     cursor->finished += is_end;
     uint64_t *counter = is_end && !is_known ? loss_counter(pass, cursor->worst_gap, PROBLEM_UNMATCHED_ENDS) : NULL;
     if (counter)
@@ -126,37 +126,37 @@ static void decode_at_position(struct pass *pass, struct cursor *cursor, const s
         scope_remove(pass, cursor, strand, scope, EVENT_DISCARD);
 }
 
-static void decode_interval(struct pass *pass, struct cursor *cursor, const struct record *record)
+static void decode_interval(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
-    int64_t age_ns = (int64_t)record->numbers[2];
-    if (age_ns < -2 * LONGEST_NS || age_ns > 2 * LONGEST_NS || record->numbers[3] > LONGEST_NS) {
+    int64_t age_ns = (int64_t)record->values[2].number;
+    if (age_ns < -2 * LONGEST_NS || age_ns > 2 * LONGEST_NS || record->values[3].number > LONGEST_NS) {
         pass->model->problems[PROBLEM_DROPPED_EVENTS]++;
         return;
     }
-    struct event *event = emit_labelled(pass, cursor, EVENT_INTERVAL, record->numbers[0]);
-    event->id = record->numbers[1] ? label_find(pass, cursor->stream, record->numbers[1]) : NO_ID;
+    struct event *event = emit_labelled(pass, cursor, EVENT_INTERVAL, record->values[0].number);
+    event->id = record->values[1].number ? label_find(pass, cursor->stream, record->values[1].number) : NO_ID;
     event->time_ns -= age_ns;
-    event->duration_ns = (int64_t)record->numbers[3];
+    event->duration_ns = (int64_t)record->values[3].number;
 }
 
-static bool decode_lock(struct pass *pass, struct cursor *cursor, const struct record *record)
+static bool decode_lock(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
     uint64_t step = record_lock_step(record);
     if (step > LAPSE_STEP_DESTROY)
         return false;
-    struct event *event = emit_labelled(pass, cursor, EVENT_LOCK, record->numbers[0]);
-    event->id = distinct_id(cursor->stream, record->numbers[1]);
+    struct event *event = emit_labelled(pass, cursor, EVENT_LOCK, record->values[0].number);
+    event->id = distinct_id(cursor->stream, record->values[1].number);
     event->position = (uint32_t)step;
-    event->flags = record->numbers[2] & LAPSE_STEP_EXCUSED ? EVENT_EXCUSED : 0;
+    event->flags = record->values[2].number & LAPSE_STEP_EXCUSED ? EVENT_EXCUSED : 0;
     return true;
 }
 
-static void decode_resource(struct pass *pass, struct cursor *cursor, const struct record *record)
+static void decode_resource(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
-    struct event *event = emit_labelled(pass, cursor, EVENT_RESOURCE, record->numbers[0]);
-    event->position = (uint32_t)record->numbers[1];
-    event->id = record->numbers[2];
-    event->flags = record->numbers[3] ? EVENT_RELEASED : 0;
+    struct event *event = emit_labelled(pass, cursor, EVENT_RESOURCE, record->values[0].number);
+    event->position = (uint32_t)record->values[1].number;
+    event->id = record->values[2].number;
+    event->flags = record->values[3].number ? EVENT_RELEASED : 0;
 }
 
 static void decode_stall(struct pass *pass, struct cursor *cursor, uint64_t ticks)
@@ -167,10 +167,9 @@ static void decode_stall(struct pass *pass, struct cursor *cursor, uint64_t tick
 }
 
 /* Returns false if the record makes no sense. */
-static bool decode_timed(struct pass *pass, struct cursor *cursor, const struct record *record)
+static bool decode_timed(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
-    const uint64_t *numbers = record->numbers;
-    switch (record->code) {
+    switch (record->kind) {
     case LAPSE_RECORD_BEGIN:
     case LAPSE_RECORD_SPAN_ENTER:
         decode_begin(pass, cursor, record);
@@ -182,7 +181,7 @@ static bool decode_timed(struct pass *pass, struct cursor *cursor, const struct 
         return true;
     case LAPSE_RECORD_MARK:
         cursor->finished++;
-        emit_labelled(pass, cursor, EVENT_MARK, numbers[0]);
+        emit_labelled(pass, cursor, EVENT_MARK, record->values[0].number);
         return true;
     case LAPSE_RECORD_SET:
     case LAPSE_RECORD_ADD:
@@ -197,23 +196,28 @@ static bool decode_timed(struct pass *pass, struct cursor *cursor, const struct 
         return true;
     case LAPSE_RECORD_RANGE_START:
     case LAPSE_RECORD_SPAN_NEW: {
-        bool is_span = record->code == LAPSE_RECORD_SPAN_NEW;
-        struct opening opening = { is_span, false, cursor->ticks, numbers[0], numbers[1], is_span ? numbers[2] : 0 };
+        bool is_span = record->kind == LAPSE_RECORD_SPAN_NEW;
+        struct opening opening = { is_span,
+                                   false,
+                                   cursor->ticks,
+                                   record->values[0].number,
+                                   record->values[1].number,
+                                   is_span ? record->values[2].number : 0 };
         return opened_start(pass, cursor, &opening);
     }
     case LAPSE_RECORD_RANGE_END:
         cursor->finished++;
-        range_end(pass, cursor, numbers[0]);
+        range_end(pass, cursor, record->values[0].number);
         return true;
     case LAPSE_RECORD_INTERVAL:
         cursor->finished++;
         decode_interval(pass, cursor, record);
         return true;
     case LAPSE_RECORD_SPAN_AMEND:
-        span_amend(pass, cursor, numbers[0]);
+        span_amend(pass, cursor, record->values[0].number);
         return true;
     case LAPSE_RECORD_SPAN_CLOSE:
-        span_close(pass, cursor, numbers[0]);
+        span_close(pass, cursor, record->values[0].number);
         return true;
     case LAPSE_RECORD_LOCK:
         cursor->finished++;
@@ -229,24 +233,37 @@ static bool decode_timed(struct pass *pass, struct cursor *cursor, const struct 
         thread_rename(pass, record);
         return true;
     case LAPSE_RECORD_MISTAKE:
-        if (numbers[0] < LAPSE_MISTAKE_KINDS)
-            pass->model->problems[PROBLEM_UNMATCHED_ENDS + numbers[0]] += numbers[1];
+        if (record->values[0].number < LAPSE_MISTAKE_KINDS)
+            pass->model->problems[PROBLEM_UNMATCHED_ENDS + record->values[0].number] += record->values[1].number;
         return true;
     case LAPSE_RECORD_STALL:
-        decode_stall(pass, cursor, numbers[0]);
+        decode_stall(pass, cursor, record->values[0].number);
         return true;
     case LAPSE_RECORD_THREAD_END:
         thread_end(pass, cursor);
         return true;
+    case LAPSE_RECORD_FLOW_START:
+        cursor->finished++;
+        emit_labelled(pass, cursor, EVENT_FLOW_START, record->values[0].number)->id = record->values[1].number;
+        return true;
+    case LAPSE_RECORD_FLOW_STEP:
+    case LAPSE_RECORD_FLOW_END: {
+        cursor->finished++;
+        struct event *event = emit(pass, cursor, current_thread(pass, cursor),
+                                   record->kind == LAPSE_RECORD_FLOW_END ? EVENT_FLOW_END : EVENT_FLOW_STEP);
+        event->id = record->values[0].number;
+        event->attributes = note_take(pass, cursor->stream, NO_ID);
+        return true;
+    }
     default:
-        return false;
+        return true;
     }
 }
 
 /* Whether other lanes care when this record is decoded. */
-static bool is_shared(const struct cursor *cursor, const struct record *record)
+static bool is_shared(const struct cursor *cursor, const struct lapse_record *record)
 {
-    switch (record->code) {
+    switch (record->kind) {
     case LAPSE_RECORD_BEGIN:
     case LAPSE_RECORD_AMEND:
     case LAPSE_RECORD_MARK:
@@ -256,11 +273,11 @@ static bool is_shared(const struct cursor *cursor, const struct record *record)
     case LAPSE_RECORD_END:
     case LAPSE_RECORD_ABANDON: {
         const struct view *view = cursor->view;
-        const struct scope *scope = view ? scope_at(view->strand, cursor->stream, record->numbers[0]) : NULL;
+        const struct scope *scope = view ? scope_at(view->strand, cursor->stream, record->values[0].number) : NULL;
         return scope && scope->extra == SCOPE_IS_TURN;
     }
     case LAPSE_RECORD_THREAD:
-        return !cursor->view || cursor->view->number != record->numbers[0];
+        return !cursor->view || cursor->view->number != record->values[0].number;
     default:
         return true;
     }
@@ -269,23 +286,23 @@ static bool is_shared(const struct cursor *cursor, const struct record *record)
 enum step { STEP_DONE, STEP_MUST_WAIT, STEP_MALFORMED };
 
 /* A cursor that has just left the queue always takes one step, so the pass always gets on. */
-static bool must_wait(const struct pass *pass, struct cursor *cursor, const struct record *record, bool has_turn)
+static bool must_wait(const struct pass *pass, struct cursor *cursor, const struct lapse_record *record, bool has_turn)
 {
     if (has_turn || !pass->queue->len)
         return false;
     cursor->waiting_ns = timebase_clamped_ns(&cursor->stream->timebase, cursor->ticks + record->dt);
-    cursor->waiting_code = record->code;
-    cursor->waiting_value = record->code == LAPSE_RECORD_LOCK ? record_lock_step(record) : record->numbers[0];
+    cursor->waiting_code = record->kind;
+    cursor->waiting_value = record->kind == LAPSE_RECORD_LOCK ? record_lock_step(record) : record->values[0].number;
     return !queue_allows(pass, cursor);
 }
 
 static enum step open_block(struct pass *pass, struct cursor *cursor, bool has_turn)
 {
     struct lapse_cursor in = cursor->in;
-    struct record record;
-    if (!record_next(&in, &record) || record.code != LAPSE_RECORD_CHECKPOINT)
+    struct lapse_record record;
+    if (!lapse_get_record(&in, &record) || record.kind != LAPSE_RECORD_CHECKPOINT)
         return STEP_MALFORMED;
-    if (cursor->gap || !cursor->has_begun || record.numbers[0] != cursor->finished) {
+    if (cursor->gap || !cursor->has_begun || record.values[0].number != cursor->finished) {
         if (must_wait(pass, cursor, &record, has_turn))
             return STEP_MUST_WAIT;
         if (!checkpoint_resume(pass, cursor))
@@ -301,15 +318,16 @@ static enum step take_step(struct pass *pass, struct cursor *cursor, bool has_tu
     if (cursor->is_at_block_start)
         return open_block(pass, cursor, has_turn);
     const struct lapse_cursor start = cursor->in;
-    struct record record;
+    struct lapse_record record;
     note_clear(&pass->note);
     do {
-        if (!record_next(&cursor->in, &record) || (code_is_attribute(record.code) && !note_add(pass, cursor, &record)))
+        if (!lapse_get_record(&cursor->in, &record) ||
+            ((record.flags & LAPSE_ATTRIBUTE) && !note_add(pass, cursor, &record)))
             return STEP_MALFORMED;
-    } while (code_is_attribute(record.code));
-    if (!code_is_timed(record.code))
+    } while (record.flags & LAPSE_ATTRIBUTE);
+    if (!(record.flags & LAPSE_TIMED))
         return STEP_DONE;
-    if (record.text_bytes > LAPSE_MAX_TEXT_BYTES) {
+    if (record_text_bytes(&record) > LAPSE_MAX_TEXT_BYTES) {
         pass_refuse(pass, cursor, "a name of more bytes", LAPSE_MAX_TEXT_BYTES);
         return STEP_MALFORMED;
     }

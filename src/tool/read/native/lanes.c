@@ -1,6 +1,6 @@
 /* Puts a stream's blocks in order, one of each, and divides them into lanes. */
+#include "format/decode.h"
 #include "tool/read/native/catalog.h"
-#include "tool/read/native/record.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -120,11 +120,11 @@ static void keep_longest_stretch(struct lane *lane)
 static uint64_t oldest_age(const struct buffer *content)
 {
     struct lapse_cursor in = { .at = content->bytes, .end = content->bytes + content->length };
-    struct record record;
+    struct lapse_record record;
     uint64_t oldest = 0;
-    while (record_next(&in, &record) && (!code_is_timed(record.code) || record.code == LAPSE_RECORD_THREAD))
-        if (code_is_restated(record.code) && record.code != LAPSE_RECORD_COUNTER)
-            oldest = MAX(oldest, record.numbers[0]);
+    while (lapse_get_record(&in, &record) && (!(record.flags & LAPSE_TIMED) || record.kind == LAPSE_RECORD_THREAD))
+        if ((record.flags & LAPSE_RESTATES) && record.kind != LAPSE_RECORD_COUNTER)
+            oldest = MAX(oldest, record.values[0].number);
     return oldest;
 }
 

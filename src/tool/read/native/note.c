@@ -48,19 +48,19 @@ void note_clear(struct note *note)
     memset(note, 0, offsetof(struct note, fields));
 }
 
-static struct lapse_value value_of(struct pass *pass, const struct record *record)
+static struct lapse_value value_of(struct pass *pass, const struct lapse_record *record)
 {
-    struct lapse_value value = { .type = record->type };
-    if (record->type == LAPSE_WIRE_STRING) {
-        char *copy = slab_take(pass, record->text_bytes + 1);
-        memcpy(copy, record->text, record->text_bytes);
-        copy[record->text_bytes] = 0;
+    struct lapse_value value = { .type = record->values[1].number };
+    if (record->values[1].number == LAPSE_WIRE_STRING) {
+        char *copy = slab_take(pass, record->values[2].number + 1);
+        memcpy(copy, record->values[2].text, record->values[2].number);
+        copy[record->values[2].number] = 0;
         value.as.string = copy;
-        value.string_bytes = (uint32_t)record->text_bytes;
-    } else if (record->type == LAPSE_WIRE_F64 || record->type == LAPSE_WIRE_F32) {
-        value.as.f64 = record->reals[0];
+        value.string_bytes = (uint32_t)record->values[2].number;
+    } else if (record->values[1].number == LAPSE_WIRE_F64 || record->values[1].number == LAPSE_WIRE_F32) {
+        value.as.f64 = record->values[2].real;
     } else {
-        value.as.u64 = record->numbers[1];
+        value.as.u64 = record->values[2].number;
     }
     return value;
 }
@@ -78,29 +78,29 @@ static const char *key_of(struct pass *pass, struct stream *stream, uint64_t id)
     return key;
 }
 
-bool note_add(struct pass *pass, struct cursor *cursor, const struct record *record)
+bool note_add(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
     struct note *note = &pass->note;
-    if (record->text_bytes > LAPSE_MAX_TEXT_BYTES)
+    if (record_text_bytes(record) > LAPSE_MAX_TEXT_BYTES)
         return pass_refuse(pass, cursor, "a name or string of more bytes", LAPSE_MAX_TEXT_BYTES);
-    if (record->code == LAPSE_RECORD_NAME) {
+    if (record->kind == LAPSE_RECORD_NAME) {
         note->earlier_name = note->name;
         note->earlier_name_bytes = note->name_bytes;
-        note->name = record->text;
-        note->name_bytes = record->text_bytes;
-    } else if (record->code == LAPSE_RECORD_CATEGORY) {
+        note->name = record->values[0].text;
+        note->name_bytes = record->values[0].number;
+    } else if (record->kind == LAPSE_RECORD_CATEGORY) {
         note->has_category = true;
-        note->category = (uint32_t)record->numbers[0];
-    } else if (record->code == LAPSE_RECORD_COLOR) {
-        note->color = (uint32_t)record->numbers[0] | (record->numbers[0] >> 24 ? 0 : 0xFF000000U);
+        note->category = (uint32_t)record->values[0].number;
+    } else if (record->kind == LAPSE_RECORD_COLOR) {
+        note->color = (uint32_t)record->values[0].number | (record->values[0].number >> 24 ? 0 : 0xFF000000U);
     } else if (note->field_count < LAPSE_MAX_FIELDS) {
-        const char *key = key_of(pass, cursor->stream, record->numbers[0]);
+        const char *key = key_of(pass, cursor->stream, record->values[0].number);
         note->fields[note->field_count++] = (struct lapse_field){ key, value_of(pass, record) };
     } else {
         return pass_refuse(pass, cursor, "an event with more fields", LAPSE_MAX_FIELDS);
     }
-    note->is_present |= record->code != LAPSE_RECORD_NAME;
-    note->ends_with_name = record->code == LAPSE_RECORD_NAME;
+    note->is_present |= record->kind != LAPSE_RECORD_NAME;
+    note->ends_with_name = record->kind == LAPSE_RECORD_NAME;
     return true;
 }
 

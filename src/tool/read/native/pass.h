@@ -6,10 +6,10 @@
 #ifndef LAPSE_READ_NATIVE_PASS_H
 #define LAPSE_READ_NATIVE_PASS_H
 
+#include "format/decode.h"
 #include "tool/read/event.h"
 #include "tool/read/native/catalog.h"
 #include "tool/read/native/prefetch.h"
-#include "tool/read/native/record.h"
 
 enum { BATCH_EVENTS = 384 };
 
@@ -138,6 +138,19 @@ struct pass {
     size_t early_end_count;
 };
 
+static inline uint64_t record_lock_step(const struct lapse_record *record)
+{
+    return record->values[2].number & ~(uint64_t)LAPSE_STEP_EXCUSED;
+}
+
+static inline uint64_t record_text_bytes(const struct lapse_record *record)
+{
+    for (size_t i = 0; lapse_kind_is_known(record->kind) && lapse_layouts[record->kind].types[i]; i++)
+        if (record->values[i].text)
+            return record->values[i].number;
+    return 0;
+}
+
 static inline int64_t cursor_ns(const struct cursor *cursor)
 {
     return timebase_ns(&cursor->stream->timebase, cursor->ticks);
@@ -199,7 +212,7 @@ bool checkpoint_resume(struct pass *pass, struct cursor *cursor);
 
 uint32_t label_find(struct pass *pass, struct stream *stream, uint64_t id);
 uint32_t label_rename(struct model *model, uint32_t label, const char *name, size_t name_bytes);
-bool note_add(struct pass *pass, struct cursor *cursor, const struct record *record);
+bool note_add(struct pass *pass, struct cursor *cursor, const struct lapse_record *record);
 /* The label, under the name that the note gives it. */
 uint32_t note_label(struct pass *pass, struct stream *stream, uint64_t id);
 /* Empties the note, and returns it as attributes of something with that label, which may be NO_ID. */
@@ -209,8 +222,8 @@ void slabs_reset(struct pass *pass);
 
 /* threads.c: threads and their stacks. */
 
-void thread_switch(struct pass *pass, struct cursor *cursor, const struct record *record);
-void thread_rename(struct pass *pass, const struct record *record);
+void thread_switch(struct pass *pass, struct cursor *cursor, const struct lapse_record *record);
+void thread_rename(struct pass *pass, const struct lapse_record *record);
 void thread_end(struct pass *pass, struct cursor *cursor);
 /* The current thread, even if no record has named one. */
 struct view *thread_view(struct pass *pass, struct cursor *cursor);
@@ -244,15 +257,15 @@ void span_close(struct pass *pass, struct cursor *cursor, uint64_t id);
 void opened_settle(struct pass *pass, struct cursor *cursor);
 /* Finds the ends, in the blocks that the cursor has just skipped, of what other lanes have open. */
 void opened_skim(struct pass *pass, struct cursor *cursor);
-void census_take(struct pass *pass, const struct cursor *cursor, const struct record *record);
+void census_take(struct pass *pass, const struct cursor *cursor, const struct lapse_record *record);
 void census_free(void *census);
 /* At the end of a process, lets go of what a census shows to have ended. */
 void opened_finish(struct pass *pass);
 
 /* counters.c */
 
-void counter_change(struct pass *pass, struct cursor *cursor, const struct record *record);
-void counter_restate(struct pass *pass, struct cursor *cursor, const struct record *record);
+void counter_change(struct pass *pass, struct cursor *cursor, const struct lapse_record *record);
+void counter_restate(struct pass *pass, struct cursor *cursor, const struct lapse_record *record);
 /* Learns from a checkpoint that the cursor will resume at when each counter was last set. */
 void counters_preview(struct pass *pass, const struct cursor *cursor, const struct block *block);
 

@@ -35,14 +35,15 @@ static enum rank rank_of(const struct cursor *cursor)
 static uint64_t coming_scope_ticks(const struct cursor *cursor)
 {
     struct lapse_cursor in = cursor->in;
-    struct record record;
+    struct lapse_record record;
     uint64_t ticks = 0;
     uint64_t depth = 0;
-    for (int i = 0; i < MOST_RECORDS_AHEAD && record_next(&in, &record); i++) {
+    for (int i = 0; i < MOST_RECORDS_AHEAD && lapse_get_record(&in, &record); i++) {
         ticks += depth ? record.dt : 0;
-        if (record.code == LAPSE_RECORD_BEGIN || record.code == LAPSE_RECORD_SPAN_ENTER)
+        if (record.kind == LAPSE_RECORD_BEGIN || record.kind == LAPSE_RECORD_SPAN_ENTER)
             depth++;
-        else if (record.code == LAPSE_RECORD_END && record.numbers[0] < depth && record.numbers[0] == --depth)
+        else if (record.kind == LAPSE_RECORD_END && record.values[0].number < depth &&
+                 record.values[0].number == --depth)
             return ticks;
     }
     return UINT64_MAX;

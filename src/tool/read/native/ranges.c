@@ -152,15 +152,15 @@ void census_free(void *census)
     g_free(census);
 }
 
-void census_take(struct pass *pass, const struct cursor *cursor, const struct record *record)
+void census_take(struct pass *pass, const struct cursor *cursor, const struct lapse_record *record)
 {
     struct census *census = g_hash_table_lookup(pass->censuses, cursor->stream);
-    if (census && census->ticks > record->numbers[0])
+    if (census && census->ticks > record->values[0].number)
         return;
     census = g_new(struct census, 1);
-    *census = (struct census){ record->numbers[0], number_table_new(NULL) };
-    const uint8_t *ids = (const uint8_t *)record->text;
-    for (struct lapse_cursor in = { .at = ids, .end = ids + record->text_bytes }; in.at < in.end;)
+    *census = (struct census){ record->values[0].number, number_table_new(NULL) };
+    const uint8_t *ids = (const uint8_t *)record->values[1].text;
+    for (struct lapse_cursor in = { .at = ids, .end = ids + record->values[1].number }; in.at < in.end;)
         g_hash_table_add(census->ids, number_key(distinct_id(cursor->stream, lapse_get_number(&in))));
     g_hash_table_insert(pass->censuses, cursor->stream, census);
 }
@@ -193,12 +193,12 @@ static uint64_t doubtful_since(const struct pass *pass, const struct cursor *cur
 static void skim_block(struct pass *pass, struct cursor *cursor, const struct buffer *content)
 {
     struct lapse_cursor in = { .at = content->bytes, .end = content->bytes + content->length };
-    struct record record;
-    while (record_next(&in, &record)) {
-        bool is_span = record.code == LAPSE_RECORD_SPAN_CLOSE;
-        if (!is_span && record.code != LAPSE_RECORD_RANGE_END)
+    struct lapse_record record;
+    while (lapse_get_record(&in, &record)) {
+        bool is_span = record.kind == LAPSE_RECORD_SPAN_CLOSE;
+        if (!is_span && record.kind != LAPSE_RECORD_RANGE_END)
             continue;
-        uint64_t id = distinct_id(cursor->stream, record.numbers[0]);
+        uint64_t id = distinct_id(cursor->stream, record.values[0].number);
         const struct opened *opened = find(pass, id, is_span);
         if (opened && opened->cursor != cursor)
             end_opened(pass, cursor, id, is_span ? EVENT_SPAN_CLOSE : EVENT_RANGE_END);

@@ -92,26 +92,26 @@ struct view *thread_view(struct pass *pass, struct cursor *cursor)
 }
 
 /* Each block repeats the name that its writer knows, which must not undo a renaming from another thread. */
-void thread_switch(struct pass *pass, struct cursor *cursor, const struct record *record)
+void thread_switch(struct pass *pass, struct cursor *cursor, const struct lapse_record *record)
 {
-    struct view *view = attach(pass, cursor, record->numbers[0], record->numbers[1]);
-    if (!record->text_bytes)
+    struct view *view = attach(pass, cursor, record->values[0].number, record->values[1].number);
+    if (!record->values[2].number)
         return;
-    const char *name = model_text(pass->model, record->text, record->text_bytes);
+    const char *name = model_text(pass->model, record->values[2].text, record->values[2].number);
     if (view->name ? name != view->name : !view->strand->is_named)
         model_thread(pass->model, view->strand->thread)->name = name;
     view->name = name;
 }
 
-void thread_rename(struct pass *pass, const struct record *record)
+void thread_rename(struct pass *pass, const struct lapse_record *record)
 {
-    const char *name = model_text(pass->model, record->text, record->text_bytes);
-    struct strand *strand = g_hash_table_lookup(pass->strands_by_tid, number_key(record->numbers[0]));
+    const char *name = model_text(pass->model, record->values[1].text, record->values[1].number);
+    struct strand *strand = g_hash_table_lookup(pass->strands_by_tid, number_key(record->values[0].number));
     if (strand) {
         model_thread(pass->model, strand->thread)->name = name;
         strand->is_named = true;
     } else {
-        g_hash_table_insert(pass->promised_names, number_key(record->numbers[0]), (void *)name);
+        g_hash_table_insert(pass->promised_names, number_key(record->values[0].number), (void *)name);
     }
 }
 
