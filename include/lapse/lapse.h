@@ -1,4 +1,4 @@
-/* The NVTX model: marks and ranges here, and attributes, names and locks in the headers below. Everything reaches the
+/* The NVTX model: marks and ranges here, and attributes, names, locks and flows in the headers below. Everything reaches the
  * recording and any attached NVTX tool. docs/nvtx-api.md is the manual.
  *
  * Any thread may make these calls. They copy their strings and keep errno. With nobody listening an event costs one
@@ -9,6 +9,7 @@
 #define LAPSE_LAPSE_H
 
 #include <lapse/attributes.h>
+#include <lapse/flow.h>
 #include <lapse/guard.h>
 #include <lapse/lock.h>
 #include <lapse/recording.h>

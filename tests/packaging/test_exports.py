@@ -11,7 +11,7 @@ HEADERS = ROOT / "include/lapse"
 
 
 def exported(name):
-    return symbols(LIBDIR / f"lib{name}.so", "--dynamic", "--defined-only") - {"LAPSE_1"}
+    return symbols(LIBDIR / f"lib{name}.so", "--dynamic", "--defined-only") - {"LAPSE_1", "LAPSE_2"}
 
 
 def listed(name):

@@ -56,6 +56,9 @@ void lapse_forward_string(struct lapse_string *string);
 void lapse_forward_category(struct lapse_category *category);
 void lapse_forward_thread_name(uint32_t kernel_id, const char *name);
 
+/* For the id of something that only the tool hears of. */
+uint64_t lapse_forward_random(void);
+
 void lapse_forward_instant(const struct lapse_annotation *annotation);
 void lapse_forward_push(const struct lapse_annotation *annotation);
 void lapse_forward_pop(struct lapse_domain *domain);

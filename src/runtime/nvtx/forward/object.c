@@ -1,6 +1,13 @@
 /* Forwards the names of threads and resources, and the steps of locks. */
 #include "runtime/nvtx/forward/message.h"
+#include "runtime/os/process.h"
 #include "runtime/os/thread.h"
+
+uint64_t lapse_forward_random(void)
+{
+    LAPSE_VISIT_TOOL();
+    return lapse_os_random();
+}
 
 void lapse_forward_thread_name(uint32_t kernel_id, const char *name)
 {
