@@ -1,5 +1,5 @@
-/* The NVTX model: marks and ranges here, and attributes, names, locks and flows in the headers below. Everything reaches the
- * recording and any attached NVTX tool. docs/nvtx-api.md is the manual.
+/* The NVTX model: marks and ranges here, and attributes, names, locks and flows in the headers below. Everything
+ * reaches the recording and any attached NVTX tool. docs/nvtx-api.md is the manual.
  *
  * Any thread may make these calls. They copy their strings and keep errno. With nobody listening an event costs one
  * load and a branch, and the macros evaluate no attribute. A plain call cannot fail: it leaves out what is wrong, and
