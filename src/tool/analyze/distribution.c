@@ -1,4 +1,5 @@
-/* A few durations are kept as they are. Past that they are counted in buckets, of which only the span in use exists. */
+/* A few durations are kept as they are. Past that they are counted in buckets, of which only those in use are
+ * allocated. */
 #include "tool/analyze/distribution.h"
 
 #include <glib.h>

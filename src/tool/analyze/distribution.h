@@ -12,7 +12,7 @@ struct distribution {
     int64_t sum_ns;
     int64_t min_ns;
     int64_t max_ns;
-    int64_t first_ns; /* squares are taken about this, so that they don't cancel */
+    int64_t first_ns; /* `squares` sums squared distances from this, which keeps the variance precise */
     double squares;
     uint32_t first_bucket;
     uint32_t bucket_count; /* 0 while there are few durations: `slots` then holds them all, in order */
@@ -40,7 +40,7 @@ static inline int64_t distribution_bucket_low_ns(uint32_t bucket)
     return (int64_t)(bucket - shift * 64) << shift;
 }
 
-/* distribution_add()'s way with a duration that has no bucket yet. */
+/* The slow path of distribution_add(), for a duration that has no bucket yet. */
 void distribution_make_room(struct distribution *distribution, int64_t duration_ns);
 
 /* The duration is not negative. */

@@ -5,6 +5,7 @@
 #ifndef LAPSE_ANALYZE_WALK_H
 #define LAPSE_ANALYZE_WALK_H
 
+#include "format/compiler.h"
 #include "tool/analyze/filter.h"
 #include "tool/read/trace.h"
 
@@ -26,7 +27,7 @@ struct instance {
     int64_t end_ns;  /* at the end */
     int64_t self_ns; /* at the end: the time for which it was its thread's innermost scope; a range's whole length */
     /* At the end: what it adds to its name's total. That is its length, or 0 inside a scope of the same name. One that
-     * is open or lost brings the time of those of its name that ended inside it. */
+     * is open or lost has no length, and adds that of the scopes of its name that ended inside it. */
     int64_t total_ns;
     uint32_t label;
     uint32_t name;
@@ -53,13 +54,36 @@ struct point {
     const struct attributes *attributes;
 };
 
+static inline bool instance_nests(const struct instance *instance)
+{
+    return instance->kind <= INSTANCE_TURN;
+}
+
+/* At the end: whether its length is known, so that it counts in the statistics. */
+static inline bool instance_has_ended(const struct instance *instance)
+{
+    return !(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST));
+}
+
+/* The label of an interval's own track; NO_ID for any other instance. */
+static inline uint32_t instance_track(const struct instance *instance)
+{
+    return instance->kind == INSTANCE_INTERVAL ? (uint32_t)instance->id : NO_ID;
+}
+
+static inline struct point instance_start(const struct instance *instance)
+{
+    return (struct point){ instance->start_ns,  instance->label, instance->name, instance->thread, NULL,
+                           instance->attributes };
+}
+
 struct counter_sample {
     struct point at;
     double amount; /* the value set, or the delta */
     double total;  /* the counter's value in its process, after this */
     bool is_delta;
-    bool
-        is_restated; /* only `total` means anything: it carries over events that were not read, or precede the window */
+    /* It is no sample, and only `total` is set: that of changes which were not read, or precede the window. */
+    bool is_restated;
 };
 
 /* A span's whole life. Its turns are instances. */
@@ -95,6 +119,49 @@ struct resource_name {
     bool released;
 };
 
+/* A flow from its start to its end. It passes the filters, with all its points, if its start does. */
+struct flow_life {
+    struct point start;
+    int64_t end_ns; /* the end of the trace, if it is open */
+    uint64_t id;
+    uint32_t end_thread; /* that of its last point, if it did not end */
+    bool is_open;
+    bool is_clipped;
+};
+
+/* In the order of EVENT_FLOW_START and the two after it. */
+enum flow_phase { FLOW_START, FLOW_STEP, FLOW_END };
+
+struct flow_point {
+    struct point at; /* with the flow's label, and the point's own attributes */
+    uint64_t id;
+    const char *category; /* the flow's, or NULL */
+    enum flow_phase phase;
+    bool is_clipped;       /* it stands at the window's edge for a start or an end beyond it */
+    bool is_in_next_scope; /* it belongs to the next scope that begins on its thread, rather than to `at.scope` */
+};
+
+/* An event of any kind, in the one shape that the exports can write without knowing the kind. */
+struct generic_event {
+    const char *kind; /* such as "span" or "lock wait" */
+    struct point at;
+    int64_t end_ns;
+    bool is_instant; /* it has no end */
+    bool is_open;
+    bool is_clipped;
+};
+
+/* "scope", "turn", "range" or "interval"; and "lock wait", "failed lock wait" or "lock hold". */
+static inline const char *instance_kind_name(enum instance_kind kind)
+{
+    return (const char *const[]){ "scope", "turn", "range", "interval" }[kind];
+}
+
+static inline const char *lock_phase_name(enum lock_phase phase)
+{
+    return (const char *const[]){ "lock wait", "failed lock wait", "lock hold" }[phase];
+}
+
 /* Any callback may be NULL. Every begin gets exactly one end, open and lost instances included, innermost first. An
  * interval's follow one another at once. */
 struct visitor {
@@ -107,9 +174,14 @@ struct visitor {
     void (*lock)(void *context, const struct lock_time *lock);
     void (*resource)(void *context, const struct resource_name *resource);
     void (*stall)(void *context, uint32_t thread, int64_t start_ns, int64_t end_ns);
+    /* Either of these two costs a further pass. A thread's points come in order, but a flow's need not. */
+    void (*flow)(void *context, const struct flow_life *flow);
+    void (*flow_point)(void *context, const struct flow_point *point);
+    /* Spans and lock times if they have no callback above, records from a later release, and any new kind. */
+    void (*other)(void *context, const struct generic_event *event);
     const bool *stop;        /* if not NULL, the walk ends after the batch in which this turns true */
     bool ignores_attributes; /* saves the cost of keeping them: an instance's may then be NULL */
-    bool reads_from_start;   /* no checkpoint restates locks or resources, so a window may otherwise miss some */
+    bool reads_from_start;   /* checkpoints omit locks, resources and flows, so a window may otherwise miss some */
 };
 
 /* What to walk. */
@@ -121,10 +193,11 @@ struct selection {
     uint64_t matched;                  /* out: the events that passed the filters in the last walk */
     uint64_t seen;                     /* out: and all those that it read */
     bool is_walked;                    /* out: the last walk read to the end */
+    bool has_flows;                    /* out: it read a point of a flow */
     const char *title;                 /* what messages call the trace; may be NULL outside the program */
 };
 
-/* Afterwards the model's `problems` are whole: the walk adds open scopes and misordered lock steps to the reader's.
+/* Afterwards the model's `problems` are complete: the walk adds open scopes, misordered lock steps and unknown flows.
  * Returns false only with `error` set. After an error or a stop, whatever was open ends as lost. */
 bool walk(struct selection *selection, const struct visitor *visitor, GError **error);
 

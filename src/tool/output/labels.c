@@ -57,18 +57,6 @@ void append_thread(GString *out, const struct model *model, uint32_t thread)
     g_string_append_printf(out, "%s (tid %" G_GINT64_FORMAT ")", *name ? name : "thread", entry->tid);
 }
 
-const char *instance_kind_name(unsigned kind)
-{
-    static const char *const names[] = { "scope", "turn", "range", "interval" };
-    return names[kind];
-}
-
-const char *lock_phase_name(unsigned phase)
-{
-    static const char *const names[] = { "lock wait", "failed lock wait", "lock hold" };
-    return names[phase];
-}
-
 /* A type is a class above an index. */
 const char *resource_type_name(uint32_t nvtx_type)
 {

@@ -20,12 +20,6 @@ void append_thread(GString *out, const struct model *model, uint32_t thread);
 /* As CSS has it: "#rrggbb", or "#rrggbbaa" if it is not opaque. */
 void append_color(GString *out, uint32_t argb);
 
-/* "scope", "turn", "range" or "interval", for an `enum instance_kind`. */
-const char *instance_kind_name(unsigned kind);
-
-/* "lock wait", "failed lock wait" or "lock hold", for an `enum lock_phase`. */
-const char *lock_phase_name(unsigned phase);
-
 /* Such as "pthread mutex", or NULL for a type that has no name here. */
 const char *resource_type_name(uint32_t nvtx_type);
 

@@ -50,9 +50,10 @@ enum event_flag {
      * belongs to no scope. A span's close or a range's discard says that the true end was lost, and has the time at
      * which it was last seen open. */
     EVENT_RESTATED = 1,
-    EVENT_RELEASED = 2,    /* on EVENT_RESOURCE */
-    EVENT_PLACEHOLDER = 4, /* on EVENT_BEGIN: a scope that a checkpoint left out. It will be discarded, not ended */
-    EVENT_EXCUSED = 8,     /* on EVENT_LOCK: the step before it may have come while nothing was recorded */
+    EVENT_RELEASED = 2,       /* on EVENT_RESOURCE */
+    EVENT_PLACEHOLDER = 4,    /* on EVENT_BEGIN: a scope that a checkpoint left out. It will be discarded, not ended */
+    EVENT_EXCUSED = 8,        /* on EVENT_LOCK: the step before it may have come while nothing was recorded */
+    EVENT_IN_NEXT_SCOPE = 16, /* on an imported EVENT_FLOW_END: it belongs to the next scope to begin on its thread */
 };
 
 struct event {

@@ -13,7 +13,7 @@ static const struct {
     [PROBLEM_MISSING_NAMES] = { "missing_names", "name(s) are not in the trace, and are shown by number" },
     [PROBLEM_OVERWRITTEN_EVENTS] = { "overwritten_events", "older event(s) were overwritten by the ring" },
     [PROBLEM_OVERLAPPING_SCOPES] = { "overlapping_scopes", "scope(s) outlive the scope that they began in" },
-    [PROBLEM_SKIPPED_EVENTS] = { "skipped_events", "event(s) such as flows, samples and objects were passed over" },
+    [PROBLEM_SKIPPED_EVENTS] = { "skipped_events", "event(s) such as samples and objects were passed over" },
     [PROBLEM_MALFORMED_EVENTS] = { "malformed_events", "event(s) lack a part that they need, and were passed over" },
     [PROBLEM_CUT_FILES] = { "cut_files", "file(s) end early; every whole event before the cut was read" },
     [PROBLEM_UNMATCHED_ENDS] = { "unmatched_ends", "pop(s) or end(s) had no push or begin" },
@@ -28,6 +28,7 @@ static const struct {
     [PROBLEM_BAD_PAYLOADS] = { "bad_payloads", "payload(s) could not be decoded" },
     [PROBLEM_CUT_TEXTS] = { "cut_texts", "name(s), string(s) or field list(s) were cut to the limit" },
     [PROBLEM_UNKNOWN_CLOCKS] = { "unknown_clocks", "stream(s) lack their clock's rate; a tick is shown as 1 ns" },
+    [PROBLEM_UNKNOWN_FLOWS] = { "unknown_flows", "step(s) or end(s) named a flow that was unknown or had ended" },
 };
 
 const char *problem_key(enum problem problem)

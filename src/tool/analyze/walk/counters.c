@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-struct counter {
+struct counter_total {
     uint64_t key; /* its process and name */
     double total;
     uint32_t label;  /* of its last change */
@@ -11,7 +11,7 @@ struct counter {
     bool is_pending; /* it changed before the window, and the visitor has not been told */
 };
 
-static void restate(struct walker *walker, struct counter *counter, int64_t time_ns)
+static void restate(struct walker *walker, struct counter_total *counter, int64_t time_ns)
 {
     struct counter_sample sample = {
         .at = { time_ns, counter->label, walker->labels[counter->label].name, counter->thread, NULL, NULL },
@@ -24,7 +24,7 @@ static void restate(struct walker *walker, struct counter *counter, int64_t time
 
 void walk_counters_change(struct walker *walker, const struct event *event)
 {
-    const struct thread_state *thread = &walker->threads[event->thread];
+    const struct walked_thread *thread = &walker->threads[event->thread];
     const struct label_facts *label = &walker->labels[event->label];
     if (event->time_ns >= walker->to_ns || !label->passes || !thread->process_passes)
         return;
@@ -35,7 +35,7 @@ void walk_counters_change(struct walker *walker, const struct event *event)
     if (!walker->visitor.counter)
         return;
 
-    struct counter *counter =
+    struct counter_total *counter =
         keyed_table_ensure(walker->counters, key_of_pair(thread->process, label->name), sizeof *counter);
     if (is_in_window && counter->is_pending)
         restate(walker, counter, walker->from_ns);
@@ -60,7 +60,7 @@ void walk_counters_finish(struct walker *walker)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, walker->counters);
     for (void *item; g_hash_table_iter_next(&iterator, &item, NULL);) {
-        struct counter *counter = item;
+        struct counter_total *counter = item;
         if (counter->is_pending)
             restate(walker, counter, walker->from_ns);
     }

@@ -4,13 +4,13 @@
 #include "format/format.h"
 #include "tool/analyze/walk/walker.h"
 
-struct pending {
+struct lock_step {
     struct point start;
     bool is_wanted;
 };
 
-/* It is in the table only while it is awaited or held. Both lists are of `struct pending`, latest first. */
-struct lock {
+/* It is in the table only while it is awaited or held. Both lists are of `struct lock_step`, latest first. */
+struct tracked_lock {
     uint64_t id;
     GSList *waits;
     GSList *holds;
@@ -19,32 +19,29 @@ struct lock {
 /* A step may lack the one before it through no fault of the program's, when events were lost or not read. */
 static void count_misorder(struct walker *walker)
 {
-    uint64_t *problems = walker->model->problems;
     bool has_skipped = walker->from_ns > 0 && !walker->visitor.reads_from_start;
-    if (!has_skipped && !problems[PROBLEM_DROPPED_EVENTS] && !problems[PROBLEM_OVERWRITTEN_EVENTS] &&
-        !problems[PROBLEM_DAMAGED_BLOCKS])
-        problems[PROBLEM_LOCK_ORDER]++;
+    walker->model->problems[PROBLEM_LOCK_ORDER] += !has_skipped && !walker_has_lost_events(walker);
 }
 
 static GSList *find_thread(GSList *list, uint32_t thread)
 {
-    while (list && ((const struct pending *)list->data)->start.thread != thread)
+    while (list && ((const struct lock_step *)list->data)->start.thread != thread)
         list = list->next;
     return list;
 }
 
 static void begin(struct walker *walker, GSList **list, const struct event *event)
 {
-    struct pending pending = { walker_point(walker, event), walker_wants(walker, event, event->attributes) };
+    struct lock_step pending = { walker_point(walker, event), walker_wants(walker, event, event->attributes) };
     pending.start.scope = NULL;
     pending.start.attributes = NULL;
     *list = g_slist_prepend(*list, g_memdup2(&pending, sizeof pending));
 }
 
-/* `time` has its id, phase and end, and whether it is open. */
+/* Removes a wait or a hold from its list, and visits it. The caller sets the id, phase, end and `is_open` of `time`. */
 static void conclude(struct walker *walker, GSList **list, GSList *link, struct lock_time time)
 {
-    g_autofree struct pending *pending = link->data;
+    g_autofree struct lock_step *pending = link->data;
     *list = g_slist_delete_link(*list, link);
     if (!pending->is_wanted || !window_meets(walker, pending->start.time_ns, time.end_ns))
         return;
@@ -57,9 +54,12 @@ static void conclude(struct walker *walker, GSList **list, GSList *link, struct 
     walker->selection->matched++;
     if (walker->visitor.lock)
         walker->visitor.lock(walker->visitor.context, &time);
+    else
+        walker_visit_other(walker, (struct generic_event){ lock_phase_name(time.phase), time.start, time.end_ns, false,
+                                                           time.is_open, time.is_clipped });
 }
 
-static void abandon(struct walker *walker, struct lock *lock, int64_t time_ns)
+static void abandon(struct walker *walker, struct tracked_lock *lock, int64_t time_ns)
 {
     struct lock_time time = { .end_ns = time_ns, .id = lock->id, .phase = LOCK_WAIT, .is_open = true };
     while (lock->waits)
@@ -70,7 +70,7 @@ static void abandon(struct walker *walker, struct lock *lock, int64_t time_ns)
 }
 
 /* Returns whether the step was in order. */
-static bool take_step(struct walker *walker, struct lock *lock, const struct event *event)
+static bool take_step(struct walker *walker, struct tracked_lock *lock, const struct event *event)
 {
     struct lock_time time = { .end_ns = event->time_ns, .id = lock->id };
     GSList *wait = find_thread(lock->waits, event->thread);
@@ -105,7 +105,7 @@ static bool take_step(struct walker *walker, struct lock *lock, const struct eve
 
 void walk_locks_step(struct walker *walker, const struct event *event)
 {
-    struct lock *lock = keyed_table_ensure(walker->locks, event->id, sizeof *lock);
+    struct tracked_lock *lock = keyed_table_ensure(walker->locks, event->id, sizeof *lock);
     if (!take_step(walker, lock, event) && !(event->flags & EVENT_EXCUSED) && window_holds(walker, event->time_ns))
         count_misorder(walker);
     if (!lock->waits && !lock->holds)
@@ -117,8 +117,8 @@ void walk_locks_finish(struct walker *walker)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, walker->locks);
     for (void *item; g_hash_table_iter_next(&iterator, &item, NULL);) {
-        struct lock *lock = item;
-        const struct pending *any = (lock->waits ? lock->waits : lock->holds)->data;
+        struct tracked_lock *lock = item;
+        const struct lock_step *any = (lock->waits ? lock->waits : lock->holds)->data;
         abandon(walker, lock, walker_last_ns(walker, any->start.thread));
     }
     g_hash_table_unref(walker->locks);

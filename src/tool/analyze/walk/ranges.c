@@ -3,7 +3,7 @@
 #include "tool/analyze/walk/walker.h"
 
 /* Only those that the filters want are kept. */
-struct range {
+struct tracked_range {
     uint64_t id;
     struct instance instance;
     bool is_shown;
@@ -23,7 +23,7 @@ static struct instance instance_of(const struct walker *walker, const struct eve
     };
 }
 
-/* It may lie in the past, before some of the scopes that are now open. */
+/* Visits the begin. The instance may have started before `parent`, which is then not the scope around it. */
 static void show(struct walker *walker, struct instance *instance, struct instance *parent)
 {
     if (instance->start_ns < walker->from_ns) {
@@ -44,13 +44,13 @@ static void conclude(struct walker *walker, struct instance *instance, int64_t t
     instance->flags |= window_ending(walker, time_ns, flags);
     instance->end_ns = MAX(window_clamp(walker, time_ns), instance->start_ns);
     instance->self_ns = instance->end_ns - instance->start_ns;
-    instance->total_ns = instance->flags & (INSTANCE_OPEN | INSTANCE_LOST) ? 0 : instance->self_ns;
+    instance->total_ns = instance_has_ended(instance) ? instance->self_ns : 0;
     walker->model->problems[PROBLEM_OPEN_SCOPES] += (instance->flags & INSTANCE_OPEN) != 0;
     if (walker->visitor.end)
         walker->visitor.end(walker->visitor.context, instance);
 }
 
-static void end_range(struct walker *walker, struct range *range, int64_t time_ns, uint16_t flags)
+static void end_range(struct walker *walker, struct tracked_range *range, int64_t time_ns, uint16_t flags)
 {
     if (!range->is_shown && time_ns > walker->from_ns) {
         range->is_shown = true;
@@ -66,7 +66,7 @@ void walk_ranges_start(struct walker *walker, const struct event *event)
 {
     if (event->time_ns >= walker->to_ns || !walker_wants(walker, event, event->attributes))
         return;
-    struct range *range = keyed_table_ensure(walker->ranges, event->id, sizeof *range);
+    struct tracked_range *range = keyed_table_ensure(walker->ranges, event->id, sizeof *range);
     if (range->instance.kind == INSTANCE_RANGE)
         end_range(walker, range, event->time_ns, INSTANCE_LOST);
     range->instance = instance_of(walker, event, INSTANCE_RANGE);
@@ -77,7 +77,7 @@ void walk_ranges_start(struct walker *walker, const struct event *event)
 
 void walk_ranges_end(struct walker *walker, const struct event *event, uint16_t flags)
 {
-    struct range *range = g_hash_table_lookup(walker->ranges, &event->id);
+    struct tracked_range *range = g_hash_table_lookup(walker->ranges, &event->id);
     if (!range)
         return;
     range->instance.end_thread = event->thread;
@@ -104,7 +104,7 @@ void walk_ranges_finish(struct walker *walker)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, walker->ranges);
     for (void *item; g_hash_table_iter_next(&iterator, &item, NULL);) {
-        struct range *range = item;
+        struct tracked_range *range = item;
         end_range(walker, range, walker_last_ns(walker, range->instance.thread),
                   walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN);
     }

@@ -12,31 +12,32 @@ enum { FIRST_CAPACITY = 8 };
 
 enum frame_flag {
     FRAME_SHOWN = 1,
-    FRAME_WANTED = 2, /* it passes every filter but the window */
-    FRAME_INSIDE = 4, /* it matches the `inside` filter */
-    FRAME_LADEN = 8,  /* it holds attributes or a span */
+    FRAME_WANTED = 2,         /* it passes every filter but the window */
+    FRAME_INSIDE = 4,         /* it matches the `inside` filter */
+    FRAME_HAS_REFERENCES = 8, /* it holds attributes or a span */
     FRAME_ORDINARY = FRAME_SHOWN | FRAME_WANTED,
 };
 
-struct frame {
+struct scope_frame {
     struct instance instance;
-    struct frame *outermost; /* of its name; perhaps itself */
-    struct frame *next;      /* in its chain, if it is outermost */
-    /* If it is outermost, the time of those of its name that have ended inside it. If not, that figure at its begin. */
+    struct scope_frame *outermost; /* of its name; perhaps itself */
+    struct scope_frame *next;      /* in its chain, if it is outermost */
+    /* For an outermost frame, the length of the recursive calls that have ended in it. Any other frame holds its
+     * outermost's figure as it was at its own begin. */
     int64_t nested_ns;
     uint32_t flags;
     /* The rest is not set by walk_scopes_follow_plain(). */
-    struct span *span;  /* if it is laden */
-    int64_t entered_ns; /* a turn's start, whatever the window */
-    double owed_ns;     /* overhead in its self time */
-    int64_t removed_ns; /* overhead that was taken out of its children */
+    struct tracked_span *span; /* with FRAME_HAS_REFERENCES */
+    int64_t entered_ns;        /* a turn's start, whatever the window */
+    double owed_ns;            /* overhead in its self time */
+    int64_t removed_ns;        /* overhead that was taken out of its children */
 };
 
-static inline void link_frame(struct thread_state *thread, struct frame *frame)
+static inline void link_frame(struct walked_thread *thread, struct scope_frame *frame)
 {
     uint32_t name = frame->instance.name;
-    struct frame **chain = &thread->chains[name & (thread->capacity - 1)];
-    struct frame *outermost = *chain;
+    struct scope_frame **chain = &thread->chains[name & (thread->capacity - 1)];
+    struct scope_frame *outermost = *chain;
     while (outermost && outermost->instance.name != name)
         outermost = outermost->next;
     if (G_LIKELY(!outermost)) {
@@ -49,21 +50,21 @@ static inline void link_frame(struct thread_state *thread, struct frame *frame)
     thread->visible = &frame->instance;
 }
 
-static inline void unlink_frame(struct thread_state *thread, const struct frame *frame)
+static inline void unlink_frame(struct walked_thread *thread, const struct scope_frame *frame)
 {
     if (G_LIKELY(frame->outermost == frame))
         thread->chains[frame->instance.name & (thread->capacity - 1)] = frame->next;
     thread->visible = frame->instance.parent;
 }
 
-static void link_from(struct thread_state *thread, struct frame *frame)
+static void link_from(struct walked_thread *thread, struct scope_frame *frame)
 {
     for (; frame <= thread->top; frame++)
         if (frame->flags & FRAME_SHOWN)
             link_frame(thread, frame);
 }
 
-static inline void show(const struct visitor *visitor, struct thread_state *thread, struct frame *frame)
+static inline void show(const struct visitor *visitor, struct walked_thread *thread, struct scope_frame *frame)
 {
     link_frame(thread, frame);
     frame->nested_ns = 0;
@@ -77,7 +78,7 @@ static inline void show(const struct visitor *visitor, struct thread_state *thre
 }
 
 /* `has_length` is false for one that is open or lost. */
-static inline void conclude(const struct visitor *visitor, struct thread_state *thread, struct frame *frame,
+static inline void conclude(const struct visitor *visitor, struct walked_thread *thread, struct scope_frame *frame,
                             bool has_length)
 {
     struct instance *instance = &frame->instance;
@@ -89,6 +90,7 @@ static inline void conclude(const struct visitor *visitor, struct thread_state *
         if (has_length)
             frame->outermost->nested_ns = add_durations(frame->nested_ns, length_ns);
     }
+    LAPSE_ASSERT(thread->shown_count > 0);
     thread->shown_count--;
     if (visitor->end)
         visitor->end(visitor->context, instance);
@@ -116,16 +118,16 @@ const struct event *walk_scopes_follow_plain(struct walker *walker, const struct
         event->time_ns < walker->threads[id].cursor_ns)
         return event;
     /* Copies, which can stay in registers across the visitor's calls. */
-    struct thread_state thread = walker->threads[id];
+    struct walked_thread thread = walker->threads[id];
     const struct visitor visitor = { .context = walker->visitor.context,
                                      .begin = walker->visitor.begin,
                                      .end = walker->visitor.end };
     const struct label_facts *labels = walker->labels;
-    const struct frame *last = thread.frames + thread.capacity - 1;
+    const struct scope_frame *last = thread.frames + thread.capacity - 1;
     const struct event *first = event;
 
     for (; event < end && event->thread == id; event++) {
-        struct frame *top = thread.top;
+        struct scope_frame *top = thread.top;
         if (event->kind == EVENT_BEGIN) {
             if (G_UNLIKELY(event->flags || event->id || (event->attributes && walker->keeps_attributes) || top == last))
                 break;
@@ -150,7 +152,7 @@ const struct event *walk_scopes_follow_plain(struct walker *walker, const struct
     return event;
 }
 
-static void show_if_wanted(struct walker *walker, struct thread_state *thread, struct frame *frame)
+static void show_if_wanted(struct walker *walker, struct walked_thread *thread, struct scope_frame *frame)
 {
     if (!(frame->flags & FRAME_WANTED) || frame->instance.start_ns >= walker->to_ns)
         return;
@@ -163,16 +165,17 @@ static void show_if_wanted(struct walker *walker, struct thread_state *thread, s
     show(&walker->visitor, thread, frame);
 }
 
-static void enter_window(struct walker *walker, struct thread_state *thread)
+static void enter_window(struct walker *walker, struct walked_thread *thread)
 {
     thread->has_reached_window = true;
     if (thread->frames)
-        for (struct frame *frame = thread->frames + 1; frame <= thread->top; frame++)
+        for (struct scope_frame *frame = thread->frames + 1; frame <= thread->top; frame++)
             show_if_wanted(walker, thread, frame);
 }
 
-/* Moves the thread on to `time_ns`. What ends just as the window starts is not in it. */
-void walk_scopes_reach(struct walker *walker, struct thread_state *thread, int64_t time_ns, bool is_ending)
+/* Charges self time up to `time_ns`, and shows the open scopes if that enters the window. An end exactly at the
+ * window's start (`is_ending`) does not enter it. */
+void walk_scopes_reach(struct walker *walker, struct walked_thread *thread, int64_t time_ns, bool is_ending)
 {
     if (!thread->has_reached_window) {
         if (time_ns < walker->from_ns || (time_ns == walker->from_ns && is_ending))
@@ -188,16 +191,16 @@ void walk_scopes_reach(struct walker *walker, struct thread_state *thread, int64
     thread->is_resuming = false;
 }
 
-static struct frame *push_frame(struct thread_state *thread)
+static struct scope_frame *push_frame(struct walked_thread *thread)
 {
     size_t depth = thread->frames ? (size_t)(thread->top - thread->frames) : 0;
     if (depth + 1 >= thread->capacity) {
         thread->capacity = MAX(2 * thread->capacity, FIRST_CAPACITY);
-        thread->frames = g_renew(struct frame, thread->frames, thread->capacity);
-        thread->frames[0] = (struct frame){ 0 };
+        thread->frames = g_renew(struct scope_frame, thread->frames, thread->capacity);
+        thread->frames[0] = (struct scope_frame){ 0 };
         thread->top = thread->frames + depth;
         g_free(thread->chains);
-        thread->chains = g_new0(struct frame *, thread->capacity);
+        thread->chains = g_new0(struct scope_frame *, thread->capacity);
         thread->visible = NULL;
         link_from(thread, thread->frames + 1);
     }
@@ -206,7 +209,7 @@ static struct frame *push_frame(struct thread_state *thread)
 
 void walk_scopes_begin(struct walker *walker, const struct event *event)
 {
-    struct thread_state *thread = &walker->threads[event->thread];
+    struct walked_thread *thread = &walker->threads[event->thread];
     if (!(event->flags & (EVENT_RESTATED | EVENT_PLACEHOLDER))) {
         walk_scopes_reach(walker, thread, event->time_ns, false);
     } else if (event->time_ns >= walker->from_ns || event->time_ns + event->duration_ns > walker->from_ns) {
@@ -215,7 +218,7 @@ void walk_scopes_begin(struct walker *walker, const struct event *event)
         thread->is_resuming = true;
     }
 
-    struct frame *frame = push_frame(thread);
+    struct scope_frame *frame = push_frame(thread);
     const struct label_facts none = { 0 };
     const struct label_facts *label = event->flags & EVENT_PLACEHOLDER ? &none : &walker->labels[event->label];
     start_instance(&frame->instance, event, label->name);
@@ -238,13 +241,13 @@ void walk_scopes_begin(struct walker *walker, const struct event *event)
             frame->instance.attributes = attributes_copy(event->attributes);
     }
     if (frame->span || frame->instance.attributes)
-        frame->flags |= FRAME_LADEN;
+        frame->flags |= FRAME_HAS_REFERENCES;
     if (thread->has_reached_window)
         show_if_wanted(walker, thread, frame);
 }
 
-/* Takes the cost of its own calls and of its children's out of a scope that has ended, and passes that on. */
-static void subtract_overhead(struct walker *walker, struct thread_state *thread, struct frame *frame)
+/* Takes the cost of its own calls and of its children's out of a scope that has ended, and charges its parent. */
+static void subtract_overhead(struct walker *walker, struct walked_thread *thread, struct scope_frame *frame)
 {
     const struct process *process = model_process(walker->model, thread->process);
     struct instance *instance = &frame->instance;
@@ -260,12 +263,12 @@ static void subtract_overhead(struct walker *walker, struct thread_state *thread
     frame[-1].removed_ns = add_durations(frame[-1].removed_ns, removed_ns);
 }
 
-/* The frames above it move down. */
-static void remove_frame(struct thread_state *thread, struct frame *frame)
+/* Takes a frame out of the stack at any depth. Those above it move down, and are linked again. */
+static void remove_frame(struct walked_thread *thread, struct scope_frame *frame)
 {
     bool is_shown = frame->flags & FRAME_SHOWN;
     bool was_outlived = is_shown && !(frame->instance.flags & (INSTANCE_OPEN | INSTANCE_LOST | INSTANCE_RUNNING));
-    for (struct frame *above = thread->top; above > frame; above--) {
+    for (struct scope_frame *above = thread->top; above > frame; above--) {
         if (!(above->flags & FRAME_SHOWN))
             continue;
         unlink_frame(thread, above);
@@ -284,11 +287,12 @@ static void remove_frame(struct thread_state *thread, struct frame *frame)
 
 void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t position, int64_t time_ns, uint16_t flags)
 {
-    struct thread_state *thread = &walker->threads[thread_id];
+    struct walked_thread *thread = &walker->threads[thread_id];
     walk_scopes_reach(walker, thread, time_ns, true);
-    struct frame *frame = thread->top - position;
+    LAPSE_ASSERT(thread->frames && position < thread->top - thread->frames);
+    struct scope_frame *frame = thread->top - position;
     struct instance *instance = &frame->instance;
-    struct span *span = frame->flags & FRAME_LADEN ? frame->span : NULL;
+    struct tracked_span *span = frame->flags & FRAME_HAS_REFERENCES ? frame->span : NULL;
     instance->end_ns = MAX(thread->cursor_ns, instance->start_ns);
     instance->flags |= window_ending(walker, time_ns, flags);
     if (walker->selection->subtracts_overhead && thread->has_reached_window && instance->start_ns < walker->to_ns) {
@@ -302,7 +306,7 @@ void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t positio
         }
         walker->selection->matched += !flags;
         walker->model->problems[PROBLEM_OPEN_SCOPES] += (instance->flags & INSTANCE_OPEN) != 0;
-        conclude(&walker->visitor, thread, frame, !(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST)));
+        conclude(&walker->visitor, thread, frame, instance_has_ended(instance));
     }
     if (span)
         walk_spans_exit(walker, span, frame->entered_ns, time_ns);
@@ -313,13 +317,13 @@ void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t positio
 
 void walk_scopes_amend(struct walker *walker, const struct event *event)
 {
-    struct frame *frame = walker->threads[event->thread].top - event->position;
-    if (!(frame->flags & FRAME_LADEN))
+    struct scope_frame *frame = walker->threads[event->thread].top - event->position;
+    if (!(frame->flags & FRAME_HAS_REFERENCES))
         frame->span = NULL;
     if (frame->span) {
         walk_spans_amend(walker, frame->span, event->attributes);
     } else if (walker->keeps_attributes && frame->flags & FRAME_WANTED) {
-        frame->flags |= FRAME_LADEN;
+        frame->flags |= FRAME_HAS_REFERENCES;
         if (!attributes_amend(&frame->instance.attributes, event->attributes, false))
             walker->model->problems[PROBLEM_CUT_TEXTS]++;
     }
@@ -327,7 +331,7 @@ void walk_scopes_amend(struct walker *walker, const struct event *event)
 
 void walk_scopes_stall(struct walker *walker, const struct event *event)
 {
-    struct thread_state *thread = &walker->threads[event->thread];
+    struct walked_thread *thread = &walker->threads[event->thread];
     int64_t start_ns = event->time_ns - CLAMP(event->duration_ns, 0, event->time_ns);
     if (!window_meets(walker, start_ns, event->time_ns))
         return;
@@ -341,7 +345,7 @@ void walk_scopes_stall(struct walker *walker, const struct event *event)
 
 void walk_scopes_finish(struct walker *walker, uint32_t thread_id, int64_t time_ns, uint16_t flags)
 {
-    struct thread_state *thread = &walker->threads[thread_id];
+    struct walked_thread *thread = &walker->threads[thread_id];
     while (thread->top != thread->frames)
         walk_scopes_end(walker, thread_id, 0, time_ns, flags);
     g_clear_pointer(&thread->frames, g_free);

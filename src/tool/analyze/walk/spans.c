@@ -2,7 +2,7 @@
 #include "tool/analyze/walk/walker.h"
 
 /* It leaves the table when it closes, and is freed once no turn is open either. */
-struct span {
+struct tracked_span {
     uint64_t id;
     struct span_life life;
     int64_t busy_since_ns;
@@ -12,7 +12,7 @@ struct span {
     bool is_closed;
 };
 
-static void charge_busy_time(struct walker *walker, struct span *span, int64_t time_ns)
+static void charge_busy_time(struct walker *walker, struct tracked_span *span, int64_t time_ns)
 {
     time_ns = MAX(window_clamp(walker, time_ns), span->busy_since_ns);
     if (span->open_turns)
@@ -22,7 +22,7 @@ static void charge_busy_time(struct walker *walker, struct span *span, int64_t t
     span->busy_since_ns = time_ns;
 }
 
-static void free_if_unused(struct span *span)
+static void free_if_unused(struct tracked_span *span)
 {
     if (!span->is_closed || span->open_turns)
         return;
@@ -30,7 +30,7 @@ static void free_if_unused(struct span *span)
     g_free(span);
 }
 
-static void conclude(struct walker *walker, struct span *span, int64_t time_ns, bool is_open)
+static void conclude(struct walker *walker, struct tracked_span *span, int64_t time_ns, bool is_open)
 {
     charge_busy_time(walker, span, time_ns);
     struct span_life life = span->life;
@@ -42,6 +42,9 @@ static void conclude(struct walker *walker, struct span *span, int64_t time_ns, 
         walker->selection->matched++;
         if (walker->visitor.span)
             walker->visitor.span(walker->visitor.context, &life);
+        else
+            walker_visit_other(walker, (struct generic_event){ "span", life.created, life.closed_ns, false,
+                                                               life.is_open, life.is_clipped });
     }
     span->is_closed = true;
     free_if_unused(span);
@@ -49,15 +52,15 @@ static void conclude(struct walker *walker, struct span *span, int64_t time_ns, 
 
 void walk_spans_create(struct walker *walker, const struct event *event)
 {
-    struct span *span = g_hash_table_lookup(walker->spans, &event->id);
+    struct tracked_span *span = g_hash_table_lookup(walker->spans, &event->id);
     if (span && event->flags & EVENT_RESTATED && span->life.created.time_ns == event->time_ns)
         return;
     if (span) { /* Its close was lost, and its id has been used again. */
         g_hash_table_remove(walker->spans, span);
         conclude(walker, span, event->time_ns, true);
     }
-    span = g_new(struct span, 1);
-    *span = (struct span){
+    span = g_new(struct tracked_span, 1);
+    *span = (struct tracked_span){
         .id = event->id,
         .life = { .created = walker_point(walker, event), .id = event->id, .parent = event->parent },
         .busy_since_ns = window_clamp(walker, event->time_ns),
@@ -70,15 +73,15 @@ void walk_spans_create(struct walker *walker, const struct event *event)
     g_hash_table_add(walker->spans, span);
 }
 
-void walk_spans_amend(struct walker *walker, struct span *span, const struct attributes *more)
+void walk_spans_amend(struct walker *walker, struct tracked_span *span, const struct attributes *more)
 {
     if (span && walker->keeps_attributes && !attributes_amend(&span->life.created.attributes, more, true))
         walker->model->problems[PROBLEM_CUT_TEXTS]++;
 }
 
-struct span *walk_spans_enter(struct walker *walker, const struct event *event)
+struct tracked_span *walk_spans_enter(struct walker *walker, const struct event *event)
 {
-    struct span *span = g_hash_table_lookup(walker->spans, &event->id);
+    struct tracked_span *span = g_hash_table_lookup(walker->spans, &event->id);
     if (!span)
         return NULL;
     walk_spans_amend(walker, span, event->attributes);
@@ -88,14 +91,15 @@ struct span *walk_spans_enter(struct walker *walker, const struct event *event)
     return span;
 }
 
-const struct attributes *walk_spans_attributes(const struct span *span)
+const struct attributes *walk_spans_attributes(const struct tracked_span *span)
 {
     return span->life.created.attributes;
 }
 
-void walk_spans_exit(struct walker *walker, struct span *span, int64_t entered_ns, int64_t time_ns)
+void walk_spans_exit(struct walker *walker, struct tracked_span *span, int64_t entered_ns, int64_t time_ns)
 {
     charge_busy_time(walker, span, time_ns);
+    LAPSE_ASSERT(span->open_turns > 0);
     span->open_turns--;
     span->life.turns += entered_ns < walker->from_ns && time_ns > walker->from_ns;
     free_if_unused(span);
@@ -103,7 +107,7 @@ void walk_spans_exit(struct walker *walker, struct span *span, int64_t entered_n
 
 void walk_spans_close(struct walker *walker, const struct event *event)
 {
-    struct span *span = g_hash_table_lookup(walker->spans, &event->id);
+    struct tracked_span *span = g_hash_table_lookup(walker->spans, &event->id);
     if (span) {
         g_hash_table_remove(walker->spans, span);
         span->is_wanted &= !(event->flags & EVENT_RESTATED);
@@ -116,7 +120,7 @@ void walk_spans_finish(struct walker *walker)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, walker->spans);
     for (void *item; g_hash_table_iter_next(&iterator, &item, NULL);) {
-        struct span *span = item;
+        struct tracked_span *span = item;
         conclude(walker, span, walker_last_ns(walker, span->life.created.thread), true);
     }
     g_hash_table_unref(walker->spans);

@@ -1,5 +1,7 @@
-/* The walk's loop: reads batches, settles the filters for new labels and threads, and hands each event on. */
+/* The walk's loop: reads batches, evaluates the filters for new labels and threads, and hands each event on. */
 #include "tool/analyze/walk/walker.h"
+
+#include <string.h>
 
 enum { EVENTS_BETWEEN_PROGRESS = 1 << 18 };
 
@@ -17,7 +19,7 @@ static bool category_passes(struct walker *walker, const struct attributes *attr
 bool walker_wants(struct walker *walker, const struct event *event, const struct attributes *attributes)
 {
     const struct filter *filter = &walker->selection->filter;
-    const struct thread_state *thread = &walker->threads[event->thread];
+    const struct walked_thread *thread = &walker->threads[event->thread];
     const struct label_facts *label = &walker->labels[event->label];
     return label->passes && thread->passes && (!filter->inside || thread->inside_count || label->is_inside) &&
            (!filter->categories || category_passes(walker, attributes));
@@ -25,12 +27,12 @@ bool walker_wants(struct walker *walker, const struct event *event, const struct
 
 int64_t walker_last_ns(const struct walker *walker, uint32_t thread)
 {
-    const struct thread_state *state = &walker->threads[thread];
+    const struct walked_thread *state = &walker->threads[thread];
     int64_t last_ns = walker->is_cut_off ? 0 : model_process(walker->model, state->process)->last_ns;
     return state->has_reached_window ? MAX(last_ns, state->cursor_ns) : last_ns;
 }
 
-/* Grows an array that is only ever extended, by doubling. */
+/* Makes room to append to an array of `count` items, whose capacity is the next power of two. */
 static void *make_room(void *items, size_t count, size_t item_bytes)
 {
     return count & (count - 1) ? items : g_realloc_n(items, count ? 2 * count : 1, item_bytes);
@@ -54,7 +56,7 @@ static void learn_definitions(struct walker *walker)
         uint32_t process = model_thread(model, walker->thread_count)->process;
         bool process_passes = patterns_match_process(filter->processes, model, process);
         walker->threads = make_room(walker->threads, walker->thread_count, sizeof *walker->threads);
-        walker->threads[walker->thread_count] = (struct thread_state){
+        walker->threads[walker->thread_count] = (struct walked_thread){
             .cursor_ns = MAX(walker->from_ns, 0),
             .process = process,
             .passes = process_passes && patterns_match_thread(filter->threads, model, walker->thread_count),
@@ -72,6 +74,14 @@ static void visit_mark(struct walker *walker, const struct event *event)
         struct point mark = walker_point(walker, event);
         walker->visitor.mark(walker->visitor.context, &mark);
     }
+}
+
+static void visit_unknown(struct walker *walker, const struct event *event)
+{
+    if (!window_holds(walker, event->time_ns) || !walker_wants(walker, event, event->attributes))
+        return;
+    walker->selection->matched++;
+    walker_visit_other(walker, (struct generic_event){ "unknown", walker_point(walker, event), .is_instant = true });
 }
 
 /* A name given before the window still holds in it. */
@@ -133,6 +143,14 @@ static void follow_other(struct walker *walker, const struct event *event)
         break;
     case EVENT_RESOURCE:
         visit_resource(walker, event);
+        break;
+    case EVENT_FLOW_START:
+    case EVENT_FLOW_STEP:
+    case EVENT_FLOW_END:
+        walk_flows_follow(walker, event);
+        break;
+    case EVENT_UNKNOWN:
+        visit_unknown(walker, event);
         break;
     default:
         break;
@@ -216,12 +234,15 @@ static void finish(struct walker *walker)
     walk_spans_finish(walker);
     walk_counters_finish(walker);
     walk_locks_finish(walker);
+    walk_flows_finish(walker);
     g_hash_table_unref(walker->categories);
     g_free(walker->labels);
     g_free(walker->threads);
 }
 
-bool walk(struct selection *selection, const struct visitor *visitor, GError **error)
+/* `flows` holds what an earlier pass left unpaired. Sets `*has_unpaired_flows` if this one met any point too early. */
+static bool walk_once(struct selection *selection, const struct visitor *visitor, GHashTable *flows,
+                      bool *has_unpaired_flows, GError **error)
 {
     struct walker walker = {
         .selection = selection,
@@ -236,15 +257,58 @@ bool walk(struct selection *selection, const struct visitor *visitor, GError **e
         .spans = keyed_table_new(NULL),
         .counters = keyed_table_new(g_free),
         .locks = keyed_table_new(g_free),
+        .flows = flows,
     };
-    selection->matched = selection->seen = 0;
+    selection->matched = selection->seen = selection->has_flows = 0;
     GError *failure = NULL;
     walker.is_cut_off = !read_events(&walker, &failure);
     selection->is_walked = !walker.is_cut_off;
     finish(&walker);
+    *has_unpaired_flows = walker.has_unpaired_flows;
     if (selection->progress)
         selection->progress(1);
     if (failure)
         g_propagate_error(error, failure);
     return !failure;
+}
+
+/* Pairs the flows in a pass of its own, so that the visitor's pass knows the name of every point. A window that holds
+ * any flow is read from the start of the trace, where the flows may have started. */
+static bool walk_with_flows(struct selection *selection, struct visitor visitor, GHashTable *flows, GError **error)
+{
+    struct visitor silent = { .ignores_attributes = visitor.ignores_attributes,
+                              .reads_from_start = visitor.reads_from_start };
+    bool unused;
+    if (!walk_once(selection, &silent, flows, &unused, error))
+        return false;
+    if (selection->has_flows && selection->filter.from_ns > 0 && !visitor.reads_from_start) {
+        silent.reads_from_start = visitor.reads_from_start = true;
+        g_hash_table_remove_all(flows);
+        if (!walk_once(selection, &silent, flows, &unused, error))
+            return false;
+    }
+    return walk_once(selection, &visitor, flows, &unused, error);
+}
+
+/* Reads the trace again, only to tell which of the unpaired points really have no start. */
+static bool recount_unknown_flows(struct selection selection, GHashTable *flows, GError **error)
+{
+    uint64_t *problems = trace_model(selection.trace)->problems;
+    uint64_t counted[PROBLEM_KINDS];
+    memcpy(counted, problems, sizeof counted);
+    struct visitor silent = { .ignores_attributes = true, .reads_from_start = true };
+    bool is_done = walk_once(&selection, &silent, flows, &(bool){ false }, error);
+    counted[PROBLEM_UNKNOWN_FLOWS] = problems[PROBLEM_UNKNOWN_FLOWS];
+    memcpy(problems, counted, sizeof counted);
+    return is_done;
+}
+
+bool walk(struct selection *selection, const struct visitor *visitor, GError **error)
+{
+    g_autoptr(GHashTable) flows = walk_flows_new();
+    if (visitor->flow || visitor->flow_point)
+        return walk_with_flows(selection, *visitor, flows, error);
+    bool has_unpaired_flows;
+    return walk_once(selection, visitor, flows, &has_unpaired_flows, error) &&
+           (!has_unpaired_flows || recount_unknown_flows(*selection, flows, error));
 }

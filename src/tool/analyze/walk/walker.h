@@ -15,17 +15,17 @@ struct label_facts {
     bool is_inside; /* it matches the `inside` filter */
 };
 
-struct frame;
-struct span;
+struct scope_frame;
+struct tracked_span;
 
-struct thread_state {
-    struct frame *frames; /* the stack of open scopes. The first is a sentinel; NULL until a scope begins */
-    struct frame *top;
-    struct frame **chains;    /* `capacity` of them, by name: the outermost shown frame of each name */
-    struct instance *visible; /* the innermost shown frame */
-    int64_t cursor_ns;        /* self time has been charged up to here */
-    double owed_ns;           /* the fraction of a nanosecond of overhead that is still to subtract */
-    uint32_t capacity;        /* a power of two */
+struct walked_thread {
+    struct scope_frame *frames; /* the stack of open scopes. The first is a sentinel; NULL until a scope begins */
+    struct scope_frame *top;
+    struct scope_frame **chains; /* a hash table of `capacity` chains: the outermost shown frame of each name */
+    struct instance *visible;    /* the innermost shown frame */
+    int64_t cursor_ns;           /* self time has been charged up to here */
+    double owed_ns;              /* the fraction of a nanosecond of overhead that is still to subtract */
+    uint32_t capacity;           /* a power of two */
     uint32_t shown_count;
     uint32_t inside_count; /* open scopes that match the `inside` filter */
     uint32_t process;
@@ -45,7 +45,7 @@ struct walker {
     bool keeps_attributes;
     bool is_cut_off; /* by an error or a stop */
     struct label_facts *labels;
-    struct thread_state *threads;
+    struct walked_thread *threads;
     uint32_t label_count;
     uint32_t thread_count;
     GHashTable *categories; /* from an interned text to 1 if it fails the filter, or 2 if it passes */
@@ -53,13 +53,28 @@ struct walker {
     GHashTable *spans;
     GHashTable *counters;
     GHashTable *locks;
+    GHashTable *flows;       /* outlives the pass */
+    bool has_unpaired_flows; /* a step or an end was read with no start known */
 };
 
 /* Whether the event passes every filter but the window. */
 bool walker_wants(struct walker *walker, const struct event *event, const struct attributes *attributes);
 
-/* When whatever the thread's process left open ends. */
+/* The end time for what the thread left open: its process's last sign of life. */
 int64_t walker_last_ns(const struct walker *walker, uint32_t thread);
+
+/* Whether an event may lack the one before it through no fault of the program's. */
+static inline bool walker_has_lost_events(const struct walker *walker)
+{
+    const uint64_t *problems = walker->model->problems;
+    return problems[PROBLEM_DROPPED_EVENTS] || problems[PROBLEM_OVERWRITTEN_EVENTS] || problems[PROBLEM_DAMAGED_BLOCKS];
+}
+
+static inline void walker_visit_other(const struct walker *walker, struct generic_event event)
+{
+    if (walker->visitor.other)
+        walker->visitor.other(walker->visitor.context, &event);
+}
 
 static inline bool window_holds(const struct walker *walker, int64_t time_ns)
 {
@@ -76,7 +91,7 @@ static inline int64_t window_clamp(const struct walker *walker, int64_t time_ns)
     return CLAMP(time_ns, walker->from_ns, walker->to_ns);
 }
 
-/* The flags of an instance that ends at `time_ns`. What became of it after the window is not the window's concern. */
+/* The flags of an instance that ends at `time_ns`. Past the window it is only clipped, however it ended. */
 static inline uint16_t window_ending(const struct walker *walker, int64_t time_ns, uint16_t flags)
 {
     return time_ns > walker->to_ns ? INSTANCE_CLIPPED | INSTANCE_RUNNING : flags;
@@ -95,7 +110,7 @@ static inline struct point walker_point(const struct walker *walker, const struc
 /* scopes.c. walk_scopes_follow_plain() takes the run of ordinary begins and ends at `event`, and returns what follows
  * it. */
 const struct event *walk_scopes_follow_plain(struct walker *walker, const struct event *event, const struct event *end);
-void walk_scopes_reach(struct walker *walker, struct thread_state *thread, int64_t time_ns, bool is_ending);
+void walk_scopes_reach(struct walker *walker, struct walked_thread *thread, int64_t time_ns, bool is_ending);
 void walk_scopes_begin(struct walker *walker, const struct event *event);
 void walk_scopes_end(struct walker *walker, uint32_t thread, uint32_t position, int64_t time_ns, uint16_t flags);
 void walk_scopes_amend(struct walker *walker, const struct event *event);
@@ -111,10 +126,10 @@ void walk_ranges_finish(struct walker *walker);
 /* spans.c. A span that walk_spans_enter() returns stays valid until walk_spans_exit(). It returns NULL for one never
  * seen. */
 void walk_spans_create(struct walker *walker, const struct event *event);
-void walk_spans_amend(struct walker *walker, struct span *span, const struct attributes *more);
-struct span *walk_spans_enter(struct walker *walker, const struct event *event);
-const struct attributes *walk_spans_attributes(const struct span *span);
-void walk_spans_exit(struct walker *walker, struct span *span, int64_t entered_ns, int64_t time_ns);
+void walk_spans_amend(struct walker *walker, struct tracked_span *span, const struct attributes *more);
+struct tracked_span *walk_spans_enter(struct walker *walker, const struct event *event);
+const struct attributes *walk_spans_attributes(const struct tracked_span *span);
+void walk_spans_exit(struct walker *walker, struct tracked_span *span, int64_t entered_ns, int64_t time_ns);
 void walk_spans_close(struct walker *walker, const struct event *event);
 void walk_spans_finish(struct walker *walker);
 
@@ -125,5 +140,10 @@ void walk_counters_finish(struct walker *walker);
 /* locks.c */
 void walk_locks_step(struct walker *walker, const struct event *event);
 void walk_locks_finish(struct walker *walker);
+
+/* flows.c */
+GHashTable *walk_flows_new(void);
+void walk_flows_follow(struct walker *walker, const struct event *event);
+void walk_flows_finish(struct walker *walker);
 
 #endif
