@@ -4,14 +4,13 @@ set(LAPSE_MAX_OPEN_SCOPES 32 CACHE STRING "The most scopes that are open at once
 
 file(GLOB sources CONFIGURE_DEPENDS src/runtime/embedded/*.c)
 lapse_sources(tier_sources runtime/embedded/${LAPSE_TIER})
-set(vocabulary site_literal)
+set(shared src/runtime/annotate/macros/literal.c)
 if(LAPSE_TIER STREQUAL heap)
-  list(APPEND vocabulary attributes cache color domain error handle lock plain range resource site_dynamic site_function
-       site_name text)
+  lapse_sources(shared runtime/annotate/macros runtime/annotate/model runtime/support)
+  list(APPEND shared src/runtime/annotate/color.c src/runtime/annotate/error.c src/format/encode.c)
 endif()
-list(TRANSFORM vocabulary REPLACE "(.+)" "src/runtime/annotate/\\1.c")
 
-add_library(lapse STATIC ${sources} ${tier_sources} ${vocabulary} src/format/block.c src/format/crc32c.c)
+add_library(lapse STATIC ${sources} ${tier_sources} ${shared} src/format/block.c src/format/crc32c.c)
 add_library(lapse::lapse ALIAS lapse)
 lapse_public_headers(lapse)
 target_compile_options(lapse PRIVATE -ffreestanding -fno-stack-protector -ffunction-sections -fdata-sections)

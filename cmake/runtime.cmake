@@ -1,7 +1,7 @@
 # What runs inside the user's program, on libc alone: the library, shared and static, and the NVTX injection library.
 find_package(Threads REQUIRED)
 
-lapse_sources(recorder_sources format runtime/os runtime/record)
+lapse_sources(recorder_sources format runtime/os runtime/record runtime/support)
 add_library(lapse_recorder OBJECT ${recorder_sources})
 
 lapse_sources(annotate_sources runtime/annotate runtime/nvtx/forward)
@@ -24,7 +24,7 @@ add_library(lapse_nvtx MODULE $<TARGET_OBJECTS:lapse_recorder> ${inject_sources}
 set_target_properties(lapse_nvtx PROPERTIES OUTPUT_NAME lapse-nvtx)
 lapse_exports(lapse_nvtx)
 target_link_options(lapse_nvtx PRIVATE LINKER:-z,nodelete LINKER:-z,now)
-target_link_libraries(lapse_nvtx PRIVATE Threads::Threads)
+target_link_libraries(lapse_nvtx PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # A parent project builds only what it links.
 if(NOT LAPSE_INSTALL AND NOT LAPSE_BUILD_TOOL)

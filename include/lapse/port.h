@@ -43,8 +43,8 @@ struct lapse_port {
     /* Required in the heap-only tier. Returns memory that is never given back, or NULL. The cache lock is held. */
     void *(*allocate)(size_t bytes);
 
-    /* Guards the heap-only tier's caches, and need not nest. Default: a spinlock, on which a context that has
-     * preempted the holder waits for ever. */
+    /* Guards the heap-only tier's calls of `allocate`, and need not nest. Default: a spinlock, on which a context that
+     * has preempted the holder waits for ever. */
     uint32_t (*cache_lock)(void);
     void (*cache_unlock)(uint32_t locked);
 };

@@ -12,9 +12,10 @@ LAYERS = {
     "format": [],
     "runtime/os": ["format"],
     "runtime/record": ["runtime/os"],
-    "runtime/annotate": ["runtime/record"],
-    "runtime/nvtx": ["runtime/annotate"],
-    "runtime/embedded": ["runtime/annotate"],
+    "runtime/support": ["runtime/record"],
+    "runtime/nvtx": ["runtime/support"],
+    "runtime/annotate": ["runtime/nvtx"],
+    "runtime/embedded": ["runtime/support"],
     "tool/read": ["format"],
     "tool/analyze": ["tool/read"],
     "tool/output": ["tool/analyze"],
@@ -39,7 +40,9 @@ def sources(folder):
 
 
 def test_every_folder_is_a_layer():
-    assert {str(path.relative_to(ROOT / "src")) for path in (ROOT / "src").glob("[rt]*/*")} | {"format"} == LAYERS.keys()
+    assert {str(path.relative_to(ROOT / "src")) for path in (ROOT / "src").glob("[rt]*/*")} | {
+        "format"
+    } == LAYERS.keys()
 
 
 @pytest.mark.parametrize("layer", LAYERS)

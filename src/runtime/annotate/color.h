@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 struct lapse_named_color {
-    char name[24]; /* in lower case */
+    char name[24]; /* in capital letters */
     uint32_t argb;
 };
 

@@ -1,70 +1,71 @@
-/* Finds out who is listening, the first time that anyone asks.
+/* Finds out who is listening: the recorder, span layers and an NVTX tool.
  *
- * That may be in a constructor, on many threads at once, or from inside the NVTX tool that is being attached. Other
- * threads wait for the answer, so that none of their events is lost. */
-#include "runtime/annotate/forward.h"
-#include "runtime/annotate/span/log.h"
-#include "runtime/annotate/span/site.h"
+ * The first annotation may come from inside the program's allocator or a signal handler, where loading a library would
+ * deadlock. So the tool is attached when this library is loaded, and an annotation that comes even earlier does not
+ * reach it. An annotation attaches the tool only if the program has set the tool's variable since. */
+#include "runtime/annotate/gate.h"
+
+#include "runtime/annotate/span/filter.h"
+#include "runtime/os/once.h"
 #include "runtime/os/thread.h"
+#include "runtime/os/thread_exit.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <time.h>
-#include <unistd.h>
+#include <lapse/layer.h>
+#include <stdatomic.h>
+#include <string.h>
 
-/* A stage is 0 at first, and the id of the process while a thread is running it. */
-enum { DONE = -1 };
+static atomic_bool is_constructed, has_begun_attaching;
 
-/* A tool that is attaching may wait for a thread of its own, which may call Lapse. That thread gives up in the end. */
-enum { NAP_NS = 1000000, MAX_NAPS = 10000 };
-
-static void run_once(atomic_int *stage, void (*run)(void *), void *argument)
-{
-    int runner = 0;
-    if (atomic_compare_exchange_strong(stage, &runner, getpid())) {
-        run(argument);
-        *stage = DONE;
-    }
-    /* In the child of a fork, the parent's thread will never finish. */
-    for (int naps = 0; *stage == getpid() && naps < MAX_NAPS; naps++)
-        nanosleep(&(struct timespec){ .tv_nsec = NAP_NS }, NULL);
-}
-
+/* The child of a fork may repeat this, and must not log each line twice. */
 static void start_own_listeners(void *unused)
 {
     (void)unused;
+    static atomic_bool has_log;
     lapse_record_resolve();
     lapse_span_filter_resolve();
-    lapse_log_resolve();
+    const char *filter = lapse_filter_setting("LAPSE_LOG");
+    if (filter && !atomic_exchange(&has_log, true))
+        lapse_layer_add_log(strcmp(filter, "1") == 0 ? NULL : filter);
 }
 
+/* A fork in the middle of this leaves the tool half initialised, so that child forwards nothing. */
 static void attach_tool(void *library)
 {
-    if (library && lapse_forward_attach(library))
+    if (!atomic_exchange(&has_begun_attaching, true) && lapse_forward_attach(library))
         __atomic_fetch_or(&lapse_gate, LAPSE_GATE_FORWARD, __ATOMIC_RELEASE);
 }
 
-static void resolve(void)
+/* Other threads wait while one attaches, so that none of their events is lost.
+ * Each loads the library itself: waiting for another thread to do so would deadlock if this one held the loader's lock.
+ */
+static void resolve_tool(void)
 {
-    static atomic_int starting, attaching;
-    int saved_errno = errno, cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    run_once(&starting, start_own_listeners, NULL);
-    /* Every thread loads the tool for itself. One that waited for another to do so could be in a constructor, holding
-     * the loader's lock. */
-    run_once(&attaching, attach_tool, lapse_forward_load());
-    /* Release, paired with the acquire below: whoever finds the gate resolved sees each listener ready. */
-    __atomic_fetch_and(&lapse_gate, ~(uint32_t)LAPSE_GATE_UNRESOLVED, __ATOMIC_RELEASE);
-    pthread_setcancelstate(cancel_state, NULL);
-    errno = saved_errno;
+    static lapse_os_once_flag attaching;
+    void *library = has_begun_attaching ? NULL : lapse_forward_load();
+    if (library || has_begun_attaching)
+        lapse_os_once(&attaching, attach_tool, library);
+}
+
+__attribute__((constructor(101))) static void construct(void)
+{
+    lapse_os_thread_exit_prepare();
+    lapse_record_resolve();
+    resolve_tool();
+    is_constructed = true;
 }
 
 uint32_t lapse_gate_resolve(void)
 {
-    static LAPSE_THREAD_LOCAL volatile bool is_resolving;
-    if (__atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & LAPSE_GATE_UNRESOLVED && !is_resolving) {
+    static lapse_os_once_flag starting;
+    static LAPSE_THREAD_LOCAL volatile bool is_resolving; /* the loader may call an allocator that is annotated */
+    if (lapse_gate_peek() & LAPSE_GATE_UNRESOLVED && !is_resolving) {
         is_resolving = true;
-        resolve();
+        lapse_os_once(&starting, start_own_listeners, NULL);
+        if (is_constructed) {
+            resolve_tool();
+            /* Release, paired with the acquire below: whoever finds the gate resolved sees each listener ready. */
+            __atomic_fetch_and(&lapse_gate, ~(uint32_t)LAPSE_GATE_UNRESOLVED, __ATOMIC_RELEASE);
+        }
         is_resolving = false;
     }
     return __atomic_load_n(&lapse_gate, __ATOMIC_ACQUIRE) & ~(uint32_t)LAPSE_GATE_UNRESOLVED;

@@ -105,9 +105,9 @@ void lapse_buffer_put_text(const char *text, size_t bytes)
     lapse_buffer_put_bytes(text, bytes);
 }
 
-void lapse_buffer_put_code(enum lapse_record_kind code)
+void lapse_buffer_put_code(enum lapse_record_kind kind)
 {
-    state->at = lapse_put_code(state->at, code);
+    state->at = lapse_put_code(state->at, kind);
 }
 
 static uint8_t *end_of(struct lapse_block *block)

@@ -2,26 +2,10 @@
 #include "runtime/embedded/buffer.h"
 #include "runtime/embedded/lane.h"
 
-/* A label entry, less its texts. */
+/* The most that a label entry takes, apart from its texts. */
 enum { LABEL_BYTES = 4 + 4 + 2 + 2 + 5 + 1 };
 
 static struct lapse_embedded *const state = &lapse_embedded;
-
-/* The longest start of a text within `most_bytes` that ends between UTF-8 characters. */
-static size_t cut(const char *text, size_t bytes, size_t most_bytes)
-{
-    if (bytes <= most_bytes)
-        return bytes;
-    state->mistakes |= 1U << LAPSE_MISTAKE_CUT_TO_LIMIT;
-    while (most_bytes && (text[most_bytes] & 0xC0) == 0x80)
-        most_bytes--;
-    return most_bytes;
-}
-
-size_t lapse_embedded_fit(const char *text, size_t bytes)
-{
-    return cut(text, bytes, LAPSE_TEXT_BYTES);
-}
 
 lapse_label lapse_embedded_label(uint32_t domain, const char *name, size_t name_bytes, const char *file, uint32_t line,
                                  uint32_t level)
@@ -59,29 +43,31 @@ lapse_label lapse_record_label(uint32_t domain, const char *name, size_t name_by
                                uint32_t level) __attribute__((alias("lapse_embedded_label")));
 #endif
 
-bool lapse_embedded_event(enum lapse_record_kind code, lapse_label label, const struct lapse_event *note)
+bool lapse_embedded_enter_event(lapse_label label)
 {
     if (!lapse_recording_is_enabled() || !lapse_embedded_enter(1))
         return false;
-    if (label) {
-        lapse_lane_record(code, note, label, NULL);
+    if (label)
         return true;
-    }
     state->dropped++;
     lapse_embedded_leave();
     return false;
 }
 
-void lapse_record_mark(const struct lapse_event *note)
+void lapse_record_mark(const struct lapse_event *event)
 {
-    if (lapse_embedded_event(LAPSE_RECORD_MARK, note->label, note))
+    if (lapse_embedded_enter_event(event->label)) {
+        lapse_lane_record(LAPSE_RECORD_MARK, event, event->label, NULL);
         lapse_embedded_leave();
+    }
 }
 
-__attribute__((noinline)) static void count(lapse_label label, enum lapse_record_kind code, double amount)
+/* A set and an add have the same layout. */
+LAPSE_NOINLINE static void count(lapse_label label, enum lapse_record_kind kind, double amount)
 {
-    if (lapse_embedded_event(code, label, NULL)) {
-        lapse_buffer_put_bytes(&amount, sizeof amount);
+    if (lapse_embedded_enter_event(label)) {
+        lapse_lane_record(kind, NULL, label, NULL);
+        LAPSE_BUFFER_PUT_REST(LAPSE_RECORD_SET, lapse_wire_real(amount));
         lapse_embedded_leave();
     }
 }
@@ -103,7 +89,7 @@ void lapse_record_thread_name(uint64_t kernel_id, const char *name, size_t name_
     unsigned index = kernel_id ? lapse_embedded_context((uint32_t)kernel_id) : state->context;
     if (index < LAPSE_MAX_CONTEXTS) {
         struct lapse_context *context = &state->contexts[index];
-        context->name_bytes = (uint8_t)cut(name, name_bytes, sizeof context->name);
+        context->name_bytes = (uint8_t)lapse_embedded_cut(name, name_bytes, sizeof context->name);
         lapse_put_bytes((uint8_t *)context->name, name, context->name_bytes);
         lapse_lane_rename(index);
     }

@@ -8,12 +8,16 @@
 void lapse_lane_open_block(size_t room_bytes);
 
 /* Sends the current block and starts the next. */
-void lapse_lane_turn(size_t room_bytes);
+void lapse_lane_next_block(size_t room_bytes);
 
-/* Writes the attributes of `note`, which may be NULL, then a record at the present time, up to its first value. Its
- * other values may follow. If the record opens `scope`, that learns its time and attributes. */
-void lapse_lane_record(enum lapse_record_kind code, const struct lapse_event *note, uint32_t value,
+/* Writes the attributes of `event`, which may be NULL, then a timed record of a coded kind, up to its first value,
+ * which is unsigned. If the record opens `scope`, its time and attributes are stored there. */
+void lapse_lane_record(enum lapse_record_kind kind, const struct lapse_event *event, uint32_t value,
                        struct lapse_open_scope *scope);
+
+/* For the heap-only tier: writes just the attributes, and returns the `dt` of the record that the caller writes next.
+ */
+uint64_t lapse_lane_prepare(enum lapse_record_kind kind, const struct lapse_event *event);
 
 /* Gives the context's name again, as it has changed. */
 void lapse_lane_rename(unsigned context);
@@ -21,9 +25,9 @@ void lapse_lane_rename(unsigned context);
 /* The attributes other than the name, which only the heap-only tier has. Returns the most bytes that they take, which
  * is within `room_bytes`, and writes them if asked. */
 #ifdef LAPSE_TIER_HEAP
-size_t lapse_lane_attributes(const struct lapse_event *note, size_t room_bytes, bool write);
+size_t lapse_lane_attributes(const struct lapse_event *event, size_t room_bytes, bool write);
 #else
-#define lapse_lane_attributes(note, room_bytes, write) ((void)(room_bytes), (size_t)0)
+#define lapse_lane_attributes(event, room_bytes, write) ((void)(room_bytes), (size_t)0)
 #endif
 
 #endif

@@ -5,7 +5,6 @@
 enum { DEFAULT_BLOCK_BYTES = 512, MIN_BLOCK_BYTES = 256, MAX_BLOCK_BYTES = 16384 };
 
 uint32_t lapse_gate;
-struct lapse_embedded lapse_embedded;
 
 static struct lapse_embedded *const state = &lapse_embedded;
 
@@ -27,13 +26,6 @@ static uint32_t critical_enter(void)
 static void critical_leave(uint32_t entered)
 {
     state->port.critical_leave(entered);
-}
-
-void lapse_embedded_read_clock(void)
-{
-    /* The low bits of `now_ticks` are the last reading. */
-    uint64_t reading = state->port.ticks();
-    state->now_ticks += (reading - state->now_ticks) & state->tick_mask;
 }
 
 unsigned lapse_embedded_context(uint32_t id)
@@ -77,7 +69,7 @@ void lapse_embedded_leave(void)
     for (uint32_t kind = 0; state->mistakes; kind++, state->mistakes >>= 1) {
         if (state->mistakes & 1) {
             lapse_lane_record(LAPSE_RECORD_MISTAKE, NULL, kind, NULL);
-            lapse_buffer_put_word(1);
+            LAPSE_BUFFER_PUT_REST(LAPSE_RECORD_MISTAKE, lapse_wire_number(1));
         }
     }
     lapse_buffer_commit();
@@ -153,7 +145,7 @@ void lapse_port_flush(void)
     if (!enter(0, true))
         return;
     if (state->port.write && state->has_new_events)
-        lapse_lane_turn(0);
+        lapse_lane_next_block(0);
     lapse_embedded_leave();
 }
 

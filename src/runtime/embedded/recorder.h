@@ -49,7 +49,7 @@ struct lapse_open_scope {
 
 struct lapse_embedded {
     bool is_running;
-    bool is_busy;          /* so an event that comes now has interrupted the recorder, or is from the port itself */
+    bool is_busy;          /* an event that comes while this is set is from the port, or interrupted Lapse */
     bool has_new_names;    /* `definitions` has grown since it was sent */
     bool has_new_events;   /* `events` holds more than its checkpoint */
     unsigned context;      /* the caller's index in `contexts` */
@@ -92,23 +92,30 @@ void lapse_embedded_read_clock(void);
 /* The index of the context that has this id, or LAPSE_MAX_CONTEXTS if there is no room for it. */
 unsigned lapse_embedded_context(uint32_t id);
 
-/* Shortens a text to LAPSE_TEXT_BYTES, and notes the mistake. */
-size_t lapse_embedded_fit(const char *text, size_t bytes);
+/* The length of the longest start of a text that is within `most_bytes` and ends between UTF-8 characters. Cutting
+ * counts as a mistake. */
+size_t lapse_embedded_cut(const char *text, size_t bytes, size_t most_bytes);
+#define lapse_embedded_fit(text, bytes) lapse_embedded_cut(text, bytes, LAPSE_TEXT_BYTES)
 
 /* Defines a label, with no check for one like it. Returns 0 if there is no room. Takes the critical section. */
 lapse_label lapse_embedded_label(uint32_t domain, const char *name, size_t name_bytes, const char *file, uint32_t line,
                                  uint32_t level);
 
-/* These take the critical section, and `note` may be NULL in all of them. */
+/* These take the critical section, and `event` may be NULL in all of them. */
 
 /* Begins a scope under `key`. If that is not recorded, its end is matched all the same, unless this returns false. */
-bool lapse_embedded_begin(uint32_t key, lapse_label label, const struct lapse_event *note);
-uint64_t lapse_embedded_begin_token(lapse_label label, const struct lapse_event *note);
+bool lapse_embedded_begin(uint32_t key, lapse_label label, const struct lapse_event *event);
+uint64_t lapse_embedded_begin_token(lapse_label label, const struct lapse_event *event);
 
 /* Ends the context's innermost scope with `key`. Returns 0, or -1 if there is none. */
 int lapse_embedded_end(uint32_t key);
 
-/* Writes the start of an event, up to its label. If this returns true, write the other values and leave. */
-bool lapse_embedded_event(enum lapse_record_kind code, lapse_label label, const struct lapse_event *note);
+/* Takes the critical section, and returns true, if an event with this label is to be written now. */
+bool lapse_embedded_enter_event(lapse_label label);
+
+#ifdef LAPSE_TIER_HEAP
+/* Adds an entry to the definitions, inside the critical section. Returns false if there is no room. */
+bool lapse_embedded_define(enum lapse_entry_type type, const struct lapse_wire_value *values, size_t count);
+#endif
 
 #endif

@@ -8,7 +8,7 @@ static bool is_token(uint32_t key)
     return key % LAPSE_KEY_KINDS == LAPSE_BY_TOKEN;
 }
 
-bool lapse_embedded_begin(uint32_t key, lapse_label label, const struct lapse_event *note)
+bool lapse_embedded_begin(uint32_t key, lapse_label label, const struct lapse_event *event)
 {
     bool is_wanted = lapse_recording_is_enabled();
     if (!lapse_embedded_enter(is_wanted))
@@ -20,7 +20,7 @@ bool lapse_embedded_begin(uint32_t key, lapse_label label, const struct lapse_ev
     if (has_room) {
         struct lapse_open_scope *scope = &state->scopes[state->scope_count];
         if (label)
-            lapse_lane_record(LAPSE_RECORD_BEGIN, note, label, scope);
+            lapse_lane_record(LAPSE_RECORD_BEGIN, event, label, scope);
         scope->key = key;
         scope->label = label;
         scope->context = (uint8_t)state->context;
@@ -77,12 +77,12 @@ int lapse_embedded_end(uint32_t key)
     return closed ? 0 : -1;
 }
 
-uint64_t lapse_embedded_begin_token(lapse_label label, const struct lapse_event *note)
+uint64_t lapse_embedded_begin_token(lapse_label label, const struct lapse_event *event)
 {
     /* Contexts that race here may share a number, which is harmless: each sees only its own scopes. */
     uint32_t serial = __atomic_load_n(&state->serial, __ATOMIC_RELAXED) + LAPSE_KEY_KINDS;
     __atomic_store_n(&state->serial, serial, __ATOMIC_RELAXED);
-    return lapse_embedded_begin(serial + LAPSE_BY_TOKEN, label, note) ? serial + LAPSE_BY_TOKEN : 0;
+    return lapse_embedded_begin(serial + LAPSE_BY_TOKEN, label, event) ? serial + LAPSE_BY_TOKEN : 0;
 }
 
 uint64_t lapse_record_scope_begin(lapse_label label)

@@ -70,7 +70,7 @@ static bool lock_resolved(struct lapse_os_shield *shield)
 }
 
 /* Run at load too, before the program can change its directory, its user or its descriptors. */
-__attribute__((constructor(101))) void lapse_record_resolve(void)
+void lapse_record_resolve(void)
 {
     struct lapse_os_shield shield;
     if (lock_resolved(&shield))

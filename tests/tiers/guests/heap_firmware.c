@@ -7,6 +7,7 @@
 enum { TRANSFERS = 50 };
 
 static lapse_range in_flight;
+static lapse_flow flow;
 static volatile bool is_in_flight;
 
 /* Looks its names up each time, so that it meets the main loop in the caches. */
@@ -17,6 +18,7 @@ static void finish_transfer(void)
     lapse_domain *driver = lapse_domain_create("driver");
     LAPSE_MARK(driver, .string = lapse_string_register(driver, "done"),
                .category = lapse_category_register(driver, "interrupts"));
+    lapse_flow_step(flow);
     lapse_range_end(in_flight);
     lapse_domain_destroy(driver);
     is_in_flight = false;
@@ -29,10 +31,12 @@ static void transfer(lapse_domain *driver, lapse_lock bus, int number)
     lapse_lock_acquire_success(bus);
     in_flight =
         LAPSE_RANGE_START(driver, .message = "in flight", .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(0.5F));
+    flow = lapse_flow_start(driver, "request");
     __atomic_signal_fence(__ATOMIC_RELEASE);
     is_in_flight = true;
     while (is_in_flight)
         board_sleep();
+    lapse_flow_end(flow);
     lapse_lock_releasing(bus);
     TRACE_SCOPE_DYNAMIC(number % 2 ? "odd" : "even");
 }

@@ -1,8 +1,7 @@
 /* Each field owns one piece of memory: its key, and after that its string if it has one, both terminated. */
 #include "runtime/annotate/span/field_set.h"
 
-#include "runtime/annotate/pool.h"
-#include "runtime/annotate/text.h"
+#include "runtime/annotate/span/thread.h"
 
 #include <string.h>
 
@@ -10,7 +9,7 @@ enum { FIRST_CAPACITY = 4 };
 
 static void free_strings(const struct lapse_field *field)
 {
-    lapse_pool_free((char *)field->key, strlen(field->key) + 1 + field->value.string_bytes + 1);
+    lapse_span_free((char *)field->key, strlen(field->key) + 1 + field->value.string_bytes + 1);
 }
 
 static bool copy_field(struct lapse_field *copy, const struct lapse_field *field)
@@ -19,7 +18,7 @@ static bool copy_field(struct lapse_field *copy, const struct lapse_field *field
     size_t key_bytes = strlen(field->key) + 1, text_bytes = is_text ? lapse_value_text_bytes(&field->value) : 0;
     if (text_bytes > LAPSE_MAX_TEXT_BYTES)
         text_bytes = LAPSE_MAX_TEXT_BYTES;
-    char *strings = lapse_pool_allocate(key_bytes + text_bytes + 1);
+    char *strings = lapse_span_allocate(key_bytes + text_bytes + 1);
     if (!strings)
         return false;
     *copy = (struct lapse_field){ memcpy(strings, field->key, key_bytes), field->value };
@@ -32,19 +31,19 @@ static bool copy_field(struct lapse_field *copy, const struct lapse_field *field
 static bool grow(struct lapse_field_set *set)
 {
     size_t capacity = set->capacity ? 2 * set->capacity : FIRST_CAPACITY;
-    struct lapse_field *fields = capacity <= LAPSE_MAX_FIELDS ? lapse_pool_allocate(capacity * sizeof *fields) : NULL;
+    struct lapse_field *fields = capacity <= LAPSE_MAX_FIELDS ? lapse_span_allocate(capacity * sizeof *fields) : NULL;
     if (!fields)
         return false;
     if (set->count)
         memcpy(fields, set->fields, set->count * sizeof *fields);
-    lapse_pool_free(set->fields, set->capacity * sizeof *fields);
+    lapse_span_free(set->fields, set->capacity * sizeof *fields);
     *set = (struct lapse_field_set){ fields, set->count, capacity };
     return true;
 }
 
 void lapse_field_set_put(struct lapse_field_set *set, const struct lapse_field *field)
 {
-    if (!lapse_field_is_sound(field))
+    if (!lapse_field_is_valid(field))
         return;
     size_t index = 0;
     while (index < set->count && strcmp(set->fields[index].key, field->key) != 0)
@@ -63,6 +62,6 @@ void lapse_field_set_free(struct lapse_field_set *set)
 {
     for (size_t i = 0; i < set->count; i++)
         free_strings(&set->fields[i]);
-    lapse_pool_free(set->fields, set->capacity * sizeof *set->fields);
+    lapse_span_free(set->fields, set->capacity * sizeof *set->fields);
     *set = (struct lapse_field_set){ 0 };
 }

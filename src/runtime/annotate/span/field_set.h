@@ -2,7 +2,7 @@
 #ifndef LAPSE_ANNOTATE_SPAN_FIELD_SET_H
 #define LAPSE_ANNOTATE_SPAN_FIELD_SET_H
 
-#include <lapse/base.h>
+#include "runtime/support/text.h"
 
 /* All zero is empty. The caller keeps other threads out. */
 struct lapse_field_set {
@@ -10,13 +10,8 @@ struct lapse_field_set {
     size_t count, capacity;
 };
 
-/* Adds the field, or replaces the one with its key. It is left out if it is unsound, or if there is no room. */
+/* Adds the field, or replaces the one with its key. It is left out if it is invalid, or if there is no room. */
 void lapse_field_set_put(struct lapse_field_set *set, const struct lapse_field *field);
 void lapse_field_set_free(struct lapse_field_set *set);
-
-static inline bool lapse_field_is_sound(const struct lapse_field *field)
-{
-    return field->key && field->value.type != LAPSE_TYPE_NONE && field->value.type <= LAPSE_TYPE_STRING;
-}
 
 #endif

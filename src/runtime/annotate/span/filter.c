@@ -9,27 +9,27 @@
 
 enum { NO_LEVEL = 0, OFF = LAPSE_LEVEL_ERROR + 1 };
 
-struct word {
+struct filter_word {
     const char *start;
     size_t bytes;
 };
 
 struct rule {
-    struct word target; /* empty for all targets */
-    uint32_t level;     /* the least that passes */
+    struct filter_word target; /* empty for all targets */
+    uint32_t level;            /* the least that passes */
 };
 
-static struct word trimmed(const char *start, const char *end)
+static struct filter_word trimmed(const char *start, const char *end)
 {
     while (start < end && strchr(" \t\r\n", *start))
         start++;
     while (end > start && strchr(" \t\r\n", end[-1]))
         end--;
-    return (struct word){ start, (size_t)(end - start) };
+    return (struct filter_word){ start, (size_t)(end - start) };
 }
 
 /* Not strncasecmp(), since in a Turkish locale "INFO" would not be "info". */
-static bool spells(struct word word, const char *lower)
+static bool spells(struct filter_word word, const char *lower)
 {
     size_t i = 0;
     while (i < word.bytes && lower[i] && (word.start[i] | 0x20) == lower[i])
@@ -37,7 +37,7 @@ static bool spells(struct word word, const char *lower)
     return i == word.bytes && !lower[i];
 }
 
-static uint32_t level_of(struct word word)
+static uint32_t level_of(struct filter_word word)
 {
     static const char *const names[] = { "trace", "debug", "info", "warn", "error", "off" };
     for (uint32_t level = LAPSE_LEVEL_TRACE; level <= OFF; level++) {
@@ -56,7 +56,7 @@ static bool next_rule(const char **cursor, struct rule *rule)
     const char *start = *cursor, *end = start + strcspn(start, ","),
                *equals = memchr(start, '=', (size_t)(end - start));
     *cursor = end;
-    struct word first = trimmed(start, equals ? equals : end);
+    struct filter_word first = trimmed(start, equals ? equals : end);
     if (equals)
         *rule = (struct rule){ first, level_of(trimmed(equals + 1, end)) };
     else if (level_of(first))
@@ -76,7 +76,7 @@ bool lapse_filter_is_valid(const char *filter)
 }
 
 /* strchr() finds the terminator too, which is the match of the whole target. */
-static bool covers(struct word prefix, const char *target)
+static bool covers(struct filter_word prefix, const char *target)
 {
     return !prefix.bytes || (!strncmp(target, prefix.start, prefix.bytes) && strchr(".:/", target[prefix.bytes]));
 }
@@ -112,4 +112,17 @@ const char *lapse_filter_setting(const char *variable)
     }
     lapse_os_shield_lower(&shield);
     return filter;
+}
+
+static const char *_Atomic process_filter;
+
+void lapse_span_filter_resolve(void)
+{
+    const char *filter = lapse_filter_setting("LAPSE_FILTER");
+    process_filter = filter ? lapse_filter_keep(filter) : NULL;
+}
+
+bool lapse_span_filter_accepts(const char *target, uint32_t level)
+{
+    return lapse_filter_accepts(process_filter, target, level);
 }

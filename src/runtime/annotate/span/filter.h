@@ -16,4 +16,8 @@ const char *lapse_filter_keep(const char *filter);
 /* The filter in that environment variable, or NULL. One that is not valid is reported, and comes back as "". */
 const char *lapse_filter_setting(const char *variable);
 
+/* Reads LAPSE_FILTER, the filter of the whole process. Call it before the first call of the second. */
+void lapse_span_filter_resolve(void);
+bool lapse_span_filter_accepts(const char *target, uint32_t level);
+
 #endif

@@ -83,50 +83,50 @@ static void *storage_on(const struct lapse_live_span *span, const struct layer *
 }
 
 /* A turn that a layer has seen keeps its span alive. */
-static const struct lapse_live_span *parent_for(const struct lapse_annotator *thread, uint32_t bit,
-                                                const struct lapse_news *news)
+static const struct lapse_live_span *parent_for(const struct lapse_span_thread *thread, uint32_t bit,
+                                                const struct lapse_layer_message *message)
 {
-    if (!news->inherits_parent)
-        return news->parent && news->parent->listeners & bit ? news->parent : NULL;
+    if (!message->inherits_parent)
+        return message->parent && message->parent->listeners & bit ? message->parent : NULL;
     const struct lapse_turn *turns = thread->turns.items;
     for (size_t i = thread->is_busy ? 0 : thread->turns.count; i-- > 0;) {
         if (turns[i].listeners & bit)
-            return lapse_span_behind(turns[i].span);
+            return lapse_span_of(turns[i].span);
     }
     return NULL;
 }
 
-static void tell(struct lapse_annotator *thread, uint32_t bit, const struct lapse_news *news)
+static void notify(struct lapse_span_thread *thread, uint32_t bit, const struct lapse_layer_message *message)
 {
     const struct layer *layer = lowest_layer(bit);
-    const struct lapse_live_span *span = news->span, *parent = parent_for(thread, bit, news);
+    const struct lapse_live_span *span = message->span, *parent = parent_for(thread, bit, message);
     struct lapse_layer_call call = {
         .context = layer->context,
-        .target = news->site->domain->id ? news->site->domain->cached.name : "",
-        .name = lapse_record_label_name(news->site->label),
-        .file = news->site->file,
-        .line = news->site->line,
-        .level = news->site->level,
+        .target = message->site->domain->id ? message->site->domain->node.name : "",
+        .name = lapse_record_label_name(message->site->label),
+        .file = message->site->file,
+        .line = message->site->line,
+        .level = message->site->level,
         .span = span ? span->extension->handle : NULL,
         .id = span ? span->id : 0,
         .storage = span ? storage_on(span, layer) : NULL,
         .parent_id = parent ? parent->id : 0,
         .parent_storage = parent ? storage_on(parent, layer) : NULL,
-        .fields = news->fields,
-        .field_count = news->field_count,
+        .fields = message->fields,
+        .field_count = message->field_count,
     };
     uint32_t running = thread->running_layers;
     thread->running_layers |= bit;
-    layer->hooks[news->hook](&call);
+    layer->hooks[message->hook](&call);
     thread->running_layers = running;
 }
 
-void lapse_layers_tell(struct lapse_annotator *thread, uint32_t layers, const struct lapse_news *news)
+void lapse_layers_notify(struct lapse_span_thread *thread, uint32_t layers, const struct lapse_layer_message *message)
 {
     int saved_errno = errno;
     for (layers &= LAPSE_GATE_LAYERS; layers; layers &= layers - 1) {
-        if (lowest_layer(layers)->hooks[news->hook])
-            tell(thread, lowest_bit(layers), news);
+        if (lowest_layer(layers)->hooks[message->hook])
+            notify(thread, lowest_bit(layers), message);
     }
     errno = saved_errno;
 }

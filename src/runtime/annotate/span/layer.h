@@ -13,10 +13,10 @@ enum lapse_hook {
     LAPSE_HOOK_EVENT,
 };
 
-/* Something that has happened, for layers to hear of. */
-struct lapse_news {
+/* What has happened to a span or at an event, to be passed to each layer that wants it. */
+struct lapse_layer_message {
     enum lapse_hook hook;
-    const struct lapse_known_site *site;
+    const struct lapse_span_metadata *site;
     const struct lapse_live_span *span;   /* NULL for an event */
     const struct lapse_live_span *parent; /* a given one, or NULL */
     bool inherits_parent;                 /* the parent is whatever the thread has entered */
@@ -30,6 +30,6 @@ uint32_t lapse_layers_accepting(uint32_t layers, const char *target, uint32_t le
 size_t lapse_layers_storage_bytes(uint32_t layers);
 
 /* Runs their callbacks, and keeps errno. */
-void lapse_layers_tell(struct lapse_annotator *thread, uint32_t layers, const struct lapse_news *news);
+void lapse_layers_notify(struct lapse_span_thread *thread, uint32_t layers, const struct lapse_layer_message *message);
 
 #endif

@@ -4,22 +4,17 @@
  *
  * That is the time in UTC, the level, the thread, the spans, the target, and what happened. A line is one write of at
  * most PIPE_BUF bytes, so the lines of threads and processes never mix. */
-#include "runtime/annotate/span/log.h"
-
+#include "runtime/os/log.h"
 #include "runtime/annotate/span/field_set.h"
-#include "runtime/annotate/span/filter.h"
-#include "runtime/annotate/text.h"
+#include "runtime/os/clock.h"
 #include "runtime/os/thread.h"
+#include "runtime/support/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <lapse/layer.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { LINE_BYTES = 4096, ANCESTRY_BYTES = 320, SECONDS_A_DAY = 86400 };
 
@@ -32,59 +27,40 @@ struct logged_span {
     char ancestry[ANCESTRY_BYTES]; /* the spans above it when it was created, each followed by a colon */
 };
 
-struct line {
-    size_t bytes;
-    bool is_cut;
-    char text[LINE_BYTES];
-};
-
-static void put_bytes(struct line *line, const char *bytes, size_t count)
-{
-    size_t room = LINE_BYTES - sizeof ellipsis - line->bytes;
-    line->is_cut |= count > room;
-    memcpy(line->text + line->bytes, bytes, count > room ? room : count);
-    line->bytes += count > room ? room : count;
-}
-
-static void put(struct line *line, const char *text)
-{
-    put_bytes(line, text, strlen(text));
-}
-
-__attribute__((format(printf, 2, 3))) static void put_format(struct line *line, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static void put_format(struct lapse_builder *line, const char *format, ...)
 {
     char text[64];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    put(line, text);
+    lapse_builder_puts(line, text);
 }
 
 /* The program's text can neither start a line nor steer the terminal. C2 80 to C2 9F are the C1 controls. */
-static void put_escaped(struct line *line, const char *text, size_t bytes, bool is_quoted)
+static void put_escaped(struct lapse_builder *line, const char *text, size_t bytes, bool is_quoted)
 {
     for (size_t i = 0; i < bytes && !line->is_cut; i++) {
         uint8_t byte = (uint8_t)text[i];
         if (byte == 0xC2 && i + 1 < bytes && ((uint8_t)text[i + 1] & 0xE0) == 0x80)
             put_format(line, "\\u%04x", (uint8_t)text[++i]);
         else if (byte == '\n')
-            put(line, "\\n");
+            lapse_builder_puts(line, "\\n");
         else if (byte < ' ' || byte == 0x7F)
             put_format(line, "\\x%02x", byte);
         else if (is_quoted && (byte == '"' || byte == '\\'))
             put_format(line, "\\%c", byte);
         else
-            put_bytes(line, &text[i], 1);
+            lapse_builder_append(line, &text[i], 1);
     }
 }
 
-static void put_name(struct line *line, const char *name)
+static void put_name(struct lapse_builder *line, const char *name)
 {
     put_escaped(line, name, strlen(name), false);
 }
 
-static void put_value(struct line *line, const struct lapse_value *value)
+static void put_value(struct lapse_builder *line, const struct lapse_value *value)
 {
     switch (value->type) {
     case LAPSE_TYPE_I64:
@@ -100,79 +76,66 @@ static void put_value(struct line *line, const struct lapse_value *value)
         put_format(line, "%.*g", value->type == LAPSE_TYPE_F64 ? 15 : 7, value->as.f64);
         break;
     case LAPSE_TYPE_BOOL:
-        put(line, value->as.u64 ? "true" : "false");
+        lapse_builder_puts(line, value->as.u64 ? "true" : "false");
         break;
     default:
-        put(line, "\"");
+        lapse_builder_puts(line, "\"");
         put_escaped(line, value->as.string, lapse_value_text_bytes(value), true);
-        put(line, "\"");
+        lapse_builder_puts(line, "\"");
     }
 }
 
-static void put_fields(struct line *line, const char *opening, const struct lapse_field *fields, size_t count)
+static void put_fields(struct lapse_builder *line, const char *opening, const struct lapse_field *fields, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!lapse_field_is_sound(&fields[i]))
+        if (!lapse_field_is_valid(&fields[i]))
             continue;
-        put(line, opening);
+        lapse_builder_puts(line, opening);
         opening = " ";
         put_name(line, fields[i].key);
-        put(line, "=");
+        lapse_builder_puts(line, "=");
         put_value(line, &fields[i].value);
     }
 }
 
-static void put_span(struct line *line, struct logged_span *span)
+static void put_span(struct lapse_builder *line, struct logged_span *span)
 {
-    put(line, span->ancestry);
+    lapse_builder_puts(line, span->ancestry);
     put_name(line, span->name);
     lapse_os_lock(&span->lock);
     put_fields(line, "{", span->fields.fields, span->fields.count);
-    put(line, span->fields.count ? "}:" : ":");
+    lapse_builder_puts(line, span->fields.count ? "}:" : ":");
     lapse_os_unlock(&span->lock);
-}
-
-/* write() would be a cancellation point. */
-static void write_all(const char *bytes, size_t count)
-{
-    while (count) {
-        long written = syscall(SYS_write, STDERR_FILENO, bytes, count);
-        if (written <= 0 && !(written < 0 && errno == EINTR))
-            return;
-        bytes += written > 0 ? written : 0;
-        count -= written > 0 ? (size_t)written : 0;
-    }
 }
 
 static void write_line(const struct lapse_layer_call *call, struct logged_span *span, const char *what,
                        size_t field_count)
 {
     static const char *const levels[] = { "TRACE", "DEBUG", "INFO", "WARN", "ERROR" };
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int seconds = (int)(now.tv_sec % SECONDS_A_DAY);
-    struct line line;
-    line.bytes = 0;
-    line.is_cut = false;
+    uint64_t now_us = lapse_os_sample().wall_ns / 1000;
+    int seconds = (int)(now_us / 1000000 % SECONDS_A_DAY);
+    char text[LINE_BYTES];
+    struct lapse_builder line = { .text = text, .capacity = sizeof text - sizeof ellipsis };
     put_format(&line, "%02d:%02d:%02d.%06dZ %5s %" PRIu32 " ", seconds / 3600, seconds / 60 % 60, seconds % 60,
-               (int)(now.tv_nsec / 1000), levels[call->level - LAPSE_LEVEL_TRACE], lapse_os_thread_id());
+               (int)(now_us % 1000000), levels[call->level - LAPSE_LEVEL_TRACE], lapse_os_thread_id());
     if (span) {
         put_span(&line, span);
-        put(&line, " ");
+        lapse_builder_puts(&line, " ");
     }
     put_name(&line, call->target);
-    put(&line, *call->target ? ": " : "");
+    lapse_builder_puts(&line, *call->target ? ": " : "");
     put_name(&line, what);
     put_fields(&line, " ", call->fields, field_count);
-    const char *ending = line.is_cut ? "...\n" : "\n";
-    memcpy(line.text + line.bytes, ending, strlen(ending));
-    write_all(line.text, line.bytes + strlen(ending));
+    line.capacity = sizeof text;
+    lapse_builder_puts(&line, line.is_cut ? "...\n" : "\n");
+    lapse_os_log(text, line.bytes);
 }
 
 /* Keeps the innermost spans when there is no room for all. */
-__attribute__((noinline)) static void inherit(struct logged_span *span, struct logged_span *parent)
+LAPSE_NOINLINE static void inherit(struct logged_span *span, struct logged_span *parent)
 {
-    struct line line = { 0 };
+    char text[LINE_BYTES];
+    struct lapse_builder line = { .text = text, .capacity = sizeof text };
     put_span(&line, parent);
     size_t start = line.bytes < ANCESTRY_BYTES ? 0 : line.bytes - (ANCESTRY_BYTES - sizeof ellipsis);
     while (start < line.bytes && ((uint8_t)line.text[start] & 0xC0) == 0x80)
@@ -217,11 +180,4 @@ int lapse_layer_add_log(const char *filter)
         LAPSE_LAYER(.filter = filter, .storage_bytes = sizeof(struct logged_span), .on_new = on_new,
                     .on_record = on_record, .on_close = on_close, .on_event = on_event);
     return lapse_layer_add(&layer);
-}
-
-void lapse_log_resolve(void)
-{
-    const char *filter = lapse_filter_setting("LAPSE_LOG");
-    if (filter)
-        lapse_layer_add_log(strcmp(filter, "1") == 0 ? NULL : filter);
 }

@@ -1,29 +1,29 @@
 #include "runtime/annotate/span/nvtx.h"
 
 #include "runtime/annotate/span/style.h"
-#include "runtime/annotate/text.h"
 #include "runtime/os/thread.h"
+#include "runtime/support/scratch.h"
 
 #include <errno.h>
 #include <string.h>
 
-static void take(struct lapse_nvtx_span *span, struct lapse_known_site *site, const struct lapse_field *field)
+static void take(struct lapse_nvtx_span *span, struct lapse_span_metadata *site, const struct lapse_field *field)
 {
-    if (!lapse_field_is_sound(field) || lapse_style_take(&span->style, site, field))
+    if (!lapse_field_is_valid(field) || lapse_style_take(&span->style, site, field))
         return;
     if (field->value.type != LAPSE_TYPE_STRING && !strcmp(field->key, "payload"))
-        span->style.note.payload = field->value;
+        span->style.event.payload = field->value;
     else
         lapse_field_set_put(&span->other_fields, field);
 }
 
-static struct lapse_annotation annotate(const struct lapse_nvtx_span *span, const struct lapse_known_site *site)
+static struct lapse_annotation annotate(const struct lapse_nvtx_span *span, const struct lapse_span_metadata *site)
 {
     struct lapse_annotation annotation = span->style;
     annotation.domain = site->domain;
-    annotation.note.label = site->label;
-    annotation.note.fields = span->other_fields.fields;
-    annotation.note.field_count = span->other_fields.count;
+    annotation.event.label = site->label;
+    annotation.event.fields = span->other_fields.fields;
+    annotation.event.field_count = span->other_fields.count;
     return annotation;
 }
 
@@ -41,7 +41,7 @@ static void unlock(struct lapse_nvtx_span *span, int saved_errno)
     errno = saved_errno;
 }
 
-void lapse_nvtx_record(struct lapse_nvtx_span *span, struct lapse_known_site *site, const struct lapse_field *fields,
+void lapse_nvtx_record(struct lapse_nvtx_span *span, struct lapse_span_metadata *site, const struct lapse_field *fields,
                        size_t count)
 {
     int saved_errno = lock(span);
@@ -50,7 +50,7 @@ void lapse_nvtx_record(struct lapse_nvtx_span *span, struct lapse_known_site *si
     unlock(span, saved_errno);
 }
 
-struct lapse_tool_handle lapse_nvtx_enter(struct lapse_nvtx_span *span, const struct lapse_known_site *site)
+struct lapse_tool_handle lapse_nvtx_enter(struct lapse_nvtx_span *span, const struct lapse_span_metadata *site)
 {
     int saved_errno = lock(span);
     struct lapse_annotation annotation = annotate(span, site);
@@ -59,10 +59,11 @@ struct lapse_tool_handle lapse_nvtx_enter(struct lapse_nvtx_span *span, const st
     return turn;
 }
 
-void lapse_nvtx_exit(struct lapse_nvtx_span *span, const struct lapse_known_site *site, struct lapse_tool_handle turn)
+void lapse_nvtx_exit(struct lapse_nvtx_span *span, const struct lapse_span_metadata *site,
+                     struct lapse_tool_handle turn)
 {
     int saved_errno = lock(span);
-    size_t left_out = span->style.note.payload.type ? span->other_fields.count : 0;
+    size_t left_out = span->style.event.payload.type ? span->other_fields.count : 0;
     lapse_forward_range_end(site->domain, turn, span->other_fields.fields, left_out);
     unlock(span, saved_errno);
 }
@@ -78,18 +79,18 @@ static bool is_message(const struct lapse_field *field)
            !strcmp(field->key, "message");
 }
 
-void lapse_nvtx_event(struct lapse_known_site *site, const struct lapse_field *fields, size_t count)
+void lapse_nvtx_event(struct lapse_span_metadata *site, const struct lapse_field *fields, size_t count)
 {
     struct lapse_nvtx_span event = { 0 };
     for (size_t i = 0; i < count; i++) {
         if (is_message(&fields[i])) {
-            event.style.note.name = fields[i].value.as.string;
-            event.style.note.name_bytes = lapse_value_text_bytes(&fields[i].value);
+            event.style.event.name = fields[i].value.as.string;
+            event.style.event.name_bytes = lapse_value_text_bytes(&fields[i].value);
         } else {
             take(&event, site, &fields[i]);
         }
     }
     struct lapse_annotation annotation = annotate(&event, site);
-    lapse_forward_instant(&annotation);
+    lapse_forward_mark(&annotation);
     lapse_nvtx_close(&event);
 }

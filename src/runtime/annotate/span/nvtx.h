@@ -14,11 +14,12 @@ struct lapse_nvtx_span {
     struct lapse_field_set other_fields;
 };
 
-void lapse_nvtx_record(struct lapse_nvtx_span *span, struct lapse_known_site *site, const struct lapse_field *fields,
+void lapse_nvtx_record(struct lapse_nvtx_span *span, struct lapse_span_metadata *site, const struct lapse_field *fields,
                        size_t count);
-struct lapse_tool_handle lapse_nvtx_enter(struct lapse_nvtx_span *span, const struct lapse_known_site *site);
-void lapse_nvtx_exit(struct lapse_nvtx_span *span, const struct lapse_known_site *site, struct lapse_tool_handle turn);
+struct lapse_tool_handle lapse_nvtx_enter(struct lapse_nvtx_span *span, const struct lapse_span_metadata *site);
+void lapse_nvtx_exit(struct lapse_nvtx_span *span, const struct lapse_span_metadata *site,
+                     struct lapse_tool_handle turn);
 void lapse_nvtx_close(struct lapse_nvtx_span *span);
-void lapse_nvtx_event(struct lapse_known_site *site, const struct lapse_field *fields, size_t count);
+void lapse_nvtx_event(struct lapse_span_metadata *site, const struct lapse_field *fields, size_t count);
 
 #endif

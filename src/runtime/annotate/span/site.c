@@ -1,21 +1,13 @@
-/* Decides, once for each call site and listener, whether the one interests the other. */
+/* Decides, once for each call site and listener, whether that listener wants the site. */
 #include "runtime/annotate/span/site.h"
 
 #include "runtime/annotate/span/filter.h"
 #include "runtime/annotate/span/layer.h"
-#include "runtime/annotate/text.h"
+#include "runtime/os/memory.h"
 
 #include <string.h>
 
 enum { OWN_LISTENERS = LAPSE_GATE_RECORD | LAPSE_GATE_FORWARD };
-
-static const char *_Atomic process_filter;
-
-void lapse_span_filter_resolve(void)
-{
-    const char *filter = lapse_filter_setting("LAPSE_FILTER");
-    process_filter = filter ? lapse_filter_keep(filter) : NULL;
-}
 
 static const char *or_empty(const char *text)
 {
@@ -28,7 +20,7 @@ static uint32_t level_of(const struct lapse_span_site *site)
 }
 
 /* The domain is never destroyed, so the tool is told of it once. */
-static bool get_to_know(struct lapse_span_site *site)
+static bool register_site(struct lapse_span_site *site)
 {
     if (__atomic_load_n(&site->known, __ATOMIC_ACQUIRE))
         return true;
@@ -36,17 +28,17 @@ static bool get_to_know(struct lapse_span_site *site)
     const char *name = or_empty(site->name), *file = or_empty(site->file);
     lapse_label label = lapse_record_label(domain->id, name, strlen(name), file, site->line, level_of(site));
     size_t file_bytes = strlen(file);
-    struct lapse_known_site *known = label ? lapse_os_keep(sizeof *known + file_bytes + 1) : NULL;
-    if (!known)
+    struct lapse_span_metadata *metadata = label ? lapse_os_keep(sizeof *metadata + file_bytes + 1) : NULL;
+    if (!metadata)
         return false;
-    *known = (struct lapse_known_site){ .label = label,
-                                        .line = site->line,
-                                        .level = level_of(site),
-                                        .domain = domain,
-                                        .file = memcpy(known + 1, file, file_bytes) };
+    *metadata = (struct lapse_span_metadata){ .label = label,
+                                              .line = site->line,
+                                              .level = level_of(site),
+                                              .domain = domain,
+                                              .file = memcpy(metadata + 1, file, file_bytes) };
     void *none = NULL;
-    if (__atomic_compare_exchange_n(&site->known, &none, known, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE) &&
-        known->level != site->level)
+    if (__atomic_compare_exchange_n(&site->known, &none, metadata, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE) &&
+        metadata->level != site->level)
         lapse_record_mistake(LAPSE_MISTAKE_BAD_ATTRIBUTE);
     return true;
 }
@@ -58,9 +50,9 @@ bool lapse_span_site_decide(struct lapse_span_site *site)
         return false;
     const char *target = or_empty(site->target);
     uint32_t accepted = 0;
-    if (lapse_filter_accepts(process_filter, target, level_of(site)))
+    if (lapse_span_filter_accepts(target, level_of(site)))
         accepted = OWN_LISTENERS | lapse_layers_accepting(gate, target, level_of(site));
-    if (accepted && !get_to_know(site))
+    if (accepted && !register_site(site))
         return false;
     __atomic_fetch_or(&site->muted, (gate | OWN_LISTENERS) & ~accepted, __ATOMIC_RELAXED);
     __atomic_fetch_or(&site->accepted, accepted, __ATOMIC_RELEASE);

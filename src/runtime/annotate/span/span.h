@@ -1,15 +1,15 @@
-/* Live spans, and each thread's turns.
+/* Live spans, and each thread's turns. A turn is one stay of a thread in a span, from an enter to its exit.
  *
  * A `lapse_span *` is a span's address with a generation in its spare bits. Spans are never unmapped or put to another
  * use, so a handle that has been closed is harmless: it no longer equals the span's own.
  *
- * A span that only the recorder hears of needs no atomic change. Its turns carry all that their exits need, so a close
+ * A span that only goes to the recorder needs no reference count. Its turns carry all that their exits need, so a close
  * frees it at once. Any other has an extension, and lives until it is closed and its last turn has ended. */
 #ifndef LAPSE_ANNOTATE_SPAN_SPAN_H
 #define LAPSE_ANNOTATE_SPAN_SPAN_H
 
 #include "runtime/annotate/span/nvtx.h"
-#include "runtime/annotate/thread.h"
+#include "runtime/annotate/span/thread.h"
 
 #define LAPSE_EXTENDED_LISTENERS (LAPSE_GATE_FORWARD | LAPSE_GATE_LAYERS)
 
@@ -22,7 +22,7 @@
 #endif
 
 struct lapse_span_extension {
-    atomic_uint users; /* one until the close, and one for each turn */
+    atomic_uint references; /* one until the close, and one for each turn */
     size_t bytes;
     lapse_span *handle;
     struct lapse_nvtx_span nvtx;
@@ -35,7 +35,7 @@ struct lapse_live_span {
     uint64_t id;
     lapse_label label;
     uint32_t listeners; /* gate bits, fixed when it is created */
-    struct lapse_known_site *site;
+    struct lapse_span_metadata *site;
     struct lapse_span_extension *extension; /* or NULL */
 };
 _Static_assert(sizeof(struct lapse_live_span) <= LAPSE_POOL_BYTES, "a span is one block of the first pool");
@@ -43,16 +43,13 @@ _Static_assert(sizeof(struct lapse_live_span) <= LAPSE_POOL_BYTES, "a span is on
 struct lapse_turn {
     lapse_span *span;
     uint64_t id;
-    uint32_t listeners; /* those that heard of the enter, and so must hear of the exit */
+    uint32_t listeners; /* those that were told of the enter, and so must be told of the exit */
     struct lapse_tool_handle range;
 };
 
-static inline struct lapse_live_span *lapse_span_behind(const lapse_span *handle)
+static inline struct lapse_live_span *lapse_span_of(const lapse_span *handle)
 {
     return (struct lapse_live_span *)((uintptr_t)handle & ~LAPSE_GENERATION_BITS);
 }
-
-/* Lets go of the spans that an exiting thread is still in. */
-void lapse_span_abandon_turns(struct lapse_annotator *thread);
 
 #endif

@@ -1,6 +1,6 @@
 #include "runtime/annotate/span/style.h"
 
-#include "runtime/annotate/text.h"
+#include "runtime/annotate/model/attributes.h"
 
 #define OPAQUE 0xFF000000U
 
@@ -20,10 +20,19 @@ static inline bool value_is(const struct lapse_value *value, const char *termina
            !__builtin_memcmp(value->as.string, terminated, value->string_bytes);
 }
 
-static uint32_t named_color(struct lapse_known_site *site, const struct lapse_value *name)
+/* A colour's name has only letters, and clearing this bit makes a letter a capital. */
+static inline bool names_color(const struct lapse_value *value, const struct lapse_named_color *color)
+{
+    size_t i = 0, limit = value->string_bytes ? value->string_bytes : SIZE_MAX;
+    while (color->name[i] && i < limit && (value->as.string[i] & ~0x20) == color->name[i])
+        i++;
+    return !color->name[i] && (value->string_bytes ? i == limit : !value->as.string[i]);
+}
+
+static uint32_t named_color(struct lapse_span_metadata *site, const struct lapse_value *name)
 {
     const struct lapse_named_color *first = __atomic_load_n(&site->color, __ATOMIC_RELAXED);
-    if (first && value_is(name, first->name))
+    if (first && names_color(name, first))
         return first->argb;
     const struct lapse_named_color *color = lapse_named_color_find(name->as.string, lapse_value_text_bytes(name));
     if (color && !first)
@@ -32,7 +41,7 @@ static uint32_t named_color(struct lapse_known_site *site, const struct lapse_va
 }
 
 /* Returns 0 if the value is no colour. */
-static uint32_t color_of(struct lapse_known_site *site, const struct lapse_value *value)
+static uint32_t color_of(struct lapse_span_metadata *site, const struct lapse_value *value)
 {
     uint32_t bits = (uint32_t)value->as.u64;
     switch (value->type) {
@@ -51,13 +60,13 @@ static uint32_t color_of(struct lapse_known_site *site, const struct lapse_value
     }
 }
 
-static struct lapse_category *category_of(struct lapse_known_site *site, const struct lapse_value *name)
+static struct lapse_category *category_of(struct lapse_span_metadata *site, const struct lapse_value *name)
 {
     if (name->type != LAPSE_TYPE_STRING || !name->as.string)
         return NULL;
     /* Acquire, paired with the release below: whoever finds the category here sees all of it. */
     struct lapse_category *first = __atomic_load_n(&site->category, __ATOMIC_ACQUIRE);
-    if (first && value_is(name, first->cached.name))
+    if (first && value_is(name, first->node.name))
         return first;
     struct lapse_category *category =
         lapse_domain_category(site->domain, name->as.string, lapse_value_text_bytes(name));
@@ -66,19 +75,19 @@ static struct lapse_category *category_of(struct lapse_known_site *site, const s
     return category;
 }
 
-bool lapse_style_take_slowly(struct lapse_annotation *annotation, struct lapse_known_site *site,
-                             const struct lapse_field *field)
+bool lapse_style_take_slow(struct lapse_annotation *annotation, struct lapse_span_metadata *site,
+                           const struct lapse_field *field)
 {
     uint32_t color = is_same(field->key, "color") ? color_of(site, &field->value) : 0;
     if (color) {
-        annotation->note.color = color;
-        annotation->note.has_color = true;
+        annotation->event.color = color;
+        annotation->event.has_color = true;
         return true;
     }
     struct lapse_category *category = is_same(field->key, "category") ? category_of(site, &field->value) : NULL;
     if (category) {
         annotation->category = category;
-        annotation->note.category = category->number;
+        annotation->event.category = category->number;
     }
     return category != NULL;
 }

@@ -4,14 +4,14 @@
 
 #include "runtime/annotate/span/site.h"
 
-bool lapse_style_take_slowly(struct lapse_annotation *annotation, struct lapse_known_site *site,
-                             const struct lapse_field *field);
+bool lapse_style_take_slow(struct lapse_annotation *annotation, struct lapse_span_metadata *site,
+                           const struct lapse_field *field);
 
-/* If the field is a sound `color` or `category`, sets that in `annotation` and returns true. */
-static inline bool lapse_style_take(struct lapse_annotation *annotation, struct lapse_known_site *site,
+/* If the field is a valid `color` or `category`, sets that in `annotation` and returns true. */
+static inline bool lapse_style_take(struct lapse_annotation *annotation, struct lapse_span_metadata *site,
                                     const struct lapse_field *field)
 {
-    return field->key && field->key[0] == 'c' && lapse_style_take_slowly(annotation, site, field);
+    return field->key && field->key[0] == 'c' && lapse_style_take_slow(annotation, site, field);
 }
 
 #endif

@@ -6,29 +6,29 @@
 
 enum call { MARK, PUSH, NAME_THREAD };
 
-__attribute__((noinline)) static void call_narrow(enum call call, const char *text)
+LAPSE_NOINLINE static void call_narrow(enum call call, const char *text)
 {
     static lapse_label unnamed;
-    struct lapse_event note; /* the rest is for the heap-only tier, and unread here */
-    note.name = text;
-    note.name_bytes = text ? __builtin_strlen(text) : 0;
+    struct lapse_event event; /* the rest is for the heap-only tier, and unread here */
+    event.name = text;
+    event.name_bytes = text ? __builtin_strlen(text) : 0;
     if (call == NAME_THREAD) {
-        lapse_record_thread_name(0, text, note.name_bytes);
+        lapse_record_thread_name(0, text, event.name_bytes);
         return;
     }
     /* Contexts that race here each make a label, and either will do. */
-    note.label = __atomic_load_n(&unnamed, __ATOMIC_RELAXED);
-    if (!note.label) {
-        note.label = lapse_record_label(0, NULL, 0, NULL, 0, 0);
-        __atomic_store_n(&unnamed, note.label, __ATOMIC_RELAXED);
+    event.label = __atomic_load_n(&unnamed, __ATOMIC_RELAXED);
+    if (!event.label) {
+        event.label = lapse_record_label(0, NULL, 0, NULL, 0, 0);
+        __atomic_store_n(&unnamed, event.label, __ATOMIC_RELAXED);
     }
     if (call == MARK)
-        lapse_record_mark(&note);
+        lapse_record_mark(&event);
     else
-        lapse_embedded_begin(lapse_domain_key(0), note.label, &note);
+        lapse_embedded_begin(lapse_domain_key(0), event.label, &event);
 }
 
-__attribute__((noinline)) static void call_wide(enum call call, const wchar_t *wide)
+LAPSE_NOINLINE static void call_wide(enum call call, const wchar_t *wide)
 {
     /* Long enough that the recorder does any cutting, and counts it. */
     char text[LAPSE_TEXT_BYTES + 2 * LAPSE_MAX_UTF8_BYTES];

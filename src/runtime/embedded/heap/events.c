@@ -1,16 +1,26 @@
 /* The events that the core-only tier lacks. */
-#include "runtime/annotate/cache.h"
-#include "runtime/annotate/context.h"
 #include "runtime/embedded/buffer.h"
 #include "runtime/embedded/lane.h"
+#include "runtime/support/trie.h"
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 
 static struct lapse_embedded *const state = &lapse_embedded;
 
-uint64_t lapse_record_scope_begin_event(const struct lapse_event *note)
+/* Writes a record that lapse_lane_prepare() has made room for, and leaves the critical section. */
+static void finish(enum lapse_record_kind kind, uint64_t dt, const struct lapse_wire_value *values, size_t count)
 {
-    return lapse_embedded_begin_token(note->label, note);
+    state->at = lapse_put_record(state->at, kind, dt, values, count);
+    state->finished += lapse_kind_has(kind, LAPSE_FINISHES);
+    lapse_embedded_leave();
+}
+
+/* Writes a record with the attributes of `event`, which may be NULL, and leaves the critical section. */
+#define PUT_AND_LEAVE(kind, event, ...) finish(kind, lapse_lane_prepare(kind, event), LAPSE_WIRE_VALUES(__VA_ARGS__))
+
+uint64_t lapse_record_scope_begin_event(const struct lapse_event *event)
+{
+    return lapse_embedded_begin_token(event->label, event);
 }
 
 uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes)
@@ -28,8 +38,8 @@ void lapse_record_scope_amend(uint64_t token, const struct lapse_field *fields, 
         if (scope->context != state->context || !scope->label)
             continue;
         if (!token || scope->key == token) {
-            struct lapse_event note = { .fields = fields, .field_count = count };
-            lapse_lane_record(LAPSE_RECORD_AMEND, &note, position, NULL);
+            struct lapse_event event = { .fields = fields, .field_count = count };
+            lapse_lane_record(LAPSE_RECORD_AMEND, &event, position, NULL);
             break;
         }
         position++;
@@ -37,20 +47,20 @@ void lapse_record_scope_amend(uint64_t token, const struct lapse_field *fields, 
     lapse_embedded_leave();
 }
 
-static uint32_t key_by_name(const struct lapse_event *note)
+static uint32_t key_by_name(const struct lapse_event *event)
 {
-    uint32_t hash = lapse_cache_hash(note->name, note->name ? note->name_bytes : 0) + note->label * 0x9E3779B1U;
+    uint32_t hash = lapse_text_hash(event->name, event->name ? event->name_bytes : 0) + event->label * 0x9E3779B1U;
     return hash * LAPSE_KEY_KINDS + LAPSE_BY_NAME;
 }
 
-void lapse_record_keyed_begin(const struct lapse_event *note)
+void lapse_record_keyed_begin(const struct lapse_event *event)
 {
-    lapse_embedded_begin(key_by_name(note), note->label, note);
+    lapse_embedded_begin(key_by_name(event), event->label, event);
 }
 
-void lapse_record_keyed_end(const struct lapse_event *note)
+void lapse_record_keyed_end(const struct lapse_event *event)
 {
-    lapse_embedded_end(key_by_name(note));
+    lapse_embedded_end(key_by_name(event));
 }
 
 int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)
@@ -69,39 +79,75 @@ int lapse_record_push(uint32_t domain, lapse_label label)
     return lapse_record_push_named(domain, label, NULL, 0);
 }
 
-int lapse_record_push_event(uint32_t domain, const struct lapse_event *note)
+int lapse_record_push_event(uint32_t domain, const struct lapse_event *event)
 {
-    return lapse_embedded_begin(lapse_domain_key(domain), note ? note->label : 0, note) ? 0 : -1;
+    return lapse_embedded_begin(lapse_domain_key(domain), event ? event->label : 0, event) ? 0 : -1;
 }
 
-void lapse_record_counter_event(const struct lapse_event *note, double amount, bool is_delta)
+void lapse_record_counter_event(const struct lapse_event *event, double amount, bool is_delta)
 {
-    if (lapse_embedded_event(is_delta ? LAPSE_RECORD_ADD : LAPSE_RECORD_SET, note->label, note)) {
-        lapse_buffer_put_bytes(&amount, sizeof amount);
-        lapse_embedded_leave();
-    }
+    if (lapse_embedded_enter_event(event->label))
+        PUT_AND_LEAVE(is_delta ? LAPSE_RECORD_ADD : LAPSE_RECORD_SET, event, lapse_wire_number(event->label),
+                      lapse_wire_real(amount));
 }
 
-uint64_t lapse_record_range_start(const struct lapse_event *note)
+/* A range that was not recorded gets the id UINT32_MAX, so that its end is no mistake. */
+uint64_t lapse_record_range_start(const struct lapse_event *event)
 {
-    /* The id of a range that was not recorded, whose end is then no mistake. */
-    uint64_t id = UINT32_MAX;
-    if (lapse_embedded_event(LAPSE_RECORD_RANGE_START, note->label, note)) {
-        static uint32_t last_id;
-        id = last_id = last_id % (UINT32_MAX - 1) + 1;
-        lapse_buffer_put_number(id);
-        lapse_embedded_leave();
-    }
+    static uint32_t last_id;
+    if (!lapse_embedded_enter_event(event->label))
+        return UINT32_MAX;
+    uint32_t id = last_id = last_id % (UINT32_MAX - 1) + 1;
+    PUT_AND_LEAVE(LAPSE_RECORD_RANGE_START, event, lapse_wire_number(event->label), lapse_wire_number(id));
     return id;
 }
 
 /* No table of ranges is kept: the reader counts an end that matches no start. */
 void lapse_record_range_end(uint64_t id)
 {
-    if (id != UINT32_MAX && lapse_embedded_enter(1)) {
-        lapse_lane_record(LAPSE_RECORD_RANGE_END, NULL, id > UINT32_MAX ? 0 : (uint32_t)id, NULL);
-        lapse_embedded_leave();
+    if (id != UINT32_MAX && lapse_embedded_enter(1))
+        PUT_AND_LEAVE(LAPSE_RECORD_RANGE_END, NULL, lapse_wire_number(id));
+}
+
+/* Declares a kind before its first record. If there is no room for that, it counts the event as dropped, leaves the
+ * critical section, and returns false. */
+static bool declare(enum lapse_record_kind kind)
+{
+    static bool is_declared[LAPSE_RECORD_KIND_END - LAPSE_FIRST_DECLARED];
+    bool *is_done = &is_declared[kind - LAPSE_FIRST_DECLARED];
+    if (!*is_done) {
+        struct lapse_wire_value values[LAPSE_DECLARATION_VALUES];
+        lapse_declaration_of(kind, values);
+        *is_done = lapse_embedded_define(LAPSE_ENTRY_RECORD_KIND, values, LAPSE_COUNT(values));
     }
+    if (*is_done)
+        return true;
+    state->dropped++;
+    lapse_embedded_leave();
+    return false;
+}
+
+/* With no source of randomness, the port's `stream` is what keeps the ids of two devices apart. */
+uint64_t lapse_record_flow_start(const struct lapse_event *event)
+{
+    static uint32_t count;
+    if (!lapse_embedded_enter_event(event->label) || !declare(LAPSE_RECORD_FLOW_START))
+        return 0;
+    uint64_t id = (uint64_t)state->port.stream << 32 | (2 * count++ + 1);
+    PUT_AND_LEAVE(LAPSE_RECORD_FLOW_START, event, lapse_wire_number(event->label), lapse_wire_number(id));
+    return id;
+}
+
+void lapse_record_flow_step(uint64_t id)
+{
+    if (id && lapse_recording_is_enabled() && lapse_embedded_enter(1) && declare(LAPSE_RECORD_FLOW_STEP))
+        PUT_AND_LEAVE(LAPSE_RECORD_FLOW_STEP, NULL, lapse_wire_number(id));
+}
+
+void lapse_record_flow_end(uint64_t id)
+{
+    if (id && lapse_embedded_enter(1) && declare(LAPSE_RECORD_FLOW_END))
+        PUT_AND_LEAVE(LAPSE_RECORD_FLOW_END, NULL, lapse_wire_number(id));
 }
 
 static uint64_t to_ns(uint64_t ticks)
@@ -120,43 +166,33 @@ uint64_t lapse_now(void)
     return to_ns(ticks);
 }
 
-void lapse_record_interval(const struct lapse_event *note, lapse_label track, uint64_t start_ns, uint64_t end_ns)
+void lapse_record_interval(const struct lapse_event *event, lapse_label track, uint64_t start_ns, uint64_t end_ns)
 {
-    if (!lapse_embedded_event(LAPSE_RECORD_INTERVAL, note->label, note))
+    if (!lapse_embedded_enter_event(event->label))
         return;
     if (end_ns < start_ns) {
         state->mistakes |= 1U << LAPSE_MISTAKE_CLOCK_BACK;
         end_ns = start_ns;
     }
+    uint64_t dt = lapse_lane_prepare(LAPSE_RECORD_INTERVAL, event);
+    int64_t age_ns = (int64_t)(to_ns(state->lane_ticks) - start_ns);
     state->events->flags |= LAPSE_BLOCK_PAST;
-    lapse_buffer_put_number(track);
-    state->at = lapse_put_signed(state->at, (int64_t)(to_ns(state->lane_ticks) - start_ns));
-    lapse_buffer_put_number(end_ns - start_ns);
-    lapse_embedded_leave();
+    finish(LAPSE_RECORD_INTERVAL, dt,
+           LAPSE_WIRE_VALUES(lapse_wire_number(event->label), lapse_wire_number(track), lapse_wire_signed(age_ns),
+                             lapse_wire_number(end_ns - start_ns)));
 }
 
 void lapse_record_lock(lapse_label name, uint64_t id, enum lapse_lock_step step)
 {
-    if (lapse_embedded_event(LAPSE_RECORD_LOCK, name, NULL)) {
-        lapse_buffer_put_number(id);
-        lapse_buffer_put_number(step);
-        lapse_embedded_leave();
-    }
+    if (lapse_embedded_enter_event(name))
+        PUT_AND_LEAVE(LAPSE_RECORD_LOCK, NULL, lapse_wire_number(name), lapse_wire_number(id), lapse_wire_number(step));
 }
 
 void lapse_record_resource(const struct lapse_event *name, uint32_t nvtx_type, uint64_t id, bool released)
 {
-    if (lapse_embedded_event(LAPSE_RECORD_RESOURCE, name->label, name)) {
-        lapse_buffer_put_number(nvtx_type);
-        lapse_buffer_put_number(id);
-        lapse_buffer_put_number(released);
-        lapse_embedded_leave();
-    }
-}
-
-uintptr_t lapse_context_self(void)
-{
-    return state->is_running ? (uintptr_t)state->port.context() + 1 : 1;
+    if (lapse_embedded_enter_event(name->label))
+        PUT_AND_LEAVE(LAPSE_RECORD_RESOURCE, name, lapse_wire_number(name->label), lapse_wire_number(nvtx_type),
+                      lapse_wire_number(id), lapse_wire_number(released));
 }
 
 void lapse_record_mistake(enum lapse_mistake mistake)

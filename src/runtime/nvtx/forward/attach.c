@@ -1,8 +1,10 @@
 /* Loads an NVTX tool and has it fill in our table of callbacks, as NVIDIA's headers do for each module. */
 #include "runtime/nvtx/forward/tool.h"
+#include "runtime/os/library.h"
+#include "runtime/os/once.h"
 #include "runtime/os/process.h"
+#include "runtime/os/thread.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <wchar.h>
@@ -11,49 +13,32 @@ enum { MAX_SLOTS = NVTX_ABI_SLOTS(struct nvtx_core_calls) };
 
 struct lapse_tool lapse_tool;
 
-/* Known by its name, it need not be loaded at all, which matters to a fully static program. */
+/* Lapse's own injection library is recognised by its file name first, since a fully static program can't load it. */
 static bool is_named_as_ours(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return strcmp(slash ? slash + 1 : path, "liblapse-nvtx.so") == 0;
 }
 
-static void warn_of(const char *cause)
-{
-    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&has_warned))
-        return;
-    lapse_os_warn_prepare();
-    lapse_os_warn("nothing is forwarded to the NVTX tool: %s. Correct or unset %s.", cause ? cause : "it did not load",
-                  NVTX_ABI_TOOL_VARIABLE);
-}
-
-/* A failed look-up must not be what the program's next dlerror() reports. */
-static void *find(void *library, const char *symbol)
-{
-    void *address = dlsym(library, symbol);
-    if (!address)
-        dlerror();
-    return address;
-}
-
 void *lapse_forward_load(void)
 {
-    const char *path = lapse_os_setting(NVTX_ABI_TOOL_VARIABLE);
-    if (!path || is_named_as_ours(path))
+    static atomic_bool is_unusable; /* so that the loader is not called again, nor the warning repeated */
+    LAPSE_TOOL_CALL();
+    const char *path = lapse_os_setting(NVTX_ABI_TOOL_VARIABLE), *error = NULL;
+    if (!path || is_unusable || is_named_as_ours(path))
         return NULL;
-    /* Naming dlopen() would make the linker warn of it in every fully static program. */
-    void *(*load)(const char *, int) = (void *(*)(const char *, int))find(RTLD_DEFAULT, "dlopen");
-    if (!load) {
-        warn_of("a fully static program can't load it");
-        return NULL;
+    void *library = lapse_os_library_open(path, NVTX_ABI_ATTACH_SYMBOL, &error);
+    if (library && !lapse_os_library_find(library, LAPSE_INJECTOR_SYMBOL))
+        return library;
+    if (!atomic_exchange(&is_unusable, true) && !library) {
+        struct lapse_os_shield shield;
+        lapse_os_shield_raise(&shield);
+        lapse_os_warn_prepare();
+        lapse_os_warn("nothing is forwarded to the NVTX tool: %s. Correct or unset %s.",
+                      error ? error : "it did not load", NVTX_ABI_TOOL_VARIABLE);
+        lapse_os_shield_lower(&shield);
     }
-    void *library = load(path, RTLD_LAZY);
-    if (!library || !dlsym(library, NVTX_ABI_ATTACH_SYMBOL)) {
-        warn_of(dlerror());
-        return NULL;
-    }
-    return find(library, LAPSE_INJECTOR_SYMBOL) ? NULL : library;
+    return NULL;
 }
 
 static int get_slots(enum nvtx_module module, nvtx_function ***slots, unsigned *slot_count)
@@ -133,10 +118,11 @@ static void offer(nvtx_extend extend, struct nvtx_extension extension, intptr_t 
 bool lapse_forward_attach(void *library)
 {
     static intptr_t payload_slots[NVTX_ABI_EXTENSION_SLOTS], counter_slots[NVTX_ABI_EXTENSION_SLOTS];
-    nvtx_attach attach = (nvtx_attach)find(library, NVTX_ABI_ATTACH_SYMBOL);
+    nvtx_attach attach = (nvtx_attach)lapse_os_library_find(library, NVTX_ABI_ATTACH_SYMBOL);
     if (!attach || !attach(get_export))
         return false;
-    nvtx_extend extend = (nvtx_extend)find(library, NVTX_ABI_EXTEND_SYMBOL);
+    lapse_os_recursive_lock_prepare();
+    nvtx_extend extend = (nvtx_extend)lapse_os_library_find(library, NVTX_ABI_EXTEND_SYMBOL);
     if (extend) {
         struct nvtx_extension payload = { .id = NVTX_ABI_EXTENSION_PAYLOAD,
                                           .revision = NVTX_ABI_PAYLOAD_REVISION,

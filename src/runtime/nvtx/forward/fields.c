@@ -4,16 +4,14 @@
  * a string lies in place, in room that is a power of two. */
 #include "runtime/nvtx/forward/fields.h"
 
-#include "runtime/annotate/span/field_set.h"
-
 #include <stdatomic.h>
 #include <string.h>
 
 /* Keys that are made at run time could otherwise fill the memory with schemas. */
 enum { MAX_SCHEMAS = 16384, NUMBER_SHIFT = 3, LEAST_TEXT_SHIFT = 5 };
 
-struct schema {
-    struct lapse_cached cached;
+struct tool_schema {
+    struct lapse_trie_node node;
     size_t field_count;
     struct lapse_tool_handle tool;
 };
@@ -43,13 +41,13 @@ static uint64_t register_schema(nvtx_domain domain, const void *object)
         [LAPSE_TYPE_U32] = NVTX_ABI_TYPE_UINT32, [LAPSE_TYPE_F32] = NVTX_ABI_TYPE_FLOAT,
         [LAPSE_TYPE_BOOL] = NVTX_ABI_TYPE_INT32, [LAPSE_TYPE_STRING] = NVTX_ABI_TYPE_TEXT,
     };
-    const struct schema *schema = object;
+    const struct tool_schema *schema = object;
     LAPSE_SCRATCH(scratch);
     struct nvtx_entry *entries = lapse_scratch_reserve(&scratch, schema->field_count * sizeof *entries);
     if (!entries)
         return 0;
     size_t offset = 0;
-    const char *field = schema->cached.name;
+    const char *field = schema->node.name;
     for (size_t i = 0; i < schema->field_count; i++, field += strlen(field) + 1) {
         size_t bytes = (size_t)1 << field[1];
         entries[i] = (struct nvtx_entry){ .type = types[(int)field[0]],
@@ -71,14 +69,16 @@ static uint64_t register_schema(nvtx_domain domain, const void *object)
 static uint64_t find_schema(struct lapse_domain *domain, const char *name, size_t name_bytes, size_t field_count)
 {
     static atomic_uint schema_count;
-    struct schema *schema = lapse_cache_find(&domain->schemas, name, name_bytes);
+    struct tool_schema *schema = lapse_trie_find(&domain->schemas, 0, name, name_bytes);
     if (!schema && schema_count < MAX_SCHEMAS) {
         schema_count++;
-        struct schema fresh = { .field_count = field_count };
-        schema = lapse_cache_add(&domain->schemas, name, name_bytes, &fresh, sizeof fresh);
+        struct tool_schema fresh = { .field_count = field_count };
+        schema = lapse_trie_add(&domain->schemas, 0, name, name_bytes, &fresh, sizeof fresh);
     }
     struct lapse_tool_handle tool_domain = lapse_tool_domain(domain);
-    return schema && tool_domain.epoch ? lapse_tool_introduce(&schema->tool, tool_domain, register_schema, schema) : 0;
+    return schema && tool_domain.generation
+               ? lapse_tool_register_once(&schema->tool, tool_domain, register_schema, schema)
+               : 0;
 }
 
 /* `out` is zeroed. */
@@ -97,21 +97,21 @@ bool lapse_fields_pack(struct nvtx_blob *blob, struct lapse_domain *domain, cons
     if (!count || !lapse_tool.payload.register_schema)
         return false;
     count = count < LAPSE_MAX_FIELDS ? count : LAPSE_MAX_FIELDS;
-    size_t sound_count = 0, data_bytes = 0, name_bytes = 0;
+    size_t valid_count = 0, data_bytes = 0, name_bytes = 0;
     for (const struct lapse_field *field = fields; field < fields + count; field++) {
-        if (!lapse_field_is_sound(field))
+        if (!lapse_field_is_valid(field))
             continue;
-        sound_count++;
+        valid_count++;
         data_bytes += (size_t)1 << size_shift(&field->value);
         name_bytes += 2 + strlen(field->key) + 1;
     }
-    char *data = sound_count ? lapse_scratch_reserve(scratch, data_bytes + name_bytes) : NULL;
+    char *data = valid_count ? lapse_scratch_reserve(scratch, data_bytes + name_bytes) : NULL;
     if (!data)
         return false;
 
     char *out = memset(data, 0, data_bytes), *name = data + data_bytes;
     for (const struct lapse_field *field = fields; field < fields + count; field++) {
-        if (!lapse_field_is_sound(field))
+        if (!lapse_field_is_valid(field))
             continue;
         unsigned shift = size_shift(&field->value);
         put_value(out, &field->value);
@@ -120,7 +120,7 @@ bool lapse_fields_pack(struct nvtx_blob *blob, struct lapse_domain *domain, cons
         *name++ = (char)shift;
         name = stpcpy(name, field->key) + 1;
     }
-    *blob = (struct nvtx_blob){ find_schema(domain, data + data_bytes, name_bytes, sound_count), data_bytes, data };
+    *blob = (struct nvtx_blob){ find_schema(domain, data + data_bytes, name_bytes, valid_count), data_bytes, data };
     return blob->schema != 0;
 }
 

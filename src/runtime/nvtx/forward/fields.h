@@ -3,10 +3,10 @@
 #ifndef LAPSE_NVTX_FORWARD_FIELDS_H
 #define LAPSE_NVTX_FORWARD_FIELDS_H
 
-#include "runtime/annotate/text.h"
 #include "runtime/nvtx/forward/tool.h"
+#include "runtime/support/scratch.h"
 
-/* Returns false if there is no sound field, or the tool has no such extension. The blob's data lies in `scratch`. */
+/* Returns false if there is no valid field, or the tool has no such extension. The blob's data lies in `scratch`. */
 bool lapse_fields_pack(struct nvtx_blob *blob, struct lapse_domain *domain, const struct lapse_field *fields,
                        size_t count, struct lapse_scratch *scratch);
 

@@ -1,11 +1,15 @@
 /* The injection library's entry points. NVTX calls them once for each executable and shared library of the program,
- * perhaps on several threads at once. A slot is live as soon as it is written, so the recorder starts first. */
+ * perhaps on several threads at once.
+ *
+ * Until a slot is filled, a call through it waits for this attach to finish, and in the child of a fork would wait for
+ * ever. So the slots are filled first, and the recorder, which may be slow to start, starts after that. A callback that
+ * comes in between finds no domain ready, and so starts the recorder or waits for it: see names.c. */
 #include "runtime/nvtx/inject/calls.h"
 #include "runtime/record/events.h"
 
 #include <string.h>
 
-/* Its presence is its whole meaning: see LAPSE_INJECTOR_SYMBOL. */
+/* Marks this library as Lapse's own, so that liblapse never forwards to it: see LAPSE_INJECTOR_SYMBOL. */
 LAPSE_API const char lapse_nvtx_injector[] = LAPSE_RELEASE;
 
 struct module {
@@ -36,7 +40,7 @@ static nvtx_function callback(const struct module *module, size_t slot)
 }
 
 /* Older programs have fewer modules and shorter tables, and newer ones may have longer. */
-static void serve(const struct nvtx_callbacks_export *callbacks, enum nvtx_module id)
+static void fill_slots(const struct nvtx_callbacks_export *callbacks, enum nvtx_module id)
 {
     nvtx_function **slots = NULL;
     unsigned slot_count = 0;
@@ -52,13 +56,13 @@ LAPSE_API int InitializeInjectionNvtx2(nvtx_get_export get_export)
     const struct nvtx_callbacks_export *callbacks = get_export ? get_export(NVTX_ABI_EXPORT_CALLBACKS) : NULL;
     if (!callbacks || callbacks->size < sizeof *callbacks || !callbacks->get_slots)
         return 0;
-    lapse_record_resolve();
 
     const struct nvtx_versions_export *versions = get_export(NVTX_ABI_EXPORT_VERSIONS);
     if (versions && versions->size >= sizeof *versions && versions->set_tool_version)
         versions->set_tool_version(NVTX_ABI_VERSION);
     for (enum nvtx_module id = NVTX_ABI_MODULE_CORE; id < NVTX_ABI_MODULE_END; id++)
-        serve(callbacks, id);
+        fill_slots(callbacks, id);
+    lapse_record_resolve();
     return 1;
 }
 
@@ -77,12 +81,12 @@ LAPSE_API int InitializeInjectionNvtxExtension(struct nvtx_extension *extension)
 {
     if (!extension || extension->size < offsetof(struct nvtx_extension, get_export))
         return 0;
-    lapse_record_resolve();
 
     struct module module = module_of(extension);
     const struct nvtx_segment *segment = extension->segment_count ? extension->segments : NULL;
     for (size_t slot = 0; segment && segment->slots && slot < segment->slot_count; slot++)
         if (callback(&module, slot))
             segment->slots[slot] = (intptr_t)callback(&module, slot);
+    lapse_record_resolve();
     return 1;
 }

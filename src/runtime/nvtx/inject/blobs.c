@@ -1,61 +1,61 @@
 /* The payload extension's callbacks: events that are described by blobs alone, now or after the fact. */
 #include "runtime/nvtx/inject/calls.h"
-#include "runtime/nvtx/inject/catalog.h"
-#include "runtime/nvtx/inject/note.h"
+#include "runtime/nvtx/inject/event.h"
 
 #include <lapse/recording.h>
 
-static struct lapse_event note_of_blobs(struct lapse_place place, const struct nvtx_blob *blobs, size_t count,
-                                        struct lapse_scratch **scratch)
+static struct lapse_event event_of_blobs(struct lapse_event_domain target, const struct nvtx_blob *blobs, size_t count,
+                                         struct lapse_scratch *scratch)
 {
-    struct lapse_event note = { .label = place.unnamed };
-    lapse_note_add_blobs(&note, place, blobs, count, scratch);
-    return note;
+    struct lapse_event event = { .label = target.unnamed };
+    lapse_event_add_blobs(&event, target, blobs, count, scratch);
+    return event;
 }
 
 static void mark(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_event note = note_of_blobs(lapse_inject_place(domain), blobs, count, &scratch);
-    lapse_record_mark(&note);
+    struct lapse_event event = event_of_blobs(lapse_inject_domain(domain), blobs, count, &scratch);
+    lapse_record_mark(&event);
 }
 
 static int push(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_place place = lapse_inject_place(domain);
-    struct lapse_event note = note_of_blobs(place, blobs, count, &scratch);
-    return lapse_record_push_event(place.domain, &note);
+    struct lapse_event_domain target = lapse_inject_domain(domain);
+    struct lapse_event event = event_of_blobs(target, blobs, count, &scratch);
+    return lapse_record_push_event(target.id, &event);
 }
 
 static int pop(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_place place = lapse_inject_place(domain);
-    struct lapse_event note = note_of_blobs(place, blobs, count, &scratch);
-    lapse_record_push_amend(place.domain, note.fields, note.field_count);
-    return lapse_record_pop(place.domain);
+    struct lapse_event_domain target = lapse_inject_domain(domain);
+    struct lapse_event event = event_of_blobs(target, blobs, count, &scratch);
+    lapse_record_push_amend(target.id, event.fields, event.field_count);
+    return lapse_record_pop(target.id);
 }
 
 static uint64_t start(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_event note = note_of_blobs(lapse_inject_place(domain), blobs, count, &scratch);
-    return lapse_record_range_start(&note);
+    struct lapse_event event = event_of_blobs(lapse_inject_domain(domain), blobs, count, &scratch);
+    return lapse_record_range_start(&event);
 }
 
 static void end(nvtx_domain domain, uint64_t range, const struct nvtx_blob *blobs, size_t count)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_event note = note_of_blobs(lapse_inject_place(domain), blobs, count, &scratch);
-    lapse_record_range_end_with(range, note.fields, note.field_count);
+    struct lapse_event event = event_of_blobs(lapse_inject_domain(domain), blobs, count, &scratch);
+    lapse_record_range_end_with(range, event.fields, event.field_count);
 }
 
 /* Python asks once for each domain, so one that is only waiting for the capture range must be enabled. */
 static uint8_t is_enabled(nvtx_domain domain)
 {
-    uint32_t gate = __atomic_load_n(&lapse_gate, __ATOMIC_RELAXED);
     (void)domain;
+    lapse_inject_domain(NULL); /* waits for the recorder to start */
+    uint32_t gate = __atomic_load_n(&lapse_gate, __ATOMIC_RELAXED);
     return (gate & (LAPSE_GATE_RECORD | LAPSE_GATE_PAUSED)) != 0;
 }
 
@@ -81,7 +81,7 @@ static bool take_times(struct lapse_fields *fields, uint64_t *start_ns, uint64_t
         const struct lapse_value *value = &fields->list[i].value;
         bool is_time = (origin->flags & NVTX_ABI_ENTRY_ROLE_MASK) == NVTX_ABI_ENTRY_TIMESTAMP &&
                        (value->type == LAPSE_TYPE_I64 || value->type == LAPSE_TYPE_U64);
-        if (!is_time || origin->meaning.has_own_clock)
+        if (!is_time || origin->semantics.has_own_clock)
             fields->list[kept++] = fields->list[i];
         else if ((origin->flags & NVTX_ABI_ENTRY_OF_MASK) == NVTX_ABI_ENTRY_OF_END)
             *end_ns = value->as.u64;
@@ -93,30 +93,31 @@ static bool take_times(struct lapse_fields *fields, uint64_t *start_ns, uint64_t
     return *start_ns && *start_ns <= *end_ns;
 }
 
-static void submit_in(struct lapse_place place, const struct nvtx_blob *blobs, size_t count)
+static void submit_in(struct lapse_event_domain target, const struct nvtx_blob *blobs, size_t count)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_event note = note_of_blobs(place, blobs, count, &scratch);
-    if (!scratch)
+    struct lapse_event event = { .label = target.unnamed };
+    struct lapse_payload *payload = lapse_event_add_blobs(&event, target, blobs, count, &scratch);
+    if (!payload)
         return;
     uint64_t start_ns, end_ns;
-    if (take_times(&scratch->payload.fields, &start_ns, &end_ns)) {
-        note.field_count = scratch->payload.fields.count;
-        lapse_record_interval(&note, 0, start_ns, end_ns);
-    } else if (!scratch->payload.is_bad) {
+    if (take_times(&payload->fields, &start_ns, &end_ns)) {
+        event.field_count = payload->fields.count;
+        lapse_record_interval(&event, 0, start_ns, end_ns);
+    } else if (!payload->is_bad) {
         lapse_record_mistake(LAPSE_MISTAKE_BAD_PAYLOAD);
     }
 }
 
 static void submit(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count)
 {
-    submit_in(lapse_inject_place(domain), blobs, count);
+    submit_in(lapse_inject_domain(domain), blobs, count);
 }
 
 static void submit_batch(nvtx_domain domain, const struct nvtx_event_batch *batch)
 {
-    struct lapse_place place = lapse_inject_place(domain);
-    size_t stride = batch ? lapse_inject_size_of(place, batch->schema) : 0;
+    struct lapse_event_domain target = lapse_inject_domain(domain);
+    size_t stride = batch ? lapse_inject_size_of(target, batch->schema) : 0;
     if (!stride || !batch->events || batch->size % stride) {
         lapse_record_mistake(LAPSE_MISTAKE_BAD_PAYLOAD);
         return;
@@ -124,7 +125,7 @@ static void submit_batch(nvtx_domain domain, const struct nvtx_event_batch *batc
     for (size_t offset = 0; offset < batch->size; offset += stride) {
         const struct nvtx_blob blobs[] = { { batch->schema, stride, (const char *)batch->events + offset },
                                            { NVTX_ABI_TYPE_REFERENCED, batch->extra_size, batch->extra } };
-        submit_in(place, blobs, 2);
+        submit_in(target, blobs, 2);
     }
 }
 

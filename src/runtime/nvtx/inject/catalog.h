@@ -3,7 +3,8 @@
 #define LAPSE_NVTX_INJECT_CATALOG_H
 
 #include "runtime/nvtx/inject/names.h"
-#include "runtime/nvtx/inject/scratch.h"
+#include "runtime/nvtx/inject/payload.h"
+#include "runtime/support/scratch.h"
 
 /* These return the id, or 0 after counting a bad payload. If an id is chosen twice, the first schema keeps it. */
 uint64_t lapse_inject_register_schema(nvtx_domain domain, const struct nvtx_schema *schema);
@@ -13,10 +14,10 @@ uint64_t lapse_inject_register_enumeration(nvtx_domain domain, const struct nvtx
 uint64_t lapse_inject_id(uint64_t chosen);
 
 /* The size of one value of a predefined type or registered schema, or 0 if it has no one size. */
-size_t lapse_inject_size_of(struct lapse_place place, uint64_t type);
+size_t lapse_inject_size_of(struct lapse_event_domain target, uint64_t type);
 
-/* Counts what could not be decoded or was cut. The result lies in `*scratch`, or is NULL if memory has run out. */
-const struct lapse_fields *lapse_inject_decode(struct lapse_place place, const struct nvtx_blob *blobs, size_t count,
-                                               struct lapse_scratch **scratch);
+/* Counts what could not be decoded or was cut. The result lies in `scratch`, or is NULL if memory has run out. */
+struct lapse_payload *lapse_inject_decode(struct lapse_event_domain target, const struct nvtx_blob *blobs, size_t count,
+                                          struct lapse_scratch *scratch);
 
 #endif

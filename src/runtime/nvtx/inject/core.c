@@ -1,139 +1,142 @@
 /* The core and domain callbacks: marks, ranges, and the names of categories and threads.
  * Each global call is the domain call with a NULL domain, and each wide call converts and makes the narrow one. */
 #include "runtime/nvtx/inject/calls.h"
-#include "runtime/nvtx/inject/note.h"
+#include "runtime/nvtx/inject/event.h"
 
-static void domain_mark(nvtx_domain domain, const struct nvtx_event *event)
+static void domain_mark(nvtx_domain domain, const struct nvtx_event *attributes)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_event note;
-    lapse_note_of_event(&note, lapse_inject_place(domain), event, &scratch);
-    lapse_record_mark(&note);
+    struct lapse_event event;
+    lapse_inject_read_attributes(&event, lapse_inject_domain(domain), attributes, &scratch);
+    lapse_record_mark(&event);
 }
 
-static void mark(const struct nvtx_event *event)
+static void mark(const struct nvtx_event *attributes)
 {
-    domain_mark(NULL, event);
+    domain_mark(NULL, attributes);
 }
 
 static void mark_narrow(const char *message)
 {
-    struct lapse_event note = lapse_note_named(lapse_inject_place(NULL), message);
-    lapse_record_mark(&note);
+    struct lapse_event event = lapse_event_named(lapse_inject_domain(NULL), message);
+    lapse_record_mark(&event);
 }
 
 static void mark_wide(const wchar_t *message)
 {
     LAPSE_SCRATCH(scratch);
-    mark_narrow(lapse_inject_narrow(&scratch, message));
+    mark_narrow(lapse_scratch_narrow(&scratch, message));
 }
 
-static uint64_t domain_start(nvtx_domain domain, const struct nvtx_event *event)
+static uint64_t domain_start(nvtx_domain domain, const struct nvtx_event *attributes)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_event note;
-    lapse_note_of_event(&note, lapse_inject_place(domain), event, &scratch);
-    return lapse_record_range_start(&note);
+    struct lapse_event event;
+    lapse_inject_read_attributes(&event, lapse_inject_domain(domain), attributes, &scratch);
+    return lapse_record_range_start(&event);
 }
 
-static uint64_t start(const struct nvtx_event *event)
+static uint64_t start(const struct nvtx_event *attributes)
 {
-    return domain_start(NULL, event);
+    return domain_start(NULL, attributes);
 }
 
 static uint64_t start_narrow(const char *message)
 {
-    struct lapse_event note = lapse_note_named(lapse_inject_place(NULL), message);
-    return lapse_record_range_start(&note);
+    struct lapse_event event = lapse_event_named(lapse_inject_domain(NULL), message);
+    return lapse_record_range_start(&event);
 }
 
 static uint64_t start_wide(const wchar_t *message)
 {
     LAPSE_SCRATCH(scratch);
-    return start_narrow(lapse_inject_narrow(&scratch, message));
+    return start_narrow(lapse_scratch_narrow(&scratch, message));
 }
 
 static void domain_end(nvtx_domain domain, uint64_t range)
 {
-    lapse_inject_place(domain); /* counts a bad handle; the id alone says which range this is */
+    lapse_inject_domain(domain); /* counts a bad handle; the id alone says which range this is */
     lapse_record_range_end(range);
 }
 
-__attribute__((noinline)) static int push_any(struct lapse_place place, const struct nvtx_event *event)
+LAPSE_NOINLINE static int push_slow(struct lapse_event_domain target, const struct nvtx_event *attributes)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_event note;
-    lapse_note_of_event(&note, place, event, &scratch);
-    return lapse_record_push_event(place.domain, &note);
+    struct lapse_event event;
+    lapse_inject_read_attributes(&event, target, attributes, &scratch);
+    return lapse_record_push_event(target.id, &event);
 }
 
-/* A sound event with a narrow or registered message goes straight to the recorder. */
-__attribute__((noinline)) static int push_noted(nvtx_domain domain, const struct nvtx_event *event)
+/* A valid event with a narrow or registered message goes straight to the recorder. */
+LAPSE_NOINLINE static int push_event(nvtx_domain domain, const struct nvtx_event *attributes)
 {
-    struct lapse_place place = lapse_inject_place(domain);
-    if (!event || event->size < sizeof *event)
-        return push_any(place, event);
+    struct lapse_event_domain target = lapse_inject_domain(domain);
+    if (!attributes || attributes->size < sizeof *attributes)
+        return push_slow(target, attributes);
 
-    lapse_label label = place.unnamed;
+    lapse_label label = target.unnamed;
     const char *name = NULL;
-    uint32_t owner = place.domain;
-    if (event->message_tag == NVTX_ABI_MESSAGE_REGISTERED)
-        label = lapse_inject_string(event->message.registered, &owner);
-    else if (event->message_tag == NVTX_ABI_MESSAGE_NARROW)
-        name = event->message.narrow;
+    uint32_t owner = target.id;
+    if (attributes->message_tag == NVTX_ABI_MESSAGE_REGISTERED)
+        label = lapse_inject_string(attributes->message.registered, &owner);
+    else if (attributes->message_tag == NVTX_ABI_MESSAGE_NARROW)
+        name = attributes->message.narrow;
     else
         label = 0;
-    if (!label || owner != place.domain)
-        return push_any(place, event);
+    if (!label || owner != target.id)
+        return push_slow(target, attributes);
 
-    if (!event->category && !event->color_tag && !event->payload_tag)
+    if (!attributes->category && !attributes->color_tag && !attributes->payload_tag)
         return name ? lapse_record_push_named(owner, label, name, strlen(name)) : lapse_record_push(owner, label);
-    struct lapse_event note = { .label = label, .name = name, .name_bytes = lapse_inject_length(name) };
-    return lapse_note_add_plain(&note, event) ? lapse_record_push_event(owner, &note) : push_any(place, event);
+    struct lapse_event event = { .label = label, .name = name, .name_bytes = lapse_text_bytes(name) };
+    return lapse_event_add_plain(&event, attributes) ? lapse_record_push_event(owner, &event)
+                                                     : push_slow(target, attributes);
 }
 
-/* The label of a sound event with a registered message, whose other attributes need no note; or else 0. */
-static inline lapse_label label_if_styled(uint32_t domain, const struct nvtx_event *event, struct lapse_event *plain)
+/* The label of a valid event with a registered message, whose other attributes fit in registers; or else 0. */
+static inline lapse_label label_if_styled(uint32_t domain, const struct nvtx_event *attributes,
+                                          struct lapse_event *plain)
 {
-    if (!event || event->size < sizeof *event || event->message_tag != NVTX_ABI_MESSAGE_REGISTERED ||
-        !lapse_note_add_plain(plain, event) || (plain->has_color && !plain->color))
+    if (!attributes || attributes->size < sizeof *attributes ||
+        attributes->message_tag != NVTX_ABI_MESSAGE_REGISTERED || !lapse_event_add_plain(plain, attributes) ||
+        (plain->has_color && !plain->color))
         return 0;
     uint32_t owner = 0;
-    lapse_label label = lapse_inject_string(event->message.registered, &owner);
+    lapse_label label = lapse_inject_string(attributes->message.registered, &owner);
     return owner == domain ? label : 0;
 }
 
-static int domain_push(nvtx_domain domain, const struct nvtx_event *event)
+static int domain_push(nvtx_domain domain, const struct nvtx_event *attributes)
 {
-    struct lapse_place place = lapse_inject_place_if_usual(domain);
+    struct lapse_event_domain target = lapse_inject_domain_fast(domain);
     struct lapse_event plain = { 0 };
-    lapse_label label = place.unnamed ? label_if_styled(place.domain, event, &plain) : 0;
+    lapse_label label = target.unnamed ? label_if_styled(target.id, attributes, &plain) : 0;
     if (!label)
-        return push_noted(domain, event);
-    return lapse_record_push_styled(place.domain, label, (struct lapse_style){ plain.category, plain.color },
+        return push_event(domain, attributes);
+    return lapse_record_push_styled(target.id, label, (struct lapse_style){ plain.category, plain.color },
                                     plain.payload);
 }
 
-static int push(const struct nvtx_event *event)
+static int push(const struct nvtx_event *attributes)
 {
-    return domain_push(NULL, event);
+    return domain_push(NULL, attributes);
 }
 
 static int push_narrow(const char *message)
 {
-    lapse_label unnamed = lapse_inject_place(NULL).unnamed;
+    lapse_label unnamed = lapse_inject_domain(NULL).unnamed;
     return message ? lapse_record_push_named(0, unnamed, message, strlen(message)) : lapse_record_push(0, unnamed);
 }
 
 static int push_wide(const wchar_t *message)
 {
     LAPSE_SCRATCH(scratch);
-    return push_narrow(lapse_inject_narrow(&scratch, message));
+    return push_narrow(lapse_scratch_narrow(&scratch, message));
 }
 
 static int domain_pop(nvtx_domain domain)
 {
-    return lapse_record_pop(domain ? lapse_inject_place(domain).domain : 0);
+    return lapse_record_pop(domain ? lapse_inject_domain(domain).id : 0);
 }
 
 static int pop(void)
@@ -143,13 +146,13 @@ static int pop(void)
 
 static void domain_category_narrow(nvtx_domain domain, uint32_t category, const char *name)
 {
-    lapse_record_category(lapse_inject_place(domain).domain, category, name ? name : "", lapse_inject_length(name));
+    lapse_record_category(lapse_inject_domain(domain).id, category, name ? name : "", lapse_text_bytes(name));
 }
 
 static void domain_category_wide(nvtx_domain domain, uint32_t category, const wchar_t *name)
 {
     LAPSE_SCRATCH(scratch);
-    domain_category_narrow(domain, category, lapse_inject_narrow(&scratch, name));
+    domain_category_narrow(domain, category, lapse_scratch_narrow(&scratch, name));
 }
 
 static void category_narrow(uint32_t category, const char *name)
@@ -164,25 +167,25 @@ static void category_wide(uint32_t category, const wchar_t *name)
 
 static void thread_narrow(uint32_t kernel_id, const char *name)
 {
-    lapse_record_thread_name(kernel_id, name ? name : "", lapse_inject_length(name));
+    lapse_record_thread_name(kernel_id, name ? name : "", lapse_text_bytes(name));
 }
 
 static void thread_wide(uint32_t kernel_id, const wchar_t *name)
 {
     LAPSE_SCRATCH(scratch);
-    thread_narrow(kernel_id, lapse_inject_narrow(&scratch, name));
+    thread_narrow(kernel_id, lapse_scratch_narrow(&scratch, name));
 }
 
 static nvtx_string register_wide(nvtx_domain domain, const wchar_t *text)
 {
     LAPSE_SCRATCH(scratch);
-    return lapse_inject_register(domain, lapse_inject_narrow(&scratch, text));
+    return lapse_inject_register(domain, lapse_scratch_narrow(&scratch, text));
 }
 
 static nvtx_domain create_wide(const wchar_t *name)
 {
     LAPSE_SCRATCH(scratch);
-    return lapse_inject_create_domain(lapse_inject_narrow(&scratch, name));
+    return lapse_inject_create_domain(lapse_scratch_narrow(&scratch, name));
 }
 
 /* Programs call this to make NVTX attach the tool, which has happened by now. */

@@ -1,12 +1,12 @@
 /* The callbacks that name CUDA and OpenCL objects. Each records a resource in the global domain. */
 #include "runtime/nvtx/inject/calls.h"
-#include "runtime/nvtx/inject/note.h"
+#include "runtime/nvtx/inject/event.h"
 
 static void name_object(enum nvtx_resource_type type, uint64_t id, int32_t tag, union nvtx_message name)
 {
     LAPSE_SCRATCH(scratch);
-    struct lapse_event note = lapse_note_of_message(lapse_inject_place(NULL), tag, name, &scratch);
-    lapse_record_resource(&note, type, id, false);
+    struct lapse_event event = lapse_event_of_message(lapse_inject_domain(NULL), tag, name, &scratch);
+    lapse_record_resource(&event, type, id, false);
 }
 
 #define DEFINE_NAMERS(KIND, object_type)                                                  \

@@ -59,31 +59,31 @@ void lapse_fields_enter_element(struct lapse_fields *fields, uint64_t index)
 }
 
 /* A string under construction, at the end of the text so far. */
-struct draft {
+struct pending_text {
     struct lapse_fields *fields;
     size_t bytes;
 };
 
-static bool append(struct draft *draft, const char *text, size_t bytes)
+static bool append(struct pending_text *pending, const char *text, size_t bytes)
 {
-    struct lapse_fields *fields = draft->fields;
-    size_t end = fields->text_bytes + draft->bytes;
-    if (bytes >= sizeof fields->text - end || draft->bytes + bytes > LAPSE_MAX_TEXT_BYTES) {
+    struct lapse_fields *fields = pending->fields;
+    size_t end = fields->text_bytes + pending->bytes;
+    if (bytes >= sizeof fields->text - end || pending->bytes + bytes > LAPSE_MAX_TEXT_BYTES) {
         fields->is_cut = true;
         return false;
     }
     memcpy(fields->text + end, text, bytes);
-    draft->bytes += bytes;
+    pending->bytes += bytes;
     return true;
 }
 
-static struct lapse_value finish(const struct draft *draft)
+static struct lapse_value finish(const struct pending_text *pending)
 {
-    struct lapse_value value = { .type = LAPSE_TYPE_STRING, .string_bytes = (uint32_t)draft->bytes, .as.string = "" };
-    if (draft->bytes) {
-        char *text = draft->fields->text + draft->fields->text_bytes;
-        text[draft->bytes] = '\0';
-        draft->fields->text_bytes += draft->bytes + 1;
+    struct lapse_value value = { .type = LAPSE_TYPE_STRING, .string_bytes = (uint32_t)pending->bytes, .as.string = "" };
+    if (pending->bytes) {
+        char *text = pending->fields->text + pending->fields->text_bytes;
+        text[pending->bytes] = '\0';
+        pending->fields->text_bytes += pending->bytes + 1;
         value.as.string = text;
     }
     return value;
@@ -93,9 +93,9 @@ static void add_to_list(struct lapse_fields *fields, const struct lapse_member *
 {
     size_t key_bytes = fields->key_bytes;
     name_if_unnamed(fields);
-    struct draft key = { fields, 0 };
+    struct pending_text key = { fields, 0 };
     if (fields->count < LAPSE_MAX_FIELDS && append(&key, fields->key, fields->key_bytes)) {
-        fields->origins[fields->count] = (struct lapse_origin){ member->flags, member->meaning };
+        fields->origins[fields->count] = (struct lapse_origin){ member->flags, member->semantics };
         fields->list[fields->count++] = (struct lapse_field){ finish(&key).as.string, value };
     } else {
         fields->is_cut = true;
@@ -119,7 +119,7 @@ void lapse_fields_add(struct lapse_fields *fields, const struct lapse_member *me
 
 struct lapse_value lapse_fields_text(struct lapse_fields *fields, const uint8_t *units, size_t unit_bytes, size_t count)
 {
-    struct draft draft = { fields, 0 };
+    struct pending_text pending = { fields, 0 };
     for (size_t i = 0; i < count; i++) {
         uint32_t code = (uint32_t)lapse_scalar_bits(units + i * unit_bytes, unit_bytes);
         if (unit_bytes == 2 && (code & 0xFC00) == 0xD800 && i + 1 < count) {
@@ -131,37 +131,37 @@ struct lapse_value lapse_fields_text(struct lapse_fields *fields, const uint8_t 
         }
         char encoded[LAPSE_MAX_UTF8_BYTES] = { (char)code };
         size_t bytes = unit_bytes == 1 ? 1 : (size_t)(lapse_utf8_put(encoded, code) - encoded);
-        if (!code || !append(&draft, encoded, bytes))
+        if (!code || !append(&pending, encoded, bytes))
             break;
     }
-    return finish(&draft);
+    return finish(&pending);
 }
 
 struct lapse_value lapse_fields_hex(struct lapse_fields *fields, const uint8_t *bytes, size_t count)
 {
     static const char digits[] = "0123456789abcdef";
-    struct draft draft = { fields, 0 };
+    struct pending_text pending = { fields, 0 };
     fields->is_cut |= count > MAX_HEX_BYTES;
     for (size_t i = 0; i < count && i < MAX_HEX_BYTES; i++)
-        append(&draft, (const char[]){ digits[bytes[i] >> 4], digits[bytes[i] & 15] }, 2);
-    return finish(&draft);
+        append(&pending, (const char[]){ digits[bytes[i] >> 4], digits[bytes[i] & 15] }, 2);
+    return finish(&pending);
 }
 
 struct lapse_value lapse_fields_enumerator(struct lapse_fields *fields, const struct lapse_schema *enumeration,
                                            uint64_t number)
 {
-    struct draft draft = { fields, 0 };
+    struct pending_text pending = { fields, 0 };
     uint64_t named = 0;
     for (size_t i = 0; i < enumeration->count; i++) {
         const struct lapse_member *member = &enumeration->members[i];
         if (member->detail == number)
             return (struct lapse_value){ .type = LAPSE_TYPE_STRING, .as.string = member->name };
         if (member->flags && member->detail && (number & member->detail) == member->detail) {
-            append(&draft, "|", named ? 1 : 0);
-            append(&draft, member->name, strlen(member->name));
+            append(&pending, "|", named ? 1 : 0);
+            append(&pending, member->name, strlen(member->name));
             named |= member->detail;
         }
     }
-    return number && named == number ? finish(&draft)
+    return number && named == number ? finish(&pending)
                                      : (struct lapse_value){ .type = LAPSE_TYPE_U64, .as.u64 = number };
 }

@@ -12,7 +12,7 @@ enum { LAPSE_MAX_KEY_BYTES = 255 };
 /* The entry that a field came from. */
 struct lapse_origin {
     uint64_t flags;
-    struct lapse_meaning meaning;
+    struct lapse_semantics semantics;
 };
 
 struct lapse_fields {

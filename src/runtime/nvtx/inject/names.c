@@ -1,43 +1,52 @@
 /* Hands out and checks the handles of domains and registered strings. */
 #include "runtime/nvtx/inject/names.h"
 
-#include "runtime/nvtx/inject/text.h"
+#include "runtime/support/text.h"
+#include "runtime/support/trie.h"
 
-struct lapse_shelf lapse_inject_domains;
-struct lapse_shelf lapse_inject_strings;
+struct lapse_array lapse_inject_domains;
+struct lapse_array lapse_inject_strings;
 _Atomic lapse_label lapse_inject_global_unnamed;
 
-static struct lapse_index string_by_label;
+struct registered_string {
+    struct lapse_trie_node node; /* keyed by label */
+    uintptr_t handle;
+};
+
+static struct lapse_trie string_by_label;
 static _Atomic uint32_t string_count; /* slot 0 is never used */
 
+/* No event is recorded in a domain until it has this label, so this is where callbacks wait for the recorder to start.
+ */
 static lapse_label unnamed_in(uint32_t domain)
 {
+    lapse_record_resolve();
     return lapse_record_label(domain, "", 0, NULL, 0, 0);
 }
 
 static struct lapse_domain_slot *domain_slot(nvtx_domain handle)
 {
-    return lapse_shelf_find(&lapse_inject_domains, (uintptr_t)handle - LAPSE_DOMAIN_TAG,
+    return lapse_array_find(&lapse_inject_domains, (uintptr_t)handle - LAPSE_DOMAIN_TAG,
                             sizeof(struct lapse_domain_slot));
 }
 
-struct lapse_place lapse_inject_place_checked(nvtx_domain handle)
+struct lapse_event_domain lapse_inject_domain_slow(nvtx_domain handle)
 {
     if (handle) {
         lapse_record_mistake(LAPSE_MISTAKE_BAD_HANDLE);
         struct lapse_domain_slot *slot = domain_slot(handle);
         if (slot && slot->unnamed)
-            return (struct lapse_place){ (uint32_t)((uintptr_t)handle - LAPSE_DOMAIN_TAG), slot->unnamed };
+            return (struct lapse_event_domain){ (uint32_t)((uintptr_t)handle - LAPSE_DOMAIN_TAG), slot->unnamed };
     }
     if (!lapse_inject_global_unnamed)
         lapse_inject_global_unnamed = unnamed_in(0);
-    return (struct lapse_place){ 0, lapse_inject_global_unnamed };
+    return (struct lapse_event_domain){ 0, lapse_inject_global_unnamed };
 }
 
 nvtx_domain lapse_inject_create_domain(const char *name)
 {
-    uint32_t id = lapse_record_domain(name, lapse_inject_length(name));
-    struct lapse_domain_slot *slot = lapse_shelf_make(&lapse_inject_domains, id, sizeof *slot);
+    uint32_t id = lapse_record_domain(name, lapse_text_bytes(name));
+    struct lapse_domain_slot *slot = lapse_array_make(&lapse_inject_domains, id, sizeof *slot);
     if (slot) {
         if (!slot->unnamed)
             slot->unnamed = unnamed_in(id);
@@ -58,25 +67,26 @@ void lapse_inject_destroy_domain(nvtx_domain handle)
         lapse_record_mistake(LAPSE_MISTAKE_BAD_HANDLE);
 }
 
-static const void *add_string(uint32_t domain, lapse_label label)
+static const struct registered_string *add_string(uint32_t domain, lapse_label label)
 {
-    uintptr_t index = ++string_count;
-    struct lapse_string_slot *slot = lapse_shelf_make(&lapse_inject_strings, index, sizeof *slot);
+    uint32_t index = ++string_count;
+    struct lapse_string_slot *slot = lapse_array_make(&lapse_inject_strings, index, sizeof *slot);
     if (!slot)
         return NULL;
     atomic_store_explicit(&slot->domain, domain, memory_order_relaxed);
     /* Release, paired with the acquire in lapse_inject_string(). */
     atomic_store_explicit(&slot->label, label, memory_order_release);
-    return lapse_index_add(&string_by_label, 0, label, (const void *)(LAPSE_STRING_TAG + index));
+    struct registered_string string = { .handle = (uintptr_t)LAPSE_STRING_TAG + index };
+    return lapse_trie_add(&string_by_label, label, "", 0, &string, sizeof string);
 }
 
-/* `python -m nvtx` registers a string before every push, so a known one takes no lock and no memory. */
+/* `python -m nvtx` registers a string before every push, so one that exists takes no lock and no memory. */
 nvtx_string lapse_inject_register(nvtx_domain domain, const char *text)
 {
-    struct lapse_place place = lapse_inject_place(domain);
-    lapse_label label = lapse_record_label(place.domain, text ? text : "", lapse_inject_length(text), NULL, 0, 0);
-    const void *handle = lapse_index_find(&string_by_label, 0, label);
-    if (!handle && label)
-        handle = add_string(place.domain, label);
-    return handle ? (nvtx_string)handle : (nvtx_string)(uintptr_t)LAPSE_STRING_TAG;
+    struct lapse_event_domain target = lapse_inject_domain(domain);
+    lapse_label label = lapse_record_label(target.id, text ? text : "", lapse_text_bytes(text), NULL, 0, 0);
+    const struct registered_string *string = lapse_trie_find(&string_by_label, label, "", 0);
+    if (!string && label)
+        string = add_string(target.id, label);
+    return (nvtx_string)(string ? string->handle : LAPSE_STRING_TAG);
 }

@@ -1,6 +1,7 @@
 /* Reads the payload extension's predefined types. The program shares our process, so C's types have our sizes. */
 #include "runtime/nvtx/inject/scalar.h"
 
+#include "format/compiler.h"
 #include "runtime/nvtx/abi_payload.h"
 
 #include <limits.h>
@@ -69,7 +70,7 @@ static const struct lapse_scalar scalars[] = {
 
 const struct lapse_scalar *lapse_scalar_of(uint64_t type)
 {
-    return type < sizeof scalars / sizeof *scalars && scalars[type].form ? &scalars[type] : NULL;
+    return type < LAPSE_COUNT(scalars) && scalars[type].form ? &scalars[type] : NULL;
 }
 
 uint64_t lapse_scalar_bits(const void *at, size_t bytes)

@@ -13,18 +13,18 @@ static bool is_monotonic(uint64_t clock)
     return clock == NVTX_ABI_CLOCK_TOOL || clock == NVTX_ABI_CLOCK_MONOTONIC || clock == NVTX_ABI_CLOCK_STEADY;
 }
 
-struct lapse_meaning lapse_meaning_of(const struct nvtx_semantics *chain)
+struct lapse_semantics lapse_semantics_read(const struct nvtx_semantics *chain)
 {
-    struct lapse_meaning meaning = { 0 };
+    struct lapse_semantics semantics = { 0 };
     for (int links = 0; chain && links < MAX_SEMANTICS; chain = chain->next, links++) {
         if (chain->id == NVTX_ABI_COUNTER_SEMANTICS_ID && chain->size >= sizeof(struct nvtx_counter_semantics)) {
             uint64_t flags = ((const struct nvtx_counter_semantics *)chain)->flags;
-            meaning.is_delta = (flags & NVTX_ABI_COUNTER_VALUE_MASK) == NVTX_ABI_COUNTER_DELTA;
+            semantics.is_delta = (flags & NVTX_ABI_COUNTER_VALUE_MASK) == NVTX_ABI_COUNTER_DELTA;
         } else if (chain->id == NVTX_ABI_TIME_SEMANTICS_ID && chain->size >= sizeof(struct nvtx_time_semantics)) {
-            meaning.has_own_clock = !is_monotonic(((const struct nvtx_time_semantics *)chain)->clock);
+            semantics.has_own_clock = !is_monotonic(((const struct nvtx_time_semantics *)chain)->clock);
         }
     }
-    return meaning;
+    return semantics;
 }
 
 bool lapse_member_is_indirect(const struct lapse_member *member)
@@ -177,7 +177,7 @@ struct lapse_schema *lapse_schema_copy(const struct lapse_catalog *catalog, cons
                                                   .detail = entry->detail,
                                                   .offset = entry->offset,
                                                   .name = keep_name(&names, entry->name),
-                                                  .meaning = lapse_meaning_of(entry->semantics) };
+                                                  .semantics = lapse_semantics_read(entry->semantics) };
     }
     copy->kind = (uint32_t)schema->kind;
     copy->size = has_size ? schema->size : 0;

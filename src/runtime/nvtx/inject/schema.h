@@ -13,7 +13,7 @@ enum { LAPSE_MAX_SCHEMA_MEMBERS = 4096 };
 enum { LAPSE_SCHEMA_ENUMERATION = 0 };
 
 /* What a chain of semantics says, as far as we use it. */
-struct lapse_meaning {
+struct lapse_semantics {
     bool is_delta;      /* a counter's samples add up */
     bool has_own_clock; /* a timestamp is not CLOCK_MONOTONIC */
 };
@@ -25,7 +25,7 @@ struct lapse_member {
     uint64_t detail;
     uint64_t offset;
     const char *name; /* never NULL */
-    struct lapse_meaning meaning;
+    struct lapse_semantics semantics;
 };
 
 struct lapse_schema {
@@ -52,7 +52,7 @@ struct lapse_schema *lapse_schema_copy(const struct lapse_catalog *catalog, cons
 struct lapse_schema *lapse_schema_copy_enumeration(const struct lapse_catalog *catalog,
                                                    const struct nvtx_enumeration *enumeration);
 
-struct lapse_meaning lapse_meaning_of(const struct nvtx_semantics *chain);
+struct lapse_semantics lapse_semantics_read(const struct nvtx_semantics *chain);
 
 /* Whether the member holds the address or offset of its value, rather than the value. */
 bool lapse_member_is_indirect(const struct lapse_member *member);

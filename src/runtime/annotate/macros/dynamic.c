@@ -1,0 +1,160 @@
+/* The entry points of <lapse/trace.h> that take a run-time name or fields: the dynamic macros and the calls by key. */
+#include "runtime/annotate/macros/site.h"
+#include "runtime/support/scratch.h"
+
+#include <lapse/collector.h>
+
+/* The site of everything that is recorded by key, which therefore matches by name alone. */
+static struct lapse_site keyed_site = { .version = LAPSE_SITE_VERSION };
+
+static struct lapse_event named_event(struct lapse_site *site, struct lapse_text name)
+{
+    return (struct lapse_event){ .label = site_label(site), .name = name.data, .name_bytes = name.bytes };
+}
+
+static uint64_t begin_event(const struct lapse_event *event)
+{
+    if (!is_forwarding())
+        return lapse_record_scope_begin_event(event);
+    lapse_forward_scope_begin(event);
+    return lapse_record_scope_begin_event(event) | LAPSE_TOKEN_FORWARDED;
+}
+
+/* Out of line, so that the usual path needs no stack frame. */
+LAPSE_NOINLINE static uint64_t begin_named_slow(struct lapse_site *site, struct lapse_text name)
+{
+    if (!lapse_is_listening())
+        return 0;
+    struct lapse_event event = named_event(site, name);
+    return begin_event(&event);
+}
+
+uint64_t lapse_site_begin_named(struct lapse_site *site, struct lapse_text name)
+{
+    lapse_label label = site_fast_label(site);
+    if (is_fast_path(label))
+        return lapse_record_scope_begin_named(label, name.data, name.bytes);
+    return begin_named_slow(site, name);
+}
+
+uint64_t lapse_site_begin_suffixed(struct lapse_site *site, struct lapse_text suffix)
+{
+    const char *stem = lapse_site_name(site);
+    LAPSE_SCRATCH(scratch);
+    struct lapse_builder name = lapse_scratch_builder(&scratch, lapse_text_bytes(stem) + suffix.bytes + sizeof " []");
+    lapse_builder_puts(&name, stem);
+    lapse_builder_puts(&name, " [");
+    lapse_builder_append(&name, suffix.data, suffix.bytes);
+    lapse_builder_puts(&name, "]");
+    return lapse_site_begin_named(site, (struct lapse_text){ name.text, name.bytes });
+}
+
+uint64_t lapse_site_begin_with(struct lapse_site *site, const struct lapse_field *fields, size_t count)
+{
+    if (!lapse_is_listening())
+        return 0;
+    return begin_event(
+        &(struct lapse_event){ .label = site_label(site), .fields = fields, .field_count = fields ? count : 0 });
+}
+
+void lapse_site_mark_named(struct lapse_site *site, struct lapse_text name)
+{
+    if (!lapse_is_listening())
+        return;
+    struct lapse_event event = named_event(site, name);
+    lapse_record_mark(&event);
+    if (is_forwarding())
+        lapse_forward_global_mark(&event);
+}
+
+static void count_named(struct lapse_site *site, struct lapse_text name, double amount, bool is_delta)
+{
+    if (!lapse_is_listening())
+        return;
+    struct lapse_event event = named_event(site, name);
+    lapse_record_counter_event(&event, amount, is_delta);
+    if (is_forwarding())
+        lapse_forward_counter(&event, amount, is_delta);
+}
+
+void lapse_site_add_named(struct lapse_site *site, struct lapse_text name, double delta)
+{
+    count_named(site, name, delta, true);
+}
+
+void lapse_site_set_named(struct lapse_site *site, struct lapse_text name, double value)
+{
+    count_named(site, name, value, false);
+}
+
+const char *lapse_site_name(struct lapse_site *site)
+{
+    return lapse_record_label_name(site_label(site));
+}
+
+/* A disabled recording still needs begins and ends, to give what began before the pause its true end. */
+static bool is_matching_keys(void)
+{
+    return lapse_gate_has(LAPSE_GATE_RECORD | LAPSE_GATE_FORWARD | LAPSE_GATE_PAUSED);
+}
+
+void lapse_scope_begin(const char *key)
+{
+    lapse_scope_begin_with(key, NULL, 0);
+}
+
+void lapse_scope_begin_with(const char *key, const struct lapse_field *fields, size_t count)
+{
+    if (!is_matching_keys())
+        return;
+    struct lapse_event event = named_event(&keyed_site, lapse_text_of(key));
+    event.fields = fields;
+    event.field_count = fields ? count : 0;
+    if (is_forwarding())
+        lapse_forward_keyed_begin(&event);
+    lapse_record_keyed_begin(&event);
+}
+
+void lapse_scope_end(const char *key)
+{
+    if (!is_matching_keys())
+        return;
+    struct lapse_event event = named_event(&keyed_site, lapse_text_of(key));
+    lapse_record_keyed_end(&event);
+    if (is_forwarding())
+        lapse_forward_keyed_end(&event);
+}
+
+void lapse_scope_add_fields(const struct lapse_field *fields, size_t count)
+{
+    if (fields && count && lapse_gate_has(LAPSE_GATE_RECORD))
+        lapse_record_scope_amend(0, fields, count);
+}
+
+void lapse_marker_record(const char *key)
+{
+    if (lapse_is_listening())
+        lapse_site_mark_named(&keyed_site, lapse_text_of(key));
+}
+
+void lapse_counter_add(const char *key, double delta)
+{
+    if (lapse_is_listening())
+        count_named(&keyed_site, lapse_text_of(key), delta, true);
+}
+
+void lapse_counter_set(const char *key, double value)
+{
+    if (lapse_is_listening())
+        count_named(&keyed_site, lapse_text_of(key), value, false);
+}
+
+void lapse_interval_record(const char *key, const char *track, uint64_t start_ns, uint64_t end_ns)
+{
+    if (!lapse_gate_has(LAPSE_GATE_RECORD))
+        return;
+    struct lapse_event event = named_event(&keyed_site, lapse_text_of(key));
+    struct lapse_text track_name = lapse_text_of(track);
+    lapse_label track_label = track_name.bytes ? lapse_record_label(0, track, track_name.bytes, NULL, 0, 0) : 0;
+    lapse_record_interval(&event, track_label, start_ns, end_ns);
+}

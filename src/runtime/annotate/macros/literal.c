@@ -1,0 +1,101 @@
+/* The entry points of the macros that take a literal. Once a site has its label, each is two tests and a jump into
+ * the recorder; everything else is kept out of line, so that the usual path needs no stack frame.
+ * The core tier builds this file on its own, without libc. */
+#include "runtime/annotate/macros/site.h"
+
+#if __STDC_HOSTED__
+#define make_label lapse_site_make_label
+#else
+static lapse_label make_label(const struct lapse_site *site)
+{
+    const char *name = site->name ? site->name : "";
+    bool has_both = site->function && site->name;
+    const char *parts[] = { site->function ? site->function : "", has_both ? " (" : "", name, has_both ? ")" : "" };
+    char text[128];
+    size_t bytes = 0;
+    for (size_t i = 0; i < LAPSE_COUNT(parts); i++)
+        for (const char *next = parts[i]; *next && bytes < sizeof text; next++)
+            text[bytes++] = *next;
+    return lapse_record_label(0, text, bytes, site->file, site->line, 0);
+}
+#endif
+
+lapse_label lapse_site_register(struct lapse_site *site)
+{
+    lapse_label label = make_label(site);
+    /* Release, paired with site_cached_label(). Threads that race here store the same label. */
+    if (label)
+        __atomic_store_n(&site->label, label, __ATOMIC_RELEASE);
+    return label;
+}
+
+LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site)
+{
+    if (!lapse_is_listening())
+        return 0;
+    lapse_label label = site_label(site);
+    if (!is_forwarding())
+        return lapse_record_scope_begin(label);
+    lapse_forward_scope_begin(&(struct lapse_event){ .label = label });
+    return lapse_record_scope_begin(label) | LAPSE_TOKEN_FORWARDED;
+}
+
+uint64_t lapse_site_begin(struct lapse_site *site)
+{
+    lapse_label label = site_fast_label(site);
+    return is_fast_path(label) ? lapse_record_scope_begin(label) : begin_slow(site);
+}
+
+/* The gate is checked again because a `goto` past a scope macro leaves its token unset. */
+LAPSE_NOINLINE static void end_forwarded(uint64_t token)
+{
+    lapse_record_scope_end(token & ~LAPSE_TOKEN_FORWARDED);
+    if (is_forwarding())
+        lapse_forward_scope_end();
+}
+
+void lapse_site_end(uint64_t token)
+{
+    if (__STDC_HOSTED__ && LAPSE_UNLIKELY((token & LAPSE_TOKEN_FORWARDED) != 0))
+        end_forwarded(token);
+    else
+        lapse_record_scope_end(token);
+}
+
+void lapse_site_mark(struct lapse_site *site)
+{
+    if (__STDC_HOSTED__ && !lapse_is_listening())
+        return;
+    struct lapse_event event = { .label = site_label(site) };
+    lapse_record_mark(&event);
+    if (is_forwarding())
+        lapse_forward_global_mark(&event);
+}
+
+LAPSE_NOINLINE static void count_slow(struct lapse_site *site, double amount, bool is_delta)
+{
+    if (!lapse_is_listening())
+        return;
+    lapse_label label = site_label(site);
+    (is_delta ? lapse_record_counter_add : lapse_record_counter_set)(label, amount);
+    if (is_forwarding())
+        lapse_forward_counter(&(struct lapse_event){ .label = label }, amount, is_delta);
+}
+
+void lapse_site_add(struct lapse_site *site, double delta)
+{
+    lapse_label label = site_fast_label(site);
+    if (is_fast_path(label))
+        lapse_record_counter_add(label, delta);
+    else
+        count_slow(site, delta, true);
+}
+
+void lapse_site_set(struct lapse_site *site, double value)
+{
+    lapse_label label = site_fast_label(site);
+    if (is_fast_path(label))
+        lapse_record_counter_set(label, value);
+    else
+        count_slow(site, value, false);
+}

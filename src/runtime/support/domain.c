@@ -1,0 +1,3 @@
+#include "runtime/support/domain.h"
+
+struct lapse_domain lapse_global_domain;
