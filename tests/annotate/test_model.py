@@ -146,3 +146,9 @@ def test_wrong_type_of_resource_does_not_compile():
         )
 
     assert compiles("condition") and not compiles("mutex")
+
+
+@unsanitized
+def test_first_annotation_may_come_from_inside_the_allocator():
+    assert forwarded(program("annotate_allocator"), env={"LAPSE_OUTPUT": "trace.lapse"}) == ["mark /ours"]
+    assert marks("trace.lapse")["ours"] == 1

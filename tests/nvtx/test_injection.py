@@ -174,3 +174,8 @@ def test_old_shared_library():
         {"outlived": 1},
         {},
     )
+
+
+@unsanitized
+def test_child_forked_during_the_first_call_of_another_thread_does_not_hang():
+    assert marks(record(guest("early_fork")))["thread"] == 1

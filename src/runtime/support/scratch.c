@@ -78,7 +78,7 @@ const char *lapse_scratch_narrow(struct lapse_scratch *scratch, const wchar_t *w
     for (const wchar_t *next = wide; *next; next++)
         bytes += (uint32_t)*next < 0x80 ? 1 : LAPSE_MAX_UTF8_BYTES;
     struct lapse_builder room = lapse_scratch_builder(scratch, bytes);
-    if (!room.capacity)
+    if (!room.text || !room.capacity)
         return "";
     lapse_utf8_from_wide(room.text, room.capacity, wide);
     return room.text;
