@@ -1,5 +1,6 @@
 /* A pipeline server. Each request is a span that passes through three threads, which parse its numbers, sort them and
- * write the reply, and that waits in a queue before each. `lapse report --view spans` shows how long it waits. */
+ * write the reply, and that waits in a queue before each. `lapse report --view spans` shows how long it waits.
+ * A flow follows each request too, for `--view flows` and for arrows between the threads in Perfetto. */
 #include <lapse/lapse.h>
 #include <lapse/span.h>
 
@@ -12,6 +13,7 @@ enum { DIGITS = 11, SMALL = 500, LARGE = 20000, STAGES = 3 };
 
 struct request {
     lapse_span *span;
+    lapse_flow flow;
     char *text;
     long *numbers;
     int count;
@@ -71,6 +73,10 @@ static void *serve(void *argument)
     for (struct request *request; read(stage->queue[0], &request, sizeof(void *)) > 0;) {
         lapse_span_enter(request->span);
         stage->work(request);
+        if (stage->next)
+            lapse_flow_step(request->flow);
+        else
+            lapse_flow_end(request->flow);
         lapse_span_exit(request->span);
         if (stage->next) {
             send_to(stage->next, request);
@@ -93,6 +99,7 @@ static struct request *receive(int id)
     for (int i = 0; i < count; i++)
         request->numbers[i] = random();
     write_numbers(request);
+    request->flow = lapse_flow_start(LAPSE_GLOBAL, count == SMALL ? "small request" : "large request");
     request->span = LAPSE_SPAN("server", "request", LAPSE_FIELD("payload", id),
                                LAPSE_FIELD("category", count == SMALL ? "small" : "large"));
     return request;

@@ -6,7 +6,7 @@
 /* One block of definitions is repeated after this many of events, for a capture that starts late or loses bytes. */
 enum { EVENT_BLOCKS_PER_REPEAT = 4 };
 
-/* An entry's type, and its length. That is known last, so it always takes two bytes. */
+/* An entry's type and length. The length is filled in last, so it is always padded to two bytes. */
 enum { ENTRY_HEADER_BYTES = 3 };
 
 static struct lapse_embedded *const state = &lapse_embedded;
@@ -54,9 +54,9 @@ static void send(const struct lapse_block *block)
 
 static void send_new_definitions(void)
 {
-    if (state->has_new_names)
+    if (state->has_new_definitions)
         send(state->definitions);
-    state->has_new_names = false;
+    state->has_new_definitions = false;
 }
 
 static void repeat_definitions(void)
@@ -139,7 +139,7 @@ void lapse_buffer_close_entry(void)
     header[2] = (uint8_t)(bytes >> 7);
     block->length += (uint32_t)(ENTRY_HEADER_BYTES + bytes);
     seal(block);
-    state->has_new_names = true;
+    state->has_new_definitions = true;
     state->at = end_of(state->events);
 }
 

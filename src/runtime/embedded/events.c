@@ -38,7 +38,7 @@ lapse_label lapse_embedded_label(uint32_t domain, const char *name, size_t name_
 }
 
 #ifndef LAPSE_TIER_HEAP
-/* With no table to look in, each call site makes its own. */
+/* The core-only tier has no table of labels, so each call defines a new one, which its call site caches. */
 lapse_label lapse_record_label(uint32_t domain, const char *name, size_t name_bytes, const char *file, uint32_t line,
                                uint32_t level) __attribute__((alias("lapse_embedded_label")));
 #endif

@@ -49,11 +49,11 @@ struct lapse_open_scope {
 
 struct lapse_embedded {
     bool is_running;
-    bool is_busy;          /* an event that comes while this is set is from the port, or interrupted Lapse */
-    bool has_new_names;    /* `definitions` has grown since it was sent */
-    bool has_new_events;   /* `events` holds more than its checkpoint */
-    unsigned context;      /* the caller's index in `contexts` */
-    unsigned lane_context; /* whose records the lane holds now */
+    bool is_busy;             /* an event that comes while this is set is from the port, or interrupted Lapse */
+    bool has_new_definitions; /* `definitions` has grown since it was sent */
+    bool has_new_events;      /* `events` holds more than its checkpoint */
+    unsigned context;         /* the caller's index in `contexts` */
+    unsigned lane_context;    /* whose records the lane holds now */
     unsigned context_count;
     uint32_t entered;  /* from the port's critical_enter() */
     uint32_t mistakes; /* a bit for each `enum lapse_mistake` that the call in progress has made */

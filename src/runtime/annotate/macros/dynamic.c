@@ -12,21 +12,19 @@ static struct lapse_event named_event(struct lapse_site *site, struct lapse_text
     return (struct lapse_event){ .label = site_label(site), .name = name.data, .name_bytes = name.bytes };
 }
 
-static uint64_t begin_event(const struct lapse_event *event)
-{
-    if (!is_forwarding())
-        return lapse_record_scope_begin_event(event);
-    lapse_forward_scope_begin(event);
-    return lapse_record_scope_begin_event(event) | LAPSE_TOKEN_FORWARDED;
-}
-
 /* Out of line, so that the usual path needs no stack frame. */
-LAPSE_NOINLINE static uint64_t begin_named_slow(struct lapse_site *site, struct lapse_text name)
+LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site, struct lapse_text name,
+                                          const struct lapse_field *fields, size_t count)
 {
     if (!lapse_is_listening())
         return 0;
     struct lapse_event event = named_event(site, name);
-    return begin_event(&event);
+    event.fields = fields;
+    event.field_count = fields ? count : 0;
+    if (!is_forwarding())
+        return lapse_record_scope_begin_event(&event);
+    lapse_forward_scope_begin(&event);
+    return lapse_record_scope_begin_event(&event) | LAPSE_TOKEN_FORWARDED;
 }
 
 uint64_t lapse_site_begin_named(struct lapse_site *site, struct lapse_text name)
@@ -34,7 +32,7 @@ uint64_t lapse_site_begin_named(struct lapse_site *site, struct lapse_text name)
     lapse_label label = site_fast_label(site);
     if (is_fast_path(label))
         return lapse_record_scope_begin_named(label, name.data, name.bytes);
-    return begin_named_slow(site, name);
+    return begin_slow(site, name, NULL, 0);
 }
 
 uint64_t lapse_site_begin_suffixed(struct lapse_site *site, struct lapse_text suffix)
@@ -51,10 +49,7 @@ uint64_t lapse_site_begin_suffixed(struct lapse_site *site, struct lapse_text su
 
 uint64_t lapse_site_begin_with(struct lapse_site *site, const struct lapse_field *fields, size_t count)
 {
-    if (!lapse_is_listening())
-        return 0;
-    return begin_event(
-        &(struct lapse_event){ .label = site_label(site), .fields = fields, .field_count = fields ? count : 0 });
+    return begin_slow(site, (struct lapse_text){ 0 }, fields, count);
 }
 
 void lapse_site_mark_named(struct lapse_site *site, struct lapse_text name)

@@ -50,7 +50,7 @@ void lapse_attributes_read(struct lapse_annotation *annotation, lapse_domain *ha
         lapse_record_mistake((enum lapse_mistake)__builtin_ctz(mistakes));
     if (valid.wide_message && !valid.string)
         valid.message = lapse_scratch_narrow(scratch, valid.wide_message);
-    /* The tool's handles inside these two change, though nothing that the caller can see does. */
+    /* The casts drop `const` because the forwarder caches the tool's handles in the string and the category. */
     *annotation = (struct lapse_annotation){ .event = lapse_attributes_event(domain, &valid),
                                              .domain = domain,
                                              .string = (struct lapse_string *)valid.string,

@@ -10,13 +10,19 @@
 void lapse_attributes_read(struct lapse_annotation *annotation, lapse_domain *domain,
                            const struct lapse_attributes *attributes, struct lapse_scratch *scratch);
 
+/* Declares `name` as the result of that, valid until the enclosing braces end. */
+#define LAPSE_ANNOTATION(name, domain, attributes) \
+    LAPSE_SCRATCH(scratch);                        \
+    struct lapse_annotation name;                  \
+    lapse_attributes_read(&(name), domain, attributes, &scratch)
+
 /* For checked calls: returns 0, or the `enum lapse_error` of the first mistake. */
 int lapse_attributes_check(lapse_domain *domain, const struct lapse_attributes *attributes);
 
 /* lapse_category_register() for a name that need not be terminated, and without forwarding. */
 struct lapse_category *lapse_domain_category(struct lapse_domain *domain, const char *name, size_t name_bytes);
 
-/* The common case: nothing is wrong, and nothing needs converting. */
+/* Whether the attributes are valid and need no converting, which is the common case. */
 static inline bool lapse_attributes_are_ready(const struct lapse_domain *domain,
                                               const struct lapse_attributes *attributes)
 {
@@ -40,7 +46,7 @@ static inline struct lapse_event lapse_attributes_event(struct lapse_domain *dom
         .name_bytes = name_bytes,
         .color = ready->color,
         .has_color = ready->color != 0,
-        /* The caller has just stored the type alone, so a load of the whole would have to wait. */
+        /* By member: the caller has just stored `type` by itself, and a wider load would miss store forwarding. */
         .payload = { type, type == LAPSE_TYPE_STRING ? ready->payload.string_bytes : 0, ready->payload.as },
     };
 }

@@ -77,7 +77,7 @@ void lapse_string_register_many(lapse_domain *domain, const char *const *texts, 
         strings[i] = lapse_string_register(domain, texts[i]);
 }
 
-/* Of threads that race to add one name, all but the first waste a number. */
+/* Threads that race to add one name each take a number, and all but the winner's go unused. */
 struct lapse_category *lapse_domain_category(struct lapse_domain *domain, const char *name, size_t name_bytes)
 {
     struct lapse_category *category = lapse_trie_find(&domain->categories, 0, name, name_bytes);

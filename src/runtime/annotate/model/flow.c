@@ -24,9 +24,7 @@ static struct lapse_value payload_of(lapse_flow flow)
 lapse_flow lapse_emit_flow_start_with(lapse_domain *domain, const struct lapse_attributes *attributes)
 {
     uint32_t listeners = lapse_listeners();
-    LAPSE_SCRATCH(scratch);
-    struct lapse_annotation annotation;
-    lapse_attributes_read(&annotation, domain, attributes, &scratch);
+    LAPSE_ANNOTATION(annotation, domain, attributes);
     lapse_flow flow = listeners & LAPSE_GATE_RECORD ? lapse_record_flow_start(&annotation.event) : 0;
     if (LAPSE_FORWARDS(listeners)) {
         if (!flow)

@@ -1,7 +1,8 @@
 /* The steps of the program's own locks.
  *
  * A plain step writes to nothing that threads share, so that it adds no contention to the lock that it measures. Its
- * order is checked when the trace is read. A checked step keeps each thread's place itself. */
+ * order is checked when the trace is read. A checked step (lapse_try_*) tracks each thread's state in a list on the
+ * lock. */
 #include "runtime/annotate/model/attributes.h"
 #include "runtime/os/context.h"
 #include "runtime/os/memory.h"
@@ -29,9 +30,7 @@ lapse_lock lapse_lock_create_with(lapse_domain *domain, const struct lapse_attri
 {
     static uint32_t last_id;
     uint32_t listeners = lapse_listeners();
-    LAPSE_SCRATCH(scratch);
-    struct lapse_annotation name;
-    lapse_attributes_read(&name, domain, attributes, &scratch);
+    LAPSE_ANNOTATION(name, domain, attributes);
     struct lapse_handle_target lock = { .kind = LAPSE_HANDLE_LOCK,
                                         .label = name.event.label,
                                         .id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED),

@@ -27,7 +27,7 @@ void lapse_emit_mark_wide(lapse_domain *domain, const wchar_t *message)
     lapse_emit_mark(domain, lapse_scratch_narrow(&scratch, message));
 }
 
-/* In every pair of calls, the tool comes outside the recorder, so that the recorded time leaves out the tool's. */
+/* The tool is called before the recorder on a push, and after it on a pop, so that its time is not recorded. */
 void lapse_emit_push(lapse_domain *handle, const char *message)
 {
     uint32_t listeners = lapse_listeners();

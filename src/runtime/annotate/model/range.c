@@ -10,9 +10,7 @@
 void lapse_emit_mark_with(lapse_domain *domain, const struct lapse_attributes *attributes)
 {
     uint32_t listeners = lapse_listeners();
-    LAPSE_SCRATCH(scratch);
-    struct lapse_annotation annotation;
-    lapse_attributes_read(&annotation, domain, attributes, &scratch);
+    LAPSE_ANNOTATION(annotation, domain, attributes);
     lapse_record_mark(&annotation.event);
     if (LAPSE_FORWARDS(listeners))
         lapse_forward_mark(&annotation);
@@ -37,7 +35,7 @@ static inline struct lapse_style style_of(const struct lapse_attributes *attribu
     return (struct lapse_style){ attributes->category ? attributes->category->number : 0, attributes->color };
 }
 
-/* The caller has just stored the type alone, so a load of the whole would have to wait. */
+/* Copied by member: the caller has just stored `type` by itself, and a wider load would miss store forwarding. */
 static inline struct lapse_value number_of(const struct lapse_attributes *attributes)
 {
     return (struct lapse_value){ .type = attributes->payload.type, .as = attributes->payload.as };
@@ -46,9 +44,7 @@ static inline struct lapse_value number_of(const struct lapse_attributes *attrib
 LAPSE_NOINLINE static void push_slow(lapse_domain *domain, const struct lapse_attributes *attributes)
 {
     uint32_t listeners = lapse_listeners();
-    LAPSE_SCRATCH(scratch);
-    struct lapse_annotation annotation;
-    lapse_attributes_read(&annotation, domain, attributes, &scratch);
+    LAPSE_ANNOTATION(annotation, domain, attributes);
     if (LAPSE_FORWARDS(listeners))
         lapse_forward_push(&annotation);
     lapse_record_push_event(annotation.domain->id, listeners & LAPSE_GATE_PAUSED ? NULL : &annotation.event);
@@ -81,9 +77,7 @@ void lapse_emit_push_with(lapse_domain *domain, const struct lapse_attributes *a
 LAPSE_NOINLINE static uint64_t start_slow(lapse_domain *domain, const struct lapse_attributes *attributes)
 {
     uint32_t listeners = lapse_listeners();
-    LAPSE_SCRATCH(scratch);
-    struct lapse_annotation annotation;
-    lapse_attributes_read(&annotation, domain, attributes, &scratch);
+    LAPSE_ANNOTATION(annotation, domain, attributes);
     if (!LAPSE_FORWARDS(listeners))
         return listeners & LAPSE_GATE_RECORD ? lapse_record_range_start(&annotation.event) : 0;
 

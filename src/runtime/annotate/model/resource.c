@@ -30,9 +30,7 @@ lapse_resource lapse_emit_resource_name_with(lapse_domain *domain, lapse_object 
         lapse_record_mistake(LAPSE_MISTAKE_BAD_ATTRIBUTE);
         return (lapse_resource){ 0 };
     }
-    LAPSE_SCRATCH(scratch);
-    struct lapse_annotation name;
-    lapse_attributes_read(&name, domain, attributes, &scratch);
+    LAPSE_ANNOTATION(name, domain, attributes);
     record_name(&name.event, object);
     struct lapse_handle_target resource = {
         .kind = LAPSE_HANDLE_RESOURCE, .resource_type = object.type, .id = object.id, .domain = name.domain
@@ -73,9 +71,7 @@ void lapse_emit_cuda_name_with(lapse_object object, const struct lapse_attribute
         lapse_record_mistake(LAPSE_MISTAKE_BAD_ATTRIBUTE);
         return;
     }
-    LAPSE_SCRATCH(scratch);
-    struct lapse_annotation name;
-    lapse_attributes_read(&name, LAPSE_GLOBAL, attributes, &scratch);
+    LAPSE_ANNOTATION(name, LAPSE_GLOBAL, attributes);
     record_name(&name.event, object);
     if (LAPSE_FORWARDS(listeners))
         lapse_forward_cuda_name(&name, object.type, object.id);

@@ -1,5 +1,5 @@
 /* Filters by target and level, such as "db=debug,warn". <lapse/layer.h> gives their meaning.
- * A call site asks once, so a filter is kept as its text. */
+ * Each call site is tested once, so a filter is kept as text and parsed each time. */
 #ifndef LAPSE_ANNOTATE_SPAN_FILTER_H
 #define LAPSE_ANNOTATE_SPAN_FILTER_H
 

@@ -82,7 +82,7 @@ static void *storage_on(const struct lapse_live_span *span, const struct layer *
     return layer->storage_bytes ? span->extension->storage + layer->storage_start : NULL;
 }
 
-/* A turn that a layer has seen keeps its span alive. */
+/* The parent as the layer with this bit sees it. It is alive, since each turn that a layer saw holds a reference. */
 static const struct lapse_live_span *parent_for(const struct lapse_span_thread *thread, uint32_t bit,
                                                 const struct lapse_layer_message *message)
 {

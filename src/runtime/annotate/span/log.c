@@ -37,7 +37,7 @@ __attribute__((format(printf, 2, 3))) static void put_format(struct lapse_builde
     lapse_builder_puts(line, text);
 }
 
-/* The program's text can neither start a line nor steer the terminal. C2 80 to C2 9F are the C1 controls. */
+/* The program's text must not start a line or send the terminal a command. C2 80 to C2 9F are the C1 controls. */
 static void put_escaped(struct lapse_builder *line, const char *text, size_t bytes, bool is_quoted)
 {
     for (size_t i = 0; i < bytes && !line->is_cut; i++) {

@@ -1,6 +1,5 @@
 #include "runtime/annotate/span/nvtx.h"
 
-#include "runtime/annotate/span/style.h"
 #include "runtime/os/thread.h"
 #include "runtime/support/scratch.h"
 
@@ -27,7 +26,7 @@ static struct lapse_annotation annotate(const struct lapse_nvtx_span *span, cons
     return annotation;
 }
 
-/* These return and take errno, which waiting for the lock may change. */
+/* Waiting for the lock may change errno, so the first returns it and the second restores it. */
 static int lock(struct lapse_nvtx_span *span)
 {
     int saved_errno = errno;

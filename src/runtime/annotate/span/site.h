@@ -1,4 +1,4 @@
-/* What Lapse keeps of a span's or an event's call site. */
+/* What Lapse keeps of a span's or an event's call site, and the fields that give it a colour and category. */
 #ifndef LAPSE_ANNOTATE_SPAN_SITE_H
 #define LAPSE_ANNOTATE_SPAN_SITE_H
 
@@ -28,6 +28,16 @@ static inline uint32_t lapse_site_listeners(const struct lapse_span_site *site, 
     uint32_t accepted = __atomic_load_n(&site->accepted, __ATOMIC_ACQUIRE);
     *metadata = __atomic_load_n(&site->known, __ATOMIC_RELAXED);
     return accepted & (lapse_gate_peek() | LAPSE_GATE_RECORD);
+}
+
+bool lapse_style_take_slow(struct lapse_annotation *annotation, struct lapse_span_metadata *site,
+                           const struct lapse_field *field);
+
+/* If the field is a valid `color` or `category`, sets that in `annotation` and returns true. */
+static inline bool lapse_style_take(struct lapse_annotation *annotation, struct lapse_span_metadata *site,
+                                    const struct lapse_field *field)
+{
+    return field->key && field->key[0] == 'c' && lapse_style_take_slow(annotation, site, field);
 }
 
 #endif

@@ -3,7 +3,6 @@
 #include "runtime/annotate/span/span.h"
 
 #include "runtime/annotate/span/layer.h"
-#include "runtime/annotate/span/style.h"
 
 #include <lapse/span.h>
 
@@ -231,7 +230,7 @@ void lapse_emit_span_begin(lapse_span *handle)
     enter(handle, lapse_record_span_enter_at_once);
 }
 
-/* An exit that is out of order, or follows the close, still ends its own turn. */
+/* An exit that is out of order, or follows the close, is a mistake but still ends the thread's innermost turn of it. */
 LAPSE_NOINLINE static void exit_slow(lapse_span *handle)
 {
     struct lapse_span_thread *thread = lapse_span_thread();
@@ -262,7 +261,8 @@ LAPSE_NOINLINE static void exit_slow(lapse_span *handle)
     drop_reference(span);
 }
 
-/* Returns true only if the span is open, and a close may take the time of this exit. */
+/* Returns true if the exit was recorded on the fast path. The span is then open, and its close may reuse the timestamp.
+ */
 LAPSE_INLINE bool leave(lapse_span *handle)
 {
     struct lapse_span_thread *thread = lapse_current_span_thread;

@@ -1,6 +1,6 @@
-#include "runtime/annotate/span/style.h"
-
+/* Turns the fields `color` and `category` into an event's style. */
 #include "runtime/annotate/model/attributes.h"
+#include "runtime/annotate/span/site.h"
 
 #define OPAQUE 0xFF000000U
 

@@ -98,7 +98,8 @@ static const uint16_t type_layouts[NVTX_ABI_TYPE_CHAR32 + 1][2] = {
     /* clang-format on */
 };
 
-/* `slots` has static storage, in case the tool keeps its address. Small values in it are states, not callbacks. */
+/* `slots` has static storage, in case the tool keeps its address. Values up to LAST_STATE are NVTX's initialisation
+ * states. */
 static void offer(nvtx_extend extend, struct nvtx_extension extension, intptr_t *slots, void *calls, size_t calls_bytes)
 {
     enum { LAST_STATE = 4 };

@@ -2,7 +2,6 @@
  *
  * The global domain goes through the core callbacks, which every tool has. Each thread keeps what it has opened, since
  * a tool's answers can't be relied on, and a stray pop must not close a range that other code pushed. */
-#include "runtime/nvtx/forward/fields.h"
 #include "runtime/nvtx/forward/message.h"
 #include "runtime/os/thread.h"
 #include "runtime/os/thread_exit.h"

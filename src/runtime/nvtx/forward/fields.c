@@ -1,8 +1,9 @@
-/* A schema's name in the cache is, for each field, a byte for its type, a byte for its size, and its terminated key.
+/* Packs fields for the tool. A schema's key in its domain's trie is, for each field, a byte for its type, a byte for
+ * its size, and its terminated key.
  *
  * Every schema is static, since that is the kind that tools read best. Each field starts at a multiple of 8 bytes, and
  * a string lies in place, in room that is a power of two. */
-#include "runtime/nvtx/forward/fields.h"
+#include "runtime/nvtx/forward/message.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -126,30 +127,19 @@ bool lapse_fields_pack(struct nvtx_blob *blob, struct lapse_domain *domain, cons
 
 int32_t lapse_number_fill(union nvtx_payload *number, const struct lapse_value *value)
 {
+    static const uint8_t tags[] = {
+        [LAPSE_TYPE_I64] = NVTX_ABI_PAYLOAD_I64,  [LAPSE_TYPE_U64] = NVTX_ABI_PAYLOAD_U64,
+        [LAPSE_TYPE_F64] = NVTX_ABI_PAYLOAD_F64,  [LAPSE_TYPE_I32] = NVTX_ABI_PAYLOAD_I32,
+        [LAPSE_TYPE_U32] = NVTX_ABI_PAYLOAD_U32,  [LAPSE_TYPE_F32] = NVTX_ABI_PAYLOAD_F32,
+        [LAPSE_TYPE_BOOL] = NVTX_ABI_PAYLOAD_I32,
+    };
+    int32_t tag = value->type < LAPSE_COUNT(tags) ? tags[value->type] : NVTX_ABI_PAYLOAD_NONE;
     *number = (union nvtx_payload){ 0 };
-    switch (value->type) {
-    case LAPSE_TYPE_I64:
-        number->i64 = value->as.i64;
-        return NVTX_ABI_PAYLOAD_I64;
-    case LAPSE_TYPE_U64:
-        number->u64 = value->as.u64;
-        return NVTX_ABI_PAYLOAD_U64;
-    case LAPSE_TYPE_F64:
-        number->f64 = value->as.f64;
-        return NVTX_ABI_PAYLOAD_F64;
-    case LAPSE_TYPE_I32:
-        number->i32 = (int32_t)value->as.i64;
-        return NVTX_ABI_PAYLOAD_I32;
-    case LAPSE_TYPE_U32:
-        number->u32 = (uint32_t)value->as.u64;
-        return NVTX_ABI_PAYLOAD_U32;
-    case LAPSE_TYPE_F32:
+    if (tag == NVTX_ABI_PAYLOAD_F32)
         number->f32 = (float)value->as.f64;
-        return NVTX_ABI_PAYLOAD_F32;
-    case LAPSE_TYPE_BOOL:
-        number->i32 = value->as.u64 != 0;
-        return NVTX_ABI_PAYLOAD_I32;
-    default:
-        return NVTX_ABI_PAYLOAD_NONE;
-    }
+    else if (tag == NVTX_ABI_PAYLOAD_I32 || tag == NVTX_ABI_PAYLOAD_U32)
+        number->u32 = value->type == LAPSE_TYPE_BOOL ? value->as.u64 != 0 : (uint32_t)value->as.u64;
+    else if (tag)
+        number->u64 = value->as.u64;
+    return tag;
 }

@@ -46,15 +46,15 @@ void lapse_forward_string(struct lapse_string *string);
 void lapse_forward_category(struct lapse_category *category);
 void lapse_forward_thread_name(uint32_t kernel_id, const char *name);
 
-/* For the id of something that only the tool hears of. */
+/* A random id, for something that is forwarded but not recorded. */
 uint64_t lapse_forward_random(void);
 
 void lapse_forward_mark(const struct lapse_annotation *annotation);
 void lapse_forward_push(const struct lapse_annotation *annotation);
 void lapse_forward_pop(struct lapse_domain *domain);
 
-/* An NVTX event has room for a payload or for fields. So fields that start with a payload are left out, and may be
- * given to the end instead. */
+/* An NVTX event has room for a payload or for fields, not both. If a range's start has both, its fields are left out,
+ * and may be given to its end instead. */
 struct lapse_tool_handle lapse_forward_range_start(const struct lapse_annotation *annotation);
 void lapse_forward_range_end(struct lapse_domain *domain, struct lapse_tool_handle range,
                              const struct lapse_field *fields, size_t field_count);

@@ -34,12 +34,11 @@ static inline void lapse_tool_call_end(const int *saved_errno)
     errno = *saved_errno;
 }
 
-/* Opens every function that forward.h declares. It restores errno when the function returns. */
+/* The first statement of each function that calls the tool. It restores errno when the function returns. */
 #define LAPSE_TOOL_CALL() \
     __attribute__((cleanup(lapse_tool_call_end), unused)) const int saved_errno = lapse_tool_call_begin()
 
-/* The tool's handle for a domain, which it is told of now if need be. The generation is 0 if the domain is destroyed.
- */
+/* The tool's handle for a domain, which is created there if need be. The generation is 0 if it is destroyed. */
 struct lapse_tool_handle lapse_tool_domain(struct lapse_domain *domain);
 
 /* The same, but the generation is 0 unless `child` is of the domain's present generation. */

@@ -50,7 +50,7 @@ static void end(nvtx_domain domain, uint64_t range, const struct nvtx_blob *blob
     lapse_record_range_end_with(range, event.fields, event.field_count);
 }
 
-/* Python asks once for each domain, so one that is only waiting for the capture range must be enabled. */
+/* Python's nvtx caches the answer for each domain, so it must be yes while the capture range is yet to open. */
 static uint8_t is_enabled(nvtx_domain domain)
 {
     (void)domain;
@@ -64,7 +64,7 @@ static int64_t timestamp(void)
     return (int64_t)lapse_now();
 }
 
-/* A trace has no such hierarchy, but the program needs an id to pass along. */
+/* A trace does not keep NVTX's hierarchy of scopes, but the program needs an id to pass along. */
 static uint64_t register_scope(nvtx_domain domain, const struct nvtx_scope *scope)
 {
     (void)domain;

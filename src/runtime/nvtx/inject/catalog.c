@@ -21,9 +21,8 @@ static const struct lapse_schema *find_schema(uint32_t domain, uint64_t id)
 
 static const char *find_string(nvtx_string handle)
 {
-    uint32_t domain;
-    lapse_label label = lapse_inject_string(handle, &domain);
-    return label ? lapse_record_label_name(label) : NULL;
+    const struct lapse_string_slot *string = lapse_inject_string(handle);
+    return string ? lapse_record_label_name(string->label) : NULL;
 }
 
 static struct lapse_catalog catalog_of(struct lapse_event_domain target)

@@ -59,62 +59,43 @@ static void domain_end(nvtx_domain domain, uint64_t range)
     lapse_record_range_end(range);
 }
 
-LAPSE_NOINLINE static int push_slow(struct lapse_event_domain target, const struct nvtx_event *attributes)
+LAPSE_NOINLINE static int push_slow(nvtx_domain domain, const struct nvtx_event *attributes)
 {
     LAPSE_SCRATCH(scratch);
+    struct lapse_event_domain target = lapse_inject_domain(domain);
     struct lapse_event event;
     lapse_inject_read_attributes(&event, target, attributes, &scratch);
     return lapse_record_push_event(target.id, &event);
 }
 
-/* A valid event with a narrow or registered message goes straight to the recorder. */
-LAPSE_NOINLINE static int push_event(nvtx_domain domain, const struct nvtx_event *attributes)
+/* For whole attributes with a narrow message. */
+LAPSE_NOINLINE static int push_named(nvtx_domain domain, const struct nvtx_event *attributes)
 {
+    struct lapse_event event = { .name = attributes->message.narrow };
+    if (!event.name || !lapse_event_add_plain(&event, attributes))
+        return push_slow(domain, attributes);
     struct lapse_event_domain target = lapse_inject_domain(domain);
-    if (!attributes || attributes->size < sizeof *attributes)
-        return push_slow(target, attributes);
-
-    lapse_label label = target.unnamed;
-    const char *name = NULL;
-    uint32_t owner = target.id;
-    if (attributes->message_tag == NVTX_ABI_MESSAGE_REGISTERED)
-        label = lapse_inject_string(attributes->message.registered, &owner);
-    else if (attributes->message_tag == NVTX_ABI_MESSAGE_NARROW)
-        name = attributes->message.narrow;
-    else
-        label = 0;
-    if (!label || owner != target.id)
-        return push_slow(target, attributes);
-
-    if (!attributes->category && !attributes->color_tag && !attributes->payload_tag)
-        return name ? lapse_record_push_named(owner, label, name, strlen(name)) : lapse_record_push(owner, label);
-    struct lapse_event event = { .label = label, .name = name, .name_bytes = lapse_text_bytes(name) };
-    return lapse_event_add_plain(&event, attributes) ? lapse_record_push_event(owner, &event)
-                                                     : push_slow(target, attributes);
+    event.label = target.unnamed;
+    event.name_bytes = strlen(event.name);
+    if (event.category || event.has_color || event.payload.type)
+        return lapse_record_push_event(target.id, &event);
+    return lapse_record_push_named(target.id, event.label, event.name, event.name_bytes);
 }
 
-/* The label of a valid event with a registered message, whose other attributes fit in registers; or else 0. */
-static inline lapse_label label_if_styled(uint32_t domain, const struct nvtx_event *attributes,
-                                          struct lapse_event *plain)
-{
-    if (!attributes || attributes->size < sizeof *attributes ||
-        attributes->message_tag != NVTX_ABI_MESSAGE_REGISTERED || !lapse_event_add_plain(plain, attributes) ||
-        (plain->has_color && !plain->color))
-        return 0;
-    uint32_t owner = 0;
-    lapse_label label = lapse_inject_string(attributes->message.registered, &owner);
-    return owner == domain ? label : 0;
-}
-
+/* A registered message, in its own live domain, goes to the recorder in registers. A style has no colour 0. */
 static int domain_push(nvtx_domain domain, const struct nvtx_event *attributes)
 {
-    struct lapse_event_domain target = lapse_inject_domain_fast(domain);
-    struct lapse_event plain = { 0 };
-    lapse_label label = target.unnamed ? label_if_styled(target.id, attributes, &plain) : 0;
-    if (!label)
-        return push_event(domain, attributes);
-    return lapse_record_push_styled(target.id, label, (struct lapse_style){ plain.category, plain.color },
-                                    plain.payload);
+    int32_t tag =
+        attributes && attributes->size >= sizeof *attributes ? attributes->message_tag : NVTX_ABI_MESSAGE_NONE;
+    if (tag != NVTX_ABI_MESSAGE_REGISTERED)
+        return tag == NVTX_ABI_MESSAGE_NARROW ? push_named(domain, attributes) : push_slow(domain, attributes);
+    const struct lapse_string_slot *string = lapse_inject_string(attributes->message.registered);
+    struct lapse_event plain;
+    if (!string || string->domain != domain || !*string->users || !lapse_event_add_plain(&plain, attributes) ||
+        (plain.has_color && !plain.color))
+        return push_slow(domain, attributes);
+    return lapse_record_push_styled(string->domain_id, string->label,
+                                    (struct lapse_style){ plain.category, plain.color }, plain.payload);
 }
 
 static int push(const struct nvtx_event *attributes)

@@ -125,7 +125,7 @@ static void sample_nothing(nvtx_domain domain, uint64_t id, uint8_t reason)
         record_group(target, counter, zeros, sizeof zeros);
 }
 
-/* A trace's counters have no samples in the past, so these all take the time of this call, in their order. */
+/* A counter's record can't be backdated, so these samples all take the time of this call, in their order. */
 static void submit_batch(nvtx_domain domain, const struct nvtx_counter_batch *batch)
 {
     struct lapse_event_domain target = lapse_inject_domain(domain);

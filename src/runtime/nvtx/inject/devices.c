@@ -9,7 +9,7 @@ static void name_object(enum nvtx_resource_type type, uint64_t id, int32_t tag, 
     lapse_record_resource(&event, type, id, false);
 }
 
-#define DEFINE_NAMERS(KIND, object_type)                                                  \
+#define DEFINE_NAMERS(KIND, object_type, member)                                          \
     static void name_##KIND##_narrow(object_type object, const char *name)                \
     {                                                                                     \
         name_object(NVTX_ABI_RESOURCE_##KIND, (uintptr_t)object, NVTX_ABI_MESSAGE_NARROW, \
@@ -21,47 +21,24 @@ static void name_object(enum nvtx_resource_type type, uint64_t id, int32_t tag, 
                     (union nvtx_message){ .wide = name });                                \
     }
 
-#define NAMERS(KIND)                             \
-    {                                            \
-        name_##KIND##_narrow, name_##KIND##_wide \
-    }
+#define NAMERS(KIND, object_type, member) .member = { name_##KIND##_narrow, name_##KIND##_wide },
 
-DEFINE_NAMERS(CUDA_DEVICE, int)
-DEFINE_NAMERS(CUDA_CONTEXT, void *)
-DEFINE_NAMERS(CUDA_STREAM, void *)
-DEFINE_NAMERS(CUDA_EVENT, void *)
+/* clang-format off */
+#define CUDA(OBJECT) \
+    OBJECT(CUDA_DEVICE, int, device) OBJECT(CUDA_CONTEXT, void *, context) OBJECT(CUDA_STREAM, void *, stream) \
+    OBJECT(CUDA_EVENT, void *, event)
+#define CUDART(OBJECT) \
+    OBJECT(CUDART_DEVICE, int, device) OBJECT(CUDART_STREAM, void *, stream) OBJECT(CUDART_EVENT, void *, event)
+#define OPENCL(OBJECT) \
+    OBJECT(OPENCL_DEVICE, void *, device) OBJECT(OPENCL_CONTEXT, void *, context) OBJECT(OPENCL_QUEUE, void *, queue) \
+    OBJECT(OPENCL_MEMORY, void *, memory) OBJECT(OPENCL_SAMPLER, void *, sampler) \
+    OBJECT(OPENCL_PROGRAM, void *, program) OBJECT(OPENCL_EVENT, void *, event)
+/* clang-format on */
 
-const struct nvtx_cuda_calls lapse_inject_cuda_calls = {
-    .device = NAMERS(CUDA_DEVICE),
-    .context = NAMERS(CUDA_CONTEXT),
-    .stream = NAMERS(CUDA_STREAM),
-    .event = NAMERS(CUDA_EVENT),
-};
+CUDA(DEFINE_NAMERS)
+CUDART(DEFINE_NAMERS)
+OPENCL(DEFINE_NAMERS)
 
-DEFINE_NAMERS(CUDART_DEVICE, int)
-DEFINE_NAMERS(CUDART_STREAM, void *)
-DEFINE_NAMERS(CUDART_EVENT, void *)
-
-const struct nvtx_cudart_calls lapse_inject_cudart_calls = {
-    .device = NAMERS(CUDART_DEVICE),
-    .stream = NAMERS(CUDART_STREAM),
-    .event = NAMERS(CUDART_EVENT),
-};
-
-DEFINE_NAMERS(OPENCL_DEVICE, void *)
-DEFINE_NAMERS(OPENCL_CONTEXT, void *)
-DEFINE_NAMERS(OPENCL_QUEUE, void *)
-DEFINE_NAMERS(OPENCL_MEMORY, void *)
-DEFINE_NAMERS(OPENCL_SAMPLER, void *)
-DEFINE_NAMERS(OPENCL_PROGRAM, void *)
-DEFINE_NAMERS(OPENCL_EVENT, void *)
-
-const struct nvtx_opencl_calls lapse_inject_opencl_calls = {
-    .device = NAMERS(OPENCL_DEVICE),
-    .context = NAMERS(OPENCL_CONTEXT),
-    .queue = NAMERS(OPENCL_QUEUE),
-    .memory = NAMERS(OPENCL_MEMORY),
-    .sampler = NAMERS(OPENCL_SAMPLER),
-    .program = NAMERS(OPENCL_PROGRAM),
-    .event = NAMERS(OPENCL_EVENT),
-};
+const struct nvtx_cuda_calls lapse_inject_cuda_calls = { CUDA(NAMERS) };
+const struct nvtx_cudart_calls lapse_inject_cudart_calls = { CUDART(NAMERS) };
+const struct nvtx_opencl_calls lapse_inject_opencl_calls = { OPENCL(NAMERS) };

@@ -12,7 +12,7 @@ void lapse_inject_copy_sized(void *copy, size_t copy_bytes, const void *original
     }
     lapse_record_mistake(LAPSE_MISTAKE_BAD_ATTRIBUTE);
     memset(copy, 0, copy_bytes);
-    /* Each of these structs ends with its message, and part of a pointer is worse than none. */
+    /* Each of these structs ends with its message, which is left out unless it is whole. */
     size_t whole_members = copy_bytes - sizeof(union nvtx_message);
     if (original)
         memcpy(copy, original, bytes < whole_members ? bytes : whole_members);
@@ -20,9 +20,9 @@ void lapse_inject_copy_sized(void *copy, size_t copy_bytes, const void *original
 
 static struct lapse_event event_of_registered(struct lapse_event_domain target, nvtx_string handle)
 {
-    uint32_t domain = 0;
-    lapse_label label = lapse_inject_string(handle, &domain);
-    if (label && domain == target.id)
+    const struct lapse_string_slot *string = lapse_inject_string(handle);
+    lapse_label label = string ? string->label : 0;
+    if (string && string->domain_id == target.id)
         return (struct lapse_event){ .label = label };
     if (handle)
         lapse_record_mistake(label ? LAPSE_MISTAKE_FOREIGN_STRING : LAPSE_MISTAKE_BAD_HANDLE);

@@ -33,31 +33,20 @@ static inline bool lapse_event_add_plain(struct lapse_event *event, const struct
     event->has_color = attributes->color_tag == NVTX_ABI_COLOR_ARGB;
     event->color = event->has_color ? attributes->color : 0;
 
-    const union nvtx_payload *payload = &attributes->payload;
-    switch (attributes->payload_tag) {
-    case NVTX_ABI_PAYLOAD_NONE:
-        break;
-    case NVTX_ABI_PAYLOAD_U64:
-        event->payload = (struct lapse_value){ .type = LAPSE_TYPE_U64, .as.u64 = payload->u64 };
-        break;
-    case NVTX_ABI_PAYLOAD_I64:
-        event->payload = (struct lapse_value){ .type = LAPSE_TYPE_I64, .as.i64 = payload->i64 };
-        break;
-    case NVTX_ABI_PAYLOAD_F64:
-        event->payload = (struct lapse_value){ .type = LAPSE_TYPE_F64, .as.f64 = payload->f64 };
-        break;
-    case NVTX_ABI_PAYLOAD_U32:
-        event->payload = (struct lapse_value){ .type = LAPSE_TYPE_U32, .as.u64 = payload->u32 };
-        break;
-    case NVTX_ABI_PAYLOAD_I32:
-        event->payload = (struct lapse_value){ .type = LAPSE_TYPE_I32, .as.i64 = payload->i32 };
-        break;
-    case NVTX_ABI_PAYLOAD_F32:
-        event->payload = (struct lapse_value){ .type = LAPSE_TYPE_F32, .as.f64 = payload->f32 };
-        break;
-    default:
+    static const uint8_t types[] = {
+        [NVTX_ABI_PAYLOAD_U64] = LAPSE_TYPE_U64, [NVTX_ABI_PAYLOAD_I64] = LAPSE_TYPE_I64,
+        [NVTX_ABI_PAYLOAD_F64] = LAPSE_TYPE_F64, [NVTX_ABI_PAYLOAD_U32] = LAPSE_TYPE_U32,
+        [NVTX_ABI_PAYLOAD_I32] = LAPSE_TYPE_I32, [NVTX_ABI_PAYLOAD_F32] = LAPSE_TYPE_F32,
+    };
+    uint32_t tag = (uint32_t)attributes->payload_tag;
+    if (tag >= LAPSE_COUNT(types))
         return false;
-    }
+    const union nvtx_payload *payload = &attributes->payload;
+    event->payload = (struct lapse_value){ .type = types[tag], .as.u64 = payload->u64 };
+    if (LAPSE_UNLIKELY(tag == NVTX_ABI_PAYLOAD_F32))
+        event->payload.as.f64 = payload->f32;
+    else if (tag >= NVTX_ABI_PAYLOAD_U32)
+        event->payload.as.i64 = tag == NVTX_ABI_PAYLOAD_U32 ? (int64_t)payload->u32 : payload->i32;
     return (uint32_t)attributes->color_tag <= NVTX_ABI_COLOR_ARGB;
 }
 

@@ -16,25 +16,18 @@ struct registered_string {
 static struct lapse_trie string_by_label;
 static _Atomic uint32_t string_count; /* slot 0 is never used */
 
-/* No event is recorded in a domain until it has this label, so this is where callbacks wait for the recorder to start.
- */
+/* Every event needs its domain's label first, so this is where callbacks wait for the recorder to start. */
 static lapse_label unnamed_in(uint32_t domain)
 {
     lapse_record_resolve();
     return lapse_record_label(domain, "", 0, NULL, 0, 0);
 }
 
-static struct lapse_domain_slot *domain_slot(nvtx_domain handle)
-{
-    return lapse_array_find(&lapse_inject_domains, (uintptr_t)handle - LAPSE_DOMAIN_TAG,
-                            sizeof(struct lapse_domain_slot));
-}
-
 struct lapse_event_domain lapse_inject_domain_slow(nvtx_domain handle)
 {
     if (handle) {
         lapse_record_mistake(LAPSE_MISTAKE_BAD_HANDLE);
-        struct lapse_domain_slot *slot = domain_slot(handle);
+        struct lapse_domain_slot *slot = lapse_inject_domain_slot(handle);
         if (slot && slot->unnamed)
             return (struct lapse_event_domain){ (uint32_t)((uintptr_t)handle - LAPSE_DOMAIN_TAG), slot->unnamed };
     }
@@ -45,6 +38,7 @@ struct lapse_event_domain lapse_inject_domain_slow(nvtx_domain handle)
 
 nvtx_domain lapse_inject_create_domain(const char *name)
 {
+    lapse_inject_domain(NULL); /* the recorder must have read which domains to leave out */
     uint32_t id = lapse_record_domain(name, lapse_text_bytes(name));
     struct lapse_domain_slot *slot = lapse_array_make(&lapse_inject_domains, id, sizeof *slot);
     if (slot) {
@@ -59,7 +53,7 @@ void lapse_inject_destroy_domain(nvtx_domain handle)
 {
     if (!handle)
         return; /* Python destroys the global domain as it exits */
-    struct lapse_domain_slot *slot = domain_slot(handle);
+    struct lapse_domain_slot *slot = lapse_inject_domain_slot(handle);
     uint32_t users = slot ? slot->users : 0;
     while (users && !atomic_compare_exchange_weak(&slot->users, &users, users - 1))
         continue;
@@ -73,7 +67,10 @@ static const struct registered_string *add_string(uint32_t domain, lapse_label l
     struct lapse_string_slot *slot = lapse_array_make(&lapse_inject_strings, index, sizeof *slot);
     if (!slot)
         return NULL;
-    atomic_store_explicit(&slot->domain, domain, memory_order_relaxed);
+    static const _Atomic uint32_t global_users = 1;
+    slot->domain_id = domain;
+    slot->domain = domain ? (nvtx_domain)((uintptr_t)LAPSE_DOMAIN_TAG + domain) : NULL;
+    slot->users = domain ? &lapse_inject_domain_slot(slot->domain)->users : &global_users;
     /* Release, paired with the acquire in lapse_inject_string(). */
     atomic_store_explicit(&slot->label, label, memory_order_release);
     struct registered_string string = { .handle = (uintptr_t)LAPSE_STRING_TAG + index };

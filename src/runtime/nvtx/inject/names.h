@@ -23,52 +23,41 @@ struct lapse_domain_slot {
 };
 
 struct lapse_string_slot {
-    _Atomic uint32_t domain;
-    _Atomic lapse_label label; /* 0 in a slot that was never handed out */
+    _Atomic lapse_label label; /* 0 in a slot that was never handed out; the rest is set first, and never changes */
+    uint32_t domain_id;
+    nvtx_domain domain;            /* NULL for the global domain */
+    const _Atomic uint32_t *users; /* the domain's */
 };
 
-#pragma GCC visibility push(hidden)
-extern struct lapse_array lapse_inject_domains; /* by the recorder's id */
-extern struct lapse_array lapse_inject_strings;
-extern _Atomic lapse_label lapse_inject_global_unnamed;
-#pragma GCC visibility pop
+extern LAPSE_HIDDEN struct lapse_array lapse_inject_domains; /* by the recorder's id */
+extern LAPSE_HIDDEN struct lapse_array lapse_inject_strings;
+extern LAPSE_HIDDEN _Atomic lapse_label lapse_inject_global_unnamed;
 
-/* For any handle. A bad one is counted: a destroyed domain still gets its events, and an unknown one's are global. */
+static inline struct lapse_domain_slot *lapse_inject_domain_slot(nvtx_domain handle)
+{
+    return lapse_array_find(&lapse_inject_domains, (uintptr_t)handle - LAPSE_DOMAIN_TAG,
+                            sizeof(struct lapse_domain_slot));
+}
+
 struct lapse_event_domain lapse_inject_domain_slow(nvtx_domain handle);
 
-/* For a live domain that has been used before. Any other handle gives a result whose `unnamed` is 0. */
-static inline struct lapse_event_domain lapse_inject_domain_fast(nvtx_domain handle)
-{
-    struct lapse_event_domain target = { 0 };
-    if (handle) {
-        uintptr_t id = (uintptr_t)handle - LAPSE_DOMAIN_TAG;
-        struct lapse_domain_slot *slot = lapse_array_find(&lapse_inject_domains, id, sizeof *slot);
-        if (slot && atomic_load_explicit(&slot->users, memory_order_relaxed))
-            target =
-                (struct lapse_event_domain){ (uint32_t)id, atomic_load_explicit(&slot->unnamed, memory_order_acquire) };
-    } else {
-        target.unnamed = atomic_load_explicit(&lapse_inject_global_unnamed, memory_order_acquire);
-    }
-    return target;
-}
-
+/* Takes any handle. A bad one is counted: a destroyed domain still gets its events, and an unknown one's are global. */
 static inline struct lapse_event_domain lapse_inject_domain(nvtx_domain handle)
 {
-    struct lapse_event_domain target = lapse_inject_domain_fast(handle);
-    return LAPSE_LIKELY(target.unnamed != 0) ? target : lapse_inject_domain_slow(handle);
+    const struct lapse_domain_slot *slot = handle ? lapse_inject_domain_slot(handle) : NULL;
+    if (LAPSE_LIKELY(slot && slot->users))
+        return (struct lapse_event_domain){ (uint32_t)((uintptr_t)handle - LAPSE_DOMAIN_TAG), slot->unnamed };
+    lapse_label unnamed = handle ? 0 : lapse_inject_global_unnamed;
+    return LAPSE_LIKELY(unnamed) ? (struct lapse_event_domain){ 0, unnamed } : lapse_inject_domain_slow(handle);
 }
 
-/* The string's label and the domain that it was registered in, or 0 for a bad handle. */
-static inline lapse_label lapse_inject_string(nvtx_string handle, uint32_t *domain)
+/* Returns NULL for a bad handle. */
+static inline const struct lapse_string_slot *lapse_inject_string(nvtx_string handle)
 {
-    struct lapse_string_slot *slot =
+    const struct lapse_string_slot *slot =
         lapse_array_find(&lapse_inject_strings, (uintptr_t)handle - LAPSE_STRING_TAG, sizeof *slot);
-    if (!slot)
-        return 0;
     /* Acquire, paired with the release in add_string(). */
-    lapse_label label = atomic_load_explicit(&slot->label, memory_order_acquire);
-    *domain = atomic_load_explicit(&slot->domain, memory_order_relaxed);
-    return label;
+    return slot && atomic_load_explicit(&slot->label, memory_order_acquire) ? slot : NULL;
 }
 
 /* NULL names are empty. Neither returns NULL: when memory has run out, the handle is a bad one. */

@@ -1,6 +1,6 @@
 /* The schema decoder: turns an event's blobs into fields.
  *
- * It reads nothing outside a blob's stated size, except through a pointer that the program vouches for: a string, or
+ * It reads nothing outside a blob's stated size, except through a pointer that the schema says to follow: a string, or
  * an entry marked for deep copy. Its time, stack and memory are bounded whatever the schemas say. */
 #ifndef LAPSE_NVTX_INJECT_PAYLOAD_H
 #define LAPSE_NVTX_INJECT_PAYLOAD_H
