@@ -88,7 +88,11 @@ enum lapse_report_kind {
     LAPSE_REPORT_SPAN, /* its whole life */
     LAPSE_REPORT_LOCK_WAIT,
     LAPSE_REPORT_LOCK_FAILED_WAIT,
-    LAPSE_REPORT_LOCK_HOLD
+    LAPSE_REPORT_LOCK_HOLD,
+    LAPSE_REPORT_FLOW,       /* from its start to its end, on the thread where it started */
+    LAPSE_REPORT_FLOW_START, /* its points, each on its own thread and with the flow's name */
+    LAPSE_REPORT_FLOW_STEP,
+    LAPSE_REPORT_FLOW_END
 };
 
 /* Lapse makes these, and may append members. One lasts until its callback returns. No string is NULL, and a string
@@ -112,9 +116,10 @@ struct lapse_report_event {
     double amount;   /* a counter's value or delta */
     double total;    /* the counter afterwards, in its process */
     uint32_t line;
-    uint32_t color;  /* ARGB, or 0 */
-    bool is_open;    /* it never ended, and `end_ns` is its last sign of life */
-    bool is_clipped; /* by `from_ns` or `to_ns` */
+    uint32_t color;   /* ARGB, or 0 */
+    bool is_open;     /* it never ended, and `end_ns` is its last sign of life */
+    bool is_clipped;  /* by `from_ns` or `to_ns` */
+    uint64_t flow_id; /* shared by a flow and its points; 0 for other kinds */
 };
 
 /* Calls `visit` for each event that passes the options' filters, when it ends: so a scope comes after those inside

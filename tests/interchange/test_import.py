@@ -179,7 +179,7 @@ def test_counters_marks_names_and_what_is_passed_over():
             event("M", "thread_name", args={"name": "render"}),
             event("M", "process_name", args={"name": "game"}),
             event("X", "call", dur=1, args={"size": {"x": 1}, "text": "é"}),
-            *(event(phase, "other", id=1) for phase in "sfPNO"),
+            *(event(phase, "other", id=1) for phase in "PNOD("),
         ]
     )
     assert (counters(trace), marks(trace), problems(trace)) == (

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-struct copy {
+struct attributes_copy {
     struct attributes attributes;
     size_t references;
     struct lapse_field fields[];
@@ -16,12 +16,12 @@ const struct attributes *attributes_copy(const struct attributes *attributes)
     if (!attributes)
         return NULL;
     size_t count = attributes->field_count;
-    size_t bytes = sizeof(struct copy) + count * sizeof(struct lapse_field);
+    size_t bytes = sizeof(struct attributes_copy) + count * sizeof(struct lapse_field);
     for (size_t i = 0; i < count; i++)
         if (attributes->fields[i].value.type == LAPSE_TYPE_STRING)
             bytes += (size_t)attributes->fields[i].value.string_bytes + 1;
 
-    struct copy *copy = g_malloc(bytes);
+    struct attributes_copy *copy = g_malloc(bytes);
     copy->attributes = *attributes;
     copy->attributes.fields = copy->fields;
     copy->references = 1;
@@ -40,14 +40,14 @@ const struct attributes *attributes_copy(const struct attributes *attributes)
 const struct attributes *attributes_share(const struct attributes *copy)
 {
     if (copy)
-        ((struct copy *)copy)->references++;
+        ((struct attributes_copy *)copy)->references++;
     return copy;
 }
 
 void attributes_release(const struct attributes *copy)
 {
-    if (copy && !--((struct copy *)copy)->references)
-        g_free((struct copy *)copy);
+    if (copy && !--((struct attributes_copy *)copy)->references)
+        g_free((struct attributes_copy *)copy);
 }
 
 /* Keys are interned, so they compare by pointer. Returns `count` if it is not there. */

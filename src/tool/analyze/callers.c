@@ -3,8 +3,6 @@
 
 #include "tool/analyze/distribution.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int by_names(gconstpointer left, gconstpointer right)
 {
     const struct call_link *a = left;

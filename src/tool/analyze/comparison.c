@@ -1,16 +1,17 @@
 /* Keeps sums over runs, so that any number of them fit, and tests the difference between the sides' means. */
 #include "tool/analyze/comparison.h"
 
-#include "tool/analyze/steady.h"
+#include "tool/analyze/winsorize.h"
 
 #include <math.h>
 #include <string.h>
 
-/* A smaller change is called none, unless the gate's threshold is smaller still. */
+/* A change below this fraction counts as no change, unless the gate's threshold is lower. */
 static const double least_change = 0.05;
 /* The noise, in standard errors, when a side has one run. */
 static const double standard_errors = 3;
-/* Drift is measured on names with so many calls a side, if there are so many such names. */
+/* Drift is a slowdown of the whole machine. Measuring it takes DRIFT_NAMES names with DRIFT_CALLS calls on each side.
+ */
 enum { DRIFT_CALLS = 30, DRIFT_NAMES = 8 };
 /* A machine is not taken to have drifted by more than this. */
 static const double most_drift = 1.5;
@@ -21,16 +22,16 @@ struct sums {
     double squares;
 };
 
-struct side_tally {
+struct side_totals {
     double count;
     double self_ns;
     double self_variance;
     double variance_within;
-    struct sums total_ns, steady_ns, call_ns;
+    struct sums total_ns, winsorized_ns, call_ns;
 };
 
-struct tally {
-    struct side_tally sides[SIDES];
+struct name_totals {
+    struct side_totals sides[SIDES];
 };
 
 /* A figure on both sides, and how far apart chance could put them. */
@@ -48,26 +49,26 @@ struct comparison *comparison_new(void)
 {
     struct comparison *comparison = g_new0(struct comparison, 1);
     comparison->model = model_new();
-    comparison->tallies = g_array_new(false, true, sizeof(struct tally));
+    comparison->totals = g_array_new(false, true, sizeof(struct name_totals));
     return comparison;
 }
 
 void comparison_free(struct comparison *comparison)
 {
     model_free(comparison->model);
-    g_array_unref(comparison->tallies);
+    g_array_unref(comparison->totals);
     g_free(comparison);
 }
 
-static struct tally *tally_of(struct comparison *comparison, const struct model *model, uint32_t id)
+static struct name_totals *totals_of(struct comparison *comparison, const struct model *model, uint32_t id)
 {
     const struct name *name = model_name(model, id);
     const char *domain = model_domain(model, name->domain);
     uint32_t own = model_add_name(comparison->model, model_add_domain(comparison->model, domain, strlen(domain)),
                                   name->text, strlen(name->text));
-    if (own >= comparison->tallies->len)
-        g_array_set_size(comparison->tallies, own + 1);
-    return &g_array_index(comparison->tallies, struct tally, own);
+    if (own >= comparison->totals->len)
+        g_array_set_size(comparison->totals, own + 1);
+    return &g_array_index(comparison->totals, struct name_totals, own);
 }
 
 static void add_to(struct sums *sums, double value)
@@ -78,23 +79,23 @@ static void add_to(struct sums *sums, double value)
 
 bool comparison_add(struct comparison *comparison, enum side side, struct selection *selection, GError **error)
 {
-    struct steady_run run;
-    if (!steady_run_of(selection, &run, error))
+    struct winsorized_run run;
+    if (!winsorize_run(selection, &run, error))
         return false;
     const struct model *model = trace_model(selection->trace);
     for (uint32_t id = 0; id < run.names->len; id++) {
-        const struct steady_name *name = &g_array_index(run.names, struct steady_name, id);
+        const struct winsorized_name *name = &g_array_index(run.names, struct winsorized_name, id);
         if (!name->count)
             continue;
-        struct side_tally *tally = &tally_of(comparison, model, id)->sides[side];
+        struct side_totals *totals = &totals_of(comparison, model, id)->sides[side];
         comparison->ended += name->count;
-        tally->count += (double)name->count;
-        tally->self_ns += name->self_ns;
-        tally->self_variance += name->self_variance;
-        tally->variance_within += name->variance;
-        add_to(&tally->total_ns, name->total_ns);
-        add_to(&tally->steady_ns, name->steady_ns);
-        add_to(&tally->call_ns, name->steady_ns / (double)name->count);
+        totals->count += (double)name->count;
+        totals->self_ns += name->self_ns;
+        totals->self_variance += name->self_variance;
+        totals->variance_within += name->variance;
+        add_to(&totals->total_ns, name->total_ns);
+        add_to(&totals->winsorized_ns, name->winsorized_ns);
+        add_to(&totals->call_ns, name->winsorized_ns / (double)name->count);
     }
     g_array_unref(run.names);
 
@@ -122,7 +123,7 @@ static bool is_replicated(const unsigned runs[SIDES])
     return runs[SIDE_OLD] > 1 && runs[SIDE_NEW] > 1;
 }
 
-/* A lone run varies as its own calls suggest, or as the other side's runs do, whichever is more. */
+/* A side with one run has no variance between runs. It takes that of its calls or of the other side, if larger. */
 static struct estimate estimate(const unsigned runs[SIDES], struct sums old, struct sums new,
                                 const double within[SIDES])
 {
@@ -146,7 +147,7 @@ static double quantile(GArray *values, double fraction)
 }
 
 /* The variance of a call's self time, over the square of its mean. */
-static double scatter_of(const struct side_tally *side)
+static double scatter_of(const struct side_totals *side)
 {
     return side->self_variance * side->count / (side->self_ns * side->self_ns);
 }
@@ -155,8 +156,9 @@ static struct drift drift_of(const struct comparison *comparison)
 {
     g_autoptr(GArray) ratios = g_array_new(false, false, sizeof(double));
     g_autoptr(GArray) scatters = g_array_new(false, false, sizeof(double));
-    for (uint32_t name = 0; name < comparison->tallies->len; name++) {
-        const struct side_tally *old = g_array_index(comparison->tallies, struct tally, name).sides, *new = old + 1;
+    for (uint32_t name = 0; name < comparison->totals->len; name++) {
+        const struct side_totals *old = g_array_index(comparison->totals, struct name_totals, name).sides,
+                                 *new = old + 1;
         if (MIN(old->count, new->count) < DRIFT_CALLS || old->self_ns <= 0)
             continue;
         double ratio = (new->self_ns / new->count) / (old->self_ns / old->count), scatter = scatter_of(old);
@@ -169,16 +171,17 @@ static struct drift drift_of(const struct comparison *comparison)
     return (struct drift){ CLAMP(ratio, 1, most_drift), quantile(scatters, 0.5) };
 }
 
-/* Takes as much of a rise away as drift could explain. What a busy neighbour slows, such as a wait for memory, also
- * differs from call to call. So a name whose own time was steadier than most is allowed that much less of the drift. */
-static struct estimate less_drift(struct estimate estimate, struct drift drift, const struct tally *tally,
+/* Removes the part of a rise that a slower machine could explain. Work that other load slows down, such as memory
+ * access, also varies from call to call. So less is removed for a name whose calls varied less than the median name's.
+ */
+static struct estimate less_drift(struct estimate estimate, struct drift drift, const struct name_totals *totals,
                                   unsigned new_runs)
 {
-    const struct side_tally *old = &tally->sides[SIDE_OLD];
+    const struct side_totals *old = &totals->sides[SIDE_OLD];
     double *value = estimate.value;
-    bool is_steadier = old->count >= DRIFT_CALLS && old->self_ns > 0 && scatter_of(old) < drift.scatter;
-    double own_ratio = is_steadier ? pow(drift.ratio, scatter_of(old) / drift.scatter) : drift.ratio;
-    double self_ns = MIN(tally->sides[SIDE_NEW].self_ns / new_runs, value[SIDE_NEW]);
+    bool varies_less = old->count >= DRIFT_CALLS && old->self_ns > 0 && scatter_of(old) < drift.scatter;
+    double own_ratio = varies_less ? pow(drift.ratio, scatter_of(old) / drift.scatter) : drift.ratio;
+    double self_ns = MIN(totals->sides[SIDE_NEW].self_ns / new_runs, value[SIDE_NEW]);
     double without_ns = self_ns / own_ratio + (value[SIDE_NEW] - self_ns) / drift.ratio;
     value[SIDE_NEW] = MAX(without_ns, MIN(value[SIDE_OLD], value[SIDE_NEW]));
     return estimate;
@@ -214,9 +217,10 @@ static bool fails(const struct comparison *comparison, const struct gate *gate, 
            MIN(difference(total), comparison->length_ns[SIDE_NEW] - old_ns) > fraction * old_ns;
 }
 
-static void find_cause(struct change *change, const unsigned runs[SIDES], const struct tally *tally, double least)
+static void find_cause(struct change *change, const unsigned runs[SIDES], const struct name_totals *totals,
+                       double least)
 {
-    const struct side_tally *old = &tally->sides[SIDE_OLD], *new = &tally->sides[SIDE_NEW];
+    const struct side_totals *old = &totals->sides[SIDE_OLD], *new = &totals->sides[SIDE_NEW];
     const double within[SIDES] = { old->variance_within / (old->count * old->count),
                                    new->variance_within / (new->count *new->count) };
     struct estimate call_ns = estimate(runs, old->call_ns, new->call_ns, within);
@@ -237,16 +241,16 @@ static struct change judge(const struct comparison *comparison, const struct gat
                            struct drift drift)
 {
     const unsigned *runs = comparison->runs;
-    const struct tally *tally = &g_array_index(comparison->tallies, struct tally, name);
-    const struct side_tally *old = &tally->sides[SIDE_OLD], *new = &tally->sides[SIDE_NEW];
+    const struct name_totals *totals = &g_array_index(comparison->totals, struct name_totals, name);
+    const struct side_totals *old = &totals->sides[SIDE_OLD], *new = &totals->sides[SIDE_NEW];
     const double within[SIDES] = { old->variance_within, new->variance_within };
     const double least = gate->is_on ? MIN(least_change, gate->above_percent / 100) : least_change;
 
     /* A few long calls that recur run after run are no chance delay, so with several runs raw totals count too. */
-    struct estimate steady = estimate(runs, old->steady_ns, new->steady_ns, within);
+    struct estimate winsorized = estimate(runs, old->winsorized_ns, new->winsorized_ns, within);
     struct estimate raw = estimate(runs, old->total_ns, new->total_ns, within);
     struct estimate at_face_value = { .value = { raw.value[SIDE_OLD], raw.value[SIDE_NEW] } };
-    struct estimate own = less_drift(steady, drift, tally, runs[SIDE_NEW]);
+    struct estimate own = less_drift(winsorized, drift, totals, runs[SIDE_NEW]);
     int moved = direction(&own, least);
     if (!moved && is_replicated(runs))
         moved = direction(&raw, least);
@@ -255,8 +259,8 @@ static struct change judge(const struct comparison *comparison, const struct gat
         .name = name,
         .count = { old->count / runs[SIDE_OLD], new->count / runs[SIDE_NEW] },
         .total_ns = { raw.value[SIDE_OLD], raw.value[SIDE_NEW] },
-        .steady_ns = { steady.value[SIDE_OLD], steady.value[SIDE_NEW] },
-        .noise_ns = steady.noise,
+        .winsorized_ns = { winsorized.value[SIDE_OLD], winsorized.value[SIDE_NEW] },
+        .noise_ns = winsorized.noise,
         .matters = matters(comparison, gate, fabs(difference(&raw))),
         .fails = fails(comparison, gate, &own) || (is_replicated(runs) && fails(comparison, gate, &raw)),
     };
@@ -269,7 +273,7 @@ static struct change judge(const struct comparison *comparison, const struct gat
         change.verdict = moved > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     else
         change.verdict = direction(&at_face_value, least) ? VERDICT_NOISE : VERDICT_SAME;
-    find_cause(&change, runs, tally, least);
+    find_cause(&change, runs, totals, least);
     return change;
 }
 
@@ -277,9 +281,9 @@ GArray *comparison_judge(const struct comparison *comparison, const struct gate 
 {
     GArray *changes = g_array_new(false, false, sizeof(struct change));
     struct drift drift = drift_of(comparison);
-    for (uint32_t name = 0; name < comparison->tallies->len; name++) {
-        const struct tally *tally = &g_array_index(comparison->tallies, struct tally, name);
-        if (tally->sides[SIDE_OLD].count + tally->sides[SIDE_NEW].count > 0) {
+    for (uint32_t name = 0; name < comparison->totals->len; name++) {
+        const struct name_totals *totals = &g_array_index(comparison->totals, struct name_totals, name);
+        if (totals->sides[SIDE_OLD].count + totals->sides[SIDE_NEW].count > 0) {
             struct change change = judge(comparison, gate, name, drift);
             g_array_append_val(changes, change);
         }

@@ -20,8 +20,8 @@ struct change {
     uint32_t name; /* in the comparison's own model */
     double count[SIDES];
     double total_ns[SIDES];
-    double steady_ns[SIDES];
-    double noise_ns; /* how far chance could move `steady_ns` from one side to the other */
+    double winsorized_ns[SIDES];
+    double noise_ns; /* how far chance could move `winsorized_ns` from one side to the other */
     enum verdict verdict;
     int calls;        /* 1 for more calls, -1 for fewer, or 0 */
     int call_time;    /* 1 for slower calls, -1 for faster, or 0 */
@@ -34,8 +34,8 @@ struct comparison {
     struct model *model; /* the names of all runs, and the sum of their problems */
     unsigned runs[SIDES];
     uint64_t ended;          /* the instances, in all runs, that passed the filters and ended */
-    double length_ns[SIDES]; /* the mean over the runs, as struct steady_run has it */
-    GArray *tallies;         /* comparison.c's own */
+    double length_ns[SIDES]; /* the mean over the runs, as struct winsorized_run has it */
+    GArray *totals;          /* comparison.c's own */
 };
 
 struct comparison *comparison_new(void);

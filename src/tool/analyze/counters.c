@@ -5,57 +5,57 @@
 #include <math.h>
 #include <string.h>
 
-#define NO_SAMPLES ((struct tally){ .set_ns = INT64_MIN })
+#define NO_SAMPLES ((struct counter_sum){ .set_ns = INT64_MIN })
 
 /* A counter in one process. */
-struct standing {
+struct process_value {
     double total;
     int64_t time_ns;
 };
 
-struct ledger {
-    struct counter counter;
-    GHashTable *shares;    /* of struct entry, by node */
-    GHashTable *standings; /* by process */
-    GPtrArray *roots;      /* of struct entry */
-    GPtrArray *waiting;    /* the entries with something pending at or below them, parents first */
-    struct entry *recent_entry;
+struct counter_state {
+    struct counter_figures counter;
+    GHashTable *shares;         /* of struct share_node, by node */
+    GHashTable *process_values; /* by process */
+    GPtrArray *roots;           /* of struct share_node */
+    GPtrArray *waiting;         /* the entries with something pending at or below them, parents first */
+    struct share_node *recent_entry;
     bool is_adding; /* what is pending is deltas */
     bool was_set;
 };
 
 /* A share, in a tree of the counter's own. */
-struct entry {
-    struct share share;
-    struct tally pending;
-    struct entry *parent;
-    struct entry *first_child;
-    struct entry *last_child;
-    struct entry *next_sibling;
+struct share_node {
+    struct counter_share share;
+    struct counter_sum pending;
+    struct share_node *parent;
+    struct share_node *first_child;
+    struct share_node *last_child;
+    struct share_node *next_sibling;
     bool is_waiting;
 };
 
 struct counters {
-    GPtrArray *ledgers; /* by name id; NULL where that is no counter's */
+    GPtrArray *states; /* by name id; NULL where that is no counter's */
     GPtrArray *scratch;
 };
 
-static void ledger_free(void *item)
+static void state_free(void *item)
 {
-    struct ledger *ledger = item;
-    if (!ledger)
+    struct counter_state *state = item;
+    if (!state)
         return;
-    g_hash_table_destroy(ledger->shares);
-    g_hash_table_destroy(ledger->standings);
-    g_ptr_array_unref(ledger->roots);
-    g_ptr_array_unref(ledger->waiting);
-    g_free(ledger);
+    g_hash_table_destroy(state->shares);
+    g_hash_table_destroy(state->process_values);
+    g_ptr_array_unref(state->roots);
+    g_ptr_array_unref(state->waiting);
+    g_free(state);
 }
 
 struct counters *counters_new(void)
 {
     struct counters *counters = g_new(struct counters, 1);
-    *counters = (struct counters){ g_ptr_array_new_with_free_func(ledger_free), g_ptr_array_new() };
+    *counters = (struct counters){ g_ptr_array_new_with_free_func(state_free), g_ptr_array_new() };
     return counters;
 }
 
@@ -63,159 +63,160 @@ void counters_free(struct counters *counters)
 {
     if (!counters)
         return;
-    g_ptr_array_unref(counters->ledgers);
+    g_ptr_array_unref(counters->states);
     g_ptr_array_unref(counters->scratch);
     g_free(counters);
 }
 
-static struct ledger *ledger_of(struct counters *counters, uint32_t name)
+static struct counter_state *state_of(struct counters *counters, uint32_t name)
 {
-    if (name >= counters->ledgers->len)
-        g_ptr_array_set_size(counters->ledgers, (int)name + 1);
-    struct ledger *ledger = g_ptr_array_index(counters->ledgers, name);
-    if (!ledger) {
-        ledger = g_ptr_array_index(counters->ledgers, name) = g_new(struct ledger, 1);
-        *ledger = (struct ledger){
+    if (name >= counters->states->len)
+        g_ptr_array_set_size(counters->states, (int)name + 1);
+    struct counter_state *state = g_ptr_array_index(counters->states, name);
+    if (!state) {
+        state = g_ptr_array_index(counters->states, name) = g_new(struct counter_state, 1);
+        *state = (struct counter_state){
             .counter = { .name = name, .min = NAN, .max = NAN },
             .shares = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-            .standings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+            .process_values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
             .roots = g_ptr_array_new(),
             .waiting = g_ptr_array_new(),
         };
     }
-    return ledger;
+    return state;
 }
 
-static struct entry *add_entry(struct ledger *ledger, struct entry *parent, const struct tree_node *node)
+static struct share_node *add_entry(struct counter_state *state, struct share_node *parent,
+                                    const struct tree_node *node)
 {
-    struct entry *entry = g_new(struct entry, 1);
-    *entry = (struct entry){ .share = { node, NO_SAMPLES, NO_SAMPLES }, .parent = parent, .pending = NO_SAMPLES };
-    g_hash_table_insert(ledger->shares, (void *)node, entry);
+    struct share_node *entry = g_new(struct share_node, 1);
+    *entry = (struct share_node){ .share = { node, NO_SAMPLES, NO_SAMPLES }, .parent = parent, .pending = NO_SAMPLES };
+    g_hash_table_insert(state->shares, (void *)node, entry);
     if (parent) {
         *(parent->last_child ? &parent->last_child->next_sibling : &parent->first_child) = entry;
         parent->last_child = entry;
     } else {
-        g_ptr_array_add(ledger->roots, entry);
+        g_ptr_array_add(state->roots, entry);
     }
     return entry;
 }
 
 /* Makes the node's entry if need be, and those above it. */
-static struct entry *entry_of(struct ledger *ledger, const struct tree_node *node, GPtrArray *missing)
+static struct share_node *entry_of(struct counter_state *state, const struct tree_node *node, GPtrArray *missing)
 {
-    if (ledger->recent_entry && ledger->recent_entry->share.node == node)
-        return ledger->recent_entry;
-    struct entry *entry = NULL;
-    for (; node && !(entry = g_hash_table_lookup(ledger->shares, node)); node = node->parent)
+    if (state->recent_entry && state->recent_entry->share.node == node)
+        return state->recent_entry;
+    struct share_node *entry = NULL;
+    for (; node && !(entry = g_hash_table_lookup(state->shares, node)); node = node->parent)
         g_ptr_array_add(missing, (void *)node);
     while (missing->len)
-        entry = add_entry(ledger, entry, g_ptr_array_remove_index(missing, missing->len - 1));
-    return ledger->recent_entry = entry;
+        entry = add_entry(state, entry, g_ptr_array_remove_index(missing, missing->len - 1));
+    return state->recent_entry = entry;
 }
 
-static void mark_waiting(struct ledger *ledger, struct entry *entry, GPtrArray *above)
+static void mark_waiting(struct counter_state *state, struct share_node *entry, GPtrArray *above)
 {
     for (; entry && !entry->is_waiting; entry = entry->parent) {
         entry->is_waiting = true;
         g_ptr_array_add(above, entry);
     }
     while (above->len)
-        g_ptr_array_add(ledger->waiting, g_ptr_array_remove_index(above, above->len - 1));
+        g_ptr_array_add(state->waiting, g_ptr_array_remove_index(above, above->len - 1));
 }
 
 /* Applies a run of samples of one kind. Processes are read one after another, so a value may come late. */
-static void apply(struct tally *tally, const struct tally *run, bool is_adding)
+static void apply(struct counter_sum *sum, const struct counter_sum *run, bool is_adding)
 {
-    tally->samples += run->samples;
+    sum->samples += run->samples;
     if (is_adding) {
-        tally->amount += run->amount;
-    } else if (run->set_ns > tally->set_ns || (run->set_ns == tally->set_ns && run->set_order > tally->set_order)) {
-        tally->amount = run->amount;
-        tally->set_ns = run->set_ns;
-        tally->set_order = run->set_order;
+        sum->amount += run->amount;
+    } else if (run->set_ns > sum->set_ns || (run->set_ns == sum->set_ns && run->set_order > sum->set_order)) {
+        sum->amount = run->amount;
+        sum->set_ns = run->set_ns;
+        sum->set_order = run->set_order;
     }
 }
 
-static void sweep(struct ledger *ledger)
+static void sweep(struct counter_state *state)
 {
-    for (guint i = ledger->waiting->len; i-- > 0;) {
-        struct entry *entry = g_ptr_array_index(ledger->waiting, i);
-        apply(&entry->share.total, &entry->pending, ledger->is_adding);
+    for (guint i = state->waiting->len; i-- > 0;) {
+        struct share_node *entry = g_ptr_array_index(state->waiting, i);
+        apply(&entry->share.total, &entry->pending, state->is_adding);
         if (entry->parent)
-            apply(&entry->parent->pending, &entry->pending, ledger->is_adding);
+            apply(&entry->parent->pending, &entry->pending, state->is_adding);
         entry->pending = NO_SAMPLES;
         entry->is_waiting = false;
     }
-    g_ptr_array_set_size(ledger->waiting, 0);
+    g_ptr_array_set_size(state->waiting, 0);
 }
 
-static void widen(struct counter *counter, double total)
+static void widen(struct counter_figures *counter, double total)
 {
     counter->min = fmin(counter->min, total);
     counter->max = fmax(counter->max, total);
 }
 
-static struct standing *standing_of(struct ledger *ledger, uint32_t process)
+static struct process_value *value_in_process(struct counter_state *state, uint32_t process)
 {
-    struct standing *standing = g_hash_table_lookup(ledger->standings, GUINT_TO_POINTER(process));
-    if (!standing) {
-        standing = g_new0(struct standing, 1);
-        g_hash_table_insert(ledger->standings, GUINT_TO_POINTER(process), standing);
+    struct process_value *value = g_hash_table_lookup(state->process_values, GUINT_TO_POINTER(process));
+    if (!value) {
+        value = g_new0(struct process_value, 1);
+        g_hash_table_insert(state->process_values, GUINT_TO_POINTER(process), value);
     }
-    return standing;
+    return value;
 }
 
-void counters_add(struct counters *counters, const struct counter_sample *sample, uint32_t process,
-                  const struct tree_node *node)
+void counters_add(void *context, const struct counter_sample *sample, uint32_t process, const struct tree_node *node)
 {
-    struct ledger *ledger = ledger_of(counters, sample->at.name);
-    *standing_of(ledger, process) = (struct standing){ sample->total, sample->at.time_ns };
-    widen(&ledger->counter, sample->total);
+    struct counters *counters = context;
+    struct counter_state *state = state_of(counters, sample->at.name);
+    *value_in_process(state, process) = (struct process_value){ sample->total, sample->at.time_ns };
+    widen(&state->counter, sample->total);
     if (!node)
         return;
-    if (sample->is_delta != ledger->is_adding)
-        sweep(ledger);
-    ledger->is_adding = sample->is_delta;
-    ledger->was_set |= !sample->is_delta;
+    if (sample->is_delta != state->is_adding)
+        sweep(state);
+    state->is_adding = sample->is_delta;
+    state->was_set |= !sample->is_delta;
 
-    struct tally one = { sample->amount, 1, sample->at.time_ns, ++ledger->counter.samples };
-    struct entry *entry = entry_of(ledger, node, counters->scratch);
+    struct counter_sum one = { sample->amount, 1, sample->at.time_ns, ++state->counter.samples };
+    struct share_node *entry = entry_of(state, node, counters->scratch);
     apply(&entry->share.self, &one, sample->is_delta);
     apply(&entry->pending, &one, sample->is_delta);
-    mark_waiting(ledger, entry, counters->scratch);
+    mark_waiting(state, entry, counters->scratch);
 }
 
-static double last_value(const struct ledger *ledger)
+static double last_value(const struct counter_state *state)
 {
-    struct standing latest = { .time_ns = INT64_MIN };
+    struct process_value latest = { .time_ns = INT64_MIN };
     double sum = 0;
     GHashTableIter each;
-    g_hash_table_iter_init(&each, ledger->standings);
+    g_hash_table_iter_init(&each, state->process_values);
     for (void *item; g_hash_table_iter_next(&each, NULL, &item);) {
-        const struct standing *standing = item;
-        sum += standing->total;
-        if (standing->time_ns >= latest.time_ns)
-            latest = *standing;
+        const struct process_value *value = item;
+        sum += value->total;
+        if (value->time_ns >= latest.time_ns)
+            latest = *value;
     }
-    return ledger->was_set ? latest.total : sum;
+    return state->was_set ? latest.total : sum;
 }
 
 void counters_finish(struct counters *counters)
 {
-    for (guint i = 0; i < counters->ledgers->len; i++) {
-        struct ledger *ledger = g_ptr_array_index(counters->ledgers, i);
-        if (!ledger)
+    for (guint i = 0; i < counters->states->len; i++) {
+        struct counter_state *state = g_ptr_array_index(counters->states, i);
+        if (!state)
             continue;
-        sweep(ledger);
-        ledger->counter.last = last_value(ledger);
-        widen(&ledger->counter, ledger->counter.last);
+        sweep(state);
+        state->counter.last = last_value(state);
+        widen(&state->counter, state->counter.last);
     }
 }
 
 static int compare_counters(gconstpointer left, gconstpointer right, void *model)
 {
-    const struct name *one = model_name(model, (*(struct counter *const *)left)->name);
-    const struct name *other = model_name(model, (*(struct counter *const *)right)->name);
+    const struct name *one = model_name(model, (*(struct counter_figures *const *)left)->name);
+    const struct name *other = model_name(model, (*(struct counter_figures *const *)right)->name);
     int order = strcmp(model_domain(model, one->domain), model_domain(model, other->domain));
     return order ? order : strcmp(one->text, other->text);
 }
@@ -223,19 +224,19 @@ static int compare_counters(gconstpointer left, gconstpointer right, void *model
 GPtrArray *counters_sorted(const struct counters *counters, const struct model *model)
 {
     GPtrArray *sorted = g_ptr_array_new();
-    for (guint i = 0; i < counters->ledgers->len; i++)
-        if (g_ptr_array_index(counters->ledgers, i))
-            g_ptr_array_add(sorted, g_ptr_array_index(counters->ledgers, i));
+    for (guint i = 0; i < counters->states->len; i++)
+        if (g_ptr_array_index(counters->states, i))
+            g_ptr_array_add(sorted, g_ptr_array_index(counters->states, i));
     g_ptr_array_sort_with_data(sorted, compare_counters, (void *)model);
     return sorted;
 }
 
-const struct share *counter_share(const struct counter *counter, const struct tree_node *node)
+const struct counter_share *counter_share(const struct counter_figures *counter, const struct tree_node *node)
 {
-    return g_hash_table_lookup(((const struct ledger *)counter)->shares, node);
+    return g_hash_table_lookup(((const struct counter_state *)counter)->shares, node);
 }
 
-static struct entry *next_entry(struct entry *entry)
+static struct share_node *next_entry(struct share_node *entry)
 {
     if (entry->first_child)
         return entry->first_child;
@@ -244,12 +245,12 @@ static struct entry *next_entry(struct entry *entry)
     return entry ? entry->next_sibling : NULL;
 }
 
-GPtrArray *counter_shares(const struct counter *counter)
+GPtrArray *counter_shares(const struct counter_figures *counter)
 {
-    const GPtrArray *roots = ((const struct ledger *)counter)->roots;
+    const GPtrArray *roots = ((const struct counter_state *)counter)->roots;
     GPtrArray *shares = g_ptr_array_new();
     for (guint i = 0; i < roots->len; i++)
-        for (struct entry *entry = g_ptr_array_index(roots, i); entry; entry = next_entry(entry))
+        for (struct share_node *entry = g_ptr_array_index(roots, i); entry; entry = next_entry(entry))
             g_ptr_array_add(shares, &entry->share);
     return shares;
 }

@@ -1,11 +1,11 @@
-/* Each counter's range and last value, and what it came to at each node of a call tree. tree_of() fills these in. */
+/* Each counter's range and last value, and what it came to at each node of a call tree.  */
 #ifndef LAPSE_ANALYZE_COUNTERS_H
 #define LAPSE_ANALYZE_COUNTERS_H
 
 #include "tool/analyze/tree.h"
 
 /* Samples applied to zero in time order: a delta adds, and a value replaces. */
-struct tally {
+struct counter_sum {
     double amount;
     uint64_t samples;
     int64_t set_ns;     /* of the latest value */
@@ -13,19 +13,19 @@ struct tally {
 };
 
 /* A sum of deltas is divided among the iterations, but a value is not. */
-static inline double tally_per_iteration(const struct tally *tally, uint64_t iterations)
+static inline double sum_per_iteration(const struct counter_sum *sum, uint64_t iterations)
 {
-    return iterations > 1 && !tally->set_order ? tally->amount / (double)iterations : tally->amount;
+    return iterations > 1 && !sum->set_order ? sum->amount / (double)iterations : sum->amount;
 }
 
 /* A counter at a node. There is one wherever a sample was taken, and at every node above. */
-struct share {
+struct counter_share {
     const struct tree_node *node;
-    struct tally self;  /* of the samples taken while it was the innermost scope */
-    struct tally total; /* of those and all below */
+    struct counter_sum self;  /* of the samples taken while it was the innermost scope */
+    struct counter_sum total; /* of those and all below */
 };
 
-struct counter {
+struct counter_figures {
     uint32_t name;
     uint64_t samples;
     /* Over several processes, one that only has deltas ends at their sum, and any other as the last one left it. */
@@ -37,18 +37,17 @@ struct counter {
 struct counters *counters_new(void);
 void counters_free(struct counters *counters);
 
-/* `node` is NULL for a restated sample. */
-void counters_add(struct counters *counters, const struct counter_sample *sample, uint32_t process,
-                  const struct tree_node *node);
+/* For the `on_counter` of a tree's options. Call counters_finish() after the walk. */
+void counters_add(void *counters, const struct counter_sample *sample, uint32_t process, const struct tree_node *node);
 void counters_finish(struct counters *counters);
 
-/* Of struct counter, ordered by domain and name. The caller frees the array. */
+/* Of struct counter_figures, ordered by domain and name. The caller frees the array. */
 GPtrArray *counters_sorted(const struct counters *counters, const struct model *model);
 
 /* NULL if the counter has no sample at or below the node. */
-const struct share *counter_share(const struct counter *counter, const struct tree_node *node);
+const struct counter_share *counter_share(const struct counter_figures *counter, const struct tree_node *node);
 
-/* Of struct share: all of a counter's, each parent followed by those below it. The caller frees the array. */
-GPtrArray *counter_shares(const struct counter *counter);
+/* Of struct counter_share: all of a counter's, each parent followed by those below it. The caller frees the array. */
+GPtrArray *counter_shares(const struct counter_figures *counter);
 
 #endif

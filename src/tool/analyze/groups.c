@@ -29,10 +29,13 @@ static void free_row(void *item)
     g_free(group);
 }
 
-void groups_init(struct groups *groups, const char *key, size_t row_bytes)
+void groups_init(struct groups *groups, const struct model *model, const char *key, size_t row_bytes,
+                 GDestroyNotify clear_row)
 {
     static const char *const kinds[] = { "site", "category", "color" };
-    *groups = (struct groups){ .kind = GROUP_FIELD,
+    *groups = (struct groups){ .model = model,
+                               .kind = GROUP_FIELD,
+                               .clear_row = clear_row,
                                .field = key && g_str_has_prefix(key, "field:") ? key + strlen("field:") : key,
                                .row_bytes = row_bytes,
                                .rows = g_ptr_array_new_with_free_func(free_row),
@@ -44,6 +47,8 @@ void groups_init(struct groups *groups, const char *key, size_t row_bytes)
 
 void groups_clear(struct groups *groups)
 {
+    for (guint i = 0; groups->clear_row && i < groups->rows->len; i++)
+        groups->clear_row(groups->rows->pdata[i]);
     g_hash_table_unref(groups->index);
     g_ptr_array_unref(groups->rows);
 }
@@ -73,9 +78,10 @@ static struct lapse_value value_of(const struct groups *groups, uint32_t label, 
                                                      : (struct lapse_value){ 0 };
 }
 
-void *groups_row(struct groups *groups, const struct model *model, uint32_t label, const struct attributes *attributes)
+void *groups_row(struct groups *groups, uint32_t label, const struct attributes *attributes)
 {
-    struct group wanted = { .name = model_label(model, label)->name, .value = value_of(groups, label, attributes) };
+    struct group wanted = { .name = model_label(groups->model, label)->name,
+                            .value = value_of(groups, label, attributes) };
     struct group *row = g_hash_table_lookup(groups->index, &wanted);
     if (!row && wanted.value.type && groups->rows->len >= MOST_GROUPS) {
         wanted = (struct group){ .name = wanted.name, .is_overflow = true };

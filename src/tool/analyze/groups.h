@@ -15,18 +15,21 @@ enum group_kind { GROUP_SITE, GROUP_CATEGORY, GROUP_COLOR, GROUP_FIELD };
 enum { MOST_GROUPS = 100000 };
 
 struct groups {
+    const struct model *model;
     enum group_kind kind;
     const char *field;
     size_t row_bytes;
-    GPtrArray *rows; /* in the order of first sight */
+    GDestroyNotify clear_row; /* or NULL */
+    GPtrArray *rows;          /* in the order of first sight */
     GHashTable *index;
 };
 
 /* `key` is as for --group-by. With NULL, each name is one group. */
-void groups_init(struct groups *groups, const char *key, size_t row_bytes);
+void groups_init(struct groups *groups, const struct model *model, const char *key, size_t row_bytes,
+                 GDestroyNotify clear_row);
 void groups_clear(struct groups *groups);
 
 /* The event's row, which is zero at first but for its group. */
-void *groups_row(struct groups *groups, const struct model *model, uint32_t label, const struct attributes *attributes);
+void *groups_row(struct groups *groups, uint32_t label, const struct attributes *attributes);
 
 #endif

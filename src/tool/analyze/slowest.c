@@ -90,6 +90,7 @@ static void keep(struct slow_call *call, const struct instance *instance)
 /* The calls become a heap only once the ranking is full. */
 static void admit(struct ranking *ranking, size_t count, const struct instance *instance)
 {
+    LAPSE_ASSERT(!ranking->is_sorted);
     if (!ranking->calls)
         ranking->calls = g_ptr_array_new_with_free_func(free_call);
     GPtrArray *calls = ranking->calls;
@@ -111,11 +112,9 @@ static void admit(struct ranking *ranking, size_t count, const struct instance *
 void slowest_add(struct slowest *slowest, const struct instance *instance)
 {
     uint32_t index = slowest->is_per_name ? instance->name : 0;
-    if (G_UNLIKELY(index >= slowest->rankings->len))
-        g_array_set_size(slowest->rankings, index + 1);
-    struct ranking *ranking = &g_array_index(slowest->rankings, struct ranking, index);
+    struct ranking *ranking = ARRAY_ITEM(slowest->rankings, struct ranking, index);
     if (G_UNLIKELY(instance->end_ns - instance->start_ns >= ranking->least_ns) && slowest->count &&
-        !(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST)))
+        instance_has_ended(instance))
         admit(ranking, slowest->count, instance);
 }
 

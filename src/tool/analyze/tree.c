@@ -2,9 +2,9 @@
  * first. */
 #include "tool/analyze/tree.h"
 
-#include "tool/analyze/counters.h"
+#include "tool/analyze/distribution.h"
 
-/* Turning a tree over visits each node once for each of its ancestors, and may make as many nodes. */
+/* Inverting a tree visits each node once for each of its ancestors, and may make as many nodes. */
 #define BOTTOM_UP_MAX_STEPS 20000000
 
 struct tree {
@@ -15,14 +15,12 @@ struct tree {
     GPtrArray *thread_roots; /* by thread id; NULL until it is seen */
     GHashTable *members;     /* the roots, by thread, process or rank */
     GHashTable *children;    /* the set of nodes that have a parent */
-    GHashTable *calls;       /* the set of struct call */
-    struct counters *counters;
+    GHashTable *calls;       /* the set of struct folded_call */
 };
 
 /* While folding: the scopes of one name that are open on one thread, which all share a node. */
-struct call {
-    uint32_t thread;
-    uint32_t name;
+struct folded_call {
+    uint64_t thread_and_name;
     uint64_t open;
     struct tree_node *node;
 };
@@ -43,19 +41,6 @@ static gboolean node_equal(gconstpointer left, gconstpointer right)
     const struct tree_node *one = left;
     const struct tree_node *other = right;
     return one->parent == other->parent && is_child(one, other->name, other->flags & TREE_STUB);
-}
-
-static guint call_hash(gconstpointer key)
-{
-    const struct call *call = key;
-    return call->thread * 1000003 + call->name;
-}
-
-static gboolean call_equal(gconstpointer left, gconstpointer right)
-{
-    const struct call *one = left;
-    const struct call *other = right;
-    return one->thread == other->thread && one->name == other->name;
 }
 
 static struct tree_node *add_node(struct tree *tree, uint32_t name)
@@ -150,7 +135,7 @@ static struct tree *empty_tree(const struct model *model, const struct tree_opti
         .thread_roots = g_ptr_array_new(),
         .members = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .children = g_hash_table_new(node_hash, node_equal),
-        .calls = g_hash_table_new_full(call_hash, call_equal, g_free, NULL),
+        .calls = keyed_table_new(g_free),
     };
     return tree;
 }
@@ -176,23 +161,17 @@ void tree_free(struct tree *tree)
     g_free(tree);
 }
 
-static struct call *call_of(struct tree *tree, const struct instance *instance)
+static struct folded_call *call_of(struct tree *tree, const struct instance *instance)
 {
-    struct call key = { .thread = instance->thread, .name = instance->name };
-    struct call *call = g_hash_table_lookup(tree->calls, &key);
-    if (!call) {
-        call = g_memdup2(&key, sizeof key);
-        g_hash_table_add(tree->calls, call);
-    }
-    return call;
+    return keyed_table_ensure(tree->calls, key_of_pair(instance->thread, instance->name), sizeof(struct folded_call));
 }
 
 static struct tree_node *begin_folded(struct tree *tree, struct tree_node *parent, const struct instance *instance)
 {
-    struct call *call = call_of(tree, instance);
+    struct folded_call *call = call_of(tree, instance);
     if (call->open++ == 0)
         return call->node = child_of(tree, parent, instance->name, 0);
-    /* Where the call would have gone to that node anyway, nothing has moved. */
+    /* No stub is needed if the call's own place in the tree is the node that it is folded into. */
     if (call->node->parent != parent) {
         struct tree_node *stub = child_of(tree, parent, instance->name, TREE_STUB);
         stub->first_ns = MIN(stub->first_ns, instance->start_ns);
@@ -201,23 +180,10 @@ static struct tree_node *begin_folded(struct tree *tree, struct tree_node *paren
     return call->node;
 }
 
-static struct tree_node *begin_interval(struct tree *tree, const struct instance *interval)
-{
-    const struct instance *scope = interval->parent;
-    while (scope && scope->start_ns > interval->start_ns)
-        scope = scope->parent;
-    return child_of(tree, node_inside(tree, scope, interval->thread), interval->name, 0);
-}
-
-static bool nests(const struct instance *instance)
-{
-    return instance->kind == INSTANCE_SCOPE || instance->kind == INSTANCE_TURN;
-}
-
 void tree_begin(struct tree *tree, struct instance *instance)
 {
     struct tree_node *node = NULL;
-    if (nests(instance)) {
+    if (instance_nests(instance)) {
         struct tree_node *parent = node_inside(tree, instance->parent, instance->thread);
         if (tree->options.folds_recursion) {
             node = begin_folded(tree, parent, instance);
@@ -226,15 +192,9 @@ void tree_begin(struct tree *tree, struct instance *instance)
             node->flags |= instance->flags & INSTANCE_RECURSIVE ? TREE_NESTED : 0;
         }
     } else if (instance->kind == INSTANCE_INTERVAL && instance->id == NO_ID && tree->options.has_intervals) {
-        node = begin_interval(tree, instance);
+        node = child_of(tree, node_inside(tree, instance->parent, instance->thread), instance->name, 0);
     }
     instance->user[0] = (uintptr_t)node;
-}
-
-static int64_t add_times(int64_t one_ns, int64_t other_ns)
-{
-    int64_t sum_ns;
-    return __builtin_add_overflow(one_ns, other_ns, &sum_ns) ? INT64_MAX : sum_ns;
 }
 
 void tree_end(struct tree *tree, const struct instance *instance)
@@ -242,7 +202,7 @@ void tree_end(struct tree *tree, const struct instance *instance)
     struct tree_node *node = node_of(instance);
     if (!node)
         return;
-    bool is_folded = tree->options.folds_recursion && nests(instance) && --call_of(tree, instance)->open > 0;
+    bool is_folded = tree->options.folds_recursion && instance_nests(instance) && --call_of(tree, instance)->open > 0;
     node->first_ns = MIN(node->first_ns, instance->start_ns);
     node->last_ns = MAX(node->last_ns, instance->end_ns);
     if (instance->flags & (INSTANCE_OPEN | INSTANCE_LOST)) {
@@ -252,18 +212,18 @@ void tree_end(struct tree *tree, const struct instance *instance)
     int64_t duration_ns = instance->end_ns - instance->start_ns;
     node->count++;
     node->clipped += (instance->flags & INSTANCE_CLIPPED) != 0;
-    node->self_ns = add_times(node->self_ns, instance->self_ns);
+    node->self_ns = add_durations(node->self_ns, instance->self_ns);
     if (!is_folded)
-        node->total_ns = add_times(node->total_ns, duration_ns);
-    if (!nests(instance))
-        node->parent->intervals_ns = add_times(node->parent->intervals_ns, duration_ns);
+        node->total_ns = add_durations(node->total_ns, duration_ns);
+    if (!instance_nests(instance))
+        node->parent->intervals_ns = add_durations(node->parent->intervals_ns, duration_ns);
 }
 
 static int compare_members(gconstpointer left, gconstpointer right)
 {
     const struct tree_node *one = *(struct tree_node *const *)left;
     const struct tree_node *other = *(struct tree_node *const *)right;
-    return (one->name > other->name) - (one->name < other->name);
+    return COMPARE(one->name, other->name);
 }
 
 void tree_finish(struct tree *tree)
@@ -281,7 +241,7 @@ void tree_finish(struct tree *tree)
         if (node->count && !node->open)
             node->weight_ns = node->total_ns;
         node->weight_ns = MAX(node->weight_ns, node->total_ns);
-        parent->weight_ns = add_times(parent->weight_ns, node->weight_ns);
+        parent->weight_ns = add_durations(parent->weight_ns, node->weight_ns);
         if (!parent->parent) {
             parent->first_ns = MIN(parent->first_ns, node->first_ns);
             parent->last_ns = MAX(parent->last_ns, node->last_ns);
@@ -310,15 +270,14 @@ static void visit_counter(void *context, const struct counter_sample *sample)
 {
     struct tree *tree = context;
     const struct tree_node *node = sample->is_restated ? NULL : node_inside(tree, sample->at.scope, sample->at.thread);
-    if (tree->counters)
-        counters_add(tree->counters, sample, model_thread(tree->model, sample->at.thread)->process, node);
+    if (tree->options.on_counter)
+        tree->options.on_counter(tree->options.context, sample, model_thread(tree->model, sample->at.thread)->process,
+                                 node);
 }
 
-struct tree *tree_of(struct selection *selection, const struct tree_options *options, struct counters *counters,
-                     GError **error)
+struct tree *tree_of(struct selection *selection, const struct tree_options *options, GError **error)
 {
     struct tree *tree = tree_new(trace_model(selection->trace), options);
-    tree->counters = counters;
     struct visitor visitor = {
         .context = tree,
         .begin = visit_begin,
@@ -332,8 +291,6 @@ struct tree *tree_of(struct selection *selection, const struct tree_options *opt
         return NULL;
     }
     tree_finish(tree);
-    if (counters)
-        counters_finish(counters);
     return tree;
 }
 
@@ -368,17 +325,17 @@ void tree_sort(struct tree *tree, GCompareDataFunc compare, void *data)
 }
 
 /* Adds the figures of `callee` along the path of its callers. */
-static void add_callers(struct tree *turned, struct tree_node *root, const struct tree_node *callee, uint32_t depth)
+static void add_callers(struct tree *inverted, struct tree_node *root, const struct tree_node *callee, uint32_t depth)
 {
-    root->total_ns = root->weight_ns = add_times(root->weight_ns, callee->self_ns);
+    root->total_ns = root->weight_ns = add_durations(root->weight_ns, callee->self_ns);
     struct tree_node *node = root;
     for (const struct tree_node *caller = callee; caller->parent && node->depth < depth; caller = caller->parent) {
-        node = child_of(turned, node, caller->name, 0);
+        node = child_of(inverted, node, caller->name, 0);
         node->count += callee->count;
         node->open += callee->open;
         node->clipped += callee->clipped;
-        node->total_ns = add_times(node->total_ns, callee->flags & TREE_NESTED ? 0 : callee->total_ns);
-        node->weight_ns = node->self_ns = add_times(node->self_ns, callee->self_ns);
+        node->total_ns = add_durations(node->total_ns, callee->flags & TREE_NESTED ? 0 : callee->total_ns);
+        node->weight_ns = node->self_ns = add_durations(node->self_ns, callee->self_ns);
         node->first_ns = MIN(node->first_ns, callee->first_ns);
         node->last_ns = MAX(node->last_ns, callee->last_ns);
     }
@@ -397,13 +354,13 @@ struct tree *tree_bottom_up(const struct tree *tree, uint32_t depth, GError **er
                     BOTTOM_UP_MAX_STEPS);
         return NULL;
     }
-    struct tree *turned = empty_tree(tree->model, &tree->options);
+    struct tree *inverted = empty_tree(tree->model, &tree->options);
     for (guint i = 0; i < tree->roots->len; i++) {
         const struct tree_node *node = g_ptr_array_index(tree->roots, i);
-        struct tree_node *root = add_root(turned, node->name);
+        struct tree_node *root = add_root(inverted, node->name);
         while ((node = tree_next(node, true)))
             if (!(node->flags & TREE_STUB))
-                add_callers(turned, root, node, depth);
+                add_callers(inverted, root, node, depth);
     }
-    return turned;
+    return inverted;
 }

@@ -7,11 +7,17 @@
 
 enum tree_grouping { TREE_MERGED, TREE_BY_THREAD, TREE_BY_PROCESS, TREE_BY_RANK };
 
+struct tree_node;
+
 /* Zero always means the default. */
 struct tree_options {
     enum tree_grouping grouping; /* what has a root of its own */
     bool folds_recursion;        /* merges a call into the enclosing one of the same name, and leaves a stub */
     bool has_intervals;          /* adds a thread's own finished intervals, as leaves of the scope that holds them */
+    /* If not NULL, tree_of() passes on each counter sample with its node, which is NULL for a restated one. */
+    void (*on_counter)(void *context, const struct counter_sample *sample, uint32_t process,
+                       const struct tree_node *node);
+    void *context;
 };
 
 enum tree_flag {
@@ -41,11 +47,9 @@ struct tree_node {
 };
 
 struct tree;
-struct counters;
 
-/* A whole pass, which also fills and finishes `counters` unless that is NULL. Returns NULL with `error` set. */
-struct tree *tree_of(struct selection *selection, const struct tree_options *options, struct counters *counters,
-                     GError **error);
+/* A whole pass. Returns NULL with `error` set. */
+struct tree *tree_of(struct selection *selection, const struct tree_options *options, GError **error);
 void tree_free(struct tree *tree);
 
 /* For a visitor that wants a tree among other things. Pass on every begin and end; they use the instance's `user[0]`.
@@ -65,7 +69,7 @@ const struct tree_node *tree_next(const struct tree_node *node, bool descends);
 /* Orders siblings. `compare` is given two `struct tree_node **` and `data`; equal ones keep their order. */
 void tree_sort(struct tree *tree, GCompareDataFunc compare, void *data);
 
-/* The tree turned over, to `depth` levels (0 for all): under a root are all names, and under each of those its
+/* The inverted tree, to `depth` levels (0 for all): under a root are all names, and under each of those its
  * callers, then theirs. Every node holds the figures of the name at the top, for the calls that came that way, and
  * weighs its self time. Returns NULL with `error` set if the result would be too large. */
 struct tree *tree_bottom_up(const struct tree *tree, uint32_t depth, GError **error);

@@ -7,6 +7,7 @@
 
 #include "format/compiler.h"
 #include "tool/analyze/filter.h"
+#include "tool/read/keys.h"
 #include "tool/read/trace.h"
 
 enum instance_kind { INSTANCE_SCOPE, INSTANCE_TURN, INSTANCE_RANGE, INSTANCE_INTERVAL };
@@ -41,7 +42,7 @@ struct instance {
      * An instance moves in memory between calls, so keep no pointer to one. */
     struct instance *parent;
     const struct attributes *attributes; /* or NULL. At the end it includes amendments; a turn has its span's */
-    uint64_t user[2];                    /* the visitor's own, kept from the begin to the end */
+    uint64_t user[2];                    /* the visitor's own, zero at the begin, and kept until the end */
 };
 
 /* A mark, or where and when anything else happened. */
@@ -151,7 +152,7 @@ struct generic_event {
     bool is_clipped;
 };
 
-/* "scope", "turn", "range" or "interval"; and "lock wait", "failed lock wait" or "lock hold". */
+/* What every output calls each kind. */
 static inline const char *instance_kind_name(enum instance_kind kind)
 {
     return (const char *const[]){ "scope", "turn", "range", "interval" }[kind];
@@ -160,6 +161,11 @@ static inline const char *instance_kind_name(enum instance_kind kind)
 static inline const char *lock_phase_name(enum lock_phase phase)
 {
     return (const char *const[]){ "lock wait", "failed lock wait", "lock hold" }[phase];
+}
+
+static inline const char *flow_phase_name(enum flow_phase phase)
+{
+    return (const char *const[]){ "flow start", "flow step", "flow end" }[phase];
 }
 
 /* Any callback may be NULL. Every begin gets exactly one end, open and lost instances included, innermost first. An

@@ -1,11 +1,28 @@
 /* Parses a command line against its command's flags, and the values that flags take. */
-#include "tool/cli/commands.h"
+#include "tool/cli/command.h"
 
 #include <getopt.h>
 #include <math.h>
 #include <string.h>
 
 enum { FIRST_FLAG_CODE = 256 };
+
+const struct flag filter_flags[] = {
+    { "name", 0, "PATTERN", NULL, "only these names. A pattern takes * and ?, and any filter may be repeated" },
+    { "domain", 0, "PATTERN", NULL, "only these domains; '' or default is the global one" },
+    { "category", 0, "PATTERN", NULL, "only these categories, by name or else by number" },
+    { "thread", 0, "PATTERN", NULL, "only these threads, by name or kernel id" },
+    { "process", 0, "PATTERN", NULL, "only these processes, by name, pid or rank:N" },
+    { "inside", 0, "PATTERN", NULL, "only these scopes, and what happens inside them" },
+    { "from", 0, "TIME", NULL, "only from this long after the start of the trace, such as 1.5s" },
+    { "to", 0, "TIME", NULL, "only up to this time. Scopes that cross either end are clipped" },
+    { 0 },
+};
+
+const struct flag common_flags[] = {
+    { "help", 'h', NULL, NULL, "show this help" },
+    { 0 },
+};
 
 struct call {
     const struct command *command;
@@ -156,6 +173,14 @@ const char *const *call_operands(const struct call *call, size_t *count)
     if (count)
         *count = call->operand_count;
     return (const char *const *)call->operands;
+}
+
+struct table_style call_table_style(const struct call *call)
+{
+    struct table_style style = terminal_style();
+    table_format_named(call_value(call, "format", "text"), &style.format);
+    style.color &= style.format == TABLE_TEXT;
+    return style;
 }
 
 bool call_integer(const struct call *call, const char *flag, int64_t least, int64_t most, int64_t *result)

@@ -1,5 +1,4 @@
-/* A subcommand is a row in commands.c and a file. Dispatch, --help, the man pages and shell completion all read these.
- */
+/* What a subcommand is, and what it can call. To add one, write its file and add a row to commands.c. */
 #ifndef LAPSE_CLI_COMMAND_H
 #define LAPSE_CLI_COMMAND_H
 
@@ -37,6 +36,13 @@ struct command {
     int (*run)(const struct call *call);
 };
 
+extern const struct command record_command, report_command, export_command, diff_command, view_command, sql_command,
+    info_command;
+
+/* What a command with `takes_filters` takes besides its own flags, and what every command takes. */
+extern const struct flag filter_flags[];
+extern const struct flag common_flags[];
+
 /* Returns NULL after complaining. `arguments[0]` is the command's name. */
 struct call *call_parse(const struct command *command, int count, char **arguments);
 void call_free(struct call *call);
@@ -70,6 +76,8 @@ int flush_output(void);
 /* Shows progress on standard error, once work has taken a while and if that is a terminal. 1 clears it. */
 void show_progress(double fraction);
 
+/* The width of standard output and whether it takes colour, for text. */
+struct table_style terminal_style(void);
 /* From --format, and from whether standard output is a terminal. */
 struct table_style call_table_style(const struct call *call);
 

@@ -1,6 +1,6 @@
 /* lapse diff: sorts its operands into two sides, reads one run at a time, and turns the gate into an exit status. */
 #include "tool/output/diff.h"
-#include "tool/cli/commands.h"
+#include "tool/cli/command.h"
 
 #include <string.h>
 

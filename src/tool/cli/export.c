@@ -1,6 +1,6 @@
 /* lapse export: a trace in another format, or packed, merged or cut. */
 #include "tool/output/export/export.h"
-#include "tool/cli/commands.h"
+#include "tool/cli/command.h"
 #include "tool/output/file.h"
 #include "tool/output/gzip.h"
 
@@ -94,13 +94,13 @@ static int run_export(const struct call *call)
     struct export export = { .selection = &selection };
     GError *error = NULL;
     bool is_written = write_file(format, &export, path, inputs, count, &error);
-    /* Copying blocks reads no events, and so meets few of their problems. */
+    /* Packing copies blocks without decoding them. Walk the trace, to warn of its problems. */
     if (is_written && !selection.is_walked)
         is_written = walk(&selection, &(struct visitor){ .ignores_attributes = true }, &error);
     selection_close(&selection);
     if (is_written && export.left_out)
-        complain("%" G_GUINT64_FORMAT
-                 " span lives and lock times were left out: a filtered trace keeps only the spans' turns.\n"
+        complain("%" G_GUINT64_FORMAT " span lives, lock times and records from a later release were left out: a "
+                                      "filtered trace keeps only the spans' turns.\n"
                  "To keep them, export with no filter.",
                  export.left_out);
     return is_written ? EXIT_OK : complain_of(error);

@@ -1,6 +1,6 @@
 /* lapse info: what a trace holds. */
 #include "tool/output/info.h"
-#include "tool/cli/commands.h"
+#include "tool/cli/command.h"
 
 static const struct flag flags[] = {
     { "format", 0, "FORMAT", "text|json", "how to write it (default: text)" },

@@ -1,5 +1,5 @@
 /* lapse report: turns flags into calls of <lapse/report.h>, and adds progress and warnings. */
-#include "tool/cli/commands.h"
+#include "tool/cli/command.h"
 #include "tool/library/open_report.h"
 
 static const struct flag flags[] = {
@@ -28,6 +28,7 @@ static const struct example examples[] = {
     { "lapse report --name query --group-by table", "queries, by the value of their 'table' field" },
     { "lapse report --histogram query", "how their durations are distributed" },
     { "lapse report --by rank", "which MPI rank is slowest in each scope" },
+    { "lapse report --view flows", "how long work took from start to end, across threads and processes" },
     { "lapse report --view stacks", "what was open when the program crashed, or is open now" },
     { 0 },
 };

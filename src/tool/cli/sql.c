@@ -1,5 +1,5 @@
 /* lapse sql: one query, on a temporary database of the trace. */
-#include "tool/cli/commands.h"
+#include "tool/cli/command.h"
 #include "tool/output/export/database.h"
 
 static const struct flag flags[] = {
@@ -97,8 +97,9 @@ const struct command sql_command = {
     .name = "sql",
     .summary = "query a trace with SQLite",
     .operands = "[TRACE...] QUERY",
-    .description = "Runs one query on the tables scopes, marks, counters, spans, locks, resources, fields, threads, "
-                   "processes and problems. Times are nanoseconds. The default trace is trace.lapse.",
+    .description =
+        "Runs one query on the tables scopes, marks, counters, spans, locks, flows, flow_points, "
+        "resources, fields, threads, processes and problems. Times are nanoseconds. The default trace is trace.lapse.",
     .flags = flags,
     .examples = examples,
     .takes_filters = true,

@@ -10,7 +10,7 @@
 
 enum { PROGRESS_DELAY_US = 500000, PROGRESS_PERIOD_US = 100000, PROGRESS_CELLS = 20, USUAL_WIDTH = 80 };
 
-/* Stands for the format's own newlines while its arguments are escaped. It is not a character that texts hold. */
+/* Stands for the format's own newlines while its arguments are escaped. U+FDD0 is a Unicode noncharacter. */
 #define LINE_BREAK "\xEF\xB7\x90"
 
 static bool is_progress_shown;
@@ -47,7 +47,7 @@ void show_progress(double fraction)
 int flush_output(void)
 {
     static int cause;
-    /* If the buffer is empty, the failed write was the last call to set errno in all but odd cases. */
+    /* If an earlier write failed, errno almost always still holds its cause. */
     if ((fflush(stdout) != 0 || ferror(stdout)) && !cause)
         cause = errno ? errno : EIO;
     return cause;
@@ -98,11 +98,9 @@ static unsigned terminal_width(void)
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
 }
 
-struct table_style call_table_style(const struct call *call)
+struct table_style terminal_style(void)
 {
     const char *no_color = g_getenv("NO_COLOR");
-    struct table_style style = { .format = TABLE_TEXT, .width = terminal_width() };
-    table_format_named(call_value(call, "format", "text"), &style.format);
-    style.color = style.format == TABLE_TEXT && is_capable_terminal(STDOUT_FILENO) && !(no_color && *no_color);
-    return style;
+    return (struct table_style){ TABLE_TEXT, terminal_width(),
+                                 is_capable_terminal(STDOUT_FILENO) && !(no_color && *no_color) };
 }

@@ -1,5 +1,5 @@
 /* lapse view: a trace as one page for a browser. */
-#include "tool/cli/commands.h"
+#include "tool/cli/command.h"
 #include "tool/output/file.h"
 #include "tool/output/page/page.h"
 

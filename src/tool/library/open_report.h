@@ -2,7 +2,7 @@
 #ifndef LAPSE_LIBRARY_OPEN_REPORT_H
 #define LAPSE_LIBRARY_OPEN_REPORT_H
 
-#include "tool/output/report.h"
+#include "tool/output/views/views.h"
 
 #include <lapse/report.h>
 

@@ -1,5 +1,6 @@
 /* Hands a trace's events, and the rows of its tree, to a callback of <lapse/report.h>. */
 #include "tool/library/open_report.h"
+#include "tool/output/labels.h"
 #include "tool/output/views/outline.h"
 
 #include <errno.h>
@@ -57,14 +58,10 @@ static void relay_instance(void *context, struct instance *instance)
     struct relay *relay = context;
     if (instance->flags & INSTANCE_LOST)
         return;
-    struct point at = { .time_ns = instance->start_ns,
-                        .label = instance->label,
-                        .name = instance->name,
-                        .thread = instance->thread,
-                        .attributes = instance->attributes };
+    struct point at = instance_start(instance);
     struct lapse_report_event event = describe(relay->model, kinds[instance->kind], &at);
-    if (instance->kind == INSTANCE_INTERVAL && instance->id != NO_ID)
-        event.track = model_name(relay->model, model_label(relay->model, (uint32_t)instance->id)->name)->text;
+    if (instance_track(instance) != NO_ID)
+        event.track = name_of_label(relay->model, instance_track(instance))->text;
     event.depth = instance->depth;
     event.end_ns = instance->end_ns;
     event.self_ns = instance->self_ns;
@@ -116,6 +113,26 @@ static void relay_lock(void *context, const struct lock_time *lock)
     pass_on(relay, &event);
 }
 
+static void relay_flow(void *context, const struct flow_life *flow)
+{
+    struct relay *relay = context;
+    struct lapse_report_event event = describe(relay->model, LAPSE_REPORT_FLOW, &flow->start);
+    event.end_ns = flow->end_ns;
+    event.is_open = flow->is_open;
+    event.is_clipped = flow->is_clipped;
+    event.flow_id = flow->id;
+    pass_on(relay, &event);
+}
+
+static void relay_flow_point(void *context, const struct flow_point *point)
+{
+    struct relay *relay = context;
+    struct lapse_report_event event = describe(relay->model, LAPSE_REPORT_FLOW_START + point->phase, &point->at);
+    event.flow_id = point->id;
+    if (!point->is_clipped)
+        pass_on(relay, &event);
+}
+
 int lapse_report_visit_events(struct lapse_report *report, const struct lapse_report_options *options,
                               int (*visit)(void *context, const struct lapse_report_event *event), void *context)
 {
@@ -133,6 +150,8 @@ int lapse_report_visit_events(struct lapse_report *report, const struct lapse_re
         .counter = relay_counter,
         .span = relay_span,
         .lock = relay_lock,
+        .flow = relay_flow,
+        .flow_point = relay_flow_point,
         .stop = &relay.has_stopped,
     };
     GError *error = NULL;

@@ -1,4 +1,4 @@
-/* Programs get every name. People get those that changed, then a count of the rest and the gate's decision. */
+/* JSON and CSV list every name. Text lists those that changed, then a count of the rest and the gate's decision. */
 #include "tool/output/diff.h"
 
 #include "tool/output/labels.h"
@@ -11,7 +11,7 @@
 enum { NAMES_IN_A_SENTENCE = 5 };
 
 struct diff {
-    FILE *out;
+    struct report *report;
     const struct comparison *comparison;
     const struct diff_options *options;
     GArray *changes;
@@ -102,15 +102,10 @@ static void write_row(struct table *table, const struct model *model, const stru
     write_count(table, change->count[SIDE_OLD]);
     write_count(table, change->count[SIDE_NEW]);
     table_text(table, cause_of(change));
-    table_duration(table, round(change->steady_ns[SIDE_OLD]));
-    table_duration(table, round(change->steady_ns[SIDE_NEW]));
+    table_duration(table, round(change->winsorized_ns[SIDE_OLD]));
+    table_duration(table, round(change->winsorized_ns[SIDE_NEW]));
     table_duration(table, round(change->noise_ns));
     table_boolean(table, change->fails);
-}
-
-static bool is_for_people(const struct diff *diff)
-{
-    return diff->options->style.format == TABLE_TEXT || diff->options->style.format == TABLE_MARKDOWN;
 }
 
 static bool is_news(const struct change *change)
@@ -138,11 +133,11 @@ static unsigned count_those(const struct diff *diff, bool (*test)(const struct c
 
 static void write_table(const struct diff *diff)
 {
-    struct table *table = table_begin(diff->out, &diff->options->style, columns, G_N_ELEMENTS(columns));
+    struct table *table = report_table(diff->report, "scopes", columns, G_N_ELEMENTS(columns));
     uint64_t room = diff->options->top ? diff->options->top : UINT64_MAX;
     for (unsigned i = 0; i < diff->changes->len && room; i++) {
         const struct change *change = &g_array_index(diff->changes, struct change, i);
-        if (!is_for_people(diff) || is_news(change)) {
+        if (!style_is_for_people(&diff->options->style) || is_news(change)) {
             write_row(table, diff->comparison->model, change);
             room--;
         }
@@ -196,26 +191,27 @@ static void write_for_people(const struct diff *diff)
                            runs[SIDE_OLD] == 1 ? "" : "s", runs[SIDE_NEW]);
     if (diff->options->gate.is_on)
         append_decision(text, diff);
-    fputs(text->str, diff->out);
+    fputs(text->str, diff->report->out);
 }
 
 static void write_json(const struct diff *diff)
 {
-    const struct comparison *comparison = diff->comparison;
-    fprintf(diff->out, "{\"failed\": %s, \"old_runs\": %u, \"new_runs\": %u,\n\"scopes\": ",
-            count_those(diff, is_failure) ? "true" : "false", comparison->runs[SIDE_OLD], comparison->runs[SIDE_NEW]);
+    json_writer *json = report_part(diff->report, "failed");
+    json_boolean(json, NULL, count_those(diff, is_failure));
+    json_integer(json, "old_runs", diff->comparison->runs[SIDE_OLD]);
+    json_integer(json, "new_runs", diff->comparison->runs[SIDE_NEW]);
     write_table(diff);
-    fputs(",\n\"problems\": ", diff->out);
-    write_problems_json(diff->out, comparison->model);
-    fputs("}\n", diff->out);
+    report_end(diff->report);
 }
 
 bool diff_write(FILE *out, const struct comparison *comparison, const struct diff_options *options)
 {
     g_autoptr(GArray) changes = comparison_judge(comparison, &options->gate);
-    struct diff diff = { out, comparison, options, changes };
+    struct report report = { out, .model = comparison->model,
+                             .options = &(struct report_options){ .style = options->style } };
+    struct diff diff = { &report, comparison, options, changes };
     g_array_sort_with_data(changes, compare_changes, &diff);
-    if (is_for_people(&diff))
+    if (style_is_for_people(&options->style))
         write_for_people(&diff);
     else if (options->style.format == TABLE_JSON)
         write_json(&diff);

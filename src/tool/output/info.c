@@ -9,67 +9,77 @@
 #include <string.h>
 
 /* The first four are those of `enum instance_kind`. */
-enum tally { TALLY_MARKS = INSTANCE_INTERVAL + 1, TALLY_COUNTERS, TALLY_SPANS, TALLY_LOCKS, TALLIES };
+enum counted_kind {
+    COUNTED_MARKS = INSTANCE_INTERVAL + 1,
+    COUNTED_COUNTERS,
+    COUNTED_SPANS,
+    COUNTED_LOCKS,
+    COUNTED_FLOWS,
+    COUNTED_KINDS
+};
 enum { MOST_RESOURCES = 10000, ROWS_FOR_PEOPLE = 32 };
 
-struct census {
-    uint64_t tallies[TALLIES];
+struct event_counts {
+    int64_t by_kind[COUNTED_KINDS];
     GArray *by_thread; /* of int64_t */
     GArray *resources; /* of struct resource_name, with no pointers */
-    uint64_t stalls;
+    int64_t stalls;
     int64_t stalled_ns;
     int64_t longest_stall_ns;
 };
 
-static void count(struct census *census, unsigned tally, uint32_t thread)
+static void count(struct event_counts *counts, unsigned kind, uint32_t thread)
 {
-    if (thread >= census->by_thread->len)
-        g_array_set_size(census->by_thread, thread + 1);
-    g_array_index(census->by_thread, int64_t, thread)++;
-    census->tallies[tally]++;
+    ++*ARRAY_ITEM(counts->by_thread, int64_t, thread);
+    counts->by_kind[kind]++;
 }
 
-static void count_instance(void *census, struct instance *instance)
+static void count_instance(void *counts, struct instance *instance)
 {
     if (!(instance->flags & INSTANCE_LOST))
-        count(census, instance->kind, instance->thread);
+        count(counts, instance->kind, instance->thread);
 }
 
-static void count_mark(void *census, const struct point *mark)
+static void count_mark(void *counts, const struct point *mark)
 {
-    count(census, TALLY_MARKS, mark->thread);
+    count(counts, COUNTED_MARKS, mark->thread);
 }
 
-static void count_counter(void *census, const struct counter_sample *sample)
+static void count_counter(void *counts, const struct counter_sample *sample)
 {
     if (!sample->is_restated)
-        count(census, TALLY_COUNTERS, sample->at.thread);
+        count(counts, COUNTED_COUNTERS, sample->at.thread);
 }
 
-static void count_span(void *census, const struct span_life *span)
+static void count_span(void *counts, const struct span_life *span)
 {
-    count(census, TALLY_SPANS, span->created.thread);
+    count(counts, COUNTED_SPANS, span->created.thread);
 }
 
-static void count_lock(void *census, const struct lock_time *lock)
+static void count_lock(void *counts, const struct lock_time *lock)
 {
     if (lock->phase == LOCK_HOLD)
-        count(census, TALLY_LOCKS, lock->start.thread);
+        count(counts, COUNTED_LOCKS, lock->start.thread);
+}
+
+static void count_flow(void *counts, const struct flow_life *flow)
+{
+    count(counts, COUNTED_FLOWS, flow->start.thread);
 }
 
 static void keep_resource(void *context, const struct resource_name *resource)
 {
-    struct census *census = context;
-    if (!resource->released && census->resources->len < MOST_RESOURCES)
-        g_array_append_val(census->resources, *resource);
+    struct event_counts *counts = context;
+    if (!resource->released && counts->resources->len < MOST_RESOURCES)
+        g_array_append_val(counts->resources, *resource);
 }
 
 static void count_stall(void *context, G_GNUC_UNUSED uint32_t thread, int64_t start_ns, int64_t end_ns)
 {
-    struct census *census = context;
-    census->stalls++;
-    census->stalled_ns = add_durations(census->stalled_ns, end_ns - start_ns);
-    census->longest_stall_ns = MAX(census->longest_stall_ns, end_ns - start_ns);
+    struct event_counts *counts = context;
+    counts->stalls++;
+    counts->stalled_ns = add_durations(counts->stalled_ns, end_ns - start_ns);
+    counts->longest_stall_ns = MAX(counts->longest_stall_ns, end_ns - start_ns);
 }
 
 static bool is_json(const struct report *report)
@@ -77,92 +87,61 @@ static bool is_json(const struct report *report)
     return report->options->style.format == TABLE_JSON;
 }
 
-/* A key and a value for programs, or a line for people unless `text` is empty. Empties both strings. */
-static void write_fact(struct report *report, const char *key, GString *json, const char *title, GString *text)
+static const char *const count_keys[COUNTED_KINDS] = { "scopes", "turns",           "ranges", "intervals",
+                                                       "marks",  "counter_samples", "spans",  "lock_acquisitions",
+                                                       "flows" };
+
+static void write_json_facts(struct report *report, const struct event_counts *counts)
 {
-    if (is_json(report)) {
-        report_part(report, key);
-        fputs(json->str, report->out);
-    } else if (text->len) {
-        report_note(report, "%-9s %s", title, text->str);
-        report->parts++;
-    }
-    g_string_truncate(json, 0);
-    g_string_truncate(text, 0);
+    const struct model *model = report->model;
+    json_writer *json = report_part(report, "command");
+    json_string(json, NULL, model->command);
+    json_open(report_part(report, "outcome"), NULL, '{');
+    json_integer_or_null(json, "exit_status", model->exit_status, !model->fatal_signal && model->exit_status >= 0);
+    json_integer_or_null(json, "signal", model->fatal_signal, model->fatal_signal);
+    json_close(json, '}');
+    json_integer_or_null(report_part(report, "start_unix_ns"), NULL, model->wall_ns, model->wall_ns > 0);
+    json_integer(report_part(report, "duration_ns"), NULL, model_length_ns(model));
+    json_open(report_part(report, "events"), NULL, '{');
+    for (size_t i = 0; i < COUNTED_KINDS; i++)
+        json_integer(json, count_keys[i], counts->by_kind[i]);
+    json_close(json, '}');
+    json_open(report_part(report, "stalls"), NULL, '{');
+    json_integer(json, "count", counts->stalls);
+    json_integer(json, "total_ns", counts->stalled_ns);
+    json_integer(json, "max_ns", counts->longest_stall_ns);
+    json_close(json, '}');
 }
 
-static void describe_outcome(const struct model *model, GString *json, GString *text)
+static void write_text_facts(struct report *report, const struct event_counts *counts)
 {
-    if (model->fatal_signal) {
-        g_string_printf(json, "{\"exit_status\": null, \"signal\": %d}", model->fatal_signal);
+    const struct model *model = report->model;
+    g_autoptr(GString) text = g_string_new(model->command);
+    report_fact(report, "Command", text);
+    if (model->fatal_signal)
         g_string_printf(text, "killed by signal %d (%s)", model->fatal_signal, g_strsignal(model->fatal_signal));
-    } else if (model->exit_status >= 0) {
-        g_string_printf(json, "{\"exit_status\": %d, \"signal\": null}", model->exit_status);
+    else if (model->exit_status >= 0)
         g_string_printf(text, "exit status %d", model->exit_status);
-    } else {
-        g_string_assign(json, "{\"exit_status\": null, \"signal\": null}");
-    }
-}
-
-static void describe_start(const struct model *model, GString *json, GString *text)
-{
+    report_fact(report, "Outcome", text);
     g_autoptr(GDateTime) start =
         model->wall_ns > 0 ? g_date_time_new_from_unix_local(model->wall_ns / 1000000000) : NULL;
     g_autofree char *date = start ? g_date_time_format(start, "%F %T %Z") : NULL;
-    g_string_assign(text, date ? date : "");
-    if (date)
-        append_integer(json, model->wall_ns);
-    else
-        g_string_assign(json, "null");
-}
-
-static void describe_tallies(const struct census *census, GString *json, GString *text)
-{
-    static const char *const keys[TALLIES] = { "scopes", "turns",           "ranges", "intervals",
-                                               "marks",  "counter_samples", "spans",  "lock_acquisitions" };
-    for (size_t i = 0; i < TALLIES; i++) {
-        g_string_append_printf(json, "%s\"%s\": %" G_GUINT64_FORMAT, i ? ", " : "{", keys[i], census->tallies[i]);
-        if (!census->tallies[i])
-            continue;
-        int letters = (int)strlen(keys[i]) - (census->tallies[i] == 1);
-        g_string_append_printf(text, "%s%" G_GUINT64_FORMAT " %.*s", text->len ? ", " : "", census->tallies[i], letters,
-                               keys[i]);
-    }
-    g_string_append_c(json, '}');
-    g_strdelimit(g_string_append(text, text->len ? "" : "none")->str, "_", ' ');
-}
-
-static void describe_stalls(const struct census *census, GString *json, GString *text)
-{
-    g_string_printf(json,
-                    "{\"count\": %" G_GUINT64_FORMAT ", \"total_ns\": %" G_GINT64_FORMAT
-                    ", \"max_ns\": %" G_GINT64_FORMAT "}",
-                    census->stalls, census->stalled_ns, census->longest_stall_ns);
-    if (!census->stalls)
-        return;
-    g_string_printf(text, "%" G_GUINT64_FORMAT " to change chunks, ", census->stalls);
-    append_duration(text, (double)census->stalled_ns);
-    append_duration(g_string_append(text, " in all, the longest "), (double)census->longest_stall_ns);
-}
-
-static void write_facts(struct report *report, const struct census *census)
-{
-    const struct model *model = report->model;
-    g_autoptr(GString) json = g_string_new(NULL);
-    g_autoptr(GString) text = g_string_new(model->command);
-    append_json_string(json, model->command);
-    write_fact(report, "command", json, "Command", text);
-    describe_outcome(model, json, text);
-    write_fact(report, "outcome", json, "Outcome", text);
-    describe_start(model, json, text);
-    write_fact(report, "start_unix_ns", json, "Started", text);
-    append_integer(json, model_length_ns(model));
+    report_fact(report, "Started", g_string_assign(text, date ? date : ""));
     append_duration(text, (double)model_length_ns(model));
-    write_fact(report, "duration_ns", json, "Duration", text);
-    describe_tallies(census, json, text);
-    write_fact(report, "events", json, "Events", text);
-    describe_stalls(census, json, text);
-    write_fact(report, "stalls", json, "Stalls", text);
+    report_fact(report, "Duration", text);
+    for (size_t i = 0; i < COUNTED_KINDS; i++)
+        if (counts->by_kind[i])
+            g_string_append_printf(text, "%s%" G_GINT64_FORMAT " %.*s", text->len ? ", " : "", counts->by_kind[i],
+                                   (int)strlen(count_keys[i]) - (counts->by_kind[i] == 1), count_keys[i]);
+    g_strdelimit(g_string_append(text, text->len ? "" : "none")->str, "_", ' ');
+    report_fact(report, "Events", text);
+    if (counts->stalls) {
+        g_string_printf(text, "%" G_GINT64_FORMAT " to change chunks, ", counts->stalls);
+        append_duration(text, (double)counts->stalled_ns);
+        append_duration(g_string_append(text, " in all, the longest "), (double)counts->longest_stall_ns);
+    }
+    report_fact(report, "Stalls", text);
+    report->parts++;
 }
 
 static guint rows_shown(const struct report *report, guint count)
@@ -174,7 +153,7 @@ static void end_table(struct report *report, struct table *table, guint count)
 {
     table_end(table);
     if (count > rows_shown(report, count))
-        report_note(report, "and %u more, which --format json lists", count - ROWS_FOR_PEOPLE);
+        report_line(report, "and %u more, which --format json lists", count - ROWS_FOR_PEOPLE);
 }
 
 static void write_processes(struct report *report)
@@ -244,8 +223,8 @@ bool info_write(FILE *out, struct selection *selection, const struct table_style
 {
     g_autoptr(GArray) by_thread = g_array_new(false, true, sizeof(int64_t));
     g_autoptr(GArray) resources = g_array_new(false, false, sizeof(struct resource_name));
-    struct census census = { .by_thread = by_thread, .resources = resources };
-    struct visitor visitor = { .context = &census,
+    struct event_counts counts = { .by_thread = by_thread, .resources = resources };
+    struct visitor visitor = { .context = &counts,
                                .end = count_instance,
                                .mark = count_mark,
                                .counter = count_counter,
@@ -255,13 +234,14 @@ bool info_write(FILE *out, struct selection *selection, const struct table_style
                                .stall = count_stall,
                                .ignores_attributes = true,
                                .reads_from_start = true };
-    if (!walk(selection, &visitor, error))
+    struct visitor of_flows = { .context = &counts, .flow = count_flow, .reads_from_start = true };
+    if (!walk(selection, &visitor, error) || (selection->has_flows && !walk(selection, &of_flows, error)))
         return false;
     struct report_options options = { .style = *style };
     struct report report = {
         .out = out, .selection = selection, .model = trace_model(selection->trace), .options = &options
     };
-    write_facts(&report, &census);
+    (is_json(&report) ? write_json_facts : write_text_facts)(&report, &counts);
     if (is_json(&report) || report.model->processes->len)
         write_processes(&report);
     if (is_json(&report) || report.model->threads->len)

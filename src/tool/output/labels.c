@@ -22,7 +22,8 @@ void append_site(GString *out, const struct model *model, uint32_t label)
         g_string_append_printf(out, ":%u", entry->line);
 }
 
-/* Ranks on several hosts lie in runs or take turns, so three of them tell, without a search through thousands. */
+/* Whether the trace has several hosts. Launchers place ranks in blocks or round-robin, so it is enough to look at the
+ * first two processes and the last. */
 static bool needs_host(const struct model *model, const struct process *process)
 {
     uint32_t last = model->processes->len - 1;
@@ -57,7 +58,7 @@ void append_thread(GString *out, const struct model *model, uint32_t thread)
     g_string_append_printf(out, "%s (tid %" G_GINT64_FORMAT ")", *name ? name : "thread", entry->tid);
 }
 
-/* A type is a class above an index. */
+/* NVTX puts a type's class in its upper 16 bits, and its index in the lower. */
 const char *resource_type_name(uint32_t nvtx_type)
 {
     static const char *const names[][8] = {
@@ -95,27 +96,24 @@ bool is_first_of_its_key(const struct attributes *attributes, uint32_t field)
     return !count_key(attributes->fields, field, attributes->fields[field].key);
 }
 
-void append_json_values_of_key(GString *out, const struct attributes *attributes, uint32_t first)
+void json_values_of_key(json_writer *json, const char *key, const struct attributes *attributes, uint32_t first)
 {
     const struct lapse_field *fields = attributes->fields;
-    bool is_repeated = count_key(fields + first, attributes->field_count - first, fields[first].key) > 1;
-    g_string_append(out, is_repeated ? "[" : "");
+    if (count_key(fields + first, attributes->field_count - first, fields[first].key) == 1) {
+        json_value(json, key, &fields[first].value);
+        return;
+    }
+    json_open(json, key, '[');
     for (uint32_t i = first; i < attributes->field_count; i++)
         if (fields[i].key == fields[first].key)
-            append_json_value(g_string_append(out, i > first ? ", " : ""), &fields[i].value);
-    g_string_append(out, is_repeated ? "]" : "");
+            json_value(json, NULL, &fields[i].value);
+    json_close(json, ']');
 }
 
-void append_json_fields(GString *out, const struct attributes *attributes)
+void json_name(json_writer *json, const struct model *model, uint32_t name)
 {
-    g_string_append_c(out, '{');
-    for (uint32_t first = 0; attributes && first < attributes->field_count; first++) {
-        if (!is_first_of_its_key(attributes, first))
-            continue;
-        append_json_string(g_string_append(out, first ? ", " : ""), attributes->fields[first].key);
-        append_json_values_of_key(g_string_append(out, ": "), attributes, first);
-    }
-    g_string_append_c(out, '}');
+    json_string(json, "domain", model_domain(model, model_name(model, name)->domain));
+    json_string(json, "name", model_name(model, name)->text);
 }
 
 char *process_title(const struct process *process)
@@ -164,12 +162,16 @@ void append_color(GString *out, uint32_t argb)
 void table_attributes(struct table *table, const struct attributes *attributes)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GString) json = g_string_new(NULL);
+    g_autoptr(json_writer) json = json_new(JSON_SPACED);
     table_text(table, attributes ? attributes->category : NULL);
     if (attributes && attributes->color)
         append_color(text, attributes->color);
     table_text(table, text->len ? text->str : NULL);
     append_fields(g_string_truncate(text, 0), attributes);
-    append_json_fields(json, attributes);
-    table_json(table, json->str, text->str);
+    json_open(json, NULL, '{');
+    for (uint32_t first = 0; attributes && first < attributes->field_count; first++)
+        if (is_first_of_its_key(attributes, first))
+            json_values_of_key(json, attributes->fields[first].key, attributes, first);
+    json_close(json, '}');
+    table_json(table, json, text->str);
 }

@@ -5,6 +5,11 @@
 #include "tool/output/table.h"
 #include "tool/read/event.h"
 
+static inline const struct name *name_of_label(const struct model *model, uint32_t label)
+{
+    return model_name(model, model_label(model, label)->name);
+}
+
 /* "domain/name", or the name alone in the global domain. */
 void append_name(GString *out, const struct model *model, uint32_t name);
 
@@ -26,12 +31,12 @@ const char *resource_type_name(uint32_t nvtx_type);
 /* Such as "rows=42 table=users". */
 void append_fields(GString *out, const struct attributes *attributes);
 
-/* The fields as a JSON object. The values of a repeated key form an array. `attributes` may be NULL. */
-void append_json_fields(GString *out, const struct attributes *attributes);
-
-/* Parts of that: whether no earlier field has this one's key, and the value or array for the first that does. */
+/* A key may repeat among an event's fields. Outputs write it once, at the first, with an array of all its values. */
 bool is_first_of_its_key(const struct attributes *attributes, uint32_t field);
-void append_json_values_of_key(GString *out, const struct attributes *attributes, uint32_t first);
+void json_values_of_key(json_writer *json, const char *key, const struct attributes *attributes, uint32_t first);
+
+/* The members "domain" and "name". */
+void json_name(json_writer *json, const struct model *model, uint32_t name);
 
 /* For another viewer, which shows the pid itself: such as "solver (rank 3)". Free it with g_free(). */
 char *process_title(const struct process *process);

@@ -1,5 +1,6 @@
 /* Lays a table out for people: units, alignment, colour, and what gives way on a narrow terminal. */
-#include "tool/output/cells.h"
+#include "tool/output/layout.h"
+
 #include "tool/output/text.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@ enum {
     GAP = 2,
     COMFORTABLE_TEXT = 32, /* columns are dropped before a text is shortened to less */
     NARROWEST_TEXT = 8,
-    WIDEST_PADDING = 100, /* with no limit on the width, a longer text juts out rather than widen every row */
+    WIDEST_PADDING = 100, /* with no limit on the width, a longer text overflows its column, and widens no other row */
 };
 
 #define BOLD "\033[1m"
@@ -18,7 +19,7 @@ enum {
 #define CYAN "\033[36m"
 #define PLAIN "\033[0m"
 
-struct placement {
+struct column_layout {
     size_t width;
     bool is_shown;
     bool is_text;
@@ -29,7 +30,7 @@ struct layout {
     struct table_style style;
     const struct column *columns;
     size_t count;
-    struct placement *places;
+    struct column_layout *places;
     bool has_started;
     GString *cell;
     GString *line;
@@ -39,7 +40,7 @@ struct layout *layout_new(const struct table_style *style, const struct column *
 {
     struct layout *layout = g_new(struct layout, 1);
     *layout = (struct layout){
-        *style, columns, count, g_new0(struct placement, count), false, g_string_new(NULL), g_string_new(NULL),
+        *style, columns, count, g_new0(struct column_layout, count), false, g_string_new(NULL), g_string_new(NULL),
     };
     return layout;
 }
@@ -112,7 +113,7 @@ static struct cell title_of(const struct layout *layout, size_t column)
 
 static void measure(struct layout *layout, size_t column, struct cell *const *rows, size_t row_count)
 {
-    struct placement *place = &layout->places[column];
+    struct column_layout *place = &layout->places[column];
     struct cell title = title_of(layout, column);
     size_t width = display_width(render(layout, &title));
     for (size_t row = 0; row < row_count; row++) {
@@ -129,7 +130,7 @@ static void measure(struct layout *layout, size_t column, struct cell *const *ro
 static size_t line_width(const struct layout *layout, size_t widest_text)
 {
     size_t width = 0;
-    for (const struct placement *place = layout->places; place < layout->places + layout->count; place++)
+    for (const struct column_layout *place = layout->places; place < layout->places + layout->count; place++)
         if (place->is_shown)
             width += (width ? GAP : 0) + (place->is_text ? MIN(place->width, widest_text) : place->width);
     return width;
@@ -137,7 +138,7 @@ static size_t line_width(const struct layout *layout, size_t widest_text)
 
 static bool drop_a_column(struct layout *layout)
 {
-    struct placement *victim = NULL;
+    struct column_layout *victim = NULL;
     unsigned highest = 1;
     for (size_t i = 0; i < layout->count; i++) {
         if (layout->places[i].is_shown && layout->columns[i].expendable >= highest) {
@@ -157,7 +158,7 @@ static void fit(struct layout *layout, size_t limit)
     size_t widest_text = limit;
     while (widest_text > NARROWEST_TEXT && line_width(layout, widest_text) > limit)
         widest_text--;
-    for (struct placement *place = layout->places; place < layout->places + layout->count; place++)
+    for (struct column_layout *place = layout->places; place < layout->places + layout->count; place++)
         if (place->is_text)
             place->width = MIN(place->width, widest_text);
 }
@@ -168,7 +169,7 @@ static void pad(GString *line, size_t count)
     memset(g_string_set_size(line, start + count)->str + start, ' ', count);
 }
 
-static void append_placed(struct layout *layout, const struct placement *place, const char *text, const char *color)
+static void append_placed(struct layout *layout, const struct column_layout *place, const char *text, const char *color)
 {
     g_autoptr(GString) shortened = NULL;
     size_t width = display_width(text);

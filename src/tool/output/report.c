@@ -1,161 +1,46 @@
-/* Chooses a report's view, checks its options, and writes what surrounds its parts. */
+/* Writes what surrounds the parts of a report. */
 #include "tool/output/report.h"
 
 #include "tool/output/text.h"
 
 #include <string.h>
 
-static const struct view *const views[] = {
-    &summary_view, &tree_view, &counters_view, &marks_view, &slowest_view, &locks_view, &spans_view, &stacks_view,
-};
-
-static const struct view *named_view(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
-        if (!strcmp(views[i]->name, name))
-            return views[i];
-    return NULL;
-}
-
-/* `*chosen_by` is the flag that picked it, for messages. */
-static const struct view *choose_view(const struct report_options *options, char **chosen_by, GError **error)
-{
-    const char *name = options->view ? options->view : options->is_usd ? "tree" : "summary";
-    const struct view *view = named_view(name);
-    if (!view) {
-        g_set_error(error, TRACE_ERROR, 0, "there is no view '%s'. Choose from " REPORT_VIEWS ".", name);
-        return NULL;
-    }
-    if (options->is_usd && view != &tree_view && view != &summary_view) {
-        g_set_error(error, TRACE_ERROR, 0, "--format usd has no layout for the %s view. Use --view tree or summary.",
-                    name);
-        return NULL;
-    }
-    if (options->is_usd) {
-        *chosen_by = g_strdup_printf("--view %s --format usd", name);
-        return view == &tree_view ? &usd_tree_view : &usd_summary_view;
-    }
-    if (view == &summary_view && (options->histogram || options->by)) {
-        *chosen_by = g_strdup(options->histogram ? "--histogram" : "--by");
-        return options->histogram ? &histogram_view : &spread_view;
-    }
-    *chosen_by = g_strdup_printf("--view %s", name);
-    return view;
-}
-
-static bool refuse_option(const char *flag, unsigned option, const char *chosen_by, GError **error)
-{
-    g_autoptr(GString) takers = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
-        if ((option ? views[i]->options & option : views[i]->sort_keys != NULL))
-            g_string_append_printf(takers, "%s%s", takers->len ? "|" : "", views[i]->name);
-    g_set_error(error, TRACE_ERROR, 0, "%s does not go with %s. It is for --view %s.", flag, chosen_by, takers->str);
-    return false;
-}
-
-static bool takes_options(const struct view *view, const struct report_options *options, const char *chosen_by,
-                          GError **error)
-{
-    const struct {
-        const char *flag;
-        unsigned option;
-        bool is_given;
-    } flags[] = {
-        { "--top", OPTION_TOP, options->top != 0 },
-        { "--by", OPTION_BY, options->by != MEMBER_NONE },
-        { "--group-by", OPTION_GROUP_BY, options->group_by != NULL },
-        { "--histogram", OPTION_HISTOGRAM, options->histogram != NULL },
-        { "--iterations", OPTION_ITERATIONS, options->iterations > 1 },
-        { "--fold-recursion", OPTION_FOLD_RECURSION, options->folds_recursion },
-        { "--bottom-up", OPTION_BOTTOM_UP, options->is_bottom_up },
-        { "--depth", OPTION_DEPTH, options->depth != 0 },
-        { "--min-percent", OPTION_MIN_PERCENT, options->min_percent != 0 },
-        { "--counter", OPTION_COUNTERS, options->counters != NULL },
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
-        if (flags[i].is_given && !(view->options & flags[i].option))
-            return refuse_option(flags[i].flag, flags[i].option, chosen_by, error);
-    if (!options->sort)
-        return true;
-    if (!view->sort_keys)
-        return refuse_option("--sort", 0, chosen_by, error);
-    g_auto(GStrv) keys = g_strsplit(view->sort_keys, "|", 0);
-    if (g_strv_contains((const char *const *)keys, options->sort))
-        return true;
-    g_set_error(error, TRACE_ERROR, 0, "%s cannot be sorted by '%s'. Choose from %s.", chosen_by, options->sort,
-                view->sort_keys);
-    return false;
-}
-
-static const struct view *checked_view(const struct report_options *options, GError **error)
-{
-    g_autofree char *chosen_by = NULL;
-    const struct view *view = choose_view(options, &chosen_by, error);
-    return view && takes_options(view, options, chosen_by, error) ? view : NULL;
-}
-
-bool report_choose(struct report_options *options, const char *format, const char *by, GError **error)
-{
-    static const char *const members[] = { NULL, "thread", "process", "rank" };
-    options->is_usd = !g_strcmp0(format, "usd");
-    if (format && !table_format_named(options->is_usd ? "text" : format, &options->style.format)) {
-        g_set_error(error, TRACE_ERROR, 0, "there is no format '%s'. Choose from " REPORT_FORMATS ".", format);
-        return false;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
-        if (!g_strcmp0(by, members[i])) {
-            options->by = (enum member_kind)i;
-            return true;
-        }
-    }
-    g_set_error(error, TRACE_ERROR, 0, "a report cannot be by '%s'. Choose from " REPORT_MEMBERS ".", by);
-    return false;
-}
-
-bool report_check(const struct report_options *options, GError **error)
-{
-    return checked_view(options, error);
-}
-
-void write_problems_json(FILE *out, const struct model *model)
-{
-    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
-        fprintf(out, "%s\"%s\": %" G_GUINT64_FORMAT, problem ? ", " : "{", problem_key(problem),
-                model->problems[problem]);
-    fputc('}', out);
-}
-
-bool report_write(FILE *out, struct selection *selection, const struct report_options *options, GError **error)
-{
-    struct report report = { out, selection, trace_model(selection->trace), options, checked_view(options, error), 0 };
-    if (!report.view || !report.view->write(&report, error))
-        return false;
-    report_end(&report);
-    return true;
-}
-
 void report_end(struct report *report)
 {
-    if (report->options->style.format == TABLE_JSON) {
-        report_part(report, "problems");
-        write_problems_json(report->out, report->model);
-        fputs("}\n", report->out);
-    }
+    json_writer *json = report->options->style.format == TABLE_JSON ? report_part(report, "problems") : NULL;
+    if (!json)
+        return;
+    json_open(json, NULL, '{');
+    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
+        append_unsigned(json_next(json, problem_key(problem)), report->model->problems[problem]);
+    g_string_append(json->text, "}}\n");
+    json_flush(json, report->out);
+    g_clear_pointer(&report->json, json_free);
 }
 
-void report_part(struct report *report, const char *key)
+json_writer *report_part(struct report *report, const char *key)
 {
-    if (report->options->style.format == TABLE_JSON)
-        fprintf(report->out, "%s\"%s\": ", report->parts ? ",\n" : "{", key);
-    else if (report->parts)
-        fputc('\n', report->out);
-    report->parts++;
+    bool is_first = !report->parts++;
+    if (report->options->style.format != TABLE_JSON) {
+        fputs(is_first ? "" : "\n", report->out);
+        return NULL;
+    }
+    if (is_first) {
+        json_open(report->json = json_new(JSON_SPACED), NULL, '{');
+    } else {
+        report->json->needs_comma = true; /* a table writes its value straight to the stream */
+        json_newline(report->json, "");
+    }
+    json_next(report->json, key);
+    report->json->needs_comma = false;
+    json_flush(report->json, report->out);
+    return report->json;
 }
 
-void report_note(struct report *report, const char *format, ...)
+void report_line(struct report *report, const char *format, ...)
 {
     const struct table_style *style = &report->options->style;
-    if (style->format != TABLE_TEXT && style->format != TABLE_MARKDOWN)
+    if (!style_is_for_people(style))
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -171,6 +56,13 @@ void report_note(struct report *report, const char *format, ...)
     append_for_terminal(visible, text);
     append_shortened(line, visible->str, style->width ? style->width : SIZE_MAX);
     fprintf(report->out, "%s\n", line->str);
+}
+
+void report_fact(struct report *report, const char *title, GString *text)
+{
+    if (text->len)
+        report_line(report, "%-*s %s", 9 + (int)strspn(title, " "), title, text->str);
+    g_string_truncate(text, 0);
 }
 
 struct table *report_table(struct report *report, const char *key, const struct column *columns, size_t count)

@@ -1,4 +1,4 @@
-/* Every report of `lapse report` and of <lapse/report.h>: its options, and what a view has to give.
+/* Every report of `lapse report` and of <lapse/report.h>: its options, and what a view writes with.
  * Nothing under output/ writes to standard error or exits. A failure is a GError, and the caller checks its stream. */
 #ifndef LAPSE_OUTPUT_REPORT_H
 #define LAPSE_OUTPUT_REPORT_H
@@ -6,7 +6,7 @@
 #include "tool/analyze/walk.h"
 #include "tool/output/table.h"
 
-#define REPORT_VIEWS "summary|tree|counters|marks|slowest|locks|spans|stacks"
+#define REPORT_VIEWS "summary|tree|counters|marks|slowest|locks|spans|flows|stacks"
 #define REPORT_FORMATS "text|json|csv|markdown|usd"
 #define REPORT_MEMBERS "rank|process|thread"
 
@@ -52,6 +52,7 @@ struct report {
     const struct report_options *options;
     const struct view *view;
     unsigned parts;
+    json_writer *json; /* from the first part of a JSON report */
 };
 
 /* A view walks the selection and then writes its parts. It writes nothing if the walk fails. */
@@ -63,25 +64,19 @@ struct view {
 };
 
 extern const struct view summary_view, spread_view, histogram_view, marks_view, slowest_view, locks_view, spans_view,
-    stacks_view, tree_view, counters_view;
+    flows_view, stacks_view, tree_view, counters_view;
 /* --format usd, of the tree and of the summary. */
 extern const struct view usd_tree_view, usd_summary_view;
 
-/* Sets the format and the members from one of REPORT_FORMATS and of REPORT_MEMBERS. Either may be NULL. */
-bool report_choose(struct report_options *options, const char *format, const char *by, GError **error);
-
-/* Whether the options make sense together. It reads no trace. */
-bool report_check(const struct report_options *options, GError **error);
-
-/* Checks the options and writes the report. JSON is one object: the view's parts, and then "problems". */
-bool report_write(FILE *out, struct selection *selection, const struct report_options *options, GError **error);
-
-/* Starts a part. In JSON that writes the key, and the view must write one value. In text it writes a blank line
- * between parts. */
-void report_part(struct report *report, const char *key);
+/* Starts a part. In JSON that writes the key, and returns the writer for its one value. In text it writes a blank
+ * line between parts, and returns NULL. */
+json_writer *report_part(struct report *report, const char *key);
 
 /* A line for people, escaped, in text and Markdown alone. */
-void report_note(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void report_line(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Such a line with a title, which may be indented, unless `text` is empty. Empties `text`. */
+void report_fact(struct report *report, const char *title, GString *text);
 
 /* Starts a part that is a table. */
 struct table *report_table(struct report *report, const char *key, const struct column *columns, size_t count);
@@ -91,8 +86,5 @@ struct table *report_ranked_table(struct report *report, const char *key, const 
 
 /* Ends a report, which in JSON adds "problems" and closes the object. */
 void report_end(struct report *report);
-
-/* Writes the model's problems as a JSON object, with every key. */
-void write_problems_json(FILE *out, const struct model *model);
 
 #endif

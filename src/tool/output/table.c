@@ -1,5 +1,7 @@
 /* Collects a table's cells, ranks its rows, and writes them as JSON or CSV. */
-#include "tool/output/cells.h"
+#include "tool/output/table.h"
+
+#include "format/compiler.h"
 #include "tool/output/text.h"
 
 #include <math.h>
@@ -16,9 +18,8 @@ struct table {
     struct layout *layout; /* NULL for JSON and CSV */
     struct cell *row;
     size_t filled;
-    GPtrArray *held; /* rows that are not written yet */
-    uint64_t written;
-    GString *line;
+    GPtrArray *held;   /* rows that are not written yet */
+    json_writer *json; /* its buffer serves CSV too */
     bool is_ranked;
     size_t rank_column;
     uint64_t top;
@@ -36,70 +37,59 @@ bool table_format_named(const char *name, enum table_format *format)
     return false;
 }
 
-static void append_csv_text(struct table *table, const char *text)
+/* Any cell but a text or a null. CSV and JSON spell these alike. */
+static struct lapse_value value_of(const struct cell *cell)
 {
-    if (!table->style.width) {
-        append_csv_cell(table->line, text);
-        return;
-    }
-    g_autoptr(GString) visible = g_string_new(NULL);
-    append_for_terminal(visible, text);
-    append_csv_cell(table->line, visible->str);
+    if (cell->kind >= CELL_REAL)
+        return (struct lapse_value){ LAPSE_TYPE_F64, .as.f64 = cell->real };
+    return (struct lapse_value){ cell->kind == CELL_BOOLEAN ? LAPSE_TYPE_BOOL : LAPSE_TYPE_I64,
+                                 .as.i64 = cell->integer };
 }
 
-static void append_cell(struct table *table, const struct cell *cell)
+static void write_json_row(struct table *table, const struct cell *row)
 {
-    bool is_json = table->style.format == TABLE_JSON;
-    switch (cell->kind) {
-    case CELL_NULL:
-        g_string_append(table->line, is_json ? "null" : "");
-        break;
-    case CELL_TEXT:
-        if (is_json)
-            append_json_string(table->line, cell->text);
-        else
-            append_csv_text(table, cell->text);
-        break;
-    case CELL_JSON:
-        g_string_append(table->line, cell->text);
-        break;
-    case CELL_BOOLEAN:
-        g_string_append(table->line, cell->integer ? "true" : "false");
-        break;
-    case CELL_INTEGER:
-    case CELL_NANOSECONDS:
-    case CELL_MOMENT:
-        append_integer(table->line, cell->integer);
-        break;
-    default:
-        (is_json ? append_json_real : append_real)(table->line, cell->real);
+    json_writer *json = table->json;
+    json_newline(json, "  ");
+    json_open(json, NULL, '{');
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *key = table->columns[i].key;
+        struct lapse_value value = value_of(&row[i]);
+        if (key && row[i].kind == CELL_JSON)
+            g_string_append(json_next(json, key), row[i].text);
+        else if (key && row[i].kind < CELL_JSON)
+            json_string(json, key, row[i].text);
+        else if (key)
+            json_value(json, key, &value);
     }
+    json_close(json, '}');
+    json_flush(json, table->out);
 }
 
-/* With no row, it writes CSV's header. */
-static void write_record(struct table *table, const struct cell *row)
+/* With no row, it writes the header. */
+static void write_csv_row(struct table *table, const struct cell *row)
 {
-    bool is_json = table->style.format == TABLE_JSON;
-    GString *line = g_string_assign(table->line, !is_json ? "" : table->written ? ",\n  {" : "\n  {");
+    GString *line = table->json->text;
     const char *separator = "";
     for (size_t i = 0; i < table->column_count; i++) {
         if (!table->columns[i].key)
             continue;
         g_string_append(line, separator);
-        separator = is_json ? ", " : ",";
-        if (is_json) {
-            append_json_string(line, table->columns[i].key);
-            g_string_append(line, ": ");
+        separator = ",";
+        struct cell cell = row ? row[i] : (struct cell){ CELL_TEXT, .text = (char *)table->columns[i].key };
+        struct lapse_value value = value_of(&cell);
+        if (cell.kind == CELL_TEXT && table->style.width) {
+            g_autoptr(GString) visible = g_string_new(NULL);
+            append_for_terminal(visible, cell.text);
+            append_csv_cell(line, visible->str);
+        } else if (cell.kind == CELL_TEXT) {
+            append_csv_cell(line, cell.text);
+        } else if (cell.kind != CELL_NULL) {
+            append_value(line, &value);
         }
-        if (row)
-            append_cell(table, &row[i]);
-        else
-            append_csv_text(table, table->columns[i].key);
     }
     /* A reader would take an empty line for no row at all. */
-    g_string_append(line, is_json ? "}" : line->len ? "\n" : "\"\"\n");
-    fwrite(line->str, 1, line->len, table->out);
-    table->written += row != NULL;
+    g_string_append(line, line->len ? "\n" : "\"\"\n");
+    json_flush(table->json, table->out);
 }
 
 static void keep_rows(struct table *table, size_t count)
@@ -120,7 +110,7 @@ static void write_held_rows(struct table *table)
         layout_write(table->layout, table->out, (struct cell *const *)table->held->pdata, table->held->len);
     else
         for (size_t index = 0; index < table->held->len; index++)
-            write_record(table, table->held->pdata[index]);
+            (table->style.format == TABLE_JSON ? write_json_row : write_csv_row)(table, table->held->pdata[index]);
     keep_rows(table, 0);
 }
 
@@ -185,12 +175,12 @@ struct table *table_begin(FILE *out, const struct table_style *style, const stru
         .columns = g_memdup2(columns, count * sizeof *columns),
         .column_count = count,
         .held = g_ptr_array_new(),
-        .line = g_string_new(NULL),
+        .json = json_new(JSON_SPACED),
     };
     if (style->format == TABLE_JSON)
-        fputc('[', out);
+        json_open(table->json, NULL, '[');
     else if (style->format == TABLE_CSV)
-        write_record(table, NULL);
+        write_csv_row(table, NULL);
     else
         table->layout = layout_new(style, table->columns, count);
     return table;
@@ -198,6 +188,7 @@ struct table *table_begin(FILE *out, const struct table_style *style, const stru
 
 void table_rank(struct table *table, size_t column, uint64_t top)
 {
+    LAPSE_ASSERT(column < table->column_count && !table->filled && !table->held->len);
     table->is_ranked = true;
     table->rank_column = column;
     table->top = top;
@@ -208,10 +199,10 @@ void table_text(struct table *table, const char *text)
     add_cell(table, (struct cell){ .kind = text ? CELL_TEXT : CELL_NULL, .text = g_strdup(text) });
 }
 
-void table_json(struct table *table, const char *json, const char *text)
+void table_json(struct table *table, const json_writer *json, const char *text)
 {
     if (table->style.format == TABLE_JSON)
-        add_cell(table, (struct cell){ .kind = CELL_JSON, .text = g_strdup(json) });
+        add_cell(table, (struct cell){ .kind = CELL_JSON, .text = g_strdup(json->text->str) });
     else
         table_text(table, text);
 }
@@ -264,18 +255,26 @@ void table_integer_or_null(struct table *table, int64_t number, bool is_known)
         table_null(table);
 }
 
+void table_mean_to_max(struct table *table, const struct distribution *durations)
+{
+    table_duration(table, distribution_mean_ns(durations));
+    table_nanoseconds(table, distribution_percentile_ns(durations, 0.5));
+    table_nanoseconds(table, distribution_percentile_ns(durations, 0.99));
+    table_nanoseconds(table, durations->max_ns);
+}
+
 void table_end(struct table *table)
 {
-    while (table->filled)
-        table_null(table);
+    LAPSE_ASSERT(!table->filled);
     if (table->is_ranked)
         rank_rows(table);
     write_held_rows(table);
     if (table->style.format == TABLE_JSON)
-        fputs(table->written ? "\n]" : "]", table->out);
+        g_string_append(table->json->text, table->json->needs_comma ? "\n]" : "]");
+    json_flush(table->json, table->out);
     g_clear_pointer(&table->layout, layout_free);
     g_ptr_array_unref(table->held);
-    g_string_free(table->line, TRUE);
+    json_free(table->json);
     g_free(table->columns);
     g_free(table);
 }

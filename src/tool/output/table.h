@@ -3,28 +3,12 @@
 #ifndef LAPSE_OUTPUT_TABLE_H
 #define LAPSE_OUTPUT_TABLE_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-
-enum table_format { TABLE_TEXT, TABLE_JSON, TABLE_CSV, TABLE_MARKDOWN };
+#include "tool/analyze/distribution.h"
+#include "tool/output/json.h"
+#include "tool/output/layout.h"
 
 /* By the names that --format takes. Any other name leaves `*format` alone, and gives false. */
 bool table_format_named(const char *name, enum table_format *format);
-
-struct table_style {
-    enum table_format format;
-    unsigned width; /* of the terminal; 0 for no limit */
-    bool color;
-};
-
-struct column {
-    const char *key;   /* in JSON and CSV; NULL to leave the column out of them */
-    const char *title; /* in text and Markdown; NULL to leave it out of them */
-    /* When text is too wide the highest go first; 0 always stays. Text also leaves out an expendable column that holds
-     * only nulls, empty texts and integer zeros. */
-    unsigned expendable;
-};
 
 struct table;
 
@@ -44,9 +28,11 @@ void table_nanoseconds(struct table *table, int64_t duration_ns); /* a duration 
 void table_percent(struct table *table, double percent);
 void table_moment(struct table *table, int64_t time_ns); /* text gives seconds, to the microsecond */
 void table_boolean(struct table *table, bool truth);
-void table_json(struct table *table, const char *json, const char *text); /* the other formats show `text` */
+void table_json(struct table *table, const json_writer *json, const char *text); /* the other formats show `text` */
 void table_null(struct table *table);
 void table_integer_or_null(struct table *table, int64_t number, bool is_known);
+/* Four cells: the mean, the median, the 99th percentile and the maximum. */
+void table_mean_to_max(struct table *table, const struct distribution *durations);
 
 /* Writes what is left, and frees the table. */
 void table_end(struct table *table);

@@ -102,8 +102,7 @@ void append_shortened(GString *out, const char *text, size_t width)
     g_string_append(out, at);
 }
 
-/* The content of a JSON string. What could steer a terminal is escaped, though JSON allows some of it. */
-static void append_json_characters(GString *out, const char *text)
+void append_for_json(GString *out, const char *text)
 {
     while (append_ordinary(out, &text, '"', '\\')) {
         gunichar character = next_character(&text);
@@ -114,13 +113,6 @@ static void append_json_characters(GString *out, const char *text)
         else if (!append_short_escape(out, character))
             g_string_append_printf(out, "\\u%04x", character);
     }
-}
-
-void append_json_string(GString *out, const char *text)
-{
-    g_string_append_c(out, '"');
-    append_json_characters(out, text);
-    g_string_append_c(out, '"');
 }
 
 void append_csv_cell(GString *out, const char *text)
@@ -191,19 +183,6 @@ void append_real(GString *out, double number)
     append_shortest(out, number, false);
 }
 
-static void append_json_number(GString *out, double number, bool is_float)
-{
-    const char *quote = isfinite(number) ? "" : "\"";
-    g_string_append(out, quote);
-    append_shortest(out, number, is_float);
-    g_string_append(out, quote);
-}
-
-void append_json_real(GString *out, double number)
-{
-    append_json_number(out, number, false);
-}
-
 void append_duration(GString *out, double duration_ns)
 {
     static const struct {
@@ -220,19 +199,12 @@ void append_duration(GString *out, double duration_ns)
 }
 
 /* A zero byte becomes U+FFFD, as it does in a name. */
-static void append_string_value(GString *out, const struct lapse_value *value, bool is_json)
+static void append_string_value(GString *out, const struct lapse_value *value)
 {
+    g_string_append(out, value->as.string);
     const char *end = value->as.string + value->string_bytes;
-    for (const char *part = value->as.string;; part++) {
-        if (is_json)
-            append_json_characters(out, part);
-        else
-            g_string_append(out, part);
-        part += strlen(part);
-        if (part >= end)
-            return;
-        g_string_append_unichar(out, REPLACEMENT_CHARACTER);
-    }
+    for (const char *zero = strchr(value->as.string, 0); zero < end; zero = strchr(zero + 1, 0))
+        g_string_append(g_string_append_unichar(out, REPLACEMENT_CHARACTER), zero + 1);
 }
 
 void append_value(GString *out, const struct lapse_value *value)
@@ -254,22 +226,9 @@ void append_value(GString *out, const struct lapse_value *value)
         g_string_append(out, value->as.u64 ? "true" : "false");
         break;
     case LAPSE_TYPE_STRING:
-        append_string_value(out, value, false);
+        append_string_value(out, value);
         break;
     default:
         g_string_append(out, "null");
-    }
-}
-
-void append_json_value(GString *out, const struct lapse_value *value)
-{
-    if (value->type == LAPSE_TYPE_STRING) {
-        g_string_append_c(out, '"');
-        append_string_value(out, value, true);
-        g_string_append_c(out, '"');
-    } else if (value->type == LAPSE_TYPE_F64 || value->type == LAPSE_TYPE_F32) {
-        append_json_number(out, value->as.f64, value->type == LAPSE_TYPE_F32);
-    } else {
-        append_value(out, value);
     }
 }

@@ -17,8 +17,8 @@ size_t display_width(const char *text);
 /* Valid UTF-8, with an ellipsis in place of its middle if it is wider than `width`. */
 void append_shortened(GString *out, const char *text, size_t width);
 
-/* In quotes, as raw UTF-8. Invalid bytes become U+FFFD. */
-void append_json_string(GString *out, const char *text);
+/* The inside of a JSON string. What could steer a terminal is escaped too, and invalid bytes become U+FFFD. */
+void append_for_json(GString *out, const char *text);
 
 /* One cell, quoted if need be, that a spreadsheet will not take for a formula. */
 void append_csv_cell(GString *out, const char *text);
@@ -32,14 +32,10 @@ void append_formatted(GString *out, const char *format, double number);
 /* The shortest digits that read back the same; "nan", "inf" or "-inf" otherwise. */
 void append_real(GString *out, double number);
 
-/* As append_real(), but a number that JSON cannot hold becomes a string. */
-void append_json_real(GString *out, double number);
-
 /* Three significant digits and a unit, such as "1.25 ms". */
 void append_duration(GString *out, double duration_ns);
 
-/* A field's value, bare and unescaped, or as JSON. */
+/* A field's value, bare and unescaped. */
 void append_value(GString *out, const struct lapse_value *value);
-void append_json_value(GString *out, const struct lapse_value *value);
 
 #endif

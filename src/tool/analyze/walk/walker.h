@@ -6,8 +6,8 @@
 #define LAPSE_ANALYZE_WALK_WALKER_H
 
 #include "tool/analyze/attributes.h"
-#include "tool/analyze/keys.h"
 #include "tool/analyze/walk.h"
+#include "tool/read/keys.h"
 
 struct label_facts {
     uint32_t name;
@@ -56,6 +56,9 @@ struct walker {
     GHashTable *flows;       /* outlives the pass */
     bool has_unpaired_flows; /* a step or an end was read with no start known */
 };
+
+/* Catches up with the labels and threads that the reader has added to the model. */
+void walker_learn_definitions(struct walker *walker);
 
 /* Whether the event passes every filter but the window. */
 bool walker_wants(struct walker *walker, const struct event *event, const struct attributes *attributes);

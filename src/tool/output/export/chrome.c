@@ -1,4 +1,7 @@
-/* Trace Event JSON. Scopes are "B" and "E" events, whose order keeps their nesting when times tie. */
+/* Trace Event JSON. Scopes are "B" and "E" events, whose order keeps their nesting when times tie.
+ *
+ * Most events differ only in their time from an earlier one. So the text before the time is prepared for each thread,
+ * and the text after it is kept for each label. */
 #include "tool/output/export/export.h"
 #include "tool/output/export/slices.h"
 #include "tool/output/labels.h"
@@ -7,273 +10,293 @@
 
 #include <string.h>
 
-enum { FLUSH_BYTES = 128 << 10, PIECE_BYTES = 48, NS_PER_MS = 1000000 };
+#define EVENT_START ",\n{\"ph\":\""
+
+enum { FLUSH_BYTES = 128 << 10, SNIPPET_BYTES = 64, NS_PER_MS = 1000000 };
+
+/* Prepared JSON. It is copied at its full size, which needs no call, and then cut to its length. */
+struct snippet {
+    char text[SNIPPET_BYTES];
+    size_t length;
+};
+
+/* What followed the time in a label's last plain begin, which had this category and colour. */
+struct begin_tail {
+    GString *text; /* with room for SNIPPET_BYTES at least; NULL until there is one */
+    const char *category;
+    uint32_t color;
+};
 
 struct chrome {
     FILE *out;
     const struct model *model;
-    GString *text;
-    GPtrArray *threads; /* of GString: the keys that place an event on each, up to the value of "ts" */
-    GPtrArray *names;   /* of GString: the "name" key of each */
-    GString *last_ms_text;
-    int64_t last_ms;
+    json_writer *json;
+    struct snippet *heads;    /* by thread: an event up to the value of "ts", with any phase */
+    GArray *tails;            /* of struct begin_tail, by label */
+    struct snippet ms_digits; /* of `ms`, which neighbouring events mostly share */
+    uint64_t ms;
+    char three_digits[1000][4]; /* "000." to "999." */
+    bool in_arguments;
     bool has_failed;
 };
 
-/* GString's own appends would take most of the time. */
-static inline char *make_room(struct chrome *chrome, size_t bytes)
+static void flush_if_full(struct chrome *chrome)
 {
-    GString *out = chrome->text;
-    size_t length = out->len;
-    if (G_UNLIKELY(length + bytes >= out->allocated_len))
-        g_string_truncate(g_string_set_size(out, length + bytes), length);
-    return out->str + length;
+    if (G_UNLIKELY(chrome->json->text->len >= FLUSH_BYTES))
+        chrome->has_failed |= !json_flush(chrome->json, chrome->out);
 }
 
-static inline void put(struct chrome *chrome, const char *text, size_t bytes)
+LAPSE_INLINE char *put_snippet(char *out, const struct snippet *snippet)
 {
-    memcpy(make_room(chrome, bytes), text, bytes);
-    chrome->text->len += bytes;
-}
-#define PUT(chrome, literal) put(chrome, literal, sizeof(literal) - 1)
-
-/* At least PIECE_BYTES at `text` may be read, and a move of that fixed size needs no call. */
-static inline void put_piece(struct chrome *chrome, const char *text, size_t bytes)
-{
-    if (G_UNLIKELY(bytes > PIECE_BYTES)) {
-        put(chrome, text, bytes);
-        return;
-    }
-    memcpy(make_room(chrome, PIECE_BYTES), text, PIECE_BYTES);
-    chrome->text->len += bytes;
+    return (char *)memcpy(out, snippet->text, SNIPPET_BYTES) + snippet->length;
 }
 
-static void flush(struct chrome *chrome)
+/* Puts an event up to its time, with room for `more_bytes` after that. The caller commits it. */
+LAPSE_INLINE char *put_head(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns, size_t more_bytes)
 {
-    chrome->has_failed |= fwrite(chrome->text->str, 1, chrome->text->len, chrome->out) < chrome->text->len;
-    g_string_truncate(chrome->text, 0);
+    LAPSE_ASSERT(time_ns >= 0);
+    flush_if_full(chrome);
+    char *start = json_reserve(chrome->json, (size_t)3 * SNIPPET_BYTES + more_bytes);
+    char *out = put_snippet(start, &chrome->heads[thread]);
+    start[strlen(EVENT_START)] = phase;
+    uint64_t ms = (uint64_t)time_ns / NS_PER_MS;
+    uint32_t ns = (uint32_t)((uint64_t)time_ns % NS_PER_MS);
+    if (G_UNLIKELY(!ms))
+        return out + sprintf(out, "%u.%03u", ns / 1000, ns % 1000);
+    if (G_UNLIKELY(ms != chrome->ms))
+        chrome->ms_digits.length = (size_t)sprintf(chrome->ms_digits.text, "%" G_GUINT64_FORMAT, chrome->ms = ms);
+    out = put_snippet(out, &chrome->ms_digits);
+    memcpy(out, chrome->three_digits[ns / 1000], 4);
+    memcpy(out + 4, chrome->three_digits[ns % 1000], 4);
+    return out + 7;
 }
 
-/* Neighbouring events mostly share their milliseconds. */
-static void put_microseconds(struct chrome *chrome, int64_t time_ns)
+static json_writer *open_event(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns)
 {
-    int64_t ms = time_ns / NS_PER_MS;
-    uint32_t ns = (uint32_t)(time_ns % NS_PER_MS);
-    if (G_UNLIKELY(!ms)) {
-        g_string_append_printf(chrome->text, "%u.%03u", ns / 1000, ns % 1000);
-        return;
-    }
-    if (G_UNLIKELY(ms != chrome->last_ms))
-        append_integer(g_string_truncate(chrome->last_ms_text, 0), chrome->last_ms = ms);
-    put_piece(chrome, chrome->last_ms_text->str, chrome->last_ms_text->len);
-    char *out = make_room(chrome, 7);
-    for (uint32_t i = 0, part = ns / 1000; i < 8; i += 4, part = ns % 1000) {
-        out[i] = (char)('0' + part / 100);
-        out[i + 1] = (char)('0' + part / 10 % 10);
-        out[i + 2] = (char)('0' + part % 10);
-    }
-    out[3] = '.';
-    chrome->text->len += 7;
+    json_commit(chrome->json, put_head(chrome, phase, thread, time_ns, 0));
+    return chrome->json;
 }
 
-static void open_event(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns)
+/* Opens "args" unless it is open. It is an event's last member. */
+static json_writer *arguments(struct chrome *chrome)
 {
-    if (chrome->text->len >= FLUSH_BYTES)
-        flush(chrome);
-    PUT(chrome, ",\n{\"ph\":\"?\"");
-    chrome->text->str[chrome->text->len - 2] = phase;
-    const GString *place = chrome->threads->pdata[thread];
-    put_piece(chrome, place->str, place->len);
-    put_microseconds(chrome, time_ns);
+    if (!chrome->in_arguments)
+        json_open(chrome->json, "args", '{');
+    chrome->in_arguments = true;
+    return chrome->json;
 }
 
-static const struct name *put_name(struct chrome *chrome, uint32_t label)
+static void close_event(struct chrome *chrome)
 {
-    uint32_t name = model_label(chrome->model, label)->name;
-    const GString *key = chrome->names->pdata[name];
-    put_piece(chrome, key->str, key->len);
-    return model_name(chrome->model, name);
+    if (chrome->in_arguments)
+        json_close(chrome->json, '}');
+    json_close(chrome->json, '}');
+    chrome->in_arguments = false;
 }
 
-static GString *key(struct chrome *chrome, const char *name)
-{
-    return g_string_append(g_string_append(g_string_append(chrome->text, ",\""), name), "\":");
-}
-
-/* Starts the next member of "args", and "args" itself if need be. */
-static GString *argument(struct chrome *chrome, bool *has_any, const char *name)
-{
-    g_string_append(chrome->text, *has_any ? "," : ",\"args\":{");
-    *has_any = true;
-    append_json_string(chrome->text, name);
-    return g_string_append_c(chrome->text, ':');
-}
-
-static void put_fields(struct chrome *chrome, bool *has_any, const struct attributes *attributes)
+static void write_fields(struct chrome *chrome, const struct attributes *attributes)
 {
     for (uint32_t first = 0; attributes && first < attributes->field_count; first++) {
-        const char *name = attributes->fields[first].key;
-        if (!is_first_of_its_key(attributes, first))
-            continue;
-        g_autofree char *guarded =
-            g_str_has_prefix(name, DIALECT_PREFIX) ? g_strconcat(DIALECT_FIELD, name, NULL) : NULL;
-        append_json_values_of_key(argument(chrome, has_any, guarded ? guarded : name), attributes, first);
+        const char *key = attributes->fields[first].key;
+        g_autofree char *escaped = g_str_has_prefix(key, DIALECT_PREFIX) ? g_strconcat(DIALECT_FIELD, key, NULL) : NULL;
+        if (is_first_of_its_key(attributes, first))
+            json_values_of_key(arguments(chrome), escaped ? escaped : key, attributes, first);
     }
 }
 
-static void close_event(struct chrome *chrome, bool has_arguments)
+static void write_id(json_writer *json, const char *key, uint64_t id)
 {
-    if (has_arguments)
-        PUT(chrome, "}");
-    PUT(chrome, "}");
+    g_string_append_printf(json_next(json, key), "\"0x%" G_GINT64_MODIFIER "x\"", id);
 }
 
-/* An async pair is matched by its category, id and name, so both ends have them. */
-static void put_identity(struct chrome *chrome, const struct slice *slice, bool *has_arguments)
+/* Viewers match the two ends of an async slice, and the points of a flow, by category, id and name. */
+static void write_identity(struct chrome *chrome, const struct slice *slice)
 {
-    const struct name *name = put_name(chrome, slice->label);
+    json_writer *json = chrome->json;
+    const struct name *name = name_of_label(chrome->model, slice->label);
+    json_string(json, "name", name->text);
     if (slice->attributes && slice->attributes->category)
-        append_json_string(key(chrome, "cat"), slice->attributes->category);
-    if (slice->id)
-        g_string_append_printf(key(chrome, "id2"), "{\"local\":\"0x%" G_GINT64_MODIFIER "x\"}", slice->id);
+        json_string(json, "cat", slice->attributes->category);
+    if (slice->id) {
+        json_open(json, "id2", '{');
+        write_id(json, "local", slice->id);
+        json_close(json, '}');
+    }
     if (slice->is_crossing)
-        g_string_append(key(chrome, DIALECT_CROSSES), "true");
+        json_boolean(json, DIALECT_CROSSES, true);
     if (slice->attributes && slice->attributes->color) {
-        append_json_string(key(chrome, "cname"), nearest_cname(slice->attributes->color));
-        g_string_append_printf(argument(chrome, has_arguments, DIALECT_COLOR), "\"#%08x\"", slice->attributes->color);
+        json_string(json, "cname", nearest_cname(slice->attributes->color));
+        g_string_append_printf(json_next(arguments(chrome), DIALECT_COLOR), "\"#%08x\"", slice->attributes->color);
     }
     if (name->domain)
-        append_json_string(argument(chrome, has_arguments, DIALECT_DOMAIN), model_domain(chrome->model, name->domain));
+        json_string(arguments(chrome), DIALECT_DOMAIN, model_domain(chrome->model, name->domain));
     if (slice->kind)
-        append_json_string(argument(chrome, has_arguments, DIALECT_KIND), slice->kind);
+        json_string(arguments(chrome), DIALECT_KIND, slice->kind);
 }
 
-static void write_opening(struct chrome *chrome, char phase, const struct slice *slice)
+/* All that follows the time, in a begin, an instant or a flow's point. */
+static void write_tail(struct chrome *chrome, const struct slice *slice)
 {
-    bool has_arguments = false;
-    open_event(chrome, phase, slice->thread, slice->start_ns);
-    if (phase == 'i')
-        PUT(chrome, ",\"s\":\"t\"");
-    put_identity(chrome, slice, &has_arguments);
+    write_identity(chrome, slice);
     if (slice->track_label != slice->label)
-        append_json_string(argument(chrome, &has_arguments, DIALECT_TRACK),
-                           model_name(chrome->model, model_label(chrome->model, slice->track_label)->name)->text);
-    put_fields(chrome, &has_arguments, slice->attributes);
-    close_event(chrome, has_arguments);
+        json_string(arguments(chrome), DIALECT_TRACK, name_of_label(chrome->model, slice->track_label)->text);
+    write_fields(chrome, slice->attributes);
+    close_event(chrome);
 }
 
-static void write_begin(void *chrome, const struct slice *slice)
+static void write_begin(void *context, const struct slice *slice)
 {
-    write_opening(chrome, slice->id ? 'b' : 'B', slice);
-}
-
-static void write_instant(void *chrome, const struct slice *slice)
-{
-    write_opening(chrome, 'i', slice);
+    static const struct attributes none;
+    struct chrome *chrome = context;
+    const struct attributes *attributes = slice->attributes ? slice->attributes : &none;
+    struct begin_tail *tail = ARRAY_ITEM(chrome->tails, struct begin_tail, slice->label);
+    bool is_plain = !slice->id && !slice->kind && !attributes->field_count;
+    if (G_LIKELY(is_plain && tail->text && tail->category == attributes->category &&
+                 tail->color == attributes->color)) {
+        size_t length = tail->text->len;
+        char *out = put_head(chrome, 'B', slice->thread, slice->start_ns, length);
+        if (G_LIKELY(length <= SNIPPET_BYTES))
+            memcpy(out, tail->text->str, SNIPPET_BYTES);
+        else
+            memcpy(out, tail->text->str, length);
+        json_commit(chrome->json, out + length);
+        return;
+    }
+    const GString *text = open_event(chrome, slice->id ? 'b' : 'B', slice->thread, slice->start_ns)->text;
+    size_t tail_start = text->len;
+    write_tail(chrome, slice);
+    if (is_plain) {
+        GString *kept =
+            g_string_assign(tail->text ? tail->text : g_string_sized_new(SNIPPET_BYTES), text->str + tail_start);
+        *tail = (struct begin_tail){ kept, attributes->category, attributes->color };
+    }
 }
 
 static void write_end(void *context, const struct slice *slice)
 {
     struct chrome *chrome = context;
-    bool has_arguments = false;
+    if (G_LIKELY(!slice->id && !slice->kind && !slice->flags && !slice->is_amended)) {
+        char *out = put_head(chrome, 'E', slice->thread, slice->end_ns, 1);
+        *out = '}';
+        json_commit(chrome->json, out + 1);
+        return;
+    }
     if (slice->flags == INSTANCE_OPEN)
         return;
     open_event(chrome, slice->id ? 'e' : 'E', slice->thread, slice->end_ns);
-    if (slice->id)
-        put_identity(chrome, slice, &has_arguments);
+    if (slice->id || slice->kind)
+        write_identity(chrome, slice);
     if (slice->flags)
-        g_string_append(argument(chrome, &has_arguments, slice->flags & INSTANCE_LOST ? DIALECT_LOST : DIALECT_OPEN),
-                        "true");
+        json_boolean(arguments(chrome), slice->flags & INSTANCE_LOST ? DIALECT_LOST : DIALECT_OPEN, true);
     if (slice->is_amended)
-        put_fields(chrome, &has_arguments, slice->attributes);
-    close_event(chrome, has_arguments);
+        write_fields(chrome, slice->attributes);
+    close_event(chrome);
 }
 
-/* Each of a counter's "args" is drawn as a series, so the rest stands beside them. */
+static void write_instant(void *chrome, const struct slice *slice)
+{
+    json_string(open_event(chrome, 'i', slice->thread, slice->start_ns), "s", "t");
+    write_tail(chrome, slice);
+}
+
+static void write_flow(void *chrome, const struct slice *slice, const struct flow_point *point)
+{
+    json_writer *json = open_event(chrome, FLOW_PHASES[point->phase], slice->thread, slice->start_ns);
+    write_id(json, "id", point->id);
+    if (point->phase == FLOW_END && !point->is_in_next_scope)
+        json_string(json, "bp", "e");
+    write_tail(chrome, slice);
+}
+
+/* Viewers draw every member of a counter's "args" as a series, so Lapse's own keys go outside it. */
 static void write_counter(void *context, const struct counter_sample *sample)
 {
     struct chrome *chrome = context;
-    open_event(chrome, 'C', sample->at.thread, sample->at.time_ns);
-    const struct name *name = put_name(chrome, sample->at.label);
+    json_writer *json = open_event(chrome, 'C', sample->at.thread, sample->at.time_ns);
+    const struct name *name = model_name(chrome->model, sample->at.name);
+    json_string(json, "name", name->text);
     if (name->domain) {
-        append_json_string(key(chrome, "id"), model_domain(chrome->model, name->domain));
-        append_json_string(key(chrome, DIALECT_DOMAIN), model_domain(chrome->model, name->domain));
+        json_string(json, "id", model_domain(chrome->model, name->domain));
+        json_string(json, DIALECT_DOMAIN, model_domain(chrome->model, name->domain));
     }
     if (sample->is_restated)
-        g_string_append(key(chrome, DIALECT_CARRIED), "true");
+        json_boolean(json, DIALECT_CARRIED, true);
     else if (sample->is_delta)
-        append_real(key(chrome, DIALECT_DELTA), sample->amount);
-    append_real(g_string_append(chrome->text, ",\"args\":{\"value\":"), sample->total);
-    close_event(chrome, true);
+        json_real(json, DIALECT_DELTA, sample->amount);
+    json_real(arguments(chrome), "value", sample->total);
+    close_event(chrome);
 }
 
-static void write_title(struct chrome *chrome, const char *what, int32_t pid, int32_t tid, const char *title)
+static void open_metadata(struct chrome *chrome, const char *name)
 {
-    if (chrome->text->len >= FLUSH_BYTES)
-        flush(chrome);
-    g_string_append_printf(chrome->text,
-                           ",\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%d,\"tid\":%d,\"args\":{\"name\":", what, pid,
-                           tid);
-    append_json_string(chrome->text, title);
-    close_event(chrome, true);
+    flush_if_full(chrome);
+    json_newline(chrome->json, "");
+    json_open(chrome->json, NULL, '{');
+    json_string(chrome->json, "ph", "M");
+    json_string(chrome->json, "name", name);
 }
 
-/* Whoever reads the file finds the open scopes again, but not the rest. */
-static void write_problems(struct chrome *chrome)
+static void write_title(struct chrome *chrome, const char *subject, int32_t pid, int32_t tid, const char *title)
 {
-    bool has_any = false;
-    g_string_append(chrome->text, "{\"ph\":\"M\",\"name\":\"" DIALECT_PROBLEMS "\"");
-    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
-        if (chrome->model->problems[problem] && problem != PROBLEM_OPEN_SCOPES)
-            append_unsigned(argument(chrome, &has_any, problem_key(problem)), chrome->model->problems[problem]);
-    close_event(chrome, has_any);
+    if (!*title)
+        return;
+    open_metadata(chrome, subject);
+    json_integer(chrome->json, "pid", pid);
+    json_integer(chrome->json, "tid", tid);
+    json_string(arguments(chrome), "name", title);
+    close_event(chrome);
 }
 
 static void start(void *context, const struct slice_ids *ids)
 {
     struct chrome *chrome = context;
     const struct model *model = chrome->model;
-    g_string_append(chrome->text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
-    write_problems(chrome);
+    json_open(chrome->json, NULL, '{');
+    json_string(chrome->json, "displayTimeUnit", "ns");
+    json_open(chrome->json, "traceEvents", '[');
+    /* Reading the file back counts the open scopes again. No other problem leaves a sign in it. */
+    open_metadata(chrome, DIALECT_PROBLEMS);
+    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
+        if (model->problems[problem] && problem != PROBLEM_OPEN_SCOPES)
+            append_unsigned(json_next(arguments(chrome), problem_key(problem)), model->problems[problem]);
+    close_event(chrome);
     for (uint32_t id = 0; id < model->processes->len; id++) {
         g_autofree char *title = process_title(model_process(model, id));
-        if (*title)
-            write_title(chrome, "process", ids->pids[id], ids->pids[id], title);
+        write_title(chrome, "process_name", ids->pids[id], ids->pids[id], title);
     }
+    chrome->heads = g_new0(struct snippet, model->threads->len);
     for (uint32_t id = 0; id < model->threads->len; id++) {
         const struct thread *thread = model_thread(model, id);
-        GString *place = g_string_sized_new(PIECE_BYTES);
-        g_string_printf(place, ",\"pid\":%d,\"tid\":%d,\"ts\":", ids->pids[thread->process], ids->tids[id]);
-        g_ptr_array_add(chrome->threads, place);
-        if (*thread_title(thread))
-            write_title(chrome, "thread", ids->pids[thread->process], ids->tids[id], thread_title(thread));
-    }
-    for (uint32_t id = 0; id < model->names->len; id++) {
-        GString *name = g_string_append(g_string_sized_new(PIECE_BYTES), ",\"name\":");
-        append_json_string(name, model_name(model, id)->text);
-        g_ptr_array_add(chrome->names, name);
+        int32_t pid = ids->pids[thread->process];
+        chrome->heads[id].length = (size_t)snprintf(
+            chrome->heads[id].text, SNIPPET_BYTES, EVENT_START "?\",\"pid\":%d,\"tid\":%d,\"ts\":", pid, ids->tids[id]);
+        write_title(chrome, "thread_name", pid, ids->tids[id], thread_title(thread));
     }
 }
 
-static void free_string(void *string)
+static void clear_tail(void *item)
 {
-    g_string_free(string, true);
+    struct begin_tail *tail = item;
+    if (tail->text)
+        g_string_free(tail->text, true);
 }
 
 bool export_chrome(struct export *export, GError **error)
 {
-    g_autoptr(GString) text = g_string_sized_new(2 * FLUSH_BYTES);
-    g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func(free_string);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free_string);
-    g_autoptr(GString) digits = g_string_sized_new(PIECE_BYTES);
-    struct chrome chrome = {
-        export->out, trace_model(export->selection->trace), text, threads, names, digits, 0, false
-    };
-    struct slice_writer writer = { &chrome,       start,         write_begin,       write_end,
-                                   write_instant, write_counter, &chrome.has_failed };
-    if (!slices_write(export->selection, &writer, error))
-        return false;
-    PUT(&chrome, "\n]}\n");
-    flush(&chrome);
-    return true;
+    g_autoptr(json_writer) json = json_new(JSON_COMPACT);
+    g_autoptr(GArray) tails = g_array_new(false, true, sizeof(struct begin_tail));
+    g_array_set_clear_func(tails, clear_tail);
+    struct chrome chrome = { export->out, trace_model(export->selection->trace), json, .tails = tails };
+    for (int i = 0; i < 1000; i++)
+        memcpy(chrome.three_digits[i],
+               (char[]){ (char)('0' + i / 100), (char)('0' + i / 10 % 10), (char)('0' + i % 10), '.' }, 4);
+    struct slice_writer writer = { &chrome,       start,      write_begin,   write_end,
+                                   write_instant, write_flow, write_counter, &chrome.has_failed };
+    bool is_done = slices_write(export->selection, &writer, error);
+    g_free(chrome.heads);
+    if (is_done) {
+        g_string_append(json->text, "\n]}\n");
+        json_flush(json, export->out);
+    }
+    return is_done;
 }

@@ -1,4 +1,4 @@
-/* A row for each scope, range, mark, counter sample, span, lock time and resource name, in the order of their ends. */
+/* A row for each event, in the order in which the walk finishes them. */
 #include "tool/output/export/export.h"
 #include "tool/output/labels.h"
 
@@ -29,10 +29,17 @@ static void skip_cells(const struct csv *csv, int count)
         table_null(csv->table);
 }
 
-static void end_row(const struct csv *csv, bool is_open, bool is_clipped)
+/* `id` may be NULL. */
+static void write_id(const struct csv *csv, const uint64_t *id)
+{
+    g_autofree char *text = id ? g_strdup_printf("0x%" G_GINT64_MODIFIER "x", *id) : NULL;
+    table_text(csv->table, text);
+}
+
+static void end_row(const struct csv *csv, bool is_open, bool is_clipped, const uint64_t *id)
 {
     table_text(csv->table, is_open ? "open" : is_clipped ? "clipped" : "ended");
-    table_null(csv->table);
+    write_id(csv, id);
 }
 
 static void write_instance(void *context, struct instance *instance)
@@ -40,31 +47,43 @@ static void write_instance(void *context, struct instance *instance)
     const struct csv *csv = context;
     if (instance->flags & INSTANCE_LOST)
         return;
-    start_row(csv, instance_kind_name(instance->kind),
-              &(struct point){ instance->start_ns, instance->label, instance->name, instance->thread, NULL,
-                               instance->attributes });
+    struct point start = instance_start(instance);
+    start_row(csv, instance_kind_name(instance->kind), &start);
     table_nanoseconds(csv->table, instance->end_ns - instance->start_ns);
     table_nanoseconds(csv->table, instance->self_ns);
-    table_integer_or_null(csv->table, instance->depth, instance->kind <= INSTANCE_TURN);
-    end_row(csv, instance->flags & INSTANCE_OPEN, instance->flags & INSTANCE_CLIPPED);
+    table_integer_or_null(csv->table, instance->depth, instance_nests(instance));
+    end_row(csv, instance->flags & INSTANCE_OPEN, instance->flags & INSTANCE_CLIPPED, NULL);
 }
 
-static void write_span(void *context, const struct span_life *span)
+static void write_other(void *context, const struct generic_event *event)
 {
     const struct csv *csv = context;
-    start_row(csv, "span", &span->created);
-    table_nanoseconds(csv->table, span->closed_ns - span->created.time_ns);
+    start_row(csv, event->kind, &event->at);
+    if (event->is_instant) {
+        skip_cells(csv, 5);
+        return;
+    }
+    table_nanoseconds(csv->table, event->end_ns - event->at.time_ns);
     skip_cells(csv, 2);
-    end_row(csv, span->is_open, span->is_clipped);
+    end_row(csv, event->is_open, event->is_clipped, NULL);
 }
 
-static void write_lock(void *context, const struct lock_time *lock)
+static void write_flow(void *context, const struct flow_life *flow)
 {
     const struct csv *csv = context;
-    start_row(csv, lock_phase_name(lock->phase), &lock->start);
-    table_nanoseconds(csv->table, lock->end_ns - lock->start.time_ns);
+    start_row(csv, "flow", &flow->start);
+    table_nanoseconds(csv->table, flow->end_ns - flow->start.time_ns);
     skip_cells(csv, 2);
-    end_row(csv, lock->is_open, lock->is_clipped);
+    end_row(csv, flow->is_open, flow->is_clipped, &flow->id);
+}
+
+static void write_flow_point(void *csv, const struct flow_point *point)
+{
+    if (point->is_clipped)
+        return;
+    start_row(csv, flow_phase_name(point->phase), &point->at);
+    skip_cells(csv, 4);
+    write_id(csv, &point->id);
 }
 
 static void write_mark(void *csv, const struct point *mark)
@@ -83,13 +102,11 @@ static void write_counter(void *context, const struct counter_sample *sample)
     table_real(csv->table, sample->total);
 }
 
-static void write_resource(void *context, const struct resource_name *resource)
+static void write_resource(void *csv, const struct resource_name *resource)
 {
-    const struct csv *csv = context;
-    g_autofree char *id = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", resource->id);
     start_row(csv, resource->released ? "resource released" : "resource", &resource->at);
     skip_cells(csv, 4);
-    table_text(csv->table, id);
+    write_id(csv, &resource->id);
 }
 
 bool export_csv(struct export *export, GError **error)
@@ -101,8 +118,9 @@ bool export_csv(struct export *export, GError **error)
                                .end = write_instance,
                                .mark = write_mark,
                                .counter = write_counter,
-                               .span = write_span,
-                               .lock = write_lock,
+                               .flow = write_flow,
+                               .flow_point = write_flow_point,
+                               .other = write_other,
                                .resource = write_resource };
     bool is_done = walk(export->selection, &visitor, error);
     table_end(csv.table);

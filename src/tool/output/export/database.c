@@ -1,5 +1,5 @@
-/* Fills the tables from a walk. Scopes, marks, counter samples and spans take their ids from one count, so that a
- * field's owner is never in doubt. */
+/* Fills the tables from a walk. Events of all tables take their ids from one count, so that a field's owner is unique.
+ */
 #include "tool/output/export/database.h"
 
 #include "tool/output/export/export.h"
@@ -7,9 +7,24 @@
 #include "tool/output/text.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
-enum table_id { SCOPES, MARKS, COUNTERS, SPANS, LOCKS, RESOURCES, FIELDS, THREADS, PROCESSES, PROBLEMS, TABLES };
+enum table_id {
+    SCOPES,
+    MARKS,
+    COUNTERS,
+    SPANS,
+    LOCKS,
+    FLOWS,
+    FLOW_POINTS,
+    RESOURCES,
+    FIELDS,
+    THREADS,
+    PROCESSES,
+    PROBLEMS,
+    TABLES
+};
 
 #define EVENT_COLUMNS                                                                                                \
     "id INTEGER PRIMARY KEY, domain TEXT, name TEXT, thread_id INTEGER, category TEXT, color TEXT, file TEXT, line " \
@@ -25,6 +40,9 @@ static const char *const tables[TABLES][2] = {
                              "span_id INTEGER, parent_span_id INTEGER, open INTEGER, clipped INTEGER" },
     { "locks", EVENT_COLUMNS "start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER, kind TEXT, lock_id INTEGER, "
                              "open INTEGER, clipped INTEGER" },
+    { "flows", EVENT_COLUMNS "start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER, flow_id INTEGER, "
+                             "end_thread_id INTEGER, open INTEGER, clipped INTEGER" },
+    { "flow_points", EVENT_COLUMNS "time_ns INTEGER, scope_id INTEGER, flow_id INTEGER, kind TEXT" },
     { "resources", EVENT_COLUMNS "time_ns INTEGER, type TEXT, nvtx_type INTEGER, handle INTEGER, released INTEGER" },
     { "fields", "owner_id INTEGER, key TEXT, value, type TEXT" },
     { "threads", "id INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, name TEXT" },
@@ -33,12 +51,14 @@ static const char *const tables[TABLES][2] = {
     { "problems", "key TEXT, count INTEGER" },
 };
 
-struct filler {
+struct loader {
     sqlite3 *database;
     const struct model *model;
     sqlite3_stmt *inserts[TABLES];
     sqlite3_stmt *row; /* the one being filled */
     int column;
+    sqlite3_stmt *set_scope; /* of a flow's point */
+    GArray *unbound_points;  /* by thread: a GSList of the ids of points that belong to its next scope */
     int64_t last_id;
     bool has_failed;
     GError *error;
@@ -66,265 +86,312 @@ sqlite3 *database_create(const char *path, GError **error)
     return g_steal_pointer(&database);
 }
 
-static void begin_row(struct filler *filler, enum table_id table)
+static void begin_row(struct loader *loader, enum table_id table)
 {
-    filler->row = filler->inserts[table];
-    filler->column = 0;
+    loader->row = loader->inserts[table];
+    loader->column = 0;
 }
 
-static void add_integer(struct filler *filler, int64_t number)
+static void add_integer(struct loader *loader, int64_t number)
 {
-    sqlite3_bind_int64(filler->row, ++filler->column, number);
+    sqlite3_bind_int64(loader->row, ++loader->column, number);
 }
 
-static void add_null(struct filler *filler)
+static void add_null(struct loader *loader)
 {
-    sqlite3_bind_null(filler->row, ++filler->column);
+    sqlite3_bind_null(loader->row, ++loader->column);
 }
 
-static void add_integer_if(struct filler *filler, bool is_known, int64_t number)
+static void add_integer_if(struct loader *loader, bool is_known, int64_t number)
 {
     if (is_known)
-        add_integer(filler, number);
+        add_integer(loader, number);
     else
-        add_null(filler);
+        add_null(loader);
 }
 
-static void add_real(struct filler *filler, double number)
+static void add_real(struct loader *loader, double number)
 {
-    sqlite3_bind_double(filler->row, ++filler->column, number);
+    sqlite3_bind_double(loader->row, ++loader->column, number);
 }
 
 /* Most of SQLite's clients refuse text that is not UTF-8. */
-static void add_text(struct filler *filler, const char *text)
+static void add_text(struct loader *loader, const char *text)
 {
     if (text && !g_utf8_validate(text, -1, NULL))
-        sqlite3_bind_text(filler->row, ++filler->column, g_utf8_make_valid(text, -1), -1, g_free);
+        sqlite3_bind_text(loader->row, ++loader->column, g_utf8_make_valid(text, -1), -1, g_free);
     else
-        sqlite3_bind_text(filler->row, ++filler->column, text, -1, SQLITE_TRANSIENT);
+        sqlite3_bind_text(loader->row, ++loader->column, text, -1, SQLITE_TRANSIENT);
 }
 
-static void end_row(struct filler *filler)
+static void end_row(struct loader *loader)
 {
-    if (sqlite3_step(filler->row) != SQLITE_DONE && !filler->has_failed)
-        filler->has_failed = !fail(filler->database, &filler->error);
-    sqlite3_reset(filler->row);
+    if (sqlite3_step(loader->row) != SQLITE_DONE && !loader->has_failed)
+        loader->has_failed = !fail(loader->database, &loader->error);
+    sqlite3_reset(loader->row);
 }
 
 /* SQLite has no unsigned integers, so one that doesn't fit keeps its digits, as text. */
-static void add_value(struct filler *filler, const struct lapse_value *value)
+static void add_value(struct loader *loader, const struct lapse_value *value)
 {
     static const char *const types[] = { NULL, "i64", "u64", "f64", "i32", "u32", "f32", "bool", "string" };
     if (value->type == LAPSE_TYPE_STRING) {
-        add_text(filler, value->as.string);
+        add_text(loader, value->as.string);
     } else if (value->type == LAPSE_TYPE_F64 || value->type == LAPSE_TYPE_F32) {
-        add_real(filler, value->as.f64);
+        add_real(loader, value->as.f64);
     } else if (value->type == LAPSE_TYPE_U64 && value->as.i64 < 0) {
         g_autofree char *digits = g_strdup_printf("%" G_GUINT64_FORMAT, value->as.u64);
-        add_text(filler, digits);
+        add_text(loader, digits);
     } else {
-        add_integer(filler, value->as.i64);
+        add_integer(loader, value->as.i64);
     }
-    add_text(filler, types[value->type]);
+    add_text(loader, types[value->type]);
 }
 
 /* Adds the event's fields, and starts its own row, up to its time. */
-static void begin_event(struct filler *filler, enum table_id table, int64_t id, const struct point *at)
+static void begin_event(struct loader *loader, enum table_id table, int64_t id, const struct point *at)
 {
     const struct attributes *attributes = at->attributes;
     for (uint32_t i = 0; attributes && i < attributes->field_count; i++) {
-        begin_row(filler, FIELDS);
-        add_integer(filler, id);
-        add_text(filler, attributes->fields[i].key);
-        add_value(filler, &attributes->fields[i].value);
-        end_row(filler);
+        begin_row(loader, FIELDS);
+        add_integer(loader, id);
+        add_text(loader, attributes->fields[i].key);
+        add_value(loader, &attributes->fields[i].value);
+        end_row(loader);
     }
-    const struct label *label = model_label(filler->model, at->label);
-    const struct name *name = model_name(filler->model, label->name);
+    const struct label *label = model_label(loader->model, at->label);
+    const struct name *name = model_name(loader->model, label->name);
     g_autoptr(GString) color = attributes && attributes->color ? g_string_new(NULL) : NULL;
     if (color)
         append_color(color, attributes->color);
-    begin_row(filler, table);
-    add_integer(filler, id);
-    add_text(filler, model_domain(filler->model, name->domain));
-    add_text(filler, name->text);
-    add_integer(filler, at->thread);
-    add_text(filler, attributes ? attributes->category : NULL);
-    add_text(filler, color ? color->str : NULL);
-    add_text(filler, *label->file ? label->file : NULL);
-    add_integer_if(filler, *label->file, label->line);
-    add_integer(filler, at->time_ns);
+    begin_row(loader, table);
+    add_integer(loader, id);
+    add_text(loader, model_domain(loader->model, name->domain));
+    add_text(loader, name->text);
+    add_integer(loader, at->thread);
+    add_text(loader, attributes ? attributes->category : NULL);
+    add_text(loader, color ? color->str : NULL);
+    add_text(loader, *label->file ? label->file : NULL);
+    add_integer_if(loader, *label->file, label->line);
+    add_integer(loader, at->time_ns);
 }
 
 /* What never ended stays out of sums and averages, as it does in reports. */
-static void add_end(struct filler *filler, bool is_open, int64_t start_ns, int64_t end_ns)
+static void add_end(struct loader *loader, bool is_open, int64_t start_ns, int64_t end_ns)
 {
-    add_integer_if(filler, !is_open, end_ns);
-    add_integer_if(filler, !is_open, end_ns - start_ns);
+    add_integer_if(loader, !is_open, end_ns);
+    add_integer_if(loader, !is_open, end_ns - start_ns);
 }
 
-static void add_scope_id(struct filler *filler, const struct instance *scope)
+static void add_scope_id(struct loader *loader, const struct instance *scope)
 {
-    add_integer_if(filler, scope, scope ? (int64_t)scope->user[0] : 0);
+    add_integer_if(loader, scope, scope ? (int64_t)scope->user[0] : 0);
 }
 
 static void number_instance(void *context, struct instance *instance)
 {
-    instance->user[0] = (uint64_t)++((struct filler *)context)->last_id;
+    struct loader *loader = context;
+    instance->user[0] = (uint64_t)++loader->last_id;
     instance->user[1] = instance->parent ? instance->parent->user[0] : 0;
+    GSList **unbound = ARRAY_ITEM(loader->unbound_points, GSList *, instance->thread);
+    for (; *unbound && instance_nests(instance); *unbound = g_slist_delete_link(*unbound, *unbound)) {
+        loader->row = loader->set_scope;
+        loader->column = 0;
+        add_integer(loader, loader->last_id);
+        add_integer(loader, (int64_t)GPOINTER_TO_SIZE((*unbound)->data));
+        end_row(loader);
+    }
 }
 
 static void add_instance(void *context, struct instance *instance)
 {
-    struct filler *filler = context;
-    const struct model *model = filler->model;
+    struct loader *loader = context;
     if (instance->flags & INSTANCE_LOST)
         return;
     bool is_open = instance->flags & INSTANCE_OPEN;
-    bool nests = instance->kind <= INSTANCE_TURN;
-    bool has_track = instance->kind == INSTANCE_INTERVAL && instance->id != NO_ID;
-    struct point at = { instance->start_ns,  instance->label, instance->name, instance->thread, NULL,
-                        instance->attributes };
-    begin_event(filler, SCOPES, (int64_t)instance->user[0], &at);
-    add_end(filler, is_open, instance->start_ns, instance->end_ns);
-    add_integer_if(filler, !is_open, instance->self_ns);
-    add_integer_if(filler, nests && instance->user[1], (int64_t)instance->user[1]);
-    add_integer_if(filler, nests, instance->depth);
-    add_text(filler, instance_kind_name(instance->kind));
-    add_integer(filler, is_open);
-    add_integer(filler, (instance->flags & INSTANCE_CLIPPED) != 0);
-    add_integer_if(filler, !is_open, instance->end_thread);
-    add_integer_if(filler, instance->kind == INSTANCE_TURN, (int64_t)instance->id);
-    add_text(filler, has_track ? model_name(model, model_label(model, (uint32_t)instance->id)->name)->text : NULL);
-    end_row(filler);
+    bool nests = instance_nests(instance);
+    uint32_t track = instance_track(instance);
+    struct point at = instance_start(instance);
+    begin_event(loader, SCOPES, (int64_t)instance->user[0], &at);
+    add_end(loader, is_open, instance->start_ns, instance->end_ns);
+    add_integer_if(loader, !is_open, instance->self_ns);
+    add_integer_if(loader, nests && instance->user[1], (int64_t)instance->user[1]);
+    add_integer_if(loader, nests, instance->depth);
+    add_text(loader, instance_kind_name(instance->kind));
+    add_integer(loader, is_open);
+    add_integer(loader, (instance->flags & INSTANCE_CLIPPED) != 0);
+    add_integer_if(loader, !is_open, instance->end_thread);
+    add_integer_if(loader, instance->kind == INSTANCE_TURN, (int64_t)instance->id);
+    add_text(loader, track != NO_ID ? name_of_label(loader->model, track)->text : NULL);
+    end_row(loader);
 }
 
 static void add_mark(void *context, const struct point *mark)
 {
-    struct filler *filler = context;
-    begin_event(filler, MARKS, ++filler->last_id, mark);
-    add_scope_id(filler, mark->scope);
-    end_row(filler);
+    struct loader *loader = context;
+    begin_event(loader, MARKS, ++loader->last_id, mark);
+    add_scope_id(loader, mark->scope);
+    end_row(loader);
 }
 
 static void add_counter(void *context, const struct counter_sample *sample)
 {
-    struct filler *filler = context;
+    struct loader *loader = context;
     if (sample->is_restated)
         return;
-    begin_event(filler, COUNTERS, ++filler->last_id, &sample->at);
-    add_scope_id(filler, sample->at.scope);
-    add_real(filler, sample->total);
+    begin_event(loader, COUNTERS, ++loader->last_id, &sample->at);
+    add_scope_id(loader, sample->at.scope);
+    add_real(loader, sample->total);
     if (sample->is_delta)
-        add_real(filler, sample->amount);
+        add_real(loader, sample->amount);
     else
-        add_null(filler);
-    end_row(filler);
+        add_null(loader);
+    end_row(loader);
 }
 
 static void add_span(void *context, const struct span_life *span)
 {
-    struct filler *filler = context;
-    begin_event(filler, SPANS, ++filler->last_id, &span->created);
-    add_end(filler, span->is_open, span->created.time_ns, span->closed_ns);
-    add_integer(filler, span->busy_ns);
-    add_integer(filler, (int64_t)span->turns);
-    add_integer(filler, (int64_t)span->id);
-    add_integer_if(filler, span->parent, (int64_t)span->parent);
-    add_integer(filler, span->is_open);
-    add_integer(filler, span->is_clipped);
-    end_row(filler);
+    struct loader *loader = context;
+    begin_event(loader, SPANS, ++loader->last_id, &span->created);
+    add_end(loader, span->is_open, span->created.time_ns, span->closed_ns);
+    add_integer(loader, span->busy_ns);
+    add_integer(loader, (int64_t)span->turns);
+    add_integer(loader, (int64_t)span->id);
+    add_integer_if(loader, span->parent, (int64_t)span->parent);
+    add_integer(loader, span->is_open);
+    add_integer(loader, span->is_clipped);
+    end_row(loader);
 }
 
 static void add_lock(void *context, const struct lock_time *lock)
 {
-    struct filler *filler = context;
-    begin_event(filler, LOCKS, ++filler->last_id, &lock->start);
-    add_end(filler, lock->is_open, lock->start.time_ns, lock->end_ns);
-    add_text(filler, lock_phase_name(lock->phase));
-    add_integer(filler, (int64_t)lock->id);
-    add_integer(filler, lock->is_open);
-    add_integer(filler, lock->is_clipped);
-    end_row(filler);
+    struct loader *loader = context;
+    begin_event(loader, LOCKS, ++loader->last_id, &lock->start);
+    add_end(loader, lock->is_open, lock->start.time_ns, lock->end_ns);
+    add_text(loader, lock_phase_name(lock->phase));
+    add_integer(loader, (int64_t)lock->id);
+    add_integer(loader, lock->is_open);
+    add_integer(loader, lock->is_clipped);
+    end_row(loader);
+}
+
+static void add_flow(void *context, const struct flow_life *flow)
+{
+    struct loader *loader = context;
+    begin_event(loader, FLOWS, ++loader->last_id, &flow->start);
+    add_end(loader, flow->is_open, flow->start.time_ns, flow->end_ns);
+    add_integer(loader, (int64_t)flow->id);
+    add_integer_if(loader, !flow->is_open, flow->end_thread);
+    add_integer(loader, flow->is_open);
+    add_integer(loader, flow->is_clipped);
+    end_row(loader);
+}
+
+static void add_flow_point(void *context, const struct flow_point *point)
+{
+    struct loader *loader = context;
+    if (point->is_clipped)
+        return;
+    begin_event(loader, FLOW_POINTS, ++loader->last_id, &point->at);
+    add_scope_id(loader, point->is_in_next_scope ? NULL : point->at.scope);
+    add_integer(loader, (int64_t)point->id);
+    add_text(loader, flow_phase_name(point->phase) + strlen("flow "));
+    end_row(loader);
+    if (point->is_in_next_scope) {
+        GSList **unbound = ARRAY_ITEM(loader->unbound_points, GSList *, point->at.thread);
+        *unbound = g_slist_prepend(*unbound, GSIZE_TO_POINTER(loader->last_id));
+    }
 }
 
 static void add_resource(void *context, const struct resource_name *resource)
 {
-    struct filler *filler = context;
-    begin_event(filler, RESOURCES, ++filler->last_id, &resource->at);
-    add_text(filler, resource_type_name(resource->nvtx_type));
-    add_integer(filler, resource->nvtx_type);
-    add_integer(filler, (int64_t)resource->id);
-    add_integer(filler, resource->released);
-    end_row(filler);
+    struct loader *loader = context;
+    begin_event(loader, RESOURCES, ++loader->last_id, &resource->at);
+    add_text(loader, resource_type_name(resource->nvtx_type));
+    add_integer(loader, resource->nvtx_type);
+    add_integer(loader, (int64_t)resource->id);
+    add_integer(loader, resource->released);
+    end_row(loader);
 }
 
-static void add_model(struct filler *filler)
+static void add_model(struct loader *loader)
 {
-    const struct model *model = filler->model;
+    const struct model *model = loader->model;
     for (uint32_t id = 0; id < model->threads->len; id++) {
         const struct thread *thread = model_thread(model, id);
-        begin_row(filler, THREADS);
-        add_integer(filler, id);
-        add_integer(filler, thread->process);
-        add_integer(filler, thread->tid);
-        add_text(filler, thread_title(thread));
-        end_row(filler);
+        begin_row(loader, THREADS);
+        add_integer(loader, id);
+        add_integer(loader, thread->process);
+        add_integer(loader, thread->tid);
+        add_text(loader, thread_title(thread));
+        end_row(loader);
     }
     for (uint32_t id = 0; id < model->processes->len; id++) {
         const struct process *process = model_process(model, id);
-        begin_row(filler, PROCESSES);
-        add_integer(filler, id);
-        add_integer(filler, process->pid);
-        add_integer_if(filler, process->rank >= 0, process->rank);
+        begin_row(loader, PROCESSES);
+        add_integer(loader, id);
+        add_integer(loader, process->pid);
+        add_integer_if(loader, process->rank >= 0, process->rank);
         const char *const texts[] = { process->name, process->command, process->host, process->clock };
         for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-            add_text(filler, texts[i]);
-        end_row(filler);
+            add_text(loader, texts[i]);
+        end_row(loader);
     }
     for (int problem = 0; problem < PROBLEM_KINDS; problem++) {
-        begin_row(filler, PROBLEMS);
-        add_text(filler, problem_key(problem));
-        add_integer(filler, (int64_t)model->problems[problem]);
-        end_row(filler);
+        begin_row(loader, PROBLEMS);
+        add_text(loader, problem_key(problem));
+        add_integer(loader, (int64_t)model->problems[problem]);
+        end_row(loader);
     }
 }
 
-static bool prepare_inserts(struct filler *filler)
+static bool prepare_inserts(struct loader *loader)
 {
     for (size_t i = 0; i < TABLES; i++) {
         g_autoptr(GString) insert = g_string_new(NULL);
         g_string_printf(insert, "INSERT INTO %s VALUES (?", tables[i][0]);
         for (const char *at = tables[i][1]; *at; at++)
             g_string_append(insert, *at == ',' ? ", ?" : "");
-        if (sqlite3_prepare_v2(filler->database, g_string_append_c(insert, ')')->str, -1, &filler->inserts[i], NULL))
+        if (sqlite3_prepare_v2(loader->database, g_string_append_c(insert, ')')->str, -1, &loader->inserts[i], NULL))
             return false;
     }
-    return sqlite3_exec(filler->database, "BEGIN", NULL, NULL, NULL) == SQLITE_OK;
+    const char *update = "UPDATE flow_points SET scope_id = ? WHERE id = ?";
+    return !sqlite3_prepare_v2(loader->database, update, -1, &loader->set_scope, NULL) &&
+           !sqlite3_exec(loader->database, "BEGIN", NULL, NULL, NULL);
+}
+
+static void clear_list(void *list)
+{
+    g_slist_free(*(GSList **)list);
 }
 
 bool database_fill(sqlite3 *database, struct selection *selection, GError **error)
 {
-    struct filler filler = { .database = database, .model = trace_model(selection->trace) };
-    struct visitor visitor = { .context = &filler,
+    g_autoptr(GArray) unbound = g_array_new(false, true, sizeof(GSList *));
+    g_array_set_clear_func(unbound, clear_list);
+    struct loader loader = { .database = database, .model = trace_model(selection->trace), .unbound_points = unbound };
+    struct visitor visitor = { .context = &loader,
                                .begin = number_instance,
                                .end = add_instance,
                                .mark = add_mark,
                                .counter = add_counter,
                                .span = add_span,
                                .lock = add_lock,
+                               .flow = add_flow,
+                               .flow_point = add_flow_point,
                                .resource = add_resource,
-                               .stop = &filler.has_failed };
-    bool is_done = prepare_inserts(&filler) ? walk(selection, &visitor, error) : fail(database, error);
+                               .stop = &loader.has_failed };
+    bool is_done = prepare_inserts(&loader) ? walk(selection, &visitor, error) : fail(database, error);
     if (is_done)
-        add_model(&filler);
-    if (is_done && filler.has_failed)
-        g_propagate_error(error, g_steal_pointer(&filler.error));
-    g_clear_error(&filler.error);
+        add_model(&loader);
+    if (is_done && loader.has_failed)
+        g_propagate_error(error, g_steal_pointer(&loader.error));
+    g_clear_error(&loader.error);
     for (size_t i = 0; i < TABLES; i++)
-        sqlite3_finalize(filler.inserts[i]);
+        sqlite3_finalize(loader.inserts[i]);
+    sqlite3_finalize(loader.set_scope);
     const char *finish = "CREATE INDEX fields_by_owner ON fields (owner_id); COMMIT";
-    return is_done && !filler.has_failed &&
+    return is_done && !loader.has_failed &&
            (!sqlite3_exec(database, finish, NULL, NULL, NULL) || fail(database, error));
 }
 

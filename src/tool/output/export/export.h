@@ -11,7 +11,7 @@ struct export
 {
     FILE *out;
     struct selection *selection;
-    uint64_t left_out; /* out: span lives and lock times that the format could not take */
+    uint64_t left_out; /* out: span lives, lock times and records of unknown kinds that the format could not take */
 };
 
 bool export_chrome(struct export *export, GError **error);

@@ -15,7 +15,7 @@ static void append_frame(GString *path, const struct model *model, uint32_t name
 
 bool export_folded(struct export *export, GError **error)
 {
-    struct tree *tree = tree_of(export->selection, &(struct tree_options){ 0 }, NULL, error);
+    struct tree *tree = tree_of(export->selection, &(struct tree_options){ 0 }, error);
     if (!tree)
         return false;
     g_autoptr(GString) path = g_string_new(NULL);

@@ -13,16 +13,18 @@ struct out_stream {
     GByteArray *entries;
     uint64_t definition_blocks;
     GHashTable *labels;     /* the model's ids of those that it has defined */
-    GHashTable *categories; /* likewise, each a domain above a number */
+    GHashTable *categories; /* likewise, each as domain << 32 | number */
+    bool is_declared[LAPSE_RECORD_KIND_END];
 };
 
 struct out_lane {
     uint32_t thread;
+    struct out_stream *stream;
     struct lapse_block header;
     GByteArray *records; /* NULL between blocks */
     uint64_t finished;
     GArray *stack;   /* the serial of each open scope */
-    guint left_open; /* above those, and never to end */
+    guint left_open; /* scopes that never end: the file has them above those of `stack` */
 };
 
 struct rewriter {
@@ -54,8 +56,9 @@ static struct out_stream *stream_of(struct rewriter *rewriter, uint32_t thread)
     struct out_stream **stream = (struct out_stream **)&rewriter->streams->pdata[process];
     if (!*stream) {
         *stream = g_new(struct out_stream, 1);
-        **stream = (struct out_stream){ random_id(), g_byte_array_new(), 0, g_hash_table_new(NULL, NULL),
-                                        g_hash_table_new(NULL, NULL) };
+        **stream = (struct out_stream){
+            random_id(), g_byte_array_new(), 0, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), { false }
+        };
     }
     if ((*stream)->entries->len >= BLOCK_BYTES)
         flush_entries(rewriter, *stream);
@@ -81,63 +84,55 @@ static uint64_t label_id(struct rewriter *rewriter, uint32_t thread, uint32_t id
 static uint64_t category_number(struct rewriter *rewriter, const struct point *at)
 {
     const char *text = at->attributes->category;
-    uintptr_t number = (uintptr_t)g_hash_table_lookup(rewriter->category_numbers, text);
-    if (!number) {
-        number = g_hash_table_size(rewriter->category_numbers) + 1;
-        g_hash_table_insert(rewriter->category_numbers, (void *)text, number_key(number));
+    uintptr_t id = (uintptr_t)g_hash_table_lookup(rewriter->category_numbers, text);
+    if (!id) {
+        id = g_hash_table_size(rewriter->category_numbers) + 1;
+        g_hash_table_insert(rewriter->category_numbers, (void *)text, number_key(id));
     }
     struct out_stream *stream = stream_of(rewriter, at->thread);
     uint64_t domain = model_name(rewriter->model, at->name)->domain;
-    if (g_hash_table_add(stream->categories, number_key(domain << 32 | number)))
-        APPEND_ENTRY(stream->entries, LAPSE_ENTRY_CATEGORY, ENTRY_NUMBER(domain), ENTRY_NUMBER(number),
-                     ENTRY_TEXT(text));
-    return number;
+    if (g_hash_table_add(stream->categories, number_key(domain << 32 | id)))
+        APPEND_ENTRY(stream->entries, LAPSE_ENTRY_CATEGORY, ENTRY_NUMBER(domain), ENTRY_NUMBER(id), ENTRY_TEXT(text));
+    return id;
 }
 
-static void put_bytes(struct out_lane *lane, const void *bytes, size_t count)
+/* The time is ignored unless the kind is timed, and never takes the lane's time back. */
+static void put_record(struct out_lane *lane, enum lapse_record_kind kind, int64_t time_ns,
+                       const struct lapse_wire_value *values, size_t count)
 {
-    g_byte_array_append(lane->records, bytes, (guint)count);
+    if ((int)kind >= LAPSE_FIRST_DECLARED && !lane->stream->is_declared[kind]) {
+        struct lapse_wire_value declaration[LAPSE_DECLARATION_VALUES];
+        lapse_declaration_of(kind, declaration);
+        append_entry(lane->stream->entries, LAPSE_ENTRY_RECORD_KIND, declaration, LAPSE_DECLARATION_VALUES);
+        lane->stream->is_declared[kind] = true;
+    }
+    guint used = lane->records->len;
+    size_t room = LAPSE_MAX_RECORD_BYTES;
+    for (size_t i = 0; i < count; i++)
+        room += values[i].text ? values[i].number : 0;
+    uint64_t dt = lapse_kind_has(kind, LAPSE_TIMED) ? (uint64_t)MAX(time_ns - (int64_t)lane->header.last_ticks, 0) : 0;
+    uint8_t *start = g_byte_array_set_size(lane->records, used + (guint)room)->data;
+    g_byte_array_set_size(lane->records, (guint)(lapse_put_record(start + used, kind, dt, values, count) - start));
+    lane->header.last_ticks += dt;
+    lane->finished += lapse_kind_has(kind, LAPSE_FINISHES);
+}
+#define PUT(lane, kind, time_ns, ...) put_record(lane, kind, time_ns, LAPSE_WIRE_VALUES(__VA_ARGS__))
+
+static struct lapse_wire_value number(uint64_t value)
+{
+    return lapse_wire_number(value);
 }
 
-static void put_number(struct out_lane *lane, uint64_t number)
+static struct lapse_wire_value limited_text(const char *text, size_t bytes)
 {
-    uint8_t bytes[LAPSE_MAX_NUMBER_BYTES];
-    put_bytes(lane, bytes, (size_t)(lapse_put_number(bytes, number) - bytes));
-}
-
-static void put_signed(struct out_lane *lane, int64_t number)
-{
-    uint8_t bytes[LAPSE_MAX_NUMBER_BYTES];
-    put_bytes(lane, bytes, (size_t)(lapse_put_signed(bytes, number) - bytes));
-}
-
-static void put_code(struct out_lane *lane, enum lapse_record_kind code)
-{
-    put_number(lane, 0);
-    lapse_put_code(lane->records->data + lane->records->len - 1, code);
-}
-
-static void put_text(struct out_lane *lane, const char *text, size_t bytes)
-{
-    put_number(lane, MIN(bytes, LAPSE_MAX_TEXT_BYTES));
-    put_bytes(lane, text, MIN(bytes, LAPSE_MAX_TEXT_BYTES));
-}
-
-static void put_timed(struct out_lane *lane, enum lapse_record_kind code, int64_t time_ns)
-{
-    uint64_t ticks = MAX((uint64_t)MAX(time_ns, 0), lane->header.last_ticks);
-    put_code(lane, code);
-    put_number(lane, ticks - lane->header.last_ticks);
-    lane->header.last_ticks = ticks;
+    return lapse_wire_text(text, MIN(bytes, LAPSE_MAX_TEXT_BYTES));
 }
 
 static void put_thread(const struct rewriter *rewriter, struct out_lane *lane)
 {
     const struct thread *thread = model_thread(rewriter->model, lane->thread);
-    put_timed(lane, LAPSE_RECORD_THREAD, 0);
-    put_number(lane, lane->thread + 1);
-    put_number(lane, (uint64_t)thread->tid);
-    put_text(lane, thread->name, strlen(thread->name));
+    PUT(lane, LAPSE_RECORD_THREAD, 0, number(lane->thread + 1), number((uint64_t)thread->tid),
+        limited_text(thread->name, strlen(thread->name)));
 }
 
 static void flush_lane(struct rewriter *rewriter, struct out_lane *lane)
@@ -157,9 +152,8 @@ static struct out_lane *lane_of(struct rewriter *rewriter, uint32_t thread)
     if (!lane) {
         lane = rewriter->lanes->pdata[thread] = g_new0(struct out_lane, 1);
         lane->thread = thread;
-        lane->header = (struct lapse_block){ .kind = LAPSE_BLOCK_EVENTS,
-                                             .stream = stream_of(rewriter, thread)->id,
-                                             .lane = thread };
+        lane->stream = stream_of(rewriter, thread);
+        lane->header = (struct lapse_block){ .kind = LAPSE_BLOCK_EVENTS, .stream = lane->stream->id, .lane = thread };
         lane->stack = g_array_new(false, false, sizeof(uint64_t));
     }
     if (lane->records && lane->records->len >= BLOCK_BYTES)
@@ -168,32 +162,10 @@ static struct out_lane *lane_of(struct rewriter *rewriter, uint32_t thread)
         lane->records = g_byte_array_new();
         lane->header.first_ticks = lane->header.last_ticks;
         lane->header.flags = LAPSE_BLOCK_TIMED | (lane->header.sequence ? 0 : LAPSE_BLOCK_COMPLETE);
-        put_code(lane, LAPSE_RECORD_CHECKPOINT);
-        put_number(lane, lane->finished);
-        put_number(lane, lane->stack->len + lane->left_open);
+        PUT(lane, LAPSE_RECORD_CHECKPOINT, 0, number(lane->finished), number(lane->stack->len + lane->left_open));
         put_thread(rewriter, lane);
     }
     return lane;
-}
-
-static void put_field(struct out_lane *lane, const struct lapse_field *field)
-{
-    const struct lapse_value *value = &field->value;
-    put_code(lane, LAPSE_RECORD_NAME);
-    put_text(lane, field->key, strlen(field->key));
-    put_code(lane, LAPSE_RECORD_FIELD);
-    put_number(lane, LAPSE_KEY_INLINE);
-    put_number(lane, value->type);
-    if (value->type == LAPSE_TYPE_STRING)
-        put_text(lane, value->as.string, value->string_bytes);
-    else if (value->type == LAPSE_TYPE_F64)
-        put_bytes(lane, &value->as.f64, sizeof(double));
-    else if (value->type == LAPSE_TYPE_F32)
-        put_bytes(lane, &(float){ (float)value->as.f64 }, sizeof(float));
-    else if (value->type == LAPSE_TYPE_I64 || value->type == LAPSE_TYPE_I32)
-        put_signed(lane, value->as.i64);
-    else
-        put_number(lane, value->as.u64);
 }
 
 /* Fields that would make the block too large for a reader are left out. */
@@ -205,62 +177,67 @@ static void put_fields(struct rewriter *rewriter, struct out_lane *lane, const s
             rewriter->cut_texts++;
             return;
         }
-        put_field(lane, &attributes->fields[i]);
+        const char *key = attributes->fields[i].key;
+        const struct lapse_value *value = &attributes->fields[i].value;
+        PUT(lane, LAPSE_RECORD_NAME, 0, limited_text(key, strlen(key)));
+        PUT(lane, LAPSE_RECORD_FIELD, 0, number(LAPSE_KEY_INLINE), number(value->type),
+            value->type == LAPSE_TYPE_STRING ? limited_text(value->as.string, value->string_bytes)
+                                             : number(value->as.u64));
     }
 }
 
-/* Writes the attributes, and the record up to its label. */
-static struct out_lane *put_event(struct rewriter *rewriter, enum lapse_record_kind code, const struct point *at)
+/* Writes an event's attributes, and returns the lane for its record. */
+static struct out_lane *put_attributes(struct rewriter *rewriter, const struct point *at)
 {
-    uint64_t label = label_id(rewriter, at->thread, at->label);
     struct out_lane *lane = lane_of(rewriter, at->thread);
-    if (at->attributes && at->attributes->category) {
-        put_code(lane, LAPSE_RECORD_CATEGORY);
-        put_number(lane, category_number(rewriter, at));
-    }
-    if (at->attributes && at->attributes->color) {
-        put_code(lane, LAPSE_RECORD_COLOR);
-        put_bytes(lane, &at->attributes->color, sizeof at->attributes->color);
-    }
+    if (at->attributes && at->attributes->category)
+        PUT(lane, LAPSE_RECORD_CATEGORY, 0, number(category_number(rewriter, at)));
+    if (at->attributes && at->attributes->color)
+        PUT(lane, LAPSE_RECORD_COLOR, 0, number(at->attributes->color));
     put_fields(rewriter, lane, at->attributes, 0);
-    put_timed(lane, code, at->time_ns);
-    put_number(lane, label);
     return lane;
 }
 
-static struct point start_of(const struct instance *instance)
+static struct lapse_wire_value label_of(struct rewriter *rewriter, const struct point *at)
 {
-    return (struct point){ instance->start_ns,  instance->label, instance->name, instance->thread, NULL,
-                           instance->attributes };
+    return number(label_id(rewriter, at->thread, at->label));
 }
 
-/* A range that the window clipped is shown late, so it waits for its end, like an interval. */
+static void write_range_start(struct rewriter *rewriter, struct instance *range)
+{
+    struct point at = instance_start(range);
+    range->user[0] = ++rewriter->serial;
+    PUT(put_attributes(rewriter, &at), LAPSE_RECORD_RANGE_START, at.time_ns, label_of(rewriter, &at),
+        number(range->user[0]));
+}
+
+/* `user` holds an instance's serial, and how many fields its begin had. A range that the window clipped is shown after
+ * its lane has moved past its start. It gets no serial, and is written at its end, as an interval. */
 static void write_begin(void *context, struct instance *instance)
 {
     struct rewriter *rewriter = context;
-    struct point start = start_of(instance);
-    bool is_late = instance->start_ns < (int64_t)lane_of(rewriter, instance->thread)->header.last_ticks;
-    if (instance->kind == INSTANCE_INTERVAL || (instance->kind == INSTANCE_RANGE && is_late))
-        return;
-    instance->user[0] = ++rewriter->serial;
+    struct out_lane *lane = lane_of(rewriter, instance->thread);
+    struct point at = instance_start(instance);
     instance->user[1] = instance->attributes ? instance->attributes->field_count : 0;
-    if (instance->kind == INSTANCE_RANGE)
-        put_number(put_event(rewriter, LAPSE_RECORD_RANGE_START, &start), rewriter->serial);
-    else
-        g_array_append_val(put_event(rewriter, LAPSE_RECORD_BEGIN, &start)->stack, rewriter->serial);
+    if (instance_nests(instance)) {
+        instance->user[0] = ++rewriter->serial;
+        PUT(put_attributes(rewriter, &at), LAPSE_RECORD_BEGIN, at.time_ns, label_of(rewriter, &at));
+        g_array_append_val(lane->stack, rewriter->serial);
+    } else if (instance->kind == INSTANCE_RANGE && at.time_ns >= (int64_t)lane->header.last_ticks) {
+        write_range_start(rewriter, instance);
+    }
 }
 
 static void write_interval(struct rewriter *rewriter, const struct instance *instance)
 {
-    bool has_track = instance->kind == INSTANCE_INTERVAL && instance->id != NO_ID;
-    struct point at = start_of(instance);
-    at.time_ns = 0;
-    struct out_lane *lane = put_event(rewriter, LAPSE_RECORD_INTERVAL, &at);
-    put_number(lane, has_track ? label_id(rewriter, instance->thread, (uint32_t)instance->id) : 0);
-    put_signed(lane, (int64_t)lane->header.last_ticks - instance->start_ns);
-    put_number(lane, (uint64_t)(instance->end_ns - instance->start_ns));
+    struct point at = instance_start(instance);
+    uint32_t track = instance_track(instance);
+    struct out_lane *lane = put_attributes(rewriter, &at);
+    PUT(lane, LAPSE_RECORD_INTERVAL, 0, label_of(rewriter, &at),
+        number(track == NO_ID ? 0 : label_id(rewriter, at.thread, track)),
+        lapse_wire_signed((int64_t)lane->header.last_ticks - at.time_ns),
+        number((uint64_t)(instance->end_ns - at.time_ns)));
     lane->header.flags |= LAPSE_BLOCK_PAST;
-    lane->finished++;
 }
 
 static void end_scope(struct rewriter *rewriter, const struct instance *instance)
@@ -271,75 +248,72 @@ static void end_scope(struct rewriter *rewriter, const struct instance *instance
         position++;
     if (instance->attributes && instance->attributes->field_count > instance->user[1]) {
         put_fields(rewriter, lane, instance->attributes, (uint32_t)instance->user[1]);
-        put_timed(lane, LAPSE_RECORD_AMEND, 0);
-        put_number(lane, position + lane->left_open);
+        PUT(lane, LAPSE_RECORD_AMEND, 0, number(position + lane->left_open));
     }
-    if ((instance->flags & (INSTANCE_OPEN | INSTANCE_ABANDONED)) == INSTANCE_OPEN && !position) {
+    if ((instance->flags & (INSTANCE_OPEN | INSTANCE_ABANDONED)) == INSTANCE_OPEN && !position)
         lane->left_open++;
-    } else {
-        bool has_ended = !(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST));
-        put_timed(lane, has_ended ? LAPSE_RECORD_END : LAPSE_RECORD_ABANDON, instance->end_ns);
-        put_number(lane, position + lane->left_open);
-        lane->finished += has_ended;
-    }
+    else
+        PUT(lane, instance_has_ended(instance) ? LAPSE_RECORD_END : LAPSE_RECORD_ABANDON, instance->end_ns,
+            number(position + lane->left_open));
     g_array_remove_index(lane->stack, lane->stack->len - 1 - position);
 }
 
-static void write_end(void *context, struct instance *instance)
+static void write_end(void *rewriter, struct instance *instance)
 {
-    struct rewriter *rewriter = context;
-    bool has_ended = !(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST));
-    struct point start = start_of(instance);
-    if (instance->kind <= INSTANCE_TURN) {
+    if (instance_nests(instance)) {
         end_scope(rewriter, instance);
-    } else if (has_ended && !instance->user[0]) {
+    } else if (instance_has_ended(instance) && !instance->user[0]) {
         write_interval(rewriter, instance);
-    } else if (has_ended) {
+    } else if (instance_has_ended(instance)) {
         struct out_lane *lane = lane_of(rewriter, instance->end_thread);
         put_fields(rewriter, lane, instance->attributes, (uint32_t)instance->user[1]);
-        put_timed(lane, LAPSE_RECORD_RANGE_END, instance->end_ns);
-        put_number(lane, instance->user[0]);
-        lane->finished++;
+        PUT(lane, LAPSE_RECORD_RANGE_END, instance->end_ns, number(instance->user[0]));
     } else if (!instance->user[0] && instance->flags & INSTANCE_OPEN) {
-        put_number(put_event(rewriter, LAPSE_RECORD_RANGE_START, &start), ++rewriter->serial);
+        write_range_start(rewriter, instance);
     }
 }
 
 static void write_mark(void *rewriter, const struct point *mark)
 {
-    put_event(rewriter, LAPSE_RECORD_MARK, mark)->finished++;
+    PUT(put_attributes(rewriter, mark), LAPSE_RECORD_MARK, mark->time_ns, label_of(rewriter, mark));
 }
 
 static void write_counter(void *rewriter, const struct counter_sample *sample)
 {
-    enum lapse_record_kind code = sample->is_restated ? LAPSE_RECORD_CARRY
+    enum lapse_record_kind kind = sample->is_restated ? LAPSE_RECORD_CARRY
                                   : sample->is_delta  ? LAPSE_RECORD_ADD
                                                       : LAPSE_RECORD_SET;
-    struct out_lane *lane = put_event(rewriter, code, &sample->at);
-    put_bytes(lane, sample->is_restated ? &sample->total : &sample->amount, sizeof(double));
-    lane->finished += !sample->is_restated;
+    PUT(put_attributes(rewriter, &sample->at), kind, sample->at.time_ns, label_of(rewriter, &sample->at),
+        lapse_wire_real(sample->is_restated ? sample->total : sample->amount));
 }
 
 static void write_resource(void *rewriter, const struct resource_name *resource)
 {
-    struct out_lane *lane = put_event(rewriter, LAPSE_RECORD_RESOURCE, &resource->at);
-    put_number(lane, resource->nvtx_type);
-    put_number(lane, resource->id);
-    put_number(lane, resource->released);
-    lane->finished++;
+    const struct point *at = &resource->at;
+    PUT(put_attributes(rewriter, at), LAPSE_RECORD_RESOURCE, at->time_ns, label_of(rewriter, at),
+        number(resource->nvtx_type), number(resource->id), number(resource->released));
 }
 
-static void leave_out_span(void *context, G_GNUC_UNUSED const struct span_life *span)
+static void write_flow_point(void *rewriter, const struct flow_point *point)
 {
-    ((struct rewriter *)context)->export->left_out++;
+    const struct point *at = &point->at;
+    if (point->phase == FLOW_START) {
+        PUT(put_attributes(rewriter, at), LAPSE_RECORD_FLOW_START, at->time_ns, label_of(rewriter, at),
+            number(point->id));
+        return;
+    }
+    struct out_lane *lane = lane_of(rewriter, at->thread);
+    put_fields(rewriter, lane, at->attributes, 0);
+    PUT(lane, point->phase == FLOW_END ? LAPSE_RECORD_FLOW_END : LAPSE_RECORD_FLOW_STEP, at->time_ns,
+        number(point->id));
 }
 
-static void leave_out_lock(void *context, G_GNUC_UNUSED const struct lock_time *lock)
+static void leave_out(void *rewriter, G_GNUC_UNUSED const struct generic_event *event)
 {
-    ((struct rewriter *)context)->export->left_out++;
+    ((struct rewriter *)rewriter)->export->left_out++;
 }
 
-/* The thread's name is known only now. */
+/* Names the thread again, since its final name is known only after the walk. */
 static void finish_lane(struct rewriter *rewriter, struct out_lane *lane)
 {
     put_thread(rewriter, lane);
@@ -417,8 +391,8 @@ bool export_lapse(struct export *export, GError **error)
                                .end = write_end,
                                .mark = write_mark,
                                .counter = write_counter,
-                               .span = leave_out_span,
-                               .lock = leave_out_lock,
+                               .flow_point = write_flow_point,
+                               .other = leave_out,
                                .resource = write_resource };
     bool is_walked = walk(selection, &visitor, error);
     return finish(&rewriter, is_walked ? error : NULL) && is_walked;

@@ -1,9 +1,9 @@
-/* Perfetto's protobuf format. Slices that stand apart share tracks of their name, one at a time on each. */
-#include "tool/analyze/keys.h"
+/* Perfetto's protobuf format. Async slices share tracks of their name, one at a time on each. */
 #include "tool/output/export/export.h"
 #include "tool/output/export/slices.h"
 #include "tool/output/labels.h"
 #include "tool/read/json/dialect.h"
+#include "tool/read/keys.h"
 
 #include <perfetto.pb-c.h>
 
@@ -15,7 +15,7 @@ struct shared_track {
 };
 
 /* The tracks of one name in one process. */
-struct pool {
+struct track_pool {
     uint64_t process_and_name;
     GArray *tracks;
     guint next;
@@ -34,7 +34,7 @@ struct perfetto {
 
 static void free_pool(void *item)
 {
-    g_array_unref(((struct pool *)item)->tracks);
+    g_array_unref(((struct track_pool *)item)->tracks);
     g_free(item);
 }
 
@@ -99,16 +99,16 @@ static void start(void *context, const struct slice_ids *ids)
     }
 }
 
-static struct pool *pool_of(struct perfetto *perfetto, uint32_t thread, uint32_t name)
+static struct track_pool *pool_of(struct perfetto *perfetto, uint32_t thread, uint32_t name)
 {
     uint64_t key = key_of_pair(model_thread(perfetto->model, thread)->process, name);
-    struct pool *pool = keyed_table_ensure(perfetto->pools, key, sizeof *pool);
+    struct track_pool *pool = keyed_table_ensure(perfetto->pools, key, sizeof *pool);
     if (!pool->tracks)
         pool->tracks = g_array_new(false, false, sizeof(struct shared_track));
     return pool;
 }
 
-static uint64_t add_named_track(struct perfetto *perfetto, const struct pool *pool, Perfetto__Counter *counter)
+static uint64_t add_named_track(struct perfetto *perfetto, const struct track_pool *pool, Perfetto__Counter *counter)
 {
     g_autoptr(GString) title = g_string_new(NULL);
     append_name(title, perfetto->model, (uint32_t)pool->process_and_name);
@@ -122,7 +122,7 @@ static uint64_t add_named_track(struct perfetto *perfetto, const struct pool *po
 
 static uint64_t claim_track(struct perfetto *perfetto, const struct slice *slice)
 {
-    struct pool *pool = pool_of(perfetto, slice->thread, model_label(perfetto->model, slice->track_label)->name);
+    struct track_pool *pool = pool_of(perfetto, slice->thread, model_label(perfetto->model, slice->track_label)->name);
     int64_t end_ns = slice->flags == INSTANCE_OPEN ? INT64_MAX : slice->end_ns;
     for (guint tries = MIN(pool->tracks->len, TRACKS_TRIED); tries--;
          pool->next = (pool->next + 1) % pool->tracks->len) {
@@ -187,7 +187,7 @@ static void annotate(struct perfetto *perfetto, Perfetto__Event *event, const st
 {
     enum { OWN_ANNOTATIONS = 4 };
     const struct attributes *attributes = has_fields ? slice->attributes : NULL;
-    uint32_t domain = model_name(perfetto->model, model_label(perfetto->model, slice->label)->name)->domain;
+    uint32_t domain = name_of_label(perfetto->model, slice->label)->domain;
     bool is_end = event->type == PERFETTO__EVENT__TYPE__END;
     uint32_t count = attributes ? attributes->field_count : 0;
     if (!attributes && (is_end ? !slice->flags : !domain && !slice->kind))
@@ -212,11 +212,12 @@ static void write_event(struct perfetto *perfetto, Perfetto__Event *event, int64
     packet.has_time_ns = true;
     packet.time_ns = (uint64_t)time_ns;
     packet.event = event;
+    event->has_type = !event->flow;
     write_packet(perfetto, &packet);
 }
 
 static void write_opening(struct perfetto *perfetto, const struct slice *slice, Perfetto__Event__Type type,
-                          uint64_t track)
+                          uint64_t track, Perfetto__Flow *flow)
 {
     const struct label *label = model_label(perfetto->model, slice->label);
     Perfetto__Event event = PERFETTO__EVENT__INIT;
@@ -225,6 +226,7 @@ static void write_opening(struct perfetto *perfetto, const struct slice *slice, 
         slice->attributes && slice->attributes->category ? utf8(perfetto, slice->attributes->category) : NULL;
     event.type = type;
     event.track = track;
+    event.flow = flow;
     event.name = utf8(perfetto, model_name(perfetto->model, label->name)->text);
     event.categories = &category;
     event.n_categories = category != NULL;
@@ -236,11 +238,11 @@ static void write_opening(struct perfetto *perfetto, const struct slice *slice, 
     write_event(perfetto, &event, slice->start_ns);
 }
 
-/* One that stands apart is written whole at its end, when it is known which track is free for it. */
+/* An async slice is written whole at its end, when it is known which track is free for it. */
 static void write_begin(void *perfetto, const struct slice *slice)
 {
     if (!slice->id)
-        write_opening(perfetto, slice, PERFETTO__EVENT__TYPE__BEGIN, thread_track(perfetto, slice->thread));
+        write_opening(perfetto, slice, PERFETTO__EVENT__TYPE__BEGIN, thread_track(perfetto, slice->thread), NULL);
 }
 
 static void write_end(void *perfetto, const struct slice *slice)
@@ -249,7 +251,7 @@ static void write_end(void *perfetto, const struct slice *slice)
     event.type = PERFETTO__EVENT__TYPE__END;
     event.track = slice->id ? claim_track(perfetto, slice) : thread_track(perfetto, slice->thread);
     if (slice->id)
-        write_opening(perfetto, slice, PERFETTO__EVENT__TYPE__BEGIN, event.track);
+        write_opening(perfetto, slice, PERFETTO__EVENT__TYPE__BEGIN, event.track, NULL);
     if (slice->flags == INSTANCE_OPEN)
         return;
     annotate(perfetto, &event, slice, slice->is_amended && !slice->id);
@@ -258,12 +260,22 @@ static void write_end(void *perfetto, const struct slice *slice)
 
 static void write_instant(void *perfetto, const struct slice *slice)
 {
-    write_opening(perfetto, slice, PERFETTO__EVENT__TYPE__INSTANT, thread_track(perfetto, slice->thread));
+    write_opening(perfetto, slice, PERFETTO__EVENT__TYPE__INSTANT, thread_track(perfetto, slice->thread), NULL);
+}
+
+/* A TrackEvent's `flow_ids` would have to be known at a slice's begin or end. This form binds from within it. */
+static void write_flow(void *perfetto, const struct slice *slice, const struct flow_point *point)
+{
+    Perfetto__Flow flow = PERFETTO__FLOW__INIT;
+    flow.phase = (unsigned char)FLOW_PHASES[point->phase];
+    flow.id = point->id;
+    flow.binds_to_enclosing = !point->is_in_next_scope;
+    write_opening(perfetto, slice, PERFETTO__EVENT__TYPE__INSTANT, thread_track(perfetto, slice->thread), &flow);
 }
 
 static void write_counter(void *perfetto, const struct counter_sample *sample)
 {
-    struct pool *pool = pool_of(perfetto, sample->at.thread, sample->at.name);
+    struct track_pool *pool = pool_of(perfetto, sample->at.thread, sample->at.name);
     if (!pool->counter_track)
         pool->counter_track = add_named_track(perfetto, pool, &(Perfetto__Counter)PERFETTO__COUNTER__INIT);
     Perfetto__Event event = PERFETTO__EVENT__INIT;
@@ -280,7 +292,7 @@ bool export_perfetto(struct export *export, GError **error)
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     struct perfetto perfetto = { export->out, trace_model(export->selection->trace), 0, pools, memory, bytes, false };
-    struct slice_writer writer = { &perfetto,     start,         write_begin,         write_end,
-                                   write_instant, write_counter, &perfetto.has_failed };
+    struct slice_writer writer = { &perfetto,     start,      write_begin,   write_end,
+                                   write_instant, write_flow, write_counter, &perfetto.has_failed };
     return slices_write(export->selection, &writer, error);
 }

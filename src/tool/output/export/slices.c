@@ -1,5 +1,5 @@
-/* Turns a walk into slices. The first pass finds the scopes that cross or stay open, the earliest time, and all
- * threads. */
+/* Turns a walk into slices. A first pass finds the earliest time, the threads, and the scopes that stay open or outlive
+ * their parent. Both passes number the instances alike, and an instance's *serial* ties the two together. */
 #include "tool/output/export/slices.h"
 
 #include "tool/analyze/attributes.h"
@@ -8,13 +8,21 @@
 #include <math.h>
 #include <string.h>
 
+/* The serials of a thread's open scopes that may yet nest. */
+struct serial_stack {
+    uint64_t *serials;
+    size_t depth;
+    size_t capacity;
+};
+
 struct slicer {
     const struct slice_writer *writer;
     const struct model *model;
     uint64_t serial;       /* of the last instance to begin */
-    GPtrArray *stacks;     /* for each thread, the serials of its open scopes that may yet nest */
+    GArray *stacks;        /* of struct serial_stack, by thread */
     GByteArray *crossings; /* a bit for each serial */
-    GHashTable *unended;   /* the last attributes of what has no end to carry them, by serial */
+    GHashTable *unended;   /* by serial: the final attributes of an open instance, which its begin must carry */
+    bool has_unended;
     int64_t earliest_ns;
     uint64_t last_id;
 };
@@ -31,16 +39,17 @@ static void mark_crossing(struct slicer *slicer, uint64_t serial)
     slicer->crossings->data[serial / 8] |= 1 << serial % 8;
 }
 
-static void survey_begin(void *context, struct instance *instance)
+static void scan_begin(void *context, struct instance *instance)
 {
     struct slicer *slicer = context;
     instance->user[0] = ++slicer->serial;
     slicer->earliest_ns = MIN(slicer->earliest_ns, instance->start_ns);
-    if (instance->kind > INSTANCE_TURN)
+    if (!instance_nests(instance))
         return;
-    while (slicer->stacks->len <= instance->thread)
-        g_ptr_array_add(slicer->stacks, g_array_new(false, false, sizeof(uint64_t)));
-    g_array_append_val(slicer->stacks->pdata[instance->thread], slicer->serial);
+    struct serial_stack *stack = ARRAY_ITEM(slicer->stacks, struct serial_stack, instance->thread);
+    if (G_UNLIKELY(stack->depth == stack->capacity))
+        stack->serials = g_renew(uint64_t, stack->serials, stack->capacity = 2 * stack->capacity + 8);
+    stack->serials[stack->depth++] = slicer->serial;
 }
 
 static uint16_t ending_of(const struct instance *instance)
@@ -48,37 +57,34 @@ static uint16_t ending_of(const struct instance *instance)
     return instance->flags & (INSTANCE_OPEN | INSTANCE_ABANDONED | INSTANCE_LOST);
 }
 
-static void survey_end(void *context, struct instance *instance)
+static void scan_end(void *context, struct instance *instance)
 {
     struct slicer *slicer = context;
     if (ending_of(instance) == INSTANCE_OPEN && instance->attributes)
         g_hash_table_insert(slicer->unended, GSIZE_TO_POINTER(instance->user[0]),
                             (void *)attributes_share(instance->attributes));
-    if (instance->kind > INSTANCE_TURN || crosses(slicer, instance->user[0]))
+    if (!instance_nests(instance) || crosses(slicer, instance->user[0]))
         return;
-    GArray *stack = slicer->stacks->pdata[instance->thread];
-    guint depth = stack->len - 1;
-    for (; g_array_index(stack, uint64_t, depth) != instance->user[0]; depth--)
-        mark_crossing(slicer, g_array_index(stack, uint64_t, depth));
-    g_array_set_size(stack, depth);
+    struct serial_stack *stack = &g_array_index(slicer->stacks, struct serial_stack, instance->thread);
+    while (stack->serials[--stack->depth] != instance->user[0])
+        mark_crossing(slicer, stack->serials[stack->depth]);
 }
 
-static uint64_t mark_of(const struct attributes *attributes)
+static uint64_t field_count(const struct attributes *attributes)
 {
     return attributes ? attributes->field_count : 0;
 }
 
-static struct slice slice_of(const struct slicer *slicer, const struct instance *instance)
+LAPSE_INLINE struct slice slice_of(const struct slicer *slicer, const struct instance *instance)
 {
     bool is_crossing = crosses(slicer, instance->user[0]);
-    bool has_track = instance->kind == INSTANCE_INTERVAL && instance->id != NO_ID;
     return (struct slice){
         .label = instance->label,
         .thread = instance->thread,
         .start_ns = instance->start_ns - slicer->earliest_ns,
-        .id = is_crossing || instance->kind > INSTANCE_TURN ? instance->user[0] : 0,
+        .id = is_crossing || !instance_nests(instance) ? instance->user[0] : 0,
         .is_crossing = is_crossing,
-        .track_label = has_track ? (uint32_t)instance->id : instance->label,
+        .track_label = instance_track(instance) != NO_ID ? instance_track(instance) : instance->label,
         .attributes = instance->attributes,
     };
 }
@@ -87,16 +93,15 @@ static void write_begin(void *context, struct instance *instance)
 {
     struct slicer *slicer = context;
     instance->user[0] = ++slicer->serial;
-    instance->user[1] = mark_of(instance->attributes);
+    instance->user[1] = field_count(instance->attributes);
     struct slice slice = slice_of(slicer, instance);
-    const struct attributes *last = g_hash_table_size(slicer->unended)
-                                        ? g_hash_table_lookup(slicer->unended, GSIZE_TO_POINTER(slicer->serial))
-                                        : NULL;
+    const struct attributes *last =
+        slicer->has_unended ? g_hash_table_lookup(slicer->unended, GSIZE_TO_POINTER(slicer->serial)) : NULL;
     slice.attributes = last ? last : slice.attributes;
     slicer->writer->begin(slicer->writer->context, &slice);
 }
 
-/* A scope's amendments add fields, but a span's may also change them. */
+/* Amending a scope only adds fields, so their count shows it. A span's fields may also have changed. */
 static void write_end(void *context, struct instance *instance)
 {
     struct slicer *slicer = context;
@@ -104,8 +109,8 @@ static void write_end(void *context, struct instance *instance)
     slice.thread = instance->end_thread;
     slice.end_ns = instance->end_ns - slicer->earliest_ns;
     slice.flags = ending_of(instance);
-    slice.is_amended =
-        instance->attributes && (instance->kind == INSTANCE_TURN || instance->user[1] != mark_of(instance->attributes));
+    slice.is_amended = instance->attributes &&
+                       (instance->kind == INSTANCE_TURN || instance->user[1] != field_count(instance->attributes));
     slicer->writer->end(slicer->writer->context, &slice);
 }
 
@@ -119,25 +124,40 @@ static struct slice slice_at(const struct slicer *slicer, const struct point *po
                            .attributes = point->attributes };
 }
 
-static void write_whole(struct slicer *slicer, const struct point *start, const char *kind, int64_t end_ns,
-                        bool is_open)
+static void write_other(void *context, const struct generic_event *event)
 {
-    struct slice slice = slice_at(slicer, start, kind);
+    struct slicer *slicer = context;
+    const struct slice_writer *writer = slicer->writer;
+    struct slice slice = slice_at(slicer, &event->at, event->kind);
+    if (event->is_instant) {
+        writer->instant(writer->context, &slice);
+        return;
+    }
     slice.id = ++slicer->last_id;
-    slicer->writer->begin(slicer->writer->context, &slice);
-    slice.end_ns = end_ns - slicer->earliest_ns;
-    slice.flags = is_open ? INSTANCE_OPEN : 0;
-    slicer->writer->end(slicer->writer->context, &slice);
+    writer->begin(writer->context, &slice);
+    slice.end_ns = event->end_ns - slicer->earliest_ns;
+    slice.flags = event->is_open ? INSTANCE_OPEN : 0;
+    writer->end(writer->context, &slice);
 }
 
-static void write_span(void *slicer, const struct span_life *span)
+/* Viewers draw arrows only between slices that nest, so a point that is in none gets one of its own, of no length. */
+static void write_flow_point(void *context, const struct flow_point *point)
 {
-    write_whole(slicer, &span->created, "span", span->closed_ns, span->is_open);
-}
-
-static void write_lock(void *slicer, const struct lock_time *lock)
-{
-    write_whole(slicer, &lock->start, lock_phase_name(lock->phase), lock->end_ns, lock->is_open);
+    struct slicer *slicer = context;
+    const struct slice_writer *writer = slicer->writer;
+    struct attributes attributes = point->at.attributes ? *point->at.attributes : (struct attributes){ 0 };
+    attributes.category = point->category;
+    struct slice slice = slice_at(slicer, &point->at, NULL);
+    slice.attributes = &attributes;
+    struct slice anchor = slice;
+    anchor.kind = flow_phase_name(point->phase);
+    anchor.end_ns = anchor.start_ns;
+    bool needs_anchor = !point->is_in_next_scope && (!point->at.scope || crosses(slicer, point->at.scope->user[0]));
+    if (needs_anchor)
+        writer->begin(writer->context, &anchor);
+    writer->flow(writer->context, &slice, point);
+    if (needs_anchor)
+        writer->end(writer->context, &anchor);
 }
 
 static void write_mark(void *context, const struct point *mark)
@@ -171,7 +191,7 @@ static void write_counter(void *context, const struct counter_sample *sample)
         slicer->writer->counter(slicer->writer->context, &moved);
 }
 
-/* Made-up ids count up from above any that Linux gives. */
+/* The real id if it is valid and free. Otherwise one from above Linux's highest pid. */
 static int32_t distinct_id(GHashTable *taken, int64_t real)
 {
     int32_t id = real > 0 && real <= INT32_MAX ? (int32_t)real : 0;
@@ -199,9 +219,15 @@ static struct slice_ids choose_ids(const struct model *model)
     return ids;
 }
 
+static void clear_stack(void *stack)
+{
+    g_free(((struct serial_stack *)stack)->serials);
+}
+
 bool slices_write(struct selection *selection, const struct slice_writer *writer, GError **error)
 {
-    g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_autoptr(GArray) stacks = g_array_new(false, true, sizeof(struct serial_stack));
+    g_array_set_clear_func(stacks, clear_stack);
     g_autoptr(GByteArray) crossings = g_byte_array_new();
     g_autoptr(GHashTable) unended = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)attributes_release);
     struct slicer slicer = { .writer = writer,
@@ -209,11 +235,12 @@ bool slices_write(struct selection *selection, const struct slice_writer *writer
                              .stacks = stacks,
                              .crossings = crossings,
                              .unended = unended };
-    struct visitor survey = { .context = &slicer, .begin = survey_begin, .end = survey_end };
-    if (!walk(selection, &survey, error))
+    struct visitor scan = { .context = &slicer, .begin = scan_begin, .end = scan_end };
+    if (!walk(selection, &scan, error))
         return false;
     slicer.last_id = slicer.serial;
     slicer.serial = 0;
+    slicer.has_unended = g_hash_table_size(unended);
     struct slice_ids ids = choose_ids(slicer.model);
     writer->start(writer->context, &ids);
     struct visitor visitor = { .context = &slicer,
@@ -221,8 +248,8 @@ bool slices_write(struct selection *selection, const struct slice_writer *writer
                                .end = write_end,
                                .mark = write_mark,
                                .counter = write_counter,
-                               .span = write_span,
-                               .lock = write_lock,
+                               .flow_point = selection->has_flows ? write_flow_point : NULL,
+                               .other = write_other,
                                .resource = write_resource,
                                .stop = writer->stop };
     bool is_done = walk(selection, &visitor, error);

@@ -1,5 +1,5 @@
-/* A trace as other viewers think of it: slices that nest strictly on their thread, slices that stand apart, instants
- * and counters. Both of Perfetto's formats are written from this. */
+/* A trace as other viewers think of it: slices that nest strictly on their thread, async slices that may overlap,
+ * instants, flows and counters. The Chrome and Perfetto exports are both written from this. */
 #ifndef LAPSE_OUTPUT_EXPORT_SLICES_H
 #define LAPSE_OUTPUT_EXPORT_SLICES_H
 
@@ -11,8 +11,8 @@ struct slice {
     int64_t start_ns;
     int64_t end_ns;
     uint16_t flags;       /* an instance's. With INSTANCE_OPEN alone it has no end to write */
-    uint64_t id;          /* 0 if it nests */
-    bool is_crossing;     /* a scope that stands apart because it outlived the one around it */
+    uint64_t id;          /* of an async slice; 0 if it nests */
+    bool is_crossing;     /* a scope that is async because it outlived the one around it */
     bool is_amended;      /* at the end: its fields are not those that its begin had */
     const char *kind;     /* for what is no instance: "span", "lock wait" and so on; or NULL */
     uint32_t track_label; /* an interval's own track, or else `label` */
@@ -25,13 +25,17 @@ struct slice_ids {
     int32_t *tids; /* by thread */
 };
 
-/* No time is negative. `start` comes first, when the model is whole. */
+/* The Trace Event format's letter for each `enum flow_phase`. */
+#define FLOW_PHASES "stf"
+
+/* No time is negative. `start` comes first, once the model lists every thread. */
 struct slice_writer {
     void *context;
     void (*start)(void *context, const struct slice_ids *ids);
     void (*begin)(void *context, const struct slice *slice);
     void (*end)(void *context, const struct slice *slice);
     void (*instant)(void *context, const struct slice *slice);
+    void (*flow)(void *context, const struct slice *slice, const struct flow_point *point);
     void (*counter)(void *context, const struct counter_sample *sample); /* its total is finite */
     const bool *stop;
 };

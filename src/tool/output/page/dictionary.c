@@ -1,7 +1,8 @@
 /* The page's texts, names and looks. viewer/src/data.ts reads them. */
 #include "tool/output/page/dictionary.h"
 
-#include "tool/output/page/json.h"
+#include "tool/output/page/list.h"
+#include "tool/read/keys.h"
 
 struct look {
     const char *category;
@@ -12,15 +13,15 @@ struct look {
 
 struct dictionary {
     const struct model *model;
-    struct json_list texts;
-    struct json_list names;
-    struct json_list looks;
+    struct bounded_list texts;
+    struct bounded_list names;
+    struct bounded_list looks;
     size_t longest_text_bytes;
     GHashTable *text_ids;
-    GArray *name_ids;    /* of uint32_t, by the model's name */
-    GArray *last_looks;  /* of struct look, by label: most labels only ever have one */
-    GHashTable *dressed; /* a set of the struct look that have a category or a colour */
-    GArray *plain_ids;   /* of uint32_t, by label: the looks that have neither */
+    GArray *name_ids;   /* of uint32_t, by the model's name */
+    GArray *last_looks; /* of struct look, by label: most labels only ever have one */
+    GHashTable *styled; /* a set of the struct look that have a category or a colour */
+    GArray *plain_ids;  /* of uint32_t, by label: the looks that have neither */
 };
 
 static guint look_hash(gconstpointer key)
@@ -36,28 +37,17 @@ static gboolean look_equal(gconstpointer left, gconstpointer right)
     return a->label == b->label && a->color == b->color && a->category == b->category;
 }
 
-/* The element at `index`, which starts as zero. */
-static void *element(GArray *array, uint32_t index, size_t element_bytes)
+/* Closes the list's open item, and returns its number, or 0 if it did not fit. */
+static uint32_t close_item(struct bounded_list *list)
 {
-    if (index >= array->len)
-        g_array_set_size(array, index + 1);
-    return array->data + index * element_bytes;
-}
-
-/* Closes the list's open item, and returns its number. A list that has refused an item takes no more. */
-static uint32_t close_item(struct json_list *list)
-{
-    if (json_list_close(list))
-        return list->count - 1;
-    list->allowance_bytes = 0;
-    return 0;
+    return list_close_item(list) ? list->count - 1 : 0;
 }
 
 static uint32_t add_text(struct dictionary *dictionary, const char *text)
 {
-    if (!dictionary->texts.allowance_bytes)
+    if (!dictionary->texts.limit_bytes)
         return 0;
-    append_page_string(json_list_open(&dictionary->texts), text, dictionary->longest_text_bytes);
+    write_bounded_string(list_open_item(&dictionary->texts), NULL, text, dictionary->longest_text_bytes);
     return close_item(&dictionary->texts);
 }
 
@@ -66,34 +56,34 @@ struct dictionary *dictionary_new(const struct model *model, size_t allowance_by
     struct dictionary *dictionary = g_new(struct dictionary, 1);
     *dictionary = (struct dictionary){
         .model = model,
-        .texts = json_list_new(allowance_bytes / 8 * 5),
-        .names = json_list_new(allowance_bytes / 8),
-        .looks = json_list_new(allowance_bytes / 4),
+        .texts = list_open(json_new(JSON_IN_HTML), NULL, allowance_bytes / 8 * 5),
+        .names = list_open(json_new(JSON_IN_HTML), NULL, allowance_bytes / 8),
+        .looks = list_open(json_new(JSON_IN_HTML), NULL, allowance_bytes / 4),
         .longest_text_bytes = allowance_bytes / 64,
         .text_ids = g_hash_table_new(NULL, NULL),
         .name_ids = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
         .last_looks = g_array_new(FALSE, TRUE, sizeof(struct look)),
-        .dressed = g_hash_table_new_full(look_hash, look_equal, g_free, NULL),
+        .styled = g_hash_table_new_full(look_hash, look_equal, g_free, NULL),
         .plain_ids = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
     };
     add_text(dictionary, "(left out to fit the page)");
     uint32_t empty = dictionary_text(dictionary, "");
-    APPEND_NUMBERS(json_list_open(&dictionary->names), empty, 0);
+    WRITE_NUMBERS(list_open_item(&dictionary->names), empty, 0);
     close_item(&dictionary->names);
-    APPEND_NUMBERS(json_list_open(&dictionary->looks), 0, empty, 0, 0, empty, 0);
+    WRITE_NUMBERS(list_open_item(&dictionary->looks), 0, empty, 0, 0, empty, 0);
     close_item(&dictionary->looks);
     return dictionary;
 }
 
 void dictionary_free(struct dictionary *dictionary)
 {
-    json_list_clear(&dictionary->texts);
-    json_list_clear(&dictionary->names);
-    json_list_clear(&dictionary->looks);
+    json_free(dictionary->texts.json);
+    json_free(dictionary->names.json);
+    json_free(dictionary->looks.json);
     g_hash_table_unref(dictionary->text_ids);
     g_array_unref(dictionary->name_ids);
     g_array_unref(dictionary->last_looks);
-    g_hash_table_unref(dictionary->dressed);
+    g_hash_table_unref(dictionary->styled);
     g_array_unref(dictionary->plain_ids);
     g_free(dictionary);
 }
@@ -110,14 +100,14 @@ uint32_t dictionary_text(struct dictionary *dictionary, const char *text)
 
 uint32_t dictionary_name(struct dictionary *dictionary, uint32_t name)
 {
-    uint32_t *id = element(dictionary->name_ids, name, sizeof *id);
-    if (*id || !dictionary->names.allowance_bytes)
+    uint32_t *id = ARRAY_ITEM(dictionary->name_ids, uint32_t, name);
+    if (*id || !dictionary->names.limit_bytes)
         return *id;
     const struct name *parts = model_name(dictionary->model, name);
     uint32_t domain = dictionary_text(dictionary, model_domain(dictionary->model, parts->domain));
     uint32_t text = dictionary_text(dictionary, parts->text);
     if (domain && text) {
-        APPEND_NUMBERS(json_list_open(&dictionary->names), domain, text);
+        WRITE_NUMBERS(list_open_item(&dictionary->names), domain, text);
         *id = close_item(&dictionary->names);
     }
     return *id;
@@ -127,33 +117,33 @@ static uint32_t add_look(struct dictionary *dictionary, const struct look *look)
 {
     const struct label *label = model_label(dictionary->model, look->label);
     uint32_t name = dictionary_name(dictionary, label->name);
-    if (!name || !dictionary->looks.allowance_bytes)
+    if (!name || !dictionary->looks.limit_bytes)
         return 0;
     uint32_t file = dictionary_text(dictionary, label->file);
     uint32_t category = dictionary_text(dictionary, look->category ? look->category : "");
-    APPEND_NUMBERS(json_list_open(&dictionary->looks), name, file, label->line, label->level, category, look->color);
+    WRITE_NUMBERS(list_open_item(&dictionary->looks), name, file, label->line, label->level, category, look->color);
     return close_item(&dictionary->looks);
 }
 
 static uint32_t plain_look(struct dictionary *dictionary, uint32_t label)
 {
-    uint32_t *id = element(dictionary->plain_ids, label, sizeof *id);
+    uint32_t *id = ARRAY_ITEM(dictionary->plain_ids, uint32_t, label);
     if (!*id)
         *id = add_look(dictionary, &(struct look){ .label = label });
     return *id;
 }
 
 /* A program may give every event a colour of its own. That must not use up the room that its other names need. */
-static uint32_t dressed_look(struct dictionary *dictionary, struct look look)
+static uint32_t styled_look(struct dictionary *dictionary, struct look look)
 {
-    const struct look *known = g_hash_table_lookup(dictionary->dressed, &look);
+    const struct look *known = g_hash_table_lookup(dictionary->styled, &look);
     if (known)
         return known->id;
-    if (dictionary->looks.json->len < dictionary->looks.allowance_bytes / 2)
+    if (dictionary->looks.json->text->len < dictionary->looks.limit_bytes / 2)
         look.id = add_look(dictionary, &look);
     if (!look.id)
         return plain_look(dictionary, look.label);
-    g_hash_table_add(dictionary->dressed, g_memdup2(&look, sizeof look));
+    g_hash_table_add(dictionary->styled, g_memdup2(&look, sizeof look));
     return look.id;
 }
 
@@ -162,9 +152,9 @@ uint32_t dictionary_look(struct dictionary *dictionary, uint32_t label, const st
     if (!attributes || (!attributes->category && !attributes->color))
         return plain_look(dictionary, label);
     struct look look = { .category = attributes->category, .label = label, .color = attributes->color };
-    struct look *last = element(dictionary->last_looks, label, sizeof *last);
+    struct look *last = ARRAY_ITEM(dictionary->last_looks, struct look, label);
     if (!look_equal(last, &look)) {
-        look.id = dressed_look(dictionary, look);
+        look.id = styled_look(dictionary, look);
         *last = look;
     }
     return last->id;
@@ -172,12 +162,12 @@ uint32_t dictionary_look(struct dictionary *dictionary, uint32_t label, const st
 
 size_t dictionary_bytes(const struct dictionary *dictionary)
 {
-    return dictionary->texts.json->len + dictionary->names.json->len + dictionary->looks.json->len;
+    return dictionary->texts.json->text->len + dictionary->names.json->text->len + dictionary->looks.json->text->len;
 }
 
-void dictionary_append(const struct dictionary *dictionary, GString *out)
+void dictionary_append(const struct dictionary *dictionary, json_writer *json)
 {
-    append_json_list(out, "texts", &dictionary->texts);
-    append_json_list(out, "names", &dictionary->names);
-    append_json_list(out, "looks", &dictionary->looks);
+    g_string_append_printf(json_next(json, "texts"), "%s]", dictionary->texts.json->text->str);
+    g_string_append_printf(json_next(json, "names"), "%s]", dictionary->names.json->text->str);
+    g_string_append_printf(json_next(json, "looks"), "%s]", dictionary->looks.json->text->str);
 }

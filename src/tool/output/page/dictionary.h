@@ -4,6 +4,7 @@
 #ifndef LAPSE_OUTPUT_PAGE_DICTIONARY_H
 #define LAPSE_OUTPUT_PAGE_DICTIONARY_H
 
+#include "tool/output/json.h"
 #include "tool/read/event.h"
 
 struct dictionary;
@@ -19,7 +20,7 @@ uint32_t dictionary_look(struct dictionary *dictionary, uint32_t label, const st
 
 /* What dictionary_append() would write, less its keys. */
 size_t dictionary_bytes(const struct dictionary *dictionary);
-/* Appends the members "texts", "names" and "looks", each followed by a comma. */
-void dictionary_append(const struct dictionary *dictionary, GString *out);
+/* Writes the members "texts", "names" and "looks". */
+void dictionary_append(const struct dictionary *dictionary, json_writer *json);
 
 #endif

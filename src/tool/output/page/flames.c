@@ -1,9 +1,9 @@
 /* Chooses and writes the bars of the flame graphs. */
 #include "tool/output/page/flames.h"
 
-#include "tool/output/page/json.h"
+#include "tool/output/page/list.h"
 
-/* Bounds the time and memory of turning the tree over, by limiting how many callers are followed. */
+/* Bounds the time and memory of inverting the tree, by limiting how many callers are followed. */
 enum { MOST_BOTTOM_UP_NODES = 1000000 };
 
 struct bar {
@@ -22,7 +22,7 @@ static int widest_first(gconstpointer left, gconstpointer right)
 {
     const struct bar *a = left;
     const struct bar *b = right;
-    return (a->rank_ns < b->rank_ns) - (a->rank_ns > b->rank_ns);
+    return COMPARE(b->rank_ns, a->rank_ns);
 }
 
 /* Every node that has any width, the root first. The sort is stable. */
@@ -44,30 +44,30 @@ static GArray *bars_by_width(const struct tree_node *root)
     return bars;
 }
 
-static void append_flame(GString *out, const char *key, const struct tree *tree, bool is_whole,
-                         struct dictionary *dictionary, size_t allowance_bytes)
+static void write_flame(json_writer *json, const char *key, const struct tree *tree, bool is_whole,
+                        struct dictionary *dictionary, size_t allowance_bytes)
 {
     g_autoptr(GArray) bars = bars_by_width(root_of(tree));
     g_autofree int64_t *index_by_place = g_new(int64_t, bars->len);
     index_by_place[0] = -1;
-    struct json_list list = json_list_new(allowance_bytes);
+    json_open(json, key, '{');
+    struct bounded_list list = list_open(json, "nodes", allowance_bytes);
     for (guint i = 1; i < bars->len; i++) {
         const struct bar *bar = &g_array_index(bars, struct bar, i);
         const struct tree_node *node = bar->node;
         index_by_place[bar->place] = list.count;
-        APPEND_NUMBERS(json_list_open(&list), index_by_place[bar->parent], dictionary_name(dictionary, node->name),
-                       (int64_t)node->count, node->weight_ns, node->self_ns, (int64_t)node->open);
-        if (!json_list_close(&list))
+        WRITE_NUMBERS(list_open_item(&list), index_by_place[bar->parent], dictionary_name(dictionary, node->name),
+                      (int64_t)node->count, node->weight_ns, node->self_ns, (int64_t)node->open);
+        if (!list_close_item(&list))
             break;
     }
-    g_string_append_printf(out, "\"%s\":{", key);
-    append_json_list(out, "nodes", &list);
-    append_member(out, "total_ns", root_of(tree)->weight_ns);
-    g_string_append_printf(out, "\"is_whole\":%s},", is_whole && list.count == bars->len - 1 ? "true" : "false");
-    json_list_clear(&list);
+    json_close(json, ']');
+    json_integer(json, "total_ns", root_of(tree)->weight_ns);
+    json_boolean(json, "is_whole", is_whole && list.count == bars->len - 1);
+    json_close(json, '}');
 }
 
-/* How many levels the tree may have once turned over, or 0 for all. Each level has at most one node for every node of
+/* How many levels the tree may have once inverted, or 0 for all. Each level has at most one node for every node of
  * the tree that is at least that deep. */
 static uint32_t bottom_up_depth(const struct tree *tree)
 {
@@ -88,12 +88,12 @@ static uint32_t bottom_up_depth(const struct tree *tree)
     return 0;
 }
 
-void append_flames(GString *out, const struct tree *tree, struct dictionary *dictionary, size_t allowance_bytes)
+void write_flames(json_writer *json, const struct tree *tree, struct dictionary *dictionary, size_t allowance_bytes)
 {
-    append_flame(out, "top_down", tree, true, dictionary, allowance_bytes / 2);
+    write_flame(json, "top_down", tree, true, dictionary, allowance_bytes / 2);
     uint32_t depth = bottom_up_depth(tree);
-    struct tree *turned = tree_bottom_up(tree, depth, NULL);
-    /* With no allowance, a tree that is too large to turn over at all gives an empty graph that says so. */
-    append_flame(out, "bottom_up", turned ? turned : tree, !depth, dictionary, turned ? allowance_bytes / 2 : 0);
-    tree_free(turned);
+    struct tree *inverted = tree_bottom_up(tree, depth, NULL);
+    /* With no allowance, a tree that is too large to invert at all gives an empty graph that says so. */
+    write_flame(json, "bottom_up", inverted ? inverted : tree, !depth, dictionary, inverted ? allowance_bytes / 2 : 0);
+    tree_free(inverted);
 }

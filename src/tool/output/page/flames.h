@@ -5,8 +5,8 @@
 #include "tool/analyze/tree.h"
 #include "tool/output/page/dictionary.h"
 
-/* Appends the members "top_down" and "bottom_up" of a merged tree, each with as many of its widest bars as half of the
- * allowance holds, and each followed by a comma. */
-void append_flames(GString *out, const struct tree *tree, struct dictionary *dictionary, size_t allowance_bytes);
+/* Writes the members "top_down" and "bottom_up" of a merged tree, each with as many of its widest bars as half of the
+ * allowance holds. */
+void write_flames(json_writer *json, const struct tree *tree, struct dictionary *dictionary, size_t allowance_bytes);
 
 #endif

@@ -5,8 +5,7 @@
 #include "tool/output/page/page.h"
 
 #include "tool/output/page/flames.h"
-#include "tool/output/page/json.h"
-#include "tool/output/page/places.h"
+#include "tool/output/page/list.h"
 #include "tool/output/page/tables.h"
 #include "tool/output/page/timeline.h"
 
@@ -16,52 +15,73 @@ enum {
     SLOWEST_PER_NAME = 10,
     MARKUP_BYTES = 4096, /* more than the HTML and the keys take */
     MAX_TITLE_BYTES = 1024,
+    MAX_NAME_BYTES = 256,
     /* Each share is the page's size divided by this. */
     DICTIONARY_SHARE = 4,
     TABLES_SHARE = 4,
     FLAMES_SHARE = 10,
-    PLACES_SHARE = 12,
+    THREADS_SHARE = 12,
     COMMAND_SHARE = 256,
 };
 
 /* From the start of the trace, or of the window, to its last sign of life. */
 static int64_t duration_ns(const struct model *model, const struct filter *filter)
 {
-    int64_t end_ns = model->end_ns;
-    for (uint32_t process = 0; process < model->processes->len; process++)
-        end_ns = MAX(end_ns, model_process(model, process)->last_ns);
     int64_t from_ns = MAX(filter->from_ns, 0);
-    return MAX(MIN(end_ns, filter->to_ns), from_ns) - from_ns;
+    return MAX(MIN(model_length_ns(model), filter->to_ns), from_ns) - from_ns;
 }
 
-static void append_problems(GString *out, const struct model *model)
+static void write_problems(json_writer *json, const struct model *model)
 {
-    struct json_list list = json_list_new(SIZE_MAX);
+    struct bounded_list list = list_open(json, "problems", SIZE_MAX);
     for (int problem = 0; problem < PROBLEM_KINDS; problem++) {
         if (!model->problems[problem])
             continue;
-        GString *item = json_list_open(&list);
-        g_string_append_printf(item, "%" G_GUINT64_FORMAT ",", model->problems[problem]);
-        append_page_string(item, problem_message(problem), MAX_TITLE_BYTES);
-        json_list_close(&list);
+        WRITE_NUMBERS(list_open_item(&list), (int64_t)model->problems[problem]);
+        json_string(json, NULL, problem_message(problem));
+        list_close_item(&list);
     }
-    append_json_list(out, "problems", &list);
-    json_list_clear(&list);
+    json_close(json, ']');
 }
 
-static void append_run(GString *out, const struct page *page, const struct selection *selection)
+/* Lists as many processes and threads as fit, by the model's own ids. Returns how many threads that is. */
+static uint32_t write_threads(json_writer *json, const struct model *model, size_t allowance_bytes)
+{
+    struct bounded_list processes = list_open(json, "processes", allowance_bytes / 3);
+    while (processes.limit_bytes && processes.count < model->processes->len) {
+        const struct process *process = model_process(model, processes.count);
+        write_bounded_string(list_open_item(&processes), NULL, process->name, MAX_NAME_BYTES);
+        write_bounded_string(json, NULL, process->host, MAX_NAME_BYTES);
+        WRITE_NUMBERS(json, process->pid, process->rank, process->finished, process->running);
+        list_close_item(&processes);
+    }
+    json_close(json, ']');
+    struct bounded_list threads = list_open(json, "threads", allowance_bytes / 3 * 2);
+    while (threads.limit_bytes && threads.count < model->threads->len) {
+        const struct thread *thread = model_thread(model, threads.count);
+        if (thread->process >= processes.count)
+            break;
+        write_bounded_string(list_open_item(&threads), NULL, thread->name, MAX_NAME_BYTES);
+        WRITE_NUMBERS(json, thread->process, thread->tid, thread->is_main);
+        list_close_item(&threads);
+    }
+    json_close(json, ']');
+    return threads.count;
+}
+
+static void write_run(json_writer *json, const struct page *page, const struct selection *selection)
 {
     const struct model *model = trace_model(selection->trace);
     const char *title = *model->command || !selection->title ? model->command : selection->title;
-    append_text_member(out, "title", title, MAX_TITLE_BYTES);
-    append_text_member(out, "command", page->command, page->most_bytes / COMMAND_SHARE);
-    append_text_member(out, "filters", page->filters, MAX_TITLE_BYTES);
-    append_text_member(out, "signal", model->fatal_signal ? g_strsignal(model->fatal_signal) : "", MAX_TITLE_BYTES);
-    append_member(out, "exit_status", model->exit_status);
-    append_member(out, "wall_ms", model->wall_ns / 1000000);
-    append_member(out, "duration_ns", duration_ns(model, &selection->filter));
-    append_member(out, "thread_count", model->threads->len);
-    append_problems(out, model);
+    write_bounded_string(json, "title", title, MAX_TITLE_BYTES);
+    write_bounded_string(json, "command", page->command, page->most_bytes / COMMAND_SHARE);
+    write_bounded_string(json, "filters", page->filters, MAX_TITLE_BYTES);
+    write_bounded_string(json, "signal", model->fatal_signal ? g_strsignal(model->fatal_signal) : "", MAX_TITLE_BYTES);
+    json_integer(json, "exit_status", model->exit_status);
+    json_integer(json, "wall_ms", model->wall_ns / 1000000);
+    json_integer(json, "duration_ns", duration_ns(model, &selection->filter));
+    json_integer(json, "thread_count", model->threads->len);
+    write_problems(json, model);
 }
 
 /* A source for a content security policy that allows this text alone. */
@@ -97,31 +117,33 @@ static void write_html(const struct page *page, const GString *profile, const st
 
 bool page_write(struct page *page, struct selection *selection, FILE *out, GError **error)
 {
-    struct survey *survey = survey_of(selection, SLOWEST_PER_NAME, error);
-    if (!survey)
+    struct overview *overview = overview_of(selection, SLOWEST_PER_NAME, error);
+    if (!overview)
         return false;
     const struct model *model = trace_model(selection->trace);
     size_t data_bytes = page->most_bytes - strlen(page->script) - strlen(page->style) - MARKUP_BYTES;
-    struct timeline_options options = { .slowest = survey->slowest, .dictionary_bytes = data_bytes / DICTIONARY_SHARE };
+    struct timeline_options options = { .slowest = overview->slowest,
+                                        .dictionary_bytes = data_bytes / DICTIONARY_SHARE };
     options.dictionary = dictionary_new(model, options.dictionary_bytes);
 
-    g_autoptr(GString) profile = g_string_new("{");
-    append_run(profile, page, selection);
-    options.threads = append_places(profile, model, data_bytes / PLACES_SHARE);
-    append_tables(profile, model, survey, options.dictionary, data_bytes / TABLES_SHARE);
-    append_flames(profile, survey->tree, options.dictionary, data_bytes / FLAMES_SHARE);
-    options.allowance_bytes = data_bytes - profile->len;
+    g_autoptr(json_writer) profile = json_new(JSON_IN_HTML);
+    json_open(profile, NULL, '{');
+    write_run(profile, page, selection);
+    options.threads = write_threads(profile, model, data_bytes / THREADS_SHARE);
+    write_tables(profile, model, overview, options.dictionary, data_bytes / TABLES_SHARE);
+    write_flames(profile, overview->tree, options.dictionary, data_bytes / FLAMES_SHARE);
+    options.allowance_bytes = data_bytes - profile->text->len;
 
     struct timeline *timeline = timeline_of(selection, &options, error);
     if (timeline) {
         timeline_append(timeline, profile);
         dictionary_append(options.dictionary, profile);
-        profile->str[profile->len - 1] = '}';
-        write_html(page, profile, timeline, out);
+        json_close(profile, '}');
+        write_html(page, profile->text, timeline, out);
         page->is_thinned = timeline_is_thinned(timeline);
         timeline_free(timeline);
     }
     dictionary_free(options.dictionary);
-    survey_free(survey);
+    overview_free(overview);
     return timeline;
 }

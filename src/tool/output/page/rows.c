@@ -1,7 +1,7 @@
 /* Finds, shrinks and writes the timeline's rows. */
 #include "tool/output/page/rows.h"
 
-#include "tool/output/page/json.h"
+#include "tool/output/page/list.h"
 
 enum {
     /* A row's entry in "series", and its unfinished run in base64. */
@@ -110,16 +110,15 @@ void rows_finish(struct rows *rows)
         series_finish(&row_at(rows, i)->series, &rows->grain);
 }
 
-void rows_append(const struct rows *rows, GString *out)
+void rows_append(const struct rows *rows, json_writer *json)
 {
-    struct json_list list = json_list_new(SIZE_MAX);
+    struct bounded_list list = list_open(json, "series", SIZE_MAX);
     for (guint i = 0; i < rows->all->len; i++) {
         const struct row *row = row_at(rows, i);
-        APPEND_NUMBERS(json_list_open(&list), row->id.kind, row->id.owner, row->id.key, row->series.pieces);
-        json_list_close(&list);
+        WRITE_NUMBERS(list_open_item(&list), row->id.kind, row->id.owner, row->id.key, row->series.pieces);
+        list_close_item(&list);
     }
-    append_json_list(out, "series", &list);
-    json_list_clear(&list);
+    json_close(json, ']');
 }
 
 void rows_write(const struct rows *rows, FILE *out)

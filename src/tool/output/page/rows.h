@@ -2,6 +2,7 @@
 #ifndef LAPSE_OUTPUT_PAGE_ROWS_H
 #define LAPSE_OUTPUT_PAGE_ROWS_H
 
+#include "tool/output/json.h"
 #include "tool/output/page/series.h"
 
 #include <glib.h>
@@ -50,9 +51,9 @@ size_t rows_bytes(const struct rows *rows);
 /* Raises the grain until the rows take well under `allowance_bytes`. No piece is longer than `span_ns`. */
 void rows_shrink(struct rows *rows, size_t allowance_bytes, uint64_t span_ns);
 
-/* To be called after the last piece, and before these: the member "series" with a comma, and the bytes in base64. */
+/* To be called after the last piece, and before these: the member "series", and the bytes in base64. */
 void rows_finish(struct rows *rows);
-void rows_append(const struct rows *rows, GString *out);
+void rows_append(const struct rows *rows, json_writer *json);
 void rows_write(const struct rows *rows, FILE *out);
 
 #endif

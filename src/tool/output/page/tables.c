@@ -2,7 +2,7 @@
 #include "tool/output/page/tables.h"
 
 #include "tool/analyze/callers.h"
-#include "tool/output/page/json.h"
+#include "tool/output/page/list.h"
 
 #include <math.h>
 
@@ -20,17 +20,17 @@ static int greatest_first(gconstpointer left, gconstpointer right)
     return (a->amount < b->amount) - (a->amount > b->amount);
 }
 
-static void append_figures(GString *out, uint32_t name, const struct summary_row *row)
+static void write_figures(json_writer *json, uint32_t name, const struct summary_row *row)
 {
     const struct distribution *durations = &row->durations;
     int64_t mean_ns = (int64_t)fmin(round(distribution_mean_ns(durations)), 0x1p62);
-    APPEND_NUMBERS(out, name, (int64_t)durations->count, (int64_t)row->open, row->total_ns, row->self_ns, mean_ns,
-                   durations->min_ns, distribution_percentile_ns(durations, 0.5),
-                   distribution_percentile_ns(durations, 0.9), distribution_percentile_ns(durations, 0.99),
-                   durations->max_ns);
+    WRITE_NUMBERS(json, name, (int64_t)durations->count, (int64_t)row->open, row->total_ns, row->self_ns, mean_ns,
+                  durations->min_ns, distribution_percentile_ns(durations, 0.5),
+                  distribution_percentile_ns(durations, 0.9), distribution_percentile_ns(durations, 0.99),
+                  durations->max_ns);
 }
 
-static void append_histogram(GString *out, const struct distribution *durations)
+static void write_histogram(json_writer *json, const struct distribution *durations)
 {
     int64_t bins[HISTOGRAM_BINS] = { 0 };
     double low = log1p((double)durations->min_ns);
@@ -40,76 +40,74 @@ static void append_histogram(GString *out, const struct distribution *durations)
         double fraction = (log1p(((double)bucket.low_ns + (double)bucket.high_ns) / 2) - low) / width;
         bins[(int)CLAMP(fraction * HISTOGRAM_BINS, 0, HISTOGRAM_BINS - 1)] += (int64_t)bucket.count;
     }
-    g_string_append_c(out, '[');
-    append_numbers(out, bins, width > 0 ? HISTOGRAM_BINS : 0);
-    g_string_append_c(out, ']');
+    json_open(json, NULL, '[');
+    write_numbers(json, bins, width > 0 ? HISTOGRAM_BINS : 0);
+    json_close(json, ']');
 }
 
-static void append_links(GString *out, const GArray *links, uint32_t name, struct dictionary *dictionary)
+static void write_links(json_writer *json, const GArray *links, uint32_t name, struct dictionary *dictionary)
 {
     guint first = call_links_find(links, name);
-    g_string_append(out, ",[");
+    json_open(json, NULL, '[');
     for (guint i = first; i < links->len && i < first + MOST_LINKS; i++) {
         const struct call_link *link = &g_array_index(links, struct call_link, i);
         if (link->name != name)
             break;
-        g_string_append(out, i > first ? ",[" : "[");
-        APPEND_NUMBERS(out, dictionary_name(dictionary, link->other), (int64_t)link->count, link->total_ns,
-                       (int64_t)link->open);
-        g_string_append_c(out, ']');
+        json_open(json, NULL, '[');
+        WRITE_NUMBERS(json, dictionary_name(dictionary, link->other), (int64_t)link->count, link->total_ns,
+                      (int64_t)link->open);
+        json_close(json, ']');
     }
-    g_string_append_c(out, ']');
+    json_close(json, ']');
 }
 
-static void append_slowest(GString *out, const GPtrArray *calls)
+static void write_slowest(json_writer *json, const GPtrArray *calls)
 {
-    g_string_append(out, ",[");
+    json_open(json, NULL, '[');
     for (guint i = 0; calls && i < calls->len; i++) {
         const struct instance *slow = &((const struct slow_call *)g_ptr_array_index(calls, i))->instance;
-        g_string_append(out, i ? ",[" : "[");
-        APPEND_NUMBERS(out, slow->thread, slow->start_ns, slow->end_ns - slow->start_ns);
-        g_string_append_c(out, ']');
+        json_open(json, NULL, '[');
+        WRITE_NUMBERS(json, slow->thread, slow->start_ns, slow->end_ns - slow->start_ns);
+        json_close(json, ']');
     }
-    g_string_append_c(out, ']');
+    json_close(json, ']');
 }
 
-static void append_details(GString *out, const GArray *names, const struct survey *survey,
-                           struct dictionary *dictionary, size_t allowance_bytes)
+static void write_details(json_writer *json, const GArray *names, const struct overview *overview,
+                          struct dictionary *dictionary, size_t allowance_bytes)
 {
-    g_autoptr(GArray) callers = call_links_of(survey->tree, LINKS_TO_CALLERS);
-    g_autoptr(GArray) callees = call_links_of(survey->tree, LINKS_TO_CALLEES);
-    struct json_list list = json_list_new(allowance_bytes);
-    for (bool fits = true; fits && list.count < names->len; fits = json_list_close(&list)) {
+    g_autoptr(GArray) callers = call_links_of(overview->tree, LINKS_TO_CALLERS);
+    g_autoptr(GArray) callees = call_links_of(overview->tree, LINKS_TO_CALLEES);
+    struct bounded_list list = list_open(json, "details", allowance_bytes);
+    for (bool fits = true; fits && list.count < names->len; fits = list_close_item(&list)) {
         uint32_t name = g_array_index(names, struct ranked_name, list.count).name;
-        GString *item = json_list_open(&list);
-        append_histogram(item, &summary_row(survey->summary, name)->durations);
-        append_links(item, callers, name, dictionary);
-        append_links(item, callees, name, dictionary);
-        append_slowest(item, slowest_calls(survey->slowest, name));
+        json_writer *item = list_open_item(&list);
+        write_histogram(item, &summary_row(overview->summary, name)->durations);
+        write_links(item, callers, name, dictionary);
+        write_links(item, callees, name, dictionary);
+        write_slowest(item, slowest_calls(overview->slowest, name));
     }
-    append_json_list(out, "details", &list);
-    json_list_clear(&list);
+    json_close(json, ']');
 }
 
 /* Cuts `names` to those that fit. */
-static void append_scopes(GString *out, GArray *names, const struct summary *summary, struct dictionary *dictionary,
-                          size_t allowance_bytes)
+static void write_scopes(json_writer *json, GArray *names, const struct summary *summary, struct dictionary *dictionary,
+                         size_t allowance_bytes)
 {
-    struct json_list list = json_list_new(allowance_bytes);
-    for (bool fits = true; fits && list.count < names->len; fits = json_list_close(&list)) {
+    struct bounded_list list = list_open(json, "scopes", allowance_bytes);
+    for (bool fits = true; fits && list.count < names->len; fits = list_close_item(&list)) {
         uint32_t name = g_array_index(names, struct ranked_name, list.count).name;
         uint32_t page_name = dictionary_name(dictionary, name);
         if (!page_name)
             break;
-        append_figures(json_list_open(&list), page_name, summary_row(summary, name));
+        write_figures(list_open_item(&list), page_name, summary_row(summary, name));
     }
-    append_json_list(out, "scopes", &list);
-    append_member(out, "scopes_left_out", names->len - list.count);
+    json_close(json, ']');
+    json_integer(json, "scopes_left_out", names->len - list.count);
     g_array_set_size(names, list.count);
-    json_list_clear(&list);
 }
 
-static void append_marks(GString *out, const GArray *counts, struct dictionary *dictionary, size_t allowance_bytes)
+static void write_marks(json_writer *json, const GArray *counts, struct dictionary *dictionary, size_t allowance_bytes)
 {
     g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(struct ranked_name));
     for (uint32_t name = 0; name < counts->len; name++) {
@@ -118,26 +116,25 @@ static void append_marks(GString *out, const GArray *counts, struct dictionary *
             g_array_append_val(names, mark);
     }
     g_array_sort(names, greatest_first);
-    struct json_list list = json_list_new(allowance_bytes);
-    for (bool fits = true; fits && list.count < names->len; fits = json_list_close(&list)) {
+    struct bounded_list list = list_open(json, "marks", allowance_bytes);
+    for (bool fits = true; fits && list.count < names->len; fits = list_close_item(&list)) {
         const struct ranked_name *mark = &g_array_index(names, struct ranked_name, list.count);
-        APPEND_NUMBERS(json_list_open(&list), dictionary_name(dictionary, mark->name), mark->amount);
+        WRITE_NUMBERS(list_open_item(&list), dictionary_name(dictionary, mark->name), mark->amount);
     }
-    append_json_list(out, "marks", &list);
-    json_list_clear(&list);
+    json_close(json, ']');
 }
 
-void append_tables(GString *out, const struct model *model, const struct survey *survey, struct dictionary *dictionary,
-                   size_t allowance_bytes)
+void write_tables(json_writer *json, const struct model *model, const struct overview *overview,
+                  struct dictionary *dictionary, size_t allowance_bytes)
 {
     g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(struct ranked_name));
     for (uint32_t name = 0; name < model->names->len; name++) {
-        const struct summary_row *row = summary_row(survey->summary, name);
+        const struct summary_row *row = summary_row(overview->summary, name);
         if (row)
             g_array_append_val(names, ((struct ranked_name){ name, row->total_ns }));
     }
     g_array_sort(names, greatest_first);
-    append_scopes(out, names, survey->summary, dictionary, allowance_bytes / 32 * 15);
-    append_details(out, names, survey, dictionary, allowance_bytes / 2);
-    append_marks(out, survey->marks, dictionary, allowance_bytes / 32);
+    write_scopes(json, names, overview->summary, dictionary, allowance_bytes / 32 * 15);
+    write_details(json, names, overview, dictionary, allowance_bytes / 2);
+    write_marks(json, overview->marks, dictionary, allowance_bytes / 32);
 }

@@ -1,11 +1,11 @@
-/* A visitor that deals each event to its row of the timeline.
+/* A visitor that adds each event to its row of the timeline.
  *
  * The allowance always holds: the number of rows is limited so that they fit when each is a single run. Pinned pieces
- * have a share of their own, so that it hardly ever comes to that. */
+ * are limited to a share of their own, so that rows rarely have to be reduced that far. */
 #include "tool/output/page/timeline.h"
 
 #include "tool/output/page/fields.h"
-#include "tool/output/page/json.h"
+#include "tool/output/page/list.h"
 #include "tool/output/page/rows.h"
 
 enum {
@@ -95,17 +95,17 @@ static struct row_id row_of(const struct timeline *timeline, const struct instan
 {
     const struct model *model = timeline->model;
     struct dictionary *dictionary = timeline->options.dictionary;
-    if (instance->kind == INSTANCE_SCOPE || instance->kind == INSTANCE_TURN)
+    if (instance_nests(instance))
         return (struct row_id){ ROW_SCOPES, instance->thread, instance->depth };
     uint32_t process = process_of(timeline, instance->thread);
     if (instance->kind == INSTANCE_RANGE) {
         const char *domain = model_domain(model, model_name(model, instance->name)->domain);
         return (struct row_id){ ROW_RANGES, process, dictionary_text(dictionary, domain) };
     }
-    if (instance->id == NO_ID)
+    if (instance_track(instance) == NO_ID)
         return (struct row_id){ ROW_INTERVALS, instance->thread, 0 };
     return (struct row_id){ ROW_TRACK, process,
-                            dictionary_name(dictionary, model_label(model, (uint32_t)instance->id)->name) };
+                            dictionary_name(dictionary, model_label(model, instance_track(instance))->name) };
 }
 
 static uint32_t ending_flags(bool is_open, bool is_clipped)
@@ -145,9 +145,7 @@ static void visit_mark(void *context, const struct point *mark)
 {
     struct timeline *timeline = context;
     struct piece piece = { .end_ns = mark->time_ns };
-    if (mark->name >= timeline->pinned_marks->len)
-        g_array_set_size(timeline->pinned_marks, mark->name + 1);
-    uint8_t *pinned = &g_array_index(timeline->pinned_marks, uint8_t, mark->name);
+    uint8_t *pinned = ARRAY_ITEM(timeline->pinned_marks, uint8_t, mark->name);
     if (*pinned < PINNED_MARKS) {
         ++*pinned;
         piece.flags = PIECE_PINNED;
@@ -240,14 +238,14 @@ bool timeline_is_thinned(const struct timeline *timeline)
     return timeline->rows.grain.ns || timeline->left_out;
 }
 
-void timeline_append(const struct timeline *timeline, GString *out)
+void timeline_append(const struct timeline *timeline, json_writer *json)
 {
-    rows_append(&timeline->rows, out);
-    append_member(out, "from_ns", timeline->first_ns);
-    append_member(out, "to_ns", timeline->last_ns);
-    append_member(out, "events", (int64_t)timeline->events);
-    append_member(out, "events_left_out", (int64_t)timeline->left_out);
-    append_member(out, "grain_ns", timeline->rows.grain.ns);
+    rows_append(&timeline->rows, json);
+    json_integer(json, "from_ns", timeline->first_ns);
+    json_integer(json, "to_ns", timeline->last_ns);
+    json_integer(json, "events", (int64_t)timeline->events);
+    json_integer(json, "events_left_out", (int64_t)timeline->left_out);
+    json_integer(json, "grain_ns", timeline->rows.grain.ns);
 }
 
 void timeline_write(const struct timeline *timeline, FILE *out)

@@ -24,8 +24,8 @@ void timeline_free(struct timeline *timeline);
 /* Whether some events are drawn as density, lack their fields or are left out. */
 bool timeline_is_thinned(const struct timeline *timeline);
 
-/* Appends the members that describe the rows, each followed by a comma. */
-void timeline_append(const struct timeline *timeline, GString *out);
+/* Writes the members that describe the rows. */
+void timeline_append(const struct timeline *timeline, json_writer *json);
 /* Writes the rows themselves, in base64. */
 void timeline_write(const struct timeline *timeline, FILE *out);
 

@@ -1,18 +1,15 @@
 /* The counters view: each counter's range, and its self and total figures by path over all threads. */
 #include "tool/output/labels.h"
-#include "tool/output/text.h"
 #include "tool/output/views/outline.h"
 
-#include <inttypes.h>
-
 /* The shares of a counter that get a row. The root's has the empty path, and has one only for its own samples. */
-static GPtrArray *shown_shares(const struct outline *outline, const struct counter *counter)
+static GPtrArray *shown_shares(const struct outline *outline, const struct counter_figures *counter)
 {
     g_autoptr(GPtrArray) all = counter_shares(counter);
     GPtrArray *shown = g_ptr_array_new();
     uint32_t depth = outline->options->depth;
     for (guint i = 0; i < all->len; i++) {
-        struct share *share = g_ptr_array_index(all, i);
+        struct counter_share *share = g_ptr_array_index(all, i);
         if (share->node->parent ? !depth || share->node->depth <= depth : share->self.samples > 0)
             g_ptr_array_add(shown, share);
     }
@@ -24,83 +21,66 @@ static bool check_depths(const struct outline *outline, const GPtrArray *counter
     for (guint i = 0; i < counters->len; i++) {
         g_autoptr(GPtrArray) shares = shown_shares(outline, g_ptr_array_index(counters, i));
         for (guint j = 0; j < shares->len; j++)
-            if (!outline_check_depth(((const struct share *)g_ptr_array_index(shares, j))->node, error))
+            if (!outline_check_depth(((const struct counter_share *)g_ptr_array_index(shares, j))->node, error))
                 return false;
     }
     return true;
 }
 
-/* The names that lead to `node`, outermost first, each written by `append`. */
-static void append_path(GString *out, const struct model *model, const struct tree_node *node, const char *separator,
-                        void (*append)(GString *out, const struct model *model, uint32_t name))
+/* The names that lead to `node`, outermost first. Free them with g_free(). */
+static uint32_t *path_to(const struct tree_node *node)
 {
-    g_autofree uint32_t *names = g_new(uint32_t, node->depth);
-    uint32_t depth = node->depth;
-    for (uint32_t i = depth; i-- > 0; node = node->parent)
-        names[i] = node->name;
-    for (uint32_t i = 0; i < depth; i++)
-        append(g_string_append(out, i ? separator : ""), model, names[i]);
+    uint32_t *names = g_new(uint32_t, node->depth);
+    for (; node->depth; node = node->parent)
+        names[node->depth - 1] = node->name;
+    return names;
 }
 
-static void append_json_name(GString *out, const struct model *model, uint32_t name)
+static void write_json_share(json_writer *json, const struct outline *outline, const struct counter_share *share)
 {
-    append_json_string(out, model_name(model, name)->text);
-}
-
-static void append_json_domain(GString *out, const struct model *model, uint32_t name)
-{
-    append_json_string(out, model_domain(model, model_name(model, name)->domain));
-}
-
-static void append_json_number(GString *out, const char *key, double number)
-{
-    g_string_append_printf(out, ", \"%s\": ", key);
-    append_json_real(out, number);
-}
-
-static void flush(GString *text, FILE *out)
-{
-    fwrite(text->str, 1, text->len, out);
-    g_string_truncate(text, 0);
-}
-
-static void write_json_counter(FILE *out, const struct outline *outline, const struct counter *counter)
-{
-    const struct name *name = model_name(outline->model, counter->name);
-    g_autoptr(GString) text = g_string_new("{\"domain\": ");
-    append_json_string(text, model_domain(outline->model, name->domain));
-    append_json_string(g_string_append(text, ", \"name\": "), name->text);
-    append_json_number(text, "last", counter->last);
-    append_json_number(text, "min", counter->min);
-    append_json_number(text, "max", counter->max);
-    g_string_append_printf(text, ", \"samples\": %" PRIu64 ", \"scopes\": [", counter->samples);
-    g_autoptr(GPtrArray) shares = shown_shares(outline, counter);
-    for (guint i = 0; i < shares->len; i++) {
-        const struct share *share = g_ptr_array_index(shares, i);
-        g_string_append(text, i ? ",\n    {\"path\": [" : "\n    {\"path\": [");
-        append_path(text, outline->model, share->node, ", ", append_json_name);
-        append_path(g_string_append(text, "], \"path_domains\": ["), outline->model, share->node, ", ",
-                    append_json_domain);
-        g_string_append_c(text, ']');
-        append_json_number(text, "self", tally_per_iteration(&share->self, outline->options->iterations));
-        append_json_number(text, "total", tally_per_iteration(&share->total, outline->options->iterations));
-        flush(g_string_append_c(text, '}'), out);
-    }
-    flush(g_string_append(text, "]}"), out);
+    const struct model *model = outline->model;
+    g_autofree uint32_t *path = path_to(share->node);
+    json_newline(json, "    ");
+    json_open(json, NULL, '{');
+    json_open(json, "path", '[');
+    for (uint32_t i = 0; i < share->node->depth; i++)
+        json_string(json, NULL, model_name(model, path[i])->text);
+    json_close(json, ']');
+    json_open(json, "path_domains", '[');
+    for (uint32_t i = 0; i < share->node->depth; i++)
+        json_string(json, NULL, model_domain(model, model_name(model, path[i])->domain));
+    json_close(json, ']');
+    json_real(json, "self", sum_per_iteration(&share->self, outline->options->iterations));
+    json_real(json, "total", sum_per_iteration(&share->total, outline->options->iterations));
+    json_close(json, '}');
 }
 
 static void write_json(struct report *report, const struct outline *outline, const GPtrArray *counters)
 {
-    report_part(report, "counters");
-    fputc('[', report->out);
+    json_writer *json = report_part(report, "counters");
+    json_open(json, NULL, '[');
     for (guint i = 0; i < counters->len; i++) {
-        fputs(i ? ",\n  " : "\n  ", report->out);
-        write_json_counter(report->out, outline, g_ptr_array_index(counters, i));
+        const struct counter_figures *counter = g_ptr_array_index(counters, i);
+        json_newline(json, "  ");
+        json_open(json, NULL, '{');
+        json_name(json, outline->model, counter->name);
+        json_real(json, "last", counter->last);
+        json_real(json, "min", counter->min);
+        json_real(json, "max", counter->max);
+        json_integer(json, "samples", (int64_t)counter->samples);
+        json_open(json, "scopes", '[');
+        g_autoptr(GPtrArray) shares = shown_shares(outline, counter);
+        for (guint j = 0; j < shares->len; j++) {
+            write_json_share(json, outline, g_ptr_array_index(shares, j));
+            json_flush(json, report->out);
+        }
+        json_close(json, ']');
+        json_close(json, '}');
     }
-    fputc(']', report->out);
+    json_close(json, ']');
 }
 
-static void write_range(struct table *table, const struct counter *counter)
+static void write_range(struct table *table, const struct counter_figures *counter)
 {
     table_real(table, counter->last);
     table_real(table, counter->min);
@@ -108,10 +88,10 @@ static void write_range(struct table *table, const struct counter *counter)
     table_integer(table, (int64_t)counter->samples);
 }
 
-static void write_tally(struct table *table, const struct outline *outline, const struct tally *tally)
+static void write_sum(struct table *table, const struct outline *outline, const struct counter_sum *sum)
 {
-    if (tally->samples)
-        table_real(table, tally_per_iteration(tally, outline->options->iterations));
+    if (sum->samples)
+        table_real(table, sum_per_iteration(sum, outline->options->iterations));
     else
         table_null(table);
 }
@@ -125,20 +105,23 @@ static void write_csv(struct report *report, const struct outline *outline, cons
     };
     struct table *table = report_table(report, "counters", columns, G_N_ELEMENTS(columns));
     g_autoptr(GString) path = g_string_new(NULL);
-    const struct share nowhere = { .node = g_ptr_array_index(tree_roots(outline->tree), 0) };
+    const struct counter_share nowhere = { .node = g_ptr_array_index(tree_roots(outline->tree), 0) };
     for (guint i = 0; i < counters->len; i++) {
-        const struct counter *counter = g_ptr_array_index(counters, i);
+        const struct counter_figures *counter = g_ptr_array_index(counters, i);
         const struct name *name = model_name(outline->model, counter->name);
         g_autoptr(GPtrArray) shares = shown_shares(outline, counter);
         for (guint j = 0; j < MAX(shares->len, 1); j++) {
-            const struct share *share = shares->len ? g_ptr_array_index(shares, j) : &nowhere;
+            const struct counter_share *share = shares->len ? g_ptr_array_index(shares, j) : &nowhere;
             table_text(table, model_domain(outline->model, name->domain));
             table_text(table, name->text);
             write_range(table, counter);
-            append_path(g_string_truncate(path, 0), outline->model, share->node, " > ", append_name);
+            g_autofree uint32_t *names = path_to(share->node);
+            g_string_truncate(path, 0);
+            for (uint32_t level = 0; level < share->node->depth; level++)
+                append_name(g_string_append(path, level ? " > " : ""), outline->model, names[level]);
             table_text(table, path->str);
-            write_tally(table, outline, &share->self);
-            write_tally(table, outline, &share->total);
+            write_sum(table, outline, &share->self);
+            write_sum(table, outline, &share->total);
         }
     }
     table_end(table);
@@ -152,7 +135,7 @@ static void write_text_ranges(struct report *report, const GPtrArray *counters)
     struct table *table = report_table(report, "counters", columns, G_N_ELEMENTS(columns));
     g_autoptr(GString) name = g_string_new(NULL);
     for (guint i = 0; i < counters->len; i++) {
-        const struct counter *counter = g_ptr_array_index(counters, i);
+        const struct counter_figures *counter = g_ptr_array_index(counters, i);
         write_range(table, counter);
         append_name(g_string_truncate(name, 0), report->model, counter->name);
         table_text(table, name->str);
@@ -160,7 +143,7 @@ static void write_text_ranges(struct report *report, const GPtrArray *counters)
     table_end(table);
 }
 
-/* A counter's name heads its scopes, and stands for the root. */
+/* Each counter's name takes the place of the tree's root, with its scopes under it. */
 static void write_text_scopes(struct report *report, const struct outline *outline, const GPtrArray *counters)
 {
     bool iterates = outline->options->iterations > 1;
@@ -172,14 +155,14 @@ static void write_text_scopes(struct report *report, const struct outline *outli
     struct table *table = report_table(report, "scopes", columns, G_N_ELEMENTS(columns));
     g_autoptr(GString) name = g_string_new(NULL);
     for (guint i = 0; i < counters->len; i++) {
-        const struct counter *counter = g_ptr_array_index(counters, i);
+        const struct counter_figures *counter = g_ptr_array_index(counters, i);
         g_autoptr(GPtrArray) shares = counter_shares(counter);
         for (guint j = 0; j < shares->len; j++) {
-            const struct share *share = g_ptr_array_index(shares, j);
+            const struct counter_share *share = g_ptr_array_index(shares, j);
             if (outline->options->depth && share->node->depth > outline->options->depth)
                 continue;
-            write_tally(table, outline, &share->total);
-            write_tally(table, outline, &share->self);
+            write_sum(table, outline, &share->total);
+            write_sum(table, outline, &share->self);
             append_indent(g_string_truncate(name, 0), share->node->depth);
             append_name(name, report->model, share->node->parent ? share->node->name : counter->name);
             table_text(table, name->str);

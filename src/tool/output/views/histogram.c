@@ -25,7 +25,7 @@ static size_t make_bins(const struct distribution *durations, struct bucket bins
     return count;
 }
 
-/* A bin that holds anything shows something. */
+/* A bin that is not empty gets at least an eighth of a cell. */
 static void table_bar(struct table *table, uint64_t count, uint64_t most, unsigned cells)
 {
     static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
@@ -71,7 +71,7 @@ static void write_for_people(struct report *report, uint32_t name, const struct 
     append_duration(title, (double)distribution_percentile_ns(durations, 0.5));
     append_duration(g_string_append(title, ", p99 "), (double)distribution_percentile_ns(durations, 0.99));
     report_part(report, "histogram");
-    report_note(report, "%s", title->str);
+    report_line(report, "%s", title->str);
     struct table *table = begin_table(report);
     write_bins(report, table, name, durations);
     table_end(table);
@@ -83,7 +83,7 @@ static bool write_histogram(struct report *report, GError **error)
     if (!summary)
         return false;
     struct table *table = NULL;
-    if (report->options->style.format == TABLE_JSON || report->options->style.format == TABLE_CSV) {
+    if (!style_is_for_people(&report->options->style)) {
         report_part(report, "histogram");
         table = begin_table(report);
     }

@@ -1,11 +1,9 @@
 /* The locks view: for each named lock, how long threads waited for it and held it. */
 #include "tool/analyze/distribution.h"
-#include "tool/analyze/keys.h"
-#include "tool/output/labels.h"
-#include "tool/output/report.h"
+#include "tool/output/views/grouped.h"
 
 struct lock_row {
-    uint64_t name;
+    struct group group;
     int64_t acquisitions;
     int64_t failures;
     int64_t waiting;
@@ -15,17 +13,16 @@ struct lock_row {
     struct distribution holds;
 };
 
-static void free_row(void *item)
+static void clear_row(void *item)
 {
     struct lock_row *row = item;
     distribution_clear(&row->waits);
     distribution_clear(&row->holds);
-    g_free(row);
 }
 
-static void count_lock(void *rows, const struct lock_time *lock)
+static void count_lock(void *groups, const struct lock_time *lock)
 {
-    struct lock_row *row = keyed_table_ensure(rows, lock->start.name, sizeof *row);
+    struct lock_row *row = groups_row(groups, lock->start.label, NULL);
     bool is_hold = lock->phase == LOCK_HOLD;
     row->acquisitions += is_hold;
     row->failures += lock->phase == LOCK_FAILED_WAIT;
@@ -45,48 +42,31 @@ static void table_times(struct table *table, const struct distribution *times)
     table_nanoseconds(table, times->max_ns);
 }
 
+static void write_figures(struct table *table, const void *item)
+{
+    const struct lock_row *row = item;
+    table_integer(table, row->acquisitions);
+    table_integer(table, row->failures);
+    table_integer(table, row->waiting);
+    table_integer(table, row->held);
+    table_integer(table, row->clipped);
+    table_times(table, &row->waits);
+    table_times(table, &row->holds);
+}
+
 static bool write_locks(struct report *report, GError **error)
 {
-    static const struct column columns[] = {
-        NAME_COLUMNS("Lock"),
-        { "acquisitions", "Acquired", 0 },
-        { "failures", "Failed", 0 },
-        { "still_waiting", "Still waiting", 1 },
-        { "still_held", "Still held", 1 },
-        { "clipped", "Clipped", 1 },
-        { "wait_ns", "Wait", 0 },
-        { "wait_median_ns", "Median", 4 },
-        { "wait_p90_ns", NULL, 0 },
-        { "wait_p99_ns", "P99", 2 },
-        { "wait_max_ns", "Max", 3 },
-        { "hold_ns", "Hold", 0 },
-        { "hold_median_ns", "Median", 4 },
-        { "hold_p90_ns", NULL, 0 },
-        { "hold_p99_ns", "P99", 2 },
-        { "hold_max_ns", "Max", 3 },
+    static const struct column figures[] = {
+        { "acquisitions", "Acquired", 0 }, { "failures", "Failed", 0 }, { "still_waiting", "Still waiting", 1 },
+        { "still_held", "Still held", 1 }, { "clipped", "Clipped", 1 }, { "wait_ns", "Wait", 0 },
+        { "wait_median_ns", "Median", 4 }, { "wait_p90_ns", NULL, 0 },  { "wait_p99_ns", "P99", 2 },
+        { "wait_max_ns", "Max", 3 },       { "hold_ns", "Hold", 0 },    { "hold_median_ns", "Median", 4 },
+        { "hold_p90_ns", NULL, 0 },        { "hold_p99_ns", "P99", 2 }, { "hold_max_ns", "Max", 3 },
     };
-    g_autoptr(GHashTable) rows = keyed_table_new(free_row);
-    struct visitor visitor = {
-        .context = rows, .lock = count_lock, .ignores_attributes = true, .reads_from_start = true
+    static const struct grouped_table layout = {
+        "locks", "Lock", figures, G_N_ELEMENTS(figures), sizeof(struct lock_row), clear_row, write_figures
     };
-    if (!walk(report->selection, &visitor, error))
-        return false;
-    struct table *table = report_ranked_table(report, "locks", columns, G_N_ELEMENTS(columns));
-    for (uint64_t name = 0; name < report->model->names->len; name++) {
-        const struct lock_row *row = g_hash_table_lookup(rows, &name);
-        if (!row)
-            continue;
-        table_name(table, report->model, (uint32_t)name);
-        table_integer(table, row->acquisitions);
-        table_integer(table, row->failures);
-        table_integer(table, row->waiting);
-        table_integer(table, row->held);
-        table_integer(table, row->clipped);
-        table_times(table, &row->waits);
-        table_times(table, &row->holds);
-    }
-    table_end(table);
-    return true;
+    return report_walk_groups(report, (struct visitor){ .lock = count_lock, .reads_from_start = true }, &layout, error);
 }
 
 const struct view locks_view = { "locks", OPTION_TOP, "wait|hold|acquisitions|failures|name", write_locks };

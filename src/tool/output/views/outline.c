@@ -8,8 +8,6 @@
 #define MAX_INDENTED_DEPTH 24
 #define MAX_SPELLED_DEPTH 10000
 
-#define ORDER(one, other) (((one) > (other)) - ((one) < (other)))
-
 enum sort_key { BY_WEIGHT, BY_SELF, BY_COUNT, BY_NAME, BY_START };
 
 struct sorting {
@@ -35,15 +33,15 @@ static int compare_nodes(gconstpointer left, gconstpointer right, void *context)
     const struct sorting *sorting = context;
     switch (sorting->key) {
     case BY_SELF:
-        return ORDER(other->self_ns, one->self_ns);
+        return COMPARE(other->self_ns, one->self_ns);
     case BY_COUNT:
-        return ORDER(other->count, one->count);
+        return COMPARE(other->count, one->count);
     case BY_NAME:
         return strcmp(model_name(sorting->model, one->name)->text, model_name(sorting->model, other->name)->text);
     case BY_START:
-        return ORDER(one->first_ns, other->first_ns);
+        return COMPARE(one->first_ns, other->first_ns);
     default:
-        return ORDER(other->weight_ns, one->weight_ns);
+        return COMPARE(other->weight_ns, one->weight_ns);
     }
 }
 
@@ -70,8 +68,12 @@ bool outline_open(struct outline *outline, struct selection *selection, const st
         .grouping = grouping_of(options),
         .folds_recursion = options->folds_recursion,
         .has_intervals = true,
+        .on_counter = needs_counters ? counters_add : NULL,
+        .context = outline->counters,
     };
-    outline->tree = tree_of(selection, &shape, outline->counters, error);
+    outline->tree = tree_of(selection, &shape, error);
+    if (outline->tree && needs_counters)
+        counters_finish(outline->counters);
     if (outline->tree && options->is_bottom_up) {
         struct tree *top_down = outline->tree;
         outline->tree = tree_bottom_up(top_down, options->depth, error);

@@ -1,5 +1,5 @@
-/* The call tree as a report's options ask for it: grouped, folded, turned, sorted and pruned. Each layout of the tree,
- * and <lapse/report.h>, takes its rows from here. */
+/* The call tree as a report's options ask for it: grouped, folded, inverted, sorted and pruned. Each layout of the
+ * tree, and <lapse/report.h>, takes its rows from here. */
 #ifndef LAPSE_OUTPUT_VIEWS_OUTLINE_H
 #define LAPSE_OUTPUT_VIEWS_OUTLINE_H
 

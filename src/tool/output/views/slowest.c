@@ -1,4 +1,4 @@
-/* The slowest view: single calls, with what was around and inside them. People get a paragraph for each. */
+/* The slowest view: single calls, with what was around and inside them. Text has a paragraph for each. */
 #include "tool/analyze/slowest.h"
 #include "tool/output/labels.h"
 #include "tool/output/report.h"
@@ -11,29 +11,27 @@ static void consider(void *slowest, struct instance *instance)
     slowest_add(slowest, instance);
 }
 
-static void describe_path(const struct model *model, const GArray *path, GString *text, GString *json)
+static void describe_path(const struct model *model, const GArray *path, GString *text, json_writer *json)
 {
-    g_string_append_c(json, '[');
+    json_open(json, NULL, '[');
     for (guint i = 0; path && i < path->len; i++) {
         uint32_t name = g_array_index(path, uint32_t, i);
         append_name(g_string_append(text, i ? " > " : ""), model, name);
-        append_json_string(g_string_append(json, i ? ", " : ""), model_name(model, name)->text);
+        json_string(json, NULL, model_name(model, name)->text);
     }
-    g_string_append_c(json, ']');
+    json_close(json, ']');
 }
 
-static void describe_children(const struct model *model, const GArray *children, GString *text, GString *json)
+static void describe_children(const struct model *model, const GArray *children, GString *text, json_writer *json)
 {
-    g_string_append_c(json, '[');
+    json_open(json, NULL, '[');
     for (guint i = 0; children && i < children->len; i++) {
         const struct slow_child *child = &g_array_index(children, struct slow_child, i);
-        const struct name *name = model_name(model, child->name);
-        append_json_string(g_string_append(json, i ? ", {\"domain\": " : "{\"domain\": "),
-                           model_domain(model, name->domain));
-        append_json_string(g_string_append(json, ", \"name\": "), name->text);
-        append_unsigned(g_string_append(json, ", \"count\": "), child->count);
-        append_integer(g_string_append(json, ", \"total_ns\": "), child->total_ns);
-        g_string_append_c(json, '}');
+        json_open(json, NULL, '{');
+        json_name(json, model, child->name);
+        json_integer(json, "count", (int64_t)child->count);
+        json_integer(json, "total_ns", child->total_ns);
+        json_close(json, '}');
         if (i == SHOWN_CHILDREN)
             g_string_append_printf(text, ", and %u more", children->len - i);
         if (i >= SHOWN_CHILDREN)
@@ -43,17 +41,17 @@ static void describe_children(const struct model *model, const GArray *children,
         if (child->count > 1)
             g_string_append_printf(text, " (%" G_GUINT64_FORMAT " calls)", child->count);
     }
-    g_string_append_c(json, ']');
+    json_close(json, ']');
 }
 
-typedef void describer(const struct model *model, const GArray *items, GString *text, GString *json);
+typedef void describer(const struct model *model, const GArray *items, GString *text, json_writer *json);
 
 static void table_list(struct table *table, const struct model *model, describer *describe, const GArray *items)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GString) json = g_string_new(NULL);
+    g_autoptr(json_writer) json = json_new(JSON_SPACED);
     describe(model, items, text, json);
-    table_json(table, json->str, text->str);
+    table_json(table, json, text->str);
 }
 
 static void write_table(struct report *report, const GPtrArray *calls)
@@ -83,45 +81,37 @@ static void write_table(struct report *report, const GPtrArray *calls)
     table_end(table);
 }
 
-/* Writes the line unless it is empty, and empties it. */
-static void write_detail(struct report *report, const char *title, GString *text)
-{
-    if (text->len)
-        report_note(report, "    %-9s %s", title, text->str);
-    g_string_truncate(text, 0);
-}
-
 static void write_paragraph(struct report *report, const struct slow_call *call, guint place)
 {
     const struct model *model = report->model;
     const struct instance *instance = &call->instance;
     const struct attributes *attributes = instance->attributes;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GString) unused = g_string_new(NULL);
+    g_autoptr(json_writer) unused = json_new(JSON_SPACED);
     append_duration(text, (double)(instance->end_ns - instance->start_ns));
     append_name(g_string_append(text, "  "), model, instance->name);
     report_part(report, "slowest");
-    report_note(report, "%2u. %s%s", place, text->str, instance->flags & INSTANCE_CLIPPED ? " (clipped)" : "");
+    report_line(report, "%2u. %s%s", place, text->str, instance->flags & INSTANCE_CLIPPED ? " (clipped)" : "");
 
     append_formatted(g_string_truncate(text, 0), "%.6f", (double)instance->start_ns / 1e9);
     append_thread(g_string_append(text, " s, on "), model, instance->thread);
-    write_detail(report, "Start", text);
+    report_fact(report, "    Start", text);
     describe_path(model, call->path, text, unused);
-    write_detail(report, "Inside", text);
+    report_fact(report, "    Inside", text);
     append_site(text, model, instance->label);
-    write_detail(report, "Source", text);
+    report_fact(report, "    Source", text);
     g_string_append(text, attributes && attributes->category ? attributes->category : "");
-    write_detail(report, "Category", text);
+    report_fact(report, "    Category", text);
     if (attributes && attributes->color)
         append_color(text, attributes->color);
-    write_detail(report, "Colour", text);
+    report_fact(report, "    Colour", text);
     append_fields(text, attributes);
-    write_detail(report, "Fields", text);
+    report_fact(report, "    Fields", text);
     if (call->children && call->children->len)
         append_duration(text, (double)instance->self_ns);
-    write_detail(report, "Self", text);
+    report_fact(report, "    Self", text);
     describe_children(model, call->children, text, unused);
-    write_detail(report, "Children", text);
+    report_fact(report, "    Children", text);
 }
 
 static bool write_slowest(struct report *report, GError **error)

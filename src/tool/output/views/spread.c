@@ -1,11 +1,11 @@
 /* --by: how each name's total differs between ranks, processes or threads. */
 #include "tool/analyze/distribution.h"
-#include "tool/analyze/keys.h"
 #include "tool/output/labels.h"
 #include "tool/output/report.h"
+#include "tool/read/keys.h"
 
 /* One member's part of one name. */
-struct part {
+struct member_total {
     uint64_t name_and_member;
     int64_t total_ns;
     int64_t count;
@@ -52,12 +52,12 @@ static void count_instance(void *context, struct instance *instance)
 {
     struct spread *spread = context;
     uint64_t key = key_of_pair(instance->name, member_of(spread, instance->thread));
-    struct part *part = keyed_table_ensure(spread->parts, key, sizeof *part);
+    struct member_total *part = keyed_table_ensure(spread->parts, key, sizeof *part);
     part->total_ns = add_durations(part->total_ns, instance->total_ns);
-    part->count += !(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST));
+    part->count += instance_has_ended(instance);
 }
 
-static void add_part(struct name_row *row, const struct part *part)
+static void add_part(struct name_row *row, const struct member_total *part)
 {
     uint32_t member = (uint32_t)part->name_and_member;
     if (!row->members || part->total_ns > row->most_ns || (part->total_ns == row->most_ns && member < row->slowest)) {
@@ -115,14 +115,14 @@ static void write_rows(struct report *report, struct spread *spread)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, spread->parts);
     for (void *part; g_hash_table_iter_next(&iterator, &part, NULL);)
-        add_part(&rows[((struct part *)part)->name_and_member >> 32], part);
+        add_part(&rows[((struct member_total *)part)->name_and_member >> 32], part);
     struct table *table = report_ranked_table(report, "scopes", columns, G_N_ELEMENTS(columns));
     for (uint32_t name = 0; name < model->names->len; name++)
         if (rows[name].members)
             write_row(table, spread, name, &rows[name]);
     table_end(table);
     if (spread->kind == MEMBER_RANK && !g_hash_table_size(spread->ranks))
-        report_note(report, "No process has a rank, so each stands for itself.");
+        report_line(report, "No process has a rank, so each stands for itself.");
 }
 
 static bool write_spread(struct report *report, GError **error)

@@ -23,7 +23,7 @@ static void keep_instance(void *items, struct instance *instance)
     struct open_item item = { instance->thread,
                               instance->label,
                               instance->depth,
-                              instance->kind <= INSTANCE_TURN,
+                              instance_nests(instance),
                               instance->start_ns,
                               instance->end_ns,
                               instance_kind_name(instance->kind),
@@ -93,7 +93,7 @@ static bool write_stacks(struct report *report, GError **error)
     if (!walk(report->selection, &visitor, error))
         return false;
     if (!items->len && report->options->style.format == TABLE_TEXT) {
-        report_note(report, "No thread had anything open at the end.");
+        report_line(report, "No thread had anything open at the end.");
         return true;
     }
     g_array_sort(items, compare_items);

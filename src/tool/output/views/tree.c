@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-struct sheet {
+struct tree_table {
     struct outline outline;
     struct table *table;
-    GPtrArray *counters; /* of struct counter: those that are columns */
+    GPtrArray *counters; /* of struct counter_figures: those that are columns */
     GArray *row_ids;     /* of int64_t, by depth: the rows that lead to the current one */
     GString *text;
     int64_t rows;
@@ -19,7 +19,7 @@ static GPtrArray *choose_counters(const struct outline *outline)
 {
     GPtrArray *chosen = outline->counters ? counters_sorted(outline->counters, outline->model) : g_ptr_array_new();
     for (guint i = chosen->len; i-- > 0;) {
-        const struct counter *counter = g_ptr_array_index(chosen, i);
+        const struct counter_figures *counter = g_ptr_array_index(chosen, i);
         if (!patterns_match_name(outline->options->counters, outline->model, counter->name))
             g_ptr_array_remove_index(chosen, i);
     }
@@ -37,138 +37,138 @@ static bool has_open_scopes(const struct outline *outline)
 }
 
 /* The columns' texts are kept in `texts`. */
-static GArray *make_columns(const struct sheet *sheet, GStringChunk *texts)
+static GArray *make_columns(const struct tree_table *view, GStringChunk *texts)
 {
-    bool iterates = sheet->outline.options->iterations > 1;
+    bool iterates = view->outline.options->iterations > 1;
     const struct column leading[] = {
         { "id", NULL, 0 },
         { "parent", NULL, 0 },
         { "depth", NULL, 0 },
-        { sheet->has_roots ? "member" : NULL, NULL, 0 },
+        { view->has_roots ? "member" : NULL, NULL, 0 },
         { "domain", NULL, 0 },
         { "name", NULL, 0 },
         { "total_ns", iterates ? "total/iter" : "total", 0 },
         { "self_ns", iterates ? "self/iter" : "self", 0 },
         { "percent", "share", 2 },
         { "count", iterates ? "count/iter" : "count", 1 },
-        { "open", has_open_scopes(&sheet->outline) ? "open" : NULL, 0 },
+        { "open", has_open_scopes(&view->outline) ? "open" : NULL, 0 },
         { "clipped", NULL, 0 },
-        { sheet->outline.options->folds_recursion ? "recursion" : NULL, NULL, 0 },
+        { view->outline.options->folds_recursion ? "recursion" : NULL, NULL, 0 },
     };
     GArray *columns = g_array_new(false, false, sizeof(struct column));
     g_array_append_vals(columns, leading, G_N_ELEMENTS(leading));
-    for (guint i = 0; i < sheet->counters->len; i++) {
-        const struct counter *counter = g_ptr_array_index(sheet->counters, i);
-        append_name(g_string_assign(sheet->text, "counter:"), sheet->outline.model, counter->name);
-        const char *key = g_string_chunk_insert(texts, sheet->text->str);
+    for (guint i = 0; i < view->counters->len; i++) {
+        const struct counter_figures *counter = g_ptr_array_index(view->counters, i);
+        append_name(g_string_assign(view->text, "counter:"), view->outline.model, counter->name);
+        const char *key = g_string_chunk_insert(texts, view->text->str);
         g_array_append_vals(columns, &(struct column){ key, key + strlen("counter:"), 0 }, 1);
     }
-    const char *title = sheet->outline.options->is_bottom_up ? "scope, then its callers" : "scope";
+    const char *title = view->outline.options->is_bottom_up ? "scope, then its callers" : "scope";
     return g_array_append_vals(columns, &(struct column){ NULL, title, 0 }, 1);
 }
 
-static void write_identity(struct sheet *sheet, const struct tree_node *root, const struct tree_node *node)
+static void write_identity(struct tree_table *view, const struct tree_node *root, const struct tree_node *node)
 {
-    g_array_set_size(sheet->row_ids, node->depth + 1);
-    g_array_index(sheet->row_ids, int64_t, node->depth) = sheet->rows;
-    table_integer(sheet->table, sheet->rows++);
+    g_array_set_size(view->row_ids, node->depth + 1);
+    g_array_index(view->row_ids, int64_t, node->depth) = view->rows;
+    table_integer(view->table, view->rows++);
     if (node->depth > 1)
-        table_integer(sheet->table, g_array_index(sheet->row_ids, int64_t, node->depth - 1));
+        table_integer(view->table, g_array_index(view->row_ids, int64_t, node->depth - 1));
     else
-        table_null(sheet->table);
-    table_integer(sheet->table, node->depth);
-    append_root(g_string_truncate(sheet->text, 0), &sheet->outline, root);
-    table_text(sheet->table, sheet->text->str);
-    const struct name *name = node->parent ? model_name(sheet->outline.model, node->name) : &(struct name){ 0, "" };
-    table_text(sheet->table, model_domain(sheet->outline.model, name->domain));
-    table_text(sheet->table, name->text);
+        table_null(view->table);
+    table_integer(view->table, node->depth);
+    append_root(g_string_truncate(view->text, 0), &view->outline, root);
+    table_text(view->table, view->text->str);
+    const struct name *name = node->parent ? model_name(view->outline.model, node->name) : &(struct name){ 0, "" };
+    table_text(view->table, model_domain(view->outline.model, name->domain));
+    table_text(view->table, name->text);
 }
 
-static void write_time(struct sheet *sheet, int64_t duration_ns, bool is_shown)
+static void write_time(struct tree_table *view, int64_t duration_ns, bool is_shown)
 {
-    uint64_t iterations = sheet->outline.options->iterations;
-    if (!is_shown && sheet->is_for_people)
-        table_text(sheet->table, "");
+    uint64_t iterations = view->outline.options->iterations;
+    if (!is_shown && view->is_for_people)
+        table_text(view->table, "");
     else if (iterations > 1)
-        table_duration(sheet->table, (double)duration_ns / (double)iterations);
+        table_duration(view->table, (double)duration_ns / (double)iterations);
     else
-        table_nanoseconds(sheet->table, duration_ns);
+        table_nanoseconds(view->table, duration_ns);
 }
 
-static void write_count(struct sheet *sheet, uint64_t count, uint64_t iterations, bool is_shown)
+static void write_count(struct tree_table *view, uint64_t count, uint64_t iterations, bool is_shown)
 {
-    if (!is_shown && sheet->is_for_people)
-        table_text(sheet->table, "");
+    if (!is_shown && view->is_for_people)
+        table_text(view->table, "");
     else if (iterations > 1)
-        table_real(sheet->table, (double)count / (double)iterations);
+        table_real(view->table, (double)count / (double)iterations);
     else
-        table_integer(sheet->table, (int64_t)count);
+        table_integer(view->table, (int64_t)count);
 }
 
-static void write_figures(struct sheet *sheet, const struct tree_node *root, const struct tree_node *node)
+static void write_figures(struct tree_table *view, const struct tree_node *root, const struct tree_node *node)
 {
-    write_time(sheet, node->total_ns, node->count || node == root);
-    write_time(sheet, node->self_ns, node->count);
-    if (sheet->is_for_people && node->flags & TREE_STUB)
-        table_text(sheet->table, "");
+    write_time(view, node->total_ns, node->count || node == root);
+    write_time(view, node->self_ns, node->count);
+    if (view->is_for_people && node->flags & TREE_STUB)
+        table_text(view->table, "");
     else
-        table_percent(sheet->table, outline_percent(root, node));
-    write_count(sheet, node->count, sheet->outline.options->iterations, node->count || node->open);
-    write_count(sheet, node->open, 1, node->open);
-    write_count(sheet, node->clipped, 1, true);
-    table_text(sheet->table, node->flags & TREE_STUB ? "stub" : node->flags & TREE_FOLDED ? "folded" : "");
+        table_percent(view->table, outline_percent(root, node));
+    write_count(view, node->count, view->outline.options->iterations, node->count || node->open);
+    write_count(view, node->open, 1, node->open);
+    write_count(view, node->clipped, 1, true);
+    table_text(view->table, node->flags & TREE_STUB ? "stub" : node->flags & TREE_FOLDED ? "folded" : "");
 }
 
-static void write_counters(struct sheet *sheet, const struct tree_node *node)
+static void write_counters(struct tree_table *view, const struct tree_node *node)
 {
-    for (guint i = 0; i < sheet->counters->len; i++) {
-        const struct share *share = counter_share(g_ptr_array_index(sheet->counters, i), node);
+    for (guint i = 0; i < view->counters->len; i++) {
+        const struct counter_share *share = counter_share(g_ptr_array_index(view->counters, i), node);
         if (share)
-            table_real(sheet->table, tally_per_iteration(&share->total, sheet->outline.options->iterations));
+            table_real(view->table, sum_per_iteration(&share->total, view->outline.options->iterations));
         else
-            table_null(sheet->table);
+            table_null(view->table);
     }
 }
 
-static void write_indented_name(struct sheet *sheet, const struct tree_node *node)
+static void write_indented_name(struct tree_table *view, const struct tree_node *node)
 {
-    GString *text = g_string_truncate(sheet->text, 0);
+    GString *text = g_string_truncate(view->text, 0);
     if (!node->parent) {
-        append_root(text, &sheet->outline, node);
-    } else if (sheet->is_for_people) {
-        append_indent(text, node->depth - !sheet->has_roots);
-        append_marked_name(text, sheet->outline.model, node);
+        append_root(text, &view->outline, node);
+    } else if (view->is_for_people) {
+        append_indent(text, node->depth - !view->has_roots);
+        append_marked_name(text, view->outline.model, node);
     }
-    table_text(sheet->table, text->str);
+    table_text(view->table, text->str);
 }
 
-static void write_rows(struct sheet *sheet, const struct tree_node *root)
+static void write_rows(struct tree_table *view, const struct tree_node *root)
 {
-    bool shows_root = sheet->has_roots && sheet->is_for_people;
-    const struct tree_node *node = shows_root ? root : outline_next(&sheet->outline, root, root);
-    for (; node; node = outline_next(&sheet->outline, root, node)) {
-        write_identity(sheet, root, node);
-        write_figures(sheet, root, node);
-        write_counters(sheet, node);
-        write_indented_name(sheet, node);
+    bool shows_root = view->has_roots && view->is_for_people;
+    const struct tree_node *node = shows_root ? root : outline_next(&view->outline, root, root);
+    for (; node; node = outline_next(&view->outline, root, node)) {
+        write_identity(view, root, node);
+        write_figures(view, root, node);
+        write_counters(view, node);
+        write_indented_name(view, node);
     }
 }
 
-static void write_table(struct report *report, struct sheet *sheet)
+static void write_table(struct report *report, struct tree_table *view)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    sheet->counters = choose_counters(&sheet->outline);
-    sheet->row_ids = g_array_new(false, false, sizeof(int64_t));
-    sheet->text = g_string_new(NULL);
-    g_autoptr(GArray) columns = make_columns(sheet, texts);
-    sheet->table = report_table(report, "tree", &g_array_index(columns, struct column, 0), columns->len);
-    const GPtrArray *roots = tree_roots(sheet->outline.tree);
+    view->counters = choose_counters(&view->outline);
+    view->row_ids = g_array_new(false, false, sizeof(int64_t));
+    view->text = g_string_new(NULL);
+    g_autoptr(GArray) columns = make_columns(view, texts);
+    view->table = report_table(report, "tree", &g_array_index(columns, struct column, 0), columns->len);
+    const GPtrArray *roots = tree_roots(view->outline.tree);
     for (guint i = 0; i < roots->len; i++)
-        write_rows(sheet, g_ptr_array_index(roots, i));
-    table_end(sheet->table);
-    g_string_free(sheet->text, true);
-    g_array_unref(sheet->row_ids);
-    g_ptr_array_unref(sheet->counters);
+        write_rows(view, g_ptr_array_index(roots, i));
+    table_end(view->table);
+    g_string_free(view->text, true);
+    g_array_unref(view->row_ids);
+    g_ptr_array_unref(view->counters);
 }
 
 static bool write_tree(struct report *report, GError **error)
@@ -180,14 +180,14 @@ static bool write_tree(struct report *report, GError **error)
                     "--counter adds up through parents, so it needs the top-down tree.\nLeave out --bottom-up.");
         return false;
     }
-    struct sheet sheet = {
-        .is_for_people = options->style.format == TABLE_TEXT || options->style.format == TABLE_MARKDOWN,
+    struct tree_table view = {
+        .is_for_people = style_is_for_people(&options->style),
         .has_roots = options->by != MEMBER_NONE,
     };
-    if (!outline_open(&sheet.outline, report->selection, options, has_counters, error))
+    if (!outline_open(&view.outline, report->selection, options, has_counters, error))
         return false;
-    write_table(report, &sheet);
-    outline_close(&sheet.outline);
+    write_table(report, &view);
+    outline_close(&view.outline);
     return true;
 }
 

@@ -11,12 +11,6 @@
 #define TIME_WIDTH 13
 #define COUNT_WIDTH 16
 
-static void append_fixed(GString *line, const char *format, double number)
-{
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append(line, g_ascii_formatd(digits, sizeof digits, format, number));
-}
-
 static void append_blanks(GString *line, int count)
 {
     g_string_append_printf(line, "%*s", count, "");
@@ -28,7 +22,7 @@ static void append_time(GString *line, int64_t duration_ns, uint64_t iterations)
         append_blanks(line, TIME_WIDTH);
         return;
     }
-    append_fixed(line, "%9.3f", (double)duration_ns / 1e6 / (double)iterations);
+    append_formatted(line, "%9.3f", (double)duration_ns / 1e6 / (double)iterations);
     g_string_append(line, " ms ");
 }
 
@@ -37,7 +31,7 @@ static void append_figures(GString *line, int64_t inclusive_ns, int64_t exclusiv
 {
     append_time(line, inclusive_ns, iterations);
     append_time(line, exclusive_ns, iterations);
-    append_fixed(line, iterations > 1 ? "%10.3f" : "%7.0f", (double)count / (double)iterations);
+    append_formatted(line, iterations > 1 ? "%10.3f" : "%7.0f", (double)count / (double)iterations);
     g_string_append(line, " samples ");
 }
 

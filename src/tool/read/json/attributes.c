@@ -1,6 +1,6 @@
-/* A reference is an offset in units of four bytes. What lies there is a run of the format's numbers, either
- *     0, the reference of a begin's set, the reference of its end's
- *     the count of fields plus 1, the category's word or 0, the colour, and for each field its key's word, type, value
+/* A *reference* is an offset into `kept`, in units of four bytes. It points to varints, in one of two forms:
+ *     a pair   0, the reference of a begin's set, the reference of its end's
+ *     a set    the count of fields plus 1, the category's number or 0, the colour, and each field's key, type and value
  * A string value is a length, the bytes, and a terminator. */
 #include "tool/read/json/attributes.h"
 
@@ -11,46 +11,46 @@
 
 enum { UNIT_BYTES = 4, NUMBER_BYTES = 10 };
 
-void attributes_init(struct attribute_store *store, struct words *words)
+void attributes_init(struct attribute_store *store, struct string_table *strings)
 {
-    *store = (struct attribute_store){ .words = words,
+    *store = (struct attribute_store){ .strings = strings,
                                        .kept = g_string_new_len("\0\0\0", UNIT_BYTES),
-                                       .draft = g_string_new(NULL) };
+                                       .pending = g_string_new(NULL) };
 }
 
 void attributes_clear(struct attribute_store *store)
 {
     g_string_free(store->kept, TRUE);
-    g_string_free(store->draft, TRUE);
+    g_string_free(store->pending, TRUE);
 }
 
-void attributes_start_draft(struct attribute_store *store)
+void attributes_start_event(struct attribute_store *store)
 {
-    if (store->draft_count)
-        g_string_truncate(store->draft, 0);
-    store->draft_count = 0;
+    if (store->pending_count)
+        g_string_truncate(store->pending, 0);
+    store->pending_count = 0;
 }
 
-void attributes_add_field(struct attribute_store *store, const struct word *key, const struct lapse_value *value)
+void attributes_add_field(struct attribute_store *store, const struct interned *key, const struct lapse_value *value)
 {
-    if (store->draft_count >= LAPSE_MAX_FIELDS) {
-        store->words->model->problems[PROBLEM_CUT_TEXTS] += store->draft_count == LAPSE_MAX_FIELDS;
-        store->draft_count = LAPSE_MAX_FIELDS + 1;
+    if (store->pending_count >= LAPSE_MAX_FIELDS) {
+        store->strings->model->problems[PROBLEM_CUT_TEXTS] += store->pending_count == LAPSE_MAX_FIELDS;
+        store->pending_count = LAPSE_MAX_FIELDS + 1;
         return;
     }
-    store->draft_count++;
+    store->pending_count++;
     bool is_string = value->type == LAPSE_TYPE_STRING;
-    size_t bytes = is_string ? cut_to_limit(store->words->model, value->as.string, value->string_bytes) : 0;
+    size_t bytes = is_string ? cut_to_limit(store->strings->model, value->as.string, value->string_bytes) : 0;
     uint8_t head[3 * NUMBER_BYTES];
     uint8_t *end = lapse_put_number(lapse_put_number(head, key->number), value->type);
-    /* Swapped, the zeros that end a short fraction lead, and cost nothing. */
+    /* A round double ends in zero bytes. Swapping puts them first, where a varint drops them. */
     if (value->type == LAPSE_TYPE_F64)
         end = lapse_put_number(end, __builtin_bswap64(value->as.u64));
     else
         end = lapse_put_signed(end, is_string ? (int64_t)bytes : value->as.i64);
-    g_string_append_len(store->draft, (const char *)head, end - head);
+    g_string_append_len(store->pending, (const char *)head, end - head);
     if (is_string)
-        g_string_append_c(g_string_append_len(store->draft, value->as.string, (gssize)bytes), '\0');
+        g_string_append_c(g_string_append_len(store->pending, value->as.string, (gssize)bytes), '\0');
 }
 
 static struct lapse_cursor cursor_at(const GString *bytes, size_t offset)
@@ -59,10 +59,11 @@ static struct lapse_cursor cursor_at(const GString *bytes, size_t offset)
                                   .end = (const uint8_t *)bytes->str + bytes->len };
 }
 
-static void unpack_fields(const struct words *words, struct lapse_cursor *in, struct lapse_field *fields, size_t count)
+static void unpack_fields(const struct string_table *strings, struct lapse_cursor *in, struct lapse_field *fields,
+                          size_t count)
 {
     for (struct lapse_field *field = fields; field < fields + count; field++) {
-        field->key = words_get(words, lapse_get_number(in))->text;
+        field->key = strings_get(strings, lapse_get_number(in))->text;
         struct lapse_value *value = &field->value;
         *value = (struct lapse_value){ .type = (uint32_t)lapse_get_number(in) };
         if (value->type == LAPSE_TYPE_F64)
@@ -76,11 +77,11 @@ static void unpack_fields(const struct words *words, struct lapse_cursor *in, st
     }
 }
 
-uint32_t attributes_unpack_draft(const struct attribute_store *store, struct lapse_field *fields)
+uint32_t attributes_unpack_pending(const struct attribute_store *store, struct lapse_field *fields)
 {
-    struct lapse_cursor in = cursor_at(store->draft, 0);
-    uint32_t count = MIN(store->draft_count, LAPSE_MAX_FIELDS);
-    unpack_fields(store->words, &in, fields, count);
+    struct lapse_cursor in = cursor_at(store->pending, 0);
+    uint32_t count = MIN(store->pending_count, LAPSE_MAX_FIELDS);
+    unpack_fields(store->strings, &in, fields, count);
     return count;
 }
 
@@ -107,12 +108,13 @@ static uint32_t keep(struct attribute_store *store, const uint64_t numbers[3], c
     return (uint32_t)reference;
 }
 
-uint32_t attributes_keep(struct attribute_store *store, const struct word *category, uint32_t color, uint32_t likely)
+uint32_t attributes_keep(struct attribute_store *store, const struct interned *category, uint32_t color,
+                         uint32_t likely)
 {
-    if (!category && !color && !store->draft_count)
+    if (!category && !color && !store->pending_count)
         return 0;
-    uint64_t numbers[] = { MIN(store->draft_count, LAPSE_MAX_FIELDS) + 1, category ? category->number : 0, color };
-    return keep(store, numbers, store->draft->str, store->draft->len, likely);
+    uint64_t numbers[] = { MIN(store->pending_count, LAPSE_MAX_FIELDS) + 1, category ? category->number : 0, color };
+    return keep(store, numbers, store->pending->str, store->pending->len, likely);
 }
 
 uint32_t attributes_join(struct attribute_store *store, uint32_t begin, uint32_t end)
@@ -127,9 +129,9 @@ static struct attributes unpack_set(const struct attribute_store *store, uint64_
     struct lapse_cursor in = cursor_at(store->kept, reference * UNIT_BYTES);
     struct attributes attributes = { .field_count = (uint32_t)lapse_get_number(&in) - 1, .fields = fields };
     uint64_t category = lapse_get_number(&in);
-    attributes.category = category ? words_get(store->words, category)->text : NULL;
+    attributes.category = category ? strings_get(store->strings, category)->text : NULL;
     attributes.color = (uint32_t)lapse_get_number(&in);
-    unpack_fields(store->words, &in, fields, attributes.field_count);
+    unpack_fields(store->strings, &in, fields, attributes.field_count);
     return attributes;
 }
 

@@ -4,29 +4,31 @@
 
 #include "format/format.h"
 #include "tool/read/event.h"
-#include "tool/read/json/words.h"
+#include "tool/read/json/interned.h"
 
 struct attribute_store {
-    struct words *words;
+    struct string_table *strings;
     GString *kept;
-    GString *draft; /* the fields of the event being read */
-    uint32_t draft_count;
+    GString *pending; /* the fields of the event being read */
+    uint32_t pending_count;
     bool is_full;
 };
 
 /* The most fields that one set unpacks to: those of a begin and of its end. */
 enum { MAX_UNPACKED_FIELDS = 2 * LAPSE_MAX_FIELDS };
 
-void attributes_init(struct attribute_store *store, struct words *words);
+void attributes_init(struct attribute_store *store, struct string_table *strings);
 void attributes_clear(struct attribute_store *store);
 
-void attributes_start_draft(struct attribute_store *store);
-void attributes_add_field(struct attribute_store *store, const struct word *key, const struct lapse_value *value);
-/* Returns how many `fields` it filled in. They are valid until the draft changes. */
-uint32_t attributes_unpack_draft(const struct attribute_store *store, struct lapse_field *fields);
+void attributes_start_event(struct attribute_store *store);
+void attributes_add_field(struct attribute_store *store, const struct interned *key, const struct lapse_value *value);
+/* Returns how many `fields` it filled in. They are valid until the next field is added. */
+uint32_t attributes_unpack_pending(const struct attribute_store *store, struct lapse_field *fields);
 
-/* Keeps the draft, and returns a reference to it; 0 stands for no attributes. Returns `likely` if that is the same. */
-uint32_t attributes_keep(struct attribute_store *store, const struct word *category, uint32_t color, uint32_t likely);
+/* Keeps the pending fields, and returns a reference to it; 0 stands for no attributes. If the reference `likely` holds
+ * the same attributes, it is returned and nothing is stored. */
+uint32_t attributes_keep(struct attribute_store *store, const struct interned *category, uint32_t color,
+                         uint32_t likely);
 /* Those of a begin together with those of its end, whose fields replace any with the same key. */
 uint32_t attributes_join(struct attribute_store *store, uint32_t begin, uint32_t end);
 

@@ -41,11 +41,11 @@ static bool read_item(struct document *document, const struct json_token *token)
         document->in_event = true;
         event_object_start(&document->event);
     } else if (document->in_event) {
-        const struct draft *draft = &document->event.draft;
+        const struct parsed_event *parsed = &document->event.parsed;
         document->in_event = false;
-        document->has_events |= draft->phase != '\0';
-        document->foreign_items += draft->has_keys;
-        draft_commit(document->import, draft, document->event.id_text);
+        document->has_events |= parsed->phase != '\0';
+        document->foreign_items += parsed->has_keys;
+        import_event(document->import, parsed, document->event.id_text);
     } else if (token->type != JSON_CLOSE) {
         document->foreign_items++;
         document->import->model->problems[PROBLEM_MALFORMED_EVENTS]++;

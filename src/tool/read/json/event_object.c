@@ -21,6 +21,10 @@ enum key {
     KEY_ID2,
     KEY_SCOPE,
     KEY_CNAME,
+    KEY_BINDING_POINT,
+    KEY_BIND_ID,
+    KEY_FLOW_IN,
+    KEY_FLOW_OUT,
     KEY_DOMAIN,
     KEY_COLOR,
     KEY_DELTA,
@@ -51,19 +55,23 @@ static enum key dialect_key(const struct json_token *token)
 
 static enum key event_key(const struct json_token *token)
 {
-    return JSON_IS(token, "ph")      ? KEY_PHASE
-           : JSON_IS(token, "ts")    ? KEY_TIME
-           : JSON_IS(token, "pid")   ? KEY_PID
-           : JSON_IS(token, "tid")   ? KEY_TID
-           : JSON_IS(token, "name")  ? KEY_NAME
-           : JSON_IS(token, "cat")   ? KEY_CATEGORY
-           : JSON_IS(token, "dur")   ? KEY_DURATION
-           : JSON_IS(token, "args")  ? KEY_ARGUMENTS
-           : JSON_IS(token, "id")    ? KEY_ID
-           : JSON_IS(token, "id2")   ? KEY_ID2
-           : JSON_IS(token, "scope") ? KEY_SCOPE
-           : JSON_IS(token, "cname") ? KEY_CNAME
-                                     : dialect_key(token);
+    return JSON_IS(token, "ph")         ? KEY_PHASE
+           : JSON_IS(token, "ts")       ? KEY_TIME
+           : JSON_IS(token, "pid")      ? KEY_PID
+           : JSON_IS(token, "tid")      ? KEY_TID
+           : JSON_IS(token, "name")     ? KEY_NAME
+           : JSON_IS(token, "cat")      ? KEY_CATEGORY
+           : JSON_IS(token, "dur")      ? KEY_DURATION
+           : JSON_IS(token, "args")     ? KEY_ARGUMENTS
+           : JSON_IS(token, "id")       ? KEY_ID
+           : JSON_IS(token, "id2")      ? KEY_ID2
+           : JSON_IS(token, "scope")    ? KEY_SCOPE
+           : JSON_IS(token, "cname")    ? KEY_CNAME
+           : JSON_IS(token, "bp")       ? KEY_BINDING_POINT
+           : JSON_IS(token, "bind_id")  ? KEY_BIND_ID
+           : JSON_IS(token, "flow_in")  ? KEY_FLOW_IN
+           : JSON_IS(token, "flow_out") ? KEY_FLOW_OUT
+                                        : dialect_key(token);
 }
 
 void event_object_init(struct event_object *object, struct import *import)
@@ -81,13 +89,13 @@ void event_object_clear(struct event_object *object)
 
 void event_object_start(struct event_object *object)
 {
-    object->draft = (struct draft){ 0 };
-    attributes_start_draft(&object->import->attributes);
+    object->parsed = (struct parsed_event){ 0 };
+    attributes_start_event(&object->import->attributes);
 }
 
-static struct word *word_of(struct event_object *object, const struct json_token *token)
+static struct interned *interned_of(struct event_object *object, const struct json_token *token)
 {
-    return words_find(&object->import->words, token->text, token->bytes);
+    return strings_intern(&object->import->strings, token->text, token->bytes);
 }
 
 static uint32_t parse_color(const char *text)
@@ -100,60 +108,72 @@ static uint32_t parse_color(const char *text)
 
 static void read_dialect_value(struct event_object *object, enum key key, const struct json_token *token)
 {
-    struct draft *draft = &object->draft;
+    struct parsed_event *parsed = &object->parsed;
     if (key == KEY_DOMAIN) {
-        draft->domain = word_of(object, token);
+        parsed->domain = interned_of(object, token);
     } else if (key == KEY_COLOR) {
-        draft->color = parse_color(word_of(object, token)->text);
+        parsed->color = parse_color(interned_of(object, token)->text);
     } else if (key == KEY_DELTA) {
         struct lapse_value number = parse_number(token->text, token->bytes);
-        draft->has_delta = value_as_real(&number, &draft->delta);
+        parsed->has_delta = value_as_real(&number, &parsed->delta);
     }
-    draft->flags |= key == KEY_CROSSES   ? RECORD_CROSSES
-                    : key == KEY_OPEN    ? RECORD_OPEN
-                    : key == KEY_LOST    ? RECORD_LOST
-                    : key == KEY_CARRIED ? RECORD_CARRIED
-                                         : 0;
-    draft->is_decoration |= key == KEY_KIND;
+    parsed->flags |= key == KEY_CROSSES   ? RECORD_CROSSES
+                     : key == KEY_OPEN    ? RECORD_OPEN
+                     : key == KEY_LOST    ? RECORD_LOST
+                     : key == KEY_CARRIED ? RECORD_CARRIED
+                                          : 0;
+    parsed->is_for_viewers |= key == KEY_KIND;
 }
 
 static void read_value(struct event_object *object, enum key key, const struct json_token *token)
 {
-    struct draft *draft = &object->draft;
+    struct parsed_event *parsed = &object->parsed;
     switch (key) {
     case KEY_PHASE:
-        draft->phase = (char)(token->bytes == 1 ? token->text[0] : '\0');
+        parsed->phase = (char)(token->bytes == 1 ? token->text[0] : '\0');
         break;
     case KEY_TIME:
-        draft->has_time = parse_microseconds(token->text, token->bytes, &draft->time_ns);
+        parsed->has_time = parse_microseconds(token->text, token->bytes, &parsed->time_ns);
         break;
     case KEY_DURATION:
-        draft->has_duration = parse_microseconds(token->text, token->bytes, &draft->duration_ns);
-        draft->is_malformed = !draft->has_duration;
+        parsed->has_duration = parse_microseconds(token->text, token->bytes, &parsed->duration_ns);
+        parsed->is_malformed = !parsed->has_duration;
         break;
     case KEY_PID:
-        draft->pid = word_of(object, token);
+        parsed->pid = interned_of(object, token);
         break;
     case KEY_TID:
-        draft->tid = word_of(object, token);
+        parsed->tid = interned_of(object, token);
         break;
     case KEY_NAME:
-        draft->name = word_of(object, token);
+        parsed->name = interned_of(object, token);
         break;
     case KEY_CATEGORY:
-        draft->category = token->bytes ? word_of(object, token) : NULL;
+        parsed->category = token->bytes ? interned_of(object, token) : NULL;
         break;
     case KEY_ID:
-        draft->has_id = true;
-        draft->id = hash_text(0, token->text, token->bytes);
+        parsed->has_id = true;
+        parsed->id = hash_text(0, token->text, token->bytes);
         g_string_append_len(g_string_truncate(object->id_text, 0), token->text,
                             (gssize)MIN(token->bytes, LONGEST_PATH));
         break;
     case KEY_SCOPE:
-        draft->scope = hash_text(0, token->text, token->bytes);
+        parsed->scope = hash_text(0, token->text, token->bytes);
         break;
     case KEY_CNAME:
-        draft->color = draft->color ? draft->color : color_of_cname(word_of(object, token)->text);
+        parsed->color = parsed->color ? parsed->color : color_of_cname(interned_of(object, token)->text);
+        break;
+    case KEY_BINDING_POINT:
+        parsed->binds_to_enclosing = JSON_IS(token, "e");
+        break;
+    case KEY_BIND_ID:
+        parsed->has_bind_id = true;
+        parsed->bind_id = hash_text(0, token->text, token->bytes);
+        break;
+    case KEY_FLOW_IN:
+    case KEY_FLOW_OUT:
+        *(key == KEY_FLOW_IN ? &parsed->flows_in : &parsed->flows_out) =
+            !JSON_IS(token, "false") && !JSON_IS(token, "0");
         break;
     default:
         read_dialect_value(object, key, token);
@@ -167,7 +187,7 @@ static void add_field(struct event_object *object, const struct json_token *toke
         value = (struct lapse_value){ .type = LAPSE_TYPE_BOOL, .as.u64 = token->text[0] == 't' };
     struct lapse_value number = token->type == JSON_NUMBER ? parse_number(token->text, token->bytes) : value;
     struct import *import = object->import;
-    attributes_add_field(&import->attributes, words_find(&import->words, object->path->str, object->path->len),
+    attributes_add_field(&import->attributes, strings_intern(&import->strings, object->path->str, object->path->len),
                          number.type == LAPSE_TYPE_NONE ? &value : &number);
 }
 
@@ -183,7 +203,7 @@ static void read_argument_key(struct event_object *object, const struct json_tok
     g_string_append_len(object->path, token->text + skipped, (gssize)(token->bytes - skipped));
 }
 
-/* `level` is 1 directly in "args". A long path is cut, or its every field would take that long to look up. */
+/* `level` is 1 directly in "args". A long path is cut, since each field under it hashes the whole path. */
 static void read_argument(struct event_object *object, const struct json_token *token, unsigned level)
 {
     struct argument_level *container = &object->levels[level];
@@ -208,7 +228,7 @@ void event_object_read(struct event_object *object, const struct json_token *tok
 {
     if (level == 0 && token->type == JSON_KEY) {
         object->key = event_key(token);
-        object->draft.has_keys = true;
+        object->parsed.has_keys = true;
     } else if (level == 0 && json_is_scalar(token)) {
         read_value(object, object->key, token);
     } else if (level == 0) {
@@ -216,7 +236,7 @@ void event_object_read(struct event_object *object, const struct json_token *tok
     } else if (object->key == KEY_ARGUMENTS) {
         read_argument(object, token, level);
     } else if (object->key == KEY_ID2 && token->type == JSON_KEY) {
-        object->draft.has_local_id = JSON_IS(token, "local");
+        object->parsed.has_local_id = JSON_IS(token, "local");
     } else if (object->key == KEY_ID2 && json_is_scalar(token)) {
         read_value(object, KEY_ID, token);
     }

@@ -1,8 +1,8 @@
-/* Reads the tokens of one event object into a draft. */
+/* Reads the tokens of one event object into a `struct parsed_event`. */
 #ifndef LAPSE_READ_JSON_EVENT_OBJECT_H
 #define LAPSE_READ_JSON_EVENT_OBJECT_H
 
-#include "tool/read/json/draft.h"
+#include "tool/read/json/phases.h"
 #include "tool/read/json/tokens.h"
 
 /* A container within "args". */
@@ -14,7 +14,7 @@ struct argument_level {
 
 struct event_object {
     struct import *import;
-    struct draft draft;
+    struct parsed_event parsed;
     GString *id_text;
     GString *path;    /* the key of the next field */
     int key;          /* the last one of the event itself */

@@ -2,40 +2,40 @@
 #include "tool/read/json/import.h"
 
 #include "tool/read/json/number.h"
+#include "tool/read/keys.h"
 #include "tool/read/trace.h"
 
 #include <string.h>
 
-/* g_int64_hash() folds the halves together, and so sends every main thread to one bucket. */
-static guint key_hash(gconstpointer key)
-{
-    return (guint)hash_text(0, key, sizeof(uint64_t));
-}
+/* How many open begins an end searches for its name, which bounds the time for a file of stray ends. */
+enum { SEARCH_DEPTH = 1024 };
 
 void import_init(struct import *import, struct model *model)
 {
     *import = (struct import){ .model = model,
-                               .actors = g_ptr_array_new_with_free_func(g_free),
-                               .actors_by_key = g_hash_table_new(key_hash, g_int64_equal),
+                               .tasks = g_ptr_array_new_with_free_func(g_free),
+                               .tasks_by_key = keyed_table_new(NULL),
+                               .flow_points = g_array_new(false, false, sizeof(struct imported_flow_point)),
                                .last_range_start_ns = INT64_MIN };
-    words_init(&import->words, model);
-    attributes_init(&import->attributes, &import->words);
+    strings_init(&import->strings, model);
+    attributes_init(&import->attributes, &import->strings);
 }
 
 void import_clear(struct import *import)
 {
     attributes_clear(&import->attributes);
-    words_clear(&import->words);
-    g_hash_table_unref(import->actors_by_key);
-    g_ptr_array_unref(import->actors);
+    strings_clear(&import->strings);
+    g_hash_table_unref(import->tasks_by_key);
+    g_ptr_array_unref(import->tasks);
+    g_array_unref(import->flow_points);
     g_free(import->records);
 }
 
-void import_add(struct import *import, const struct record *record)
+void import_add(struct import *import, const struct imported_record *record)
 {
     if (import->count == import->capacity) {
         size_t capacity = import->capacity + import->capacity / 4 + 1024;
-        struct record *grown = g_try_renew(struct record, import->records, capacity);
+        struct imported_record *grown = g_try_renew(struct imported_record, import->records, capacity);
         if (!grown) {
             import->excess = "more events than fit in memory";
             return;
@@ -46,7 +46,7 @@ void import_add(struct import *import, const struct record *record)
     import->records[import->count++] = *record;
 }
 
-uint32_t import_label(struct import *import, const struct word *domain, struct word *name)
+uint32_t import_label(struct import *import, const struct interned *domain, struct interned *name)
 {
     uint32_t domain_number = domain ? domain->number : 0;
     if (name->label == NO_ID || name->domain != domain_number) {
@@ -60,28 +60,54 @@ uint32_t import_label(struct import *import, const struct word *domain, struct w
     return name->label;
 }
 
-static struct actor *add_actor(struct import *import, uint64_t key, const struct word *id, struct actor *process)
+static struct imported_task *add_task(struct import *import, uint64_t key, const struct interned *id,
+                                      struct imported_task *process)
 {
-    struct actor fresh = { key, id, NULL, process, import->actors->len, NO_ID, INT64_MIN, INT64_MIN };
-    struct actor *actor = g_memdup2(&fresh, sizeof fresh);
-    g_ptr_array_add(import->actors, actor);
-    g_hash_table_add(import->actors_by_key, actor);
-    if (actor->index >= MAX_IMPORTED_IDS)
+    struct imported_task fresh = { key, id, NULL, process, import->tasks->len, NO_ID, INT64_MIN, INT64_MIN };
+    struct imported_task *task = g_memdup2(&fresh, sizeof fresh);
+    g_ptr_array_add(import->tasks, task);
+    g_hash_table_add(import->tasks_by_key, task);
+    if (task->index >= MAX_IMPORTED_IDS)
         import->excess = "more than 16 million threads";
-    return actor;
+    return task;
 }
 
-struct actor *import_actor(struct import *import, const struct word *pid, const struct word *tid)
+struct imported_task *import_task(struct import *import, const struct interned *pid, const struct interned *tid)
 {
     uint64_t process_key = (uint64_t)pid->number << 32;
     uint64_t key = process_key | (tid ? tid->number : 0);
-    struct actor *actor = g_hash_table_lookup(import->actors_by_key, &key);
-    if (actor)
-        return actor;
-    struct actor *process = g_hash_table_lookup(import->actors_by_key, &process_key);
+    struct imported_task *task = g_hash_table_lookup(import->tasks_by_key, &key);
+    if (task)
+        return task;
+    struct imported_task *process = g_hash_table_lookup(import->tasks_by_key, &process_key);
     if (!process)
-        process = add_actor(import, process_key, pid, NULL);
-    return tid ? add_actor(import, key, tid, process) : process;
+        process = add_task(import, process_key, pid, NULL);
+    return tid ? add_task(import, key, tid, process) : process;
+}
+
+void import_add_flow_point(struct import *import, struct imported_record *record, struct imported_flow_point point)
+{
+    record->attributes = import->flow_points->len;
+    g_array_append_val(import->flow_points, point);
+}
+
+int import_find_begin(const struct import *import, const GPtrArray *open, const struct imported_record *end)
+{
+    enum { ELSEWHERE = 1, SAME_PROCESS, SAME_THREAD };
+    int best = -1;
+    int nearness = 0;
+    for (guint i = open->len; i-- > 0 && open->len - i <= SEARCH_DEPTH && nearness < SAME_THREAD;) {
+        const struct imported_record *begin = g_ptr_array_index(open, i);
+        if (end->label != NAMELESS && end->label != begin->label)
+            continue;
+        bool shares_process = import_thread_of(import, begin)->process == import_thread_of(import, end)->process;
+        int found = begin->thread == end->thread ? SAME_THREAD : shares_process ? SAME_PROCESS : ELSEWHERE;
+        if (found > nearness) {
+            nearness = found;
+            best = (int)i;
+        }
+    }
+    return best;
 }
 
 bool import_is_within_limits(const struct import *import, const char *path, GError **error)
@@ -94,45 +120,46 @@ bool import_is_within_limits(const struct import *import, const char *path, GErr
 }
 
 /* An id that is not a 64-bit integer gets the lowest number that the file doesn't use, and serves as the name. */
-static void identify(struct import *import, const struct actor *actor, int64_t *unused, int64_t *id, const char **name)
+static void identify(struct import *import, const struct imported_task *task, int64_t *unused, int64_t *id,
+                     const char **name)
 {
-    struct lapse_value number = parse_number(actor->id->text, actor->id->bytes);
-    bool is_named = actor->name && *actor->name;
-    *name = is_named ? actor->name : number.type == LAPSE_TYPE_I64 ? "" : actor->id->text;
+    struct lapse_value number = parse_number(task->id->text, task->id->bytes);
+    bool is_named = task->name && *task->name;
+    *name = is_named ? task->name : number.type == LAPSE_TYPE_I64 ? "" : task->id->text;
     *id = number.as.i64;
     for (bool is_taken = number.type != LAPSE_TYPE_I64; is_taken;) {
         char digits[24];
         *id = ++*unused;
         int bytes = g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, *id);
-        uint32_t known = import->words.by_number->len;
-        is_taken = words_find(&import->words, digits, (size_t)bytes)->number <= known;
+        uint32_t known = import->strings.by_number->len;
+        is_taken = strings_intern(&import->strings, digits, (size_t)bytes)->number <= known;
     }
 }
 
-static void publish_thread(struct import *import, struct actor *actor, int64_t *unused)
+static void publish_thread(struct import *import, struct imported_task *task, int64_t *unused)
 {
     struct model *model = import->model;
-    if (actor->process->model_id == NO_ID) {
-        actor->process->model_id = model_add_process(model);
-        struct process *process = model_process(model, actor->process->model_id);
-        identify(import, actor->process, unused, &process->pid, &process->name);
+    if (task->process->model_id == NO_ID) {
+        task->process->model_id = model_add_process(model);
+        struct process *process = model_process(model, task->process->model_id);
+        identify(import, task->process, unused, &process->pid, &process->name);
         process->clock = "imported";
         process->finished = true;
     }
-    actor->model_id = model_add_thread(model, actor->process->model_id);
-    struct thread *thread = model_thread(model, actor->model_id);
-    identify(import, actor, unused, &thread->tid, &thread->name);
-    thread->is_main = (actor->id == actor->process->id && thread->tid != 0) || strcmp(thread->name, "Main Thread") == 0;
+    task->model_id = model_add_thread(model, task->process->model_id);
+    struct thread *thread = model_thread(model, task->model_id);
+    identify(import, task, unused, &thread->tid, &thread->name);
+    thread->is_main = (task->id == task->process->id && thread->tid != 0) || strcmp(thread->name, "Main Thread") == 0;
 }
 
 void import_publish(struct import *import)
 {
     int64_t unused = 0;
     for (size_t i = 0; i < import->count; i++) {
-        const struct record *record = &import->records[i];
+        const struct imported_record *record = &import->records[i];
         if (record->kind == RECORD_NOTHING)
             continue;
-        struct actor *thread = import_thread_of(import, record);
+        struct imported_task *thread = import_thread_of(import, record);
         if (thread->model_id == NO_ID)
             publish_thread(import, thread, &unused);
         bool has_end = record->kind == RECORD_BEGIN && record->duration_ns != NEVER_ENDS;

@@ -22,9 +22,9 @@ static enum key key_of(const struct json_token *token, unsigned level)
 static void read_value(struct openusd_data *data, struct import *import, const struct json_token *token)
 {
     if (data->key == KEY_THREAD) {
-        data->thread = words_find(&import->words, token->text, token->bytes);
+        data->thread = strings_intern(&import->strings, token->text, token->bytes);
     } else if (data->key == KEY_NAME) {
-        data->name = words_find(&import->words, token->text, token->bytes);
+        data->name = strings_intern(&import->strings, token->text, token->bytes);
     } else if (data->key == KEY_TYPE) {
         data->record.kind = JSON_IS(token, "CounterDelta")   ? RECORD_COUNTER_ADD
                             : JSON_IS(token, "CounterValue") ? RECORD_COUNTER_SET
@@ -57,8 +57,8 @@ static void end_event(struct openusd_data *data, struct import *import)
 void openusd_end_thread(struct openusd_data *data, struct import *import)
 {
     if (data->pending && !import->excess) {
-        const struct word *pid = words_find(&import->words, "0", 1);
-        uint32_t thread = import_actor(import, pid, data->thread ? data->thread : pid)->index;
+        const struct interned *pid = strings_intern(&import->strings, "0", 1);
+        uint32_t thread = import_task(import, pid, data->thread ? data->thread : pid)->index;
         for (size_t i = import->count - data->pending; i < import->count; i++)
             import->records[i].thread = thread;
         import->has_raw_counters = true;

@@ -12,10 +12,10 @@
 /* Starts as zeros. */
 struct openusd_data {
     int key;
-    const struct word *thread;
+    const struct interned *thread;
     size_t pending; /* the latest records, which are of this thread */
-    struct record record;
-    struct word *name;
+    struct imported_record record;
+    struct interned *name;
     bool has_time;
     bool has_value;
 };

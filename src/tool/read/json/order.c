@@ -1,41 +1,40 @@
 /* Puts the records in time order, and gives each end to its begin. */
 #include "tool/read/json/import.h"
+#include "tool/read/keys.h"
 
 #include <string.h>
-
-/* How many open scopes or ranges an end searches for its name. It keeps a file of stray ends from taking for ever. */
-enum { SEARCH_DEPTH = 1024 };
 
 /* How long a trace may be, about 146 years, so that no sum of two times overflows. */
 #define MAX_SPAN_NS (INT64_MAX / 2)
 
 /* Of begins at one time, the longer encloses the shorter. */
-static int64_t reach_ns(const struct record *record)
+static int64_t reach_ns(const struct imported_record *record)
 {
-    return record->kind == RECORD_BEGIN ? record->duration_ns : 0;
+    return record->kind == RECORD_BEGIN || is_flow_point(record) ? record->duration_ns : 0;
 }
 
-static bool precedes(const struct record *a, const struct record *b, bool by_reach)
+static bool precedes(const struct imported_record *a, const struct imported_record *b, bool by_reach)
 {
     return a->time_ns < b->time_ns || (by_reach && a->time_ns == b->time_ns && reach_ns(a) > reach_ns(b));
 }
 
-static void merge(struct record *left, struct record *right, const struct record *end, struct record *spare,
-                  bool by_reach)
+static void merge(struct imported_record *left, struct imported_record *right, const struct imported_record *end,
+                  struct imported_record *spare, bool by_reach)
 {
     if (!precedes(right, right - 1, by_reach))
         return;
     while (!precedes(right, left, by_reach))
         left++;
-    struct record *spare_end = spare + (right - left);
+    struct imported_record *spare_end = spare + (right - left);
     memcpy(spare, left, (size_t)(right - left) * sizeof *left);
     while (spare < spare_end)
         *left++ = right < end && precedes(right, spare, by_reach) ? *right++ : *spare++;
 }
 
-/* A stable merge sort. Unlike the library's, it takes half the records' room at most, and next to none of it, or of
- * time, for a file that is nearly in order. `spare` has room for half of `count`, rounded up. */
-static void sort(struct record *records, size_t count, struct record *spare, bool by_reach) // NOLINT(misc-no-recursion)
+/* A stable merge sort. Unlike GLib's, it needs only half as much room again, and takes little room or time
+ * for a file that is nearly in order. `spare` has room for half of `count`, rounded up. */
+static void sort(struct imported_record *records, size_t count, struct imported_record *spare,
+                 bool by_reach) // NOLINT(misc-no-recursion)
 {
     if (count < 2)
         return;
@@ -47,7 +46,7 @@ static void sort(struct record *records, size_t count, struct record *spare, boo
 
 static void sort_records(struct import *import, bool by_reach)
 {
-    g_autofree struct record *spare = g_try_new(struct record, import->count / 2 + 1);
+    g_autofree struct imported_record *spare = g_try_new(struct imported_record, import->count / 2 + 1);
     if (spare)
         sort(import->records, import->count, spare, by_reach);
     else
@@ -56,7 +55,7 @@ static void sort_records(struct import *import, bool by_reach)
 
 struct pairing {
     struct import *import;
-    GPtrArray **scopes; /* the open begins of each actor */
+    GPtrArray **scopes; /* the open begins of each task */
     GHashTable *ranges; /* the open starts that share a hash */
     uint64_t next_id;
 };
@@ -72,21 +71,17 @@ static void free_open_ranges(void *ranges)
     g_free(ranges);
 }
 
-static void open_scope(struct pairing *pairing, struct record *begin)
+static void open_scope(struct pairing *pairing, struct imported_record *begin)
 {
     if (!pairing->scopes[begin->thread])
         pairing->scopes[begin->thread] = g_ptr_array_new();
     g_ptr_array_add(pairing->scopes[begin->thread], begin);
 }
 
-static void open_range(struct pairing *pairing, struct record *start)
+static void open_range(struct pairing *pairing, struct imported_record *start)
 {
-    uint64_t hash = start->id;
-    struct open_ranges *ranges = g_hash_table_lookup(pairing->ranges, &hash);
-    if (!ranges) {
-        ranges = g_memdup2(&(struct open_ranges){ hash, g_ptr_array_new() }, sizeof *ranges);
-        g_hash_table_add(pairing->ranges, ranges);
-    }
+    struct open_ranges *ranges = keyed_table_ensure(pairing->ranges, start->id, sizeof *ranges);
+    ranges->starts = ranges->starts ? ranges->starts : g_ptr_array_new();
     g_ptr_array_add(ranges->starts, start);
     if (start->flags & RECORD_CROSSES) {
         start->kind = RECORD_BEGIN;
@@ -96,42 +91,29 @@ static void open_range(struct pairing *pairing, struct record *start)
     }
 }
 
-/* Takes the innermost of the end's name. Writers reuse ids, so its own thread comes first, and then its process. */
-static struct record *take_begin(const struct import *import, GPtrArray *open, const struct record *end)
+static struct imported_record *take_begin(const struct import *import, GPtrArray *open,
+                                          const struct imported_record *end)
 {
-    enum { ELSEWHERE = 1, SAME_PROCESS, SAME_THREAD };
-    guint best = 0;
-    int nearness = 0;
-    for (guint i = open->len; i-- > 0 && open->len - i <= SEARCH_DEPTH && nearness < SAME_THREAD;) {
-        const struct record *begin = g_ptr_array_index(open, i);
-        if (end->label != NAMELESS && end->label != begin->label)
-            continue;
-        bool shares_process = import_thread_of(import, begin)->process == import_thread_of(import, end)->process;
-        int found = begin->thread == end->thread ? SAME_THREAD : shares_process ? SAME_PROCESS : ELSEWHERE;
-        if (found > nearness) {
-            nearness = found;
-            best = i;
-        }
-    }
-    return nearness ? g_ptr_array_steal_index(open, best) : NULL;
+    int index = import_find_begin(import, open, end);
+    return index < 0 ? NULL : g_ptr_array_steal_index(open, (guint)index);
 }
 
-static struct record *take_start(struct pairing *pairing, const struct record *end)
+static struct imported_record *take_start(struct pairing *pairing, const struct imported_record *end)
 {
     uint64_t hash = end->id;
     struct open_ranges *ranges = g_hash_table_lookup(pairing->ranges, &hash);
-    struct record *start = ranges ? take_begin(pairing->import, ranges->starts, end) : NULL;
+    struct imported_record *start = ranges ? take_begin(pairing->import, ranges->starts, end) : NULL;
     if (ranges && ranges->starts->len == 0)
         g_hash_table_remove(pairing->ranges, &hash);
     return start;
 }
 
-static bool close_match(struct pairing *pairing, struct record *end)
+static bool close_match(struct pairing *pairing, struct imported_record *end)
 {
     GPtrArray *scopes = pairing->scopes[end->thread];
-    struct record *begin = end->kind == RECORD_RANGE_END ? take_start(pairing, end)
-                           : scopes                      ? take_begin(pairing->import, scopes, end)
-                                                         : NULL;
+    struct imported_record *begin = end->kind == RECORD_RANGE_END ? take_start(pairing, end)
+                                    : scopes                      ? take_begin(pairing->import, scopes, end)
+                                                                  : NULL;
     if (!begin)
         return false;
     begin->attributes = attributes_join(&pairing->import->attributes, begin->attributes, end->attributes);
@@ -145,19 +127,19 @@ static bool close_match(struct pairing *pairing, struct record *end)
     return true;
 }
 
-static bool is_end(const struct record *record)
+static bool is_end(const struct imported_record *record)
 {
     return record->kind == RECORD_END || record->kind == RECORD_RANGE_END;
 }
 
 /* Pairs records of one time. Ends go first, unless the file puts them after a begin or they find nothing open. */
-static void pair_ties(struct pairing *pairing, struct record *first, const struct record *end)
+static void pair_ties(struct pairing *pairing, struct imported_record *first, const struct imported_record *end)
 {
-    for (struct record *record = first; record < end; record++) {
+    for (struct imported_record *record = first; record < end; record++) {
         if ((record->flags & RECORD_EARLY) && !close_match(pairing, record))
             record->flags ^= RECORD_EARLY;
     }
-    for (struct record *record = first; record < end; record++) {
+    for (struct imported_record *record = first; record < end; record++) {
         if (record->kind == RECORD_BEGIN && !(record->flags & RECORD_COMPLETE))
             open_scope(pairing, record);
         else if (record->kind == RECORD_RANGE_START)
@@ -171,25 +153,25 @@ static void pair_ties(struct pairing *pairing, struct record *first, const struc
 
 static void pair(struct import *import, uint64_t first_id)
 {
-    struct pairing pairing = { import, g_new0(GPtrArray *, import->actors->len),
-                               g_hash_table_new_full(g_int64_hash, g_int64_equal, free_open_ranges, NULL), first_id };
-    const struct record *end = import->records + import->count;
-    for (struct record *first = import->records, *next = first; first < end; first = next) {
+    struct pairing pairing = { import, g_new0(GPtrArray *, import->tasks->len), keyed_table_new(free_open_ranges),
+                               first_id };
+    const struct imported_record *end = import->records + import->count;
+    for (struct imported_record *first = import->records, *next = first; first < end; first = next) {
         while (next < end && next->time_ns == first->time_ns)
             next++;
         pair_ties(&pairing, first, next);
     }
-    for (guint i = 0; i < import->actors->len; i++)
+    for (guint i = 0; i < import->tasks->len; i++)
         g_clear_pointer(&pairing.scopes[i], g_ptr_array_unref);
     g_free(pairing.scopes);
     g_hash_table_unref(pairing.ranges);
 }
 
-/* Counts time from the first record, and settles which counter events stand. */
+/* Counts time from the first record, and drops the "C" events if OpenUSD's raw counters replace them. */
 static void rebase(struct import *import)
 {
     int64_t origin_ns = import->records[0].time_ns;
-    for (struct record *record = import->records; record < import->records + import->count; record++) {
+    for (struct imported_record *record = import->records; record < import->records + import->count; record++) {
         uint64_t time_ns = (uint64_t)record->time_ns - (uint64_t)origin_ns;
         int64_t length_ns = reach_ns(record) == NEVER_ENDS ? 0 : reach_ns(record);
         if (time_ns > MAX_SPAN_NS || length_ns > MAX_SPAN_NS - (int64_t)time_ns)
@@ -209,6 +191,7 @@ void import_order(struct import *import, uint64_t first_id)
     if (import->excess)
         return;
     pair(import, first_id);
+    import_pair_flows(import);
     if (import->ties_need_order)
         sort_records(import, true);
 }

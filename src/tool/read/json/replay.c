@@ -10,15 +10,15 @@ enum {
     MAX_CROSSING = 1024,
 };
 
-struct open_scope {
+struct replayed_scope {
     int64_t end_ns;
     int64_t earliest_ns; /* the first end of this scope and those around it */
     uint32_t flags;      /* of its record */
     bool is_crossing;
 };
 
-struct stack {
-    struct open_scope *scopes;
+struct replay_stack {
+    struct replayed_scope *scopes;
     uint32_t depth;
     uint32_t capacity;
     uint32_t crossing;
@@ -27,9 +27,9 @@ struct stack {
 struct replay {
     struct source source;
     struct import import;
-    struct stack *stacks; /* for each actor */
+    struct replay_stack *stacks; /* for each task */
     size_t next_record;
-    uint32_t next_actor; /* to close, once the records have run out */
+    uint32_t next_task; /* to close, once the records have run out */
     size_t event_count;
     size_t field_count;
     struct event events[BATCH_EVENTS];
@@ -37,9 +37,9 @@ struct replay {
     struct lapse_field fields[BATCH_FIELDS];
 };
 
-static struct event *add_event(struct replay *replay, enum event_kind kind, uint32_t actor, int64_t time_ns)
+static struct event *add_event(struct replay *replay, enum event_kind kind, uint32_t task, int64_t time_ns)
 {
-    const struct actor *thread = g_ptr_array_index(replay->import.actors, actor);
+    const struct imported_task *thread = g_ptr_array_index(replay->import.tasks, task);
     struct model *model = replay->import.model;
     model->end_ns = MAX(model->end_ns, time_ns);
     struct event *event = &replay->events[replay->event_count++];
@@ -47,27 +47,28 @@ static struct event *add_event(struct replay *replay, enum event_kind kind, uint
     return event;
 }
 
-static struct event *add_labelled(struct replay *replay, enum event_kind kind, const struct record *record)
+static struct event *add_labelled(struct replay *replay, enum event_kind kind, const struct imported_record *record)
 {
+    uint32_t reference =
+        is_flow_point(record) ? import_flow_point(&replay->import, record)->attributes : record->attributes;
     struct attributes *attributes = &replay->attributes[replay->event_count];
     struct event *event = add_event(replay, kind, record->thread, record->time_ns);
-    event->label = record->label;
-    if (record->attributes) {
-        *attributes =
-            attributes_unpack(&replay->import.attributes, record->attributes, replay->fields + replay->field_count);
+    event->label = record->label == NAMELESS ? 0 : record->label;
+    if (reference) {
+        *attributes = attributes_unpack(&replay->import.attributes, reference, replay->fields + replay->field_count);
         replay->field_count += attributes->field_count;
         event->attributes = attributes;
     }
     return event;
 }
 
-static int64_t earliest_end_ns(const struct stack *stack, uint32_t depth)
+static int64_t earliest_end_ns(const struct replay_stack *stack, uint32_t depth)
 {
     return depth ? stack->scopes[depth - 1].earliest_ns : NEVER_ENDS;
 }
 
 /* The innermost of those that end first. The stack is not empty. */
-static uint32_t next_to_end(const struct stack *stack)
+static uint32_t next_to_end(const struct replay_stack *stack)
 {
     uint32_t index = stack->depth - 1;
     while (stack->scopes[index].end_ns != earliest_end_ns(stack, stack->depth))
@@ -75,15 +76,15 @@ static uint32_t next_to_end(const struct stack *stack)
     return index;
 }
 
-static void end_scope(struct replay *replay, uint32_t actor)
+static void end_scope(struct replay *replay, uint32_t task)
 {
-    struct stack *stack = &replay->stacks[actor];
+    struct replay_stack *stack = &replay->stacks[task];
     uint32_t index = next_to_end(stack);
-    const struct open_scope *scope = &stack->scopes[index];
+    const struct replayed_scope *scope = &stack->scopes[index];
     enum event_kind kind = scope->flags & RECORD_LOST   ? EVENT_DISCARD
                            : scope->flags & RECORD_OPEN ? EVENT_ABANDON
                                                         : EVENT_END;
-    add_event(replay, kind, actor, scope->end_ns)->position = --stack->depth - index;
+    add_event(replay, kind, task, scope->end_ns)->position = --stack->depth - index;
     stack->crossing -= scope->is_crossing;
     for (; index < stack->depth; index++) {
         stack->scopes[index] = stack->scopes[index + 1];
@@ -91,12 +92,12 @@ static void end_scope(struct replay *replay, uint32_t actor)
     }
 }
 
-static void begin_scope(struct replay *replay, const struct record *record)
+static void begin_scope(struct replay *replay, const struct imported_record *record)
 {
-    struct stack *stack = &replay->stacks[record->thread];
+    struct replay_stack *stack = &replay->stacks[record->thread];
     int64_t limit_ns = earliest_end_ns(stack, stack->depth);
     bool has_room = stack->crossing < MAX_CROSSING;
-    struct open_scope scope = { .end_ns = NEVER_ENDS, .flags = record->flags };
+    struct replayed_scope scope = { .end_ns = NEVER_ENDS, .flags = record->flags };
     if (record->duration_ns != NEVER_ENDS) {
         scope.end_ns = record->time_ns + record->duration_ns;
     } else if (!(record->flags & RECORD_CROSSES) || !has_room) {
@@ -115,27 +116,27 @@ static void begin_scope(struct replay *replay, const struct record *record)
     }
     if (stack->depth == stack->capacity) {
         stack->capacity = stack->capacity * 2 + 4;
-        stack->scopes = g_renew(struct open_scope, stack->scopes, stack->capacity);
+        stack->scopes = g_renew(struct replayed_scope, stack->scopes, stack->capacity);
     }
     stack->scopes[stack->depth++] = scope;
     stack->crossing += scope.is_crossing;
     add_labelled(replay, EVENT_BEGIN, record);
 }
 
-/* On a tie the scope ends first, unless both come from "B" and "E" events, whose order tells, and the record may fit.
- */
-static bool ends_before(const struct stack *stack, const struct record *record)
+/* Whether the thread's next scope to end does so before the record. On a tie it does, unless the record is a flow's
+ * point, or both come from "B" and "E" events, whose order in the file decides, and the record has no length. */
+static bool ends_before(const struct replay_stack *stack, const struct imported_record *record)
 {
     int64_t end_ns = earliest_end_ns(stack, stack->depth);
-    if (end_ns != record->time_ns)
+    if (end_ns != record->time_ns || is_flow_point(record))
         return end_ns < record->time_ns;
     uint32_t flags = record->flags | stack->scopes[next_to_end(stack)].flags;
     return (flags & RECORD_COMPLETE) || (record->kind == RECORD_BEGIN && record->duration_ns > 0);
 }
 
-static void play(struct replay *replay, const struct record *record)
+static void play(struct replay *replay, const struct imported_record *record)
 {
-    const struct stack *stack = &replay->stacks[record->thread];
+    const struct replay_stack *stack = &replay->stacks[record->thread];
     switch (record->kind) {
     case RECORD_BEGIN:
         begin_scope(replay, record);
@@ -164,6 +165,14 @@ static void play(struct replay *replay, const struct record *record)
         event->flags = record->flags & RECORD_CARRIED ? EVENT_RESTATED : 0;
         break;
     }
+    case RECORD_FLOW_START:
+    case RECORD_FLOW_STEP:
+    case RECORD_FLOW_END: {
+        struct event *event = add_labelled(replay, EVENT_FLOW_START + record->kind - RECORD_FLOW_START, record);
+        event->id = import_flow_point(&replay->import, record)->id;
+        event->flags = record->flags & RECORD_IN_NEXT_SCOPE ? EVENT_IN_NEXT_SCOPE : 0;
+        break;
+    }
     default:
         break;
     }
@@ -173,7 +182,7 @@ static void play(struct replay *replay, const struct record *record)
 static bool step(struct replay *replay)
 {
     if (replay->next_record < replay->import.count) {
-        const struct record *record = &replay->import.records[replay->next_record];
+        const struct imported_record *record = &replay->import.records[replay->next_record];
         if (ends_before(&replay->stacks[record->thread], record)) {
             end_scope(replay, record->thread);
         } else {
@@ -182,13 +191,13 @@ static bool step(struct replay *replay)
         }
         return true;
     }
-    if (replay->next_actor == replay->import.actors->len)
+    if (replay->next_task == replay->import.tasks->len)
         return false;
-    const struct stack *stack = &replay->stacks[replay->next_actor];
+    const struct replay_stack *stack = &replay->stacks[replay->next_task];
     if (earliest_end_ns(stack, stack->depth) != NEVER_ENDS)
-        end_scope(replay, replay->next_actor);
+        end_scope(replay, replay->next_task);
     else
-        replay->next_actor++;
+        replay->next_task++;
     return true;
 }
 
@@ -206,8 +215,8 @@ static size_t replay_read(struct source *source, const struct event **events, G_
 static void replay_rewind(struct source *source, G_GNUC_UNUSED int64_t from_ns, G_GNUC_UNUSED int64_t to_ns)
 {
     struct replay *replay = (struct replay *)source;
-    replay->next_record = replay->next_actor = 0;
-    for (guint i = 0; i < replay->import.actors->len; i++)
+    replay->next_record = replay->next_task = 0;
+    for (guint i = 0; i < replay->import.tasks->len; i++)
         replay->stacks[i].depth = replay->stacks[i].crossing = 0;
 }
 
@@ -220,7 +229,7 @@ static double replay_progress(const struct source *source)
 static void replay_close(struct source *source)
 {
     struct replay *replay = (struct replay *)source;
-    for (guint i = 0; replay->stacks && i < replay->import.actors->len; i++)
+    for (guint i = 0; replay->stacks && i < replay->import.tasks->len; i++)
         g_free(replay->stacks[i].scopes);
     g_free(replay->stacks);
     import_clear(&replay->import);
@@ -242,6 +251,6 @@ struct source *json_source_open(struct model *model, int descriptor, const char 
         return NULL;
     }
     import_publish(import);
-    replay->stacks = g_new0(struct stack, import->actors->len);
+    replay->stacks = g_new0(struct replay_stack, import->tasks->len);
     return &replay->source;
 }

@@ -12,7 +12,7 @@
 
 enum { CHUNK_BYTES = 128 << 10, LONGEST_BARE_WORD = sizeof "-infinity" };
 
-struct scanner {
+struct json_scanner {
     const char *path;
     json_handler *handler;
     void *context;
@@ -32,7 +32,7 @@ struct scanner {
     bool is_object[JSON_MAX_DEPTH];
 };
 
-static void forget_text(struct scanner *scanner, size_t bytes)
+static void forget_text(struct json_scanner *scanner, size_t bytes)
 {
     const char *at = scanner->text->str;
     const char *end = at + bytes;
@@ -44,7 +44,7 @@ static void forget_text(struct scanner *scanner, size_t bytes)
     g_string_erase(scanner->text, 0, (gssize)bytes);
 }
 
-static bool fail_at(struct scanner *scanner, size_t offset, const char *cause)
+static bool fail_at(struct json_scanner *scanner, size_t offset, const char *cause)
 {
     forget_text(scanner, offset);
     g_set_error(scanner->error, TRACE_ERROR, 0,
@@ -54,14 +54,14 @@ static bool fail_at(struct scanner *scanner, size_t offset, const char *cause)
     return false;
 }
 
-static bool deliver(struct scanner *scanner, enum json_type type, const void *text, size_t bytes)
+static bool deliver(struct json_scanner *scanner, enum json_type type, const void *text, size_t bytes)
 {
     scanner->last = type;
     scanner->has_tokens = true;
     return scanner->handler(scanner->context, &(struct json_token){ type, scanner->depth, text, bytes });
 }
 
-static int on_token(struct scanner *scanner, enum json_type type, const void *text, size_t bytes)
+static int on_token(struct json_scanner *scanner, enum json_type type, const void *text, size_t bytes)
 {
     if (scanner->is_muted)
         return true;
@@ -118,7 +118,7 @@ static int on_close(void *scanner)
 }
 
 /* Parses on from `offset`, as if the innermost container had just opened, or had just been given a value. */
-static void restart(struct scanner *scanner, size_t offset, bool after_value)
+static void restart(struct json_scanner *scanner, size_t offset, bool after_value)
 {
     static const yajl_callbacks callbacks = { on_null,   on_bool, NULL,     NULL,     on_number, on_string,
                                               on_object, on_key,  on_close, on_array, on_close };
@@ -140,7 +140,7 @@ static void restart(struct scanner *scanner, size_t offset, bool after_value)
 }
 
 /* Reads at least as much as it keeps, because yajl scans an unfinished token from its start on every call. */
-static bool read_more(struct scanner *scanner)
+static bool read_more(struct json_scanner *scanner)
 {
     GString *text = scanner->text;
     forget_text(scanner, scanner->token_end);
@@ -181,7 +181,7 @@ static size_t non_finite_bytes(const char *at)
                                                                                                           : 0;
 }
 
-static bool fail_with_parser(struct scanner *scanner, const char *at)
+static bool fail_with_parser(struct json_scanner *scanner, const char *at)
 {
     char *message = (char *)yajl_get_error(scanner->parser, 0, NULL, 0);
     const char *colon = strstr(message, ": ");
@@ -193,7 +193,7 @@ static bool fail_with_parser(struct scanner *scanner, const char *at)
 }
 
 /* Goes on past the fault that follows the last token, if it is one of those that have a single meaning. */
-static bool repair(struct scanner *scanner)
+static bool repair(struct json_scanner *scanner)
 {
     const char *at = skip_space(scanner->text->str + scanner->token_end);
     char separator = (char)(*at == ',' || *at == ':' ? *at : '\0');
@@ -227,13 +227,13 @@ static bool repair(struct scanner *scanner)
     return true;
 }
 
-static bool refuse(struct scanner *scanner, const char *reason)
+static bool refuse(struct json_scanner *scanner, const char *reason)
 {
     g_set_error(scanner->error, TRACE_ERROR, 0, "%s %s", scanner->path, reason);
     return false;
 }
 
-static bool start(struct scanner *scanner)
+static bool start(struct json_scanner *scanner)
 {
     if (!read_more(scanner))
         return false;
@@ -249,7 +249,7 @@ static bool start(struct scanner *scanner)
     return true;
 }
 
-static bool scan(struct scanner *scanner)
+static bool scan(struct json_scanner *scanner)
 {
     for (GString *text = scanner->text; scanner->fed < text->len;) {
         yajl_status status =
@@ -269,7 +269,7 @@ static bool scan(struct scanner *scanner)
 bool json_read_tokens(int descriptor, const char *path, json_handler *handler, void *context, bool *is_cut,
                       GError **error)
 {
-    struct scanner scanner = { .path = path, .handler = handler, .context = context, .error = error };
+    struct json_scanner scanner = { .path = path, .handler = handler, .context = context, .error = error };
     lseek(descriptor, 0, SEEK_SET);
     scanner.file = gzdopen(descriptor, "rb");
     if (!scanner.file) {

@@ -1,6 +1,6 @@
-/* Hash tables whose items start with their own 64-bit key. */
-#ifndef LAPSE_ANALYZE_KEYS_H
-#define LAPSE_ANALYZE_KEYS_H
+/* Tables by id: hash tables whose items start with their own 64-bit key, and arrays that grow on demand. */
+#ifndef LAPSE_READ_KEYS_H
+#define LAPSE_READ_KEYS_H
 
 #include <glib.h>
 #include <stdint.h>
@@ -33,5 +33,12 @@ static inline uint64_t key_of_pair(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;
 }
+
+/* A pointer to the item at `index` of a GArray that clears its items, which grows to hold it. */
+#define ARRAY_ITEM(array, type, index) \
+    (&g_array_index(G_LIKELY((index) < (array)->len) ? (array) : g_array_set_size(array, (index) + 1), type, index))
+
+/* For comparison functions: -1, 0 or 1. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #endif

@@ -1,12 +1,12 @@
-/* The first walk learns each name's self times. The second winsorises them, and carries what it cut, and the variance
+/* The first walk learns each name's self times. The second winsorizes them, and carries what it cut, and the variance
  * of what it kept, up to the enclosing scopes. */
-#include "tool/analyze/steady.h"
+#include "tool/analyze/winsorize.h"
 
 #include "tool/analyze/distribution.h"
 
 #include <string.h>
 
-/* One call in this many may be a chance delay, and at least one of a name's calls may. */
+/* The longest one in this many of a name's calls, rounded up, are capped. */
 enum { CALLS_PER_DELAY = 50 };
 
 struct self_times {
@@ -17,7 +17,7 @@ struct self_times {
 
 struct passes {
     GArray *selves; /* of struct self_times, by name */
-    struct steady_run *run;
+    struct winsorized_run *run;
     int64_t first_ns, last_ns;
 };
 
@@ -27,24 +27,12 @@ struct inherited {
     double variance;
 };
 
-static void *slot(GArray *array, uint32_t index)
-{
-    if (G_UNLIKELY(index >= array->len))
-        g_array_set_size(array, index + 1);
-    return array->data + (size_t)index * g_array_get_element_size(array);
-}
-
-static bool has_ended(const struct instance *instance)
-{
-    return !(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST));
-}
-
 static void learn(void *context, struct instance *instance)
 {
     struct passes *passes = context;
-    if (!has_ended(instance))
+    if (!instance_has_ended(instance))
         return;
-    struct self_times *self = slot(passes->selves, instance->name);
+    struct self_times *self = ARRAY_ITEM(passes->selves, struct self_times, instance->name);
     distribution_add(&self->seen, instance->self_ns);
     passes->first_ns = MIN(passes->first_ns, instance->start_ns);
     passes->last_ns = MAX(passes->last_ns, instance->end_ns);
@@ -65,7 +53,7 @@ static double capped_variance(const struct distribution *seen, double cap_ns)
     return squares / (count - 1);
 }
 
-static void settle(struct self_times *self)
+static void choose_cap(struct self_times *self)
 {
     uint64_t count = self->seen.count;
     if (!count)
@@ -80,11 +68,6 @@ static void settle(struct self_times *self)
         double correction = (double)(count - 1) / (double)(kept - 1);
         self->variance = capped_variance(&self->seen, self->cap_ns) * correction * correction;
     }
-}
-
-static void begin_empty(void *context G_GNUC_UNUSED, struct instance *instance)
-{
-    memset(instance->user, 0, sizeof instance->user);
 }
 
 static struct inherited inherited_by(const struct instance *instance)
@@ -106,10 +89,10 @@ static void hand_up(struct instance *parent, struct inherited own)
 static void count(void *context, struct instance *instance)
 {
     struct passes *passes = context;
-    struct steady_name *name = slot(passes->run->names, instance->name);
+    struct winsorized_name *name = ARRAY_ITEM(passes->run->names, struct winsorized_name, instance->name);
     struct inherited own = inherited_by(instance);
-    if (has_ended(instance)) {
-        const struct self_times *self = slot(passes->selves, instance->name);
+    if (instance_has_ended(instance)) {
+        const struct self_times *self = ARRAY_ITEM(passes->selves, struct self_times, instance->name);
         double kept_ns = MIN((double)instance->self_ns, self->cap_ns);
         own.cut_ns += (double)instance->self_ns - kept_ns;
         own.variance += self->variance;
@@ -120,10 +103,10 @@ static void count(void *context, struct instance *instance)
     }
     if (instance->total_ns) {
         name->total_ns += (double)instance->total_ns;
-        name->steady_ns += MAX((double)instance->total_ns - own.cut_ns, 0);
+        name->winsorized_ns += MAX((double)instance->total_ns - own.cut_ns, 0);
         name->variance += own.variance;
     }
-    if (instance->parent && (instance->kind == INSTANCE_SCOPE || instance->kind == INSTANCE_TURN))
+    if (instance->parent && instance_nests(instance))
         hand_up(instance->parent, own);
 }
 
@@ -132,7 +115,7 @@ static void clear_self_times(void *self)
     distribution_clear(&((struct self_times *)self)->seen);
 }
 
-bool steady_run_of(struct selection *selection, struct steady_run *run, GError **error)
+bool winsorize_run(struct selection *selection, struct winsorized_run *run, GError **error)
 {
     g_autoptr(GArray) selves = g_array_new(false, true, sizeof(struct self_times));
     g_array_set_clear_func(selves, clear_self_times);
@@ -140,12 +123,10 @@ bool steady_run_of(struct selection *selection, struct steady_run *run, GError *
     if (!walk(selection, &(struct visitor){ .context = &passes, .end = learn, .ignores_attributes = true }, error))
         return false;
     for (uint32_t name = 0; name < selves->len; name++)
-        settle(slot(selves, name));
+        choose_cap(&g_array_index(selves, struct self_times, name));
 
-    *run = (struct steady_run){ .names = g_array_new(false, true, sizeof(struct steady_name)) };
-    const struct visitor counter = {
-        .context = &passes, .begin = begin_empty, .end = count, .ignores_attributes = true
-    };
+    *run = (struct winsorized_run){ .names = g_array_new(false, true, sizeof(struct winsorized_name)) };
+    const struct visitor counter = { .context = &passes, .end = count, .ignores_attributes = true };
     if (!walk(selection, &counter, error)) {
         g_clear_pointer(&run->names, g_array_unref);
         return false;

@@ -1,12 +1,12 @@
 /* The summary, the slowest instances, the call tree and the number of marks, all from one pass. */
-#ifndef LAPSE_ANALYZE_SURVEY_H
-#define LAPSE_ANALYZE_SURVEY_H
+#ifndef LAPSE_ANALYZE_OVERVIEW_H
+#define LAPSE_ANALYZE_OVERVIEW_H
 
 #include "tool/analyze/slowest.h"
 #include "tool/analyze/summary.h"
 #include "tool/analyze/tree.h"
 
-struct survey {
+struct overview {
     struct summary *summary;
     struct slowest *slowest; /* of each name, without attributes */
     struct tree *tree;       /* merged over all threads */
@@ -14,7 +14,7 @@ struct survey {
 };
 
 /* Returns NULL with `error` set. */
-struct survey *survey_of(struct selection *selection, size_t slowest_per_name, GError **error);
-void survey_free(struct survey *survey);
+struct overview *overview_of(struct selection *selection, size_t slowest_per_name, GError **error);
+void overview_free(struct overview *overview);
 
 #endif
