@@ -1,6 +1,6 @@
 /* What the entry points behind <lapse/trace.h> share: a site's label, and who is listening. */
-#ifndef LAPSE_ANNOTATE_SITE_H
-#define LAPSE_ANNOTATE_SITE_H
+#ifndef LAPSE_ANNOTATE_MACROS_SITE_H
+#define LAPSE_ANNOTATE_MACROS_SITE_H
 
 #include "runtime/annotate/gate.h"
 

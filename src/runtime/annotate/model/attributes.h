@@ -1,6 +1,6 @@
 /* Checks a caller's attributes, which may be NULL, and turns them into what the recorder and the forwarder take. */
-#ifndef LAPSE_ANNOTATE_ATTRIBUTES_H
-#define LAPSE_ANNOTATE_ATTRIBUTES_H
+#ifndef LAPSE_ANNOTATE_MODEL_ATTRIBUTES_H
+#define LAPSE_ANNOTATE_MODEL_ATTRIBUTES_H
 
 #include "runtime/annotate/gate.h"
 #include "runtime/support/scratch.h"
