@@ -50,3 +50,6 @@ def test_nsight_sees_the_server_examples_spans():
     assert Counter(event["int32Value"] for event in requests) == {number: 3 for number in range(40)}
     assert {categories(events)["server", event["category"]] for event in requests} == {"small", "large"}
     assert {event["color"] & 0xFFFFFFFF for event in named(events, "sort")} == {0xFFFF6347}
+    starts = named(events, "small request") + named(events, "large request")
+    flows = Counter(event["uint64Value"] for event in starts)
+    assert len(flows) == 40 and Counter(event["uint64Value"] for event in named(events, "flow end")) == flows

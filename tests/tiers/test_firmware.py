@@ -120,6 +120,7 @@ def test_heap_tier_has_domains_ranges_locks_and_attributes(heap):
     assert marks(trace) == {"driver/done": 50}
     assert problems(trace) == {}
     assert [(row["name"], row["acquisitions"]) for row in report(trace, "--view", "locks")["locks"]] == [("bus", 50)]
+    assert [(row["name"], row["count"]) for row in report(trace, "--view", "flows")["flows"]] == [("request", 50)]
     assert [row["total_ns"] for row in report(trace)["scopes"] if row["name"] == "warm-up"] == [5000]
 
     lapse("export", trace, "--format", "chrome", "-o", "trace.json")
