@@ -46,6 +46,24 @@ SCENARIO(visit)
     lapse_report_close(report);
 }
 
+static int print_flow(void *unused, const struct lapse_report_event *event)
+{
+    static const char *const kinds[] = { "flow", "start", "step", "end" };
+    (void)unused;
+    if (event->flow_id)
+        printf("%s %" PRIu64 " %s %" PRId64 " %" PRId64 "\n",
+               event->is_open ? "open" : kinds[event->kind - LAPSE_REPORT_FLOW], event->flow_id, event->name,
+               event->start_ns, event->end_ns);
+    return 0;
+}
+
+SCENARIO(visit_flows)
+{
+    struct lapse_report *report = open_argument();
+    CHECK(lapse_report_visit_events(report, NULL, print_flow, NULL) == 0);
+    lapse_report_close(report);
+}
+
 SCENARIO(itself)
 {
     struct lapse_report *report;
