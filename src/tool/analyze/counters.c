@@ -9,6 +9,7 @@
 
 /* A counter in one process. */
 struct process_value {
+    uint64_t process;
     double total;
     int64_t time_ns;
 };
@@ -78,7 +79,7 @@ static struct counter_state *state_of(struct counters *counters, uint32_t name)
         *state = (struct counter_state){
             .counter = { .name = name, .min = NAN, .max = NAN },
             .shares = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-            .process_values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+            .process_values = keyed_table_new(g_free),
             .roots = g_ptr_array_new(),
             .waiting = g_ptr_array_new(),
         };
@@ -156,21 +157,12 @@ static void widen(struct counter_figures *counter, double total)
     counter->max = fmax(counter->max, total);
 }
 
-static struct process_value *value_in_process(struct counter_state *state, uint32_t process)
-{
-    struct process_value *value = g_hash_table_lookup(state->process_values, GUINT_TO_POINTER(process));
-    if (!value) {
-        value = g_new0(struct process_value, 1);
-        g_hash_table_insert(state->process_values, GUINT_TO_POINTER(process), value);
-    }
-    return value;
-}
-
 void counters_add(void *context, const struct counter_sample *sample, uint32_t process, const struct tree_node *node)
 {
     struct counters *counters = context;
     struct counter_state *state = state_of(counters, sample->at.name);
-    *value_in_process(state, process) = (struct process_value){ sample->total, sample->at.time_ns };
+    struct process_value *value = keyed_table_ensure(state->process_values, process, sizeof *value);
+    *value = (struct process_value){ process, sample->total, sample->at.time_ns };
     widen(&state->counter, sample->total);
     if (!node)
         return;

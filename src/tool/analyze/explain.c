@@ -58,9 +58,7 @@ static int compare_children(gconstpointer left, gconstpointer right)
 {
     const struct slow_child *a = left;
     const struct slow_child *b = right;
-    if (a->total_ns != b->total_ns)
-        return a->total_ns > b->total_ns ? -1 : 1;
-    return a->name < b->name ? -1 : 1;
+    return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns) : COMPARE(a->name, b->name);
 }
 
 static GArray *longest_first(GHashTable *rows)

@@ -42,12 +42,15 @@ static const struct flag *find_flag(const struct call *call, const char *name, i
     return NULL;
 }
 
-/* A command's own flag hides a shared one of the same name. */
-static void add_flags(struct call *call, const struct flag *flag)
+GPtrArray *command_flags(const struct command *command)
 {
-    for (; flag && flag->name; flag++)
-        if (!find_flag(call, flag->name, 0))
-            g_ptr_array_add(call->flags, (void *)flag);
+    const struct flag *lists[] = { command->flags, command->takes_filters ? filter_flags : NULL, common_flags };
+    struct call call = { .flags = g_ptr_array_new() };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const struct flag *flag = lists[i]; flag && flag->name; flag++)
+            if (!find_flag(&call, flag->name, 0))
+                g_ptr_array_add(call.flags, (void *)flag);
+    return call.flags;
 }
 
 static const struct flag *flag_of_code(const struct call *call, int code)
@@ -134,11 +137,8 @@ struct call *call_parse(const struct command *command, int count, char **argumen
 {
     struct call *call = g_new0(struct call, 1);
     call->command = command;
-    call->flags = g_ptr_array_new();
+    call->flags = command_flags(command);
     call->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    add_flags(call, command->flags);
-    add_flags(call, command->takes_filters ? filter_flags : NULL);
-    add_flags(call, common_flags);
     if (!parse_flags(call, count, arguments))
         g_clear_pointer(&call, call_free);
     return call;

@@ -43,6 +43,9 @@ extern const struct command record_command, report_command, export_command, diff
 extern const struct flag filter_flags[];
 extern const struct flag common_flags[];
 
+/* Every flag that it takes, its own first. One of its own hides a shared one of the same name. */
+GPtrArray *command_flags(const struct command *command);
+
 /* Returns NULL after complaining. `arguments[0]` is the command's name. */
 struct call *call_parse(const struct command *command, int count, char **arguments);
 void call_free(struct call *call);

@@ -2,7 +2,6 @@
 #include "tool/output/export/export.h"
 #include "tool/cli/command.h"
 #include "tool/output/file.h"
-#include "tool/output/gzip.h"
 
 #include <errno.h>
 #include <string.h>
@@ -100,7 +99,7 @@ static int run_export(const struct call *call)
     selection_close(&selection);
     if (is_written && export.left_out)
         complain("%" G_GUINT64_FORMAT " span lives, lock times and records from a later release were left out: a "
-                                      "filtered trace keeps only the spans' turns.\n"
+                 "filtered trace keeps only the spans' turns.\n"
                  "To keep them, export with no filter.",
                  export.left_out);
     return is_written ? EXIT_OK : complain_of(error);

@@ -3,17 +3,6 @@
 
 #include <string.h>
 
-/* Every flag that the command takes. */
-static GPtrArray *flags_of(const struct command *command)
-{
-    const struct flag *lists[] = { command->flags, command->takes_filters ? filter_flags : NULL, common_flags };
-    GPtrArray *flags = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (const struct flag *flag = lists[i]; flag && flag->name; flag++)
-            g_ptr_array_add(flags, (void *)flag);
-    return flags;
-}
-
 static bool takes_a_path(const struct flag *flag)
 {
     static const char *const paths[] = { "FILE", "TRACE", "PAGE", "PAGE.html", "PATH", NULL };
@@ -28,7 +17,7 @@ static char *choices_of(const struct flag *flag)
 
 static void append_bash_command(GString *out, const struct command *command)
 {
-    g_autoptr(GPtrArray) flags = flags_of(command);
+    g_autoptr(GPtrArray) flags = command_flags(command);
     g_string_append_printf(out, "    %s)\n        runs=%s\n        takes=(", command->name,
                            command->runs_a_command ? "true" : "false");
     for (unsigned i = 0; i < flags->len; i++) {
@@ -122,7 +111,7 @@ static void append_zsh_flag(GString *out, const struct flag *flag, const char *n
 
 static void append_zsh_command(GString *out, const struct command *command)
 {
-    g_autoptr(GPtrArray) flags = flags_of(command);
+    g_autoptr(GPtrArray) flags = command_flags(command);
     g_string_append_printf(out, "%s)\n    _arguments -S %s\\\n", command->name,
                            command->runs_a_command ? "-A '-*' " : "");
     for (unsigned i = 0; i < flags->len; i++) {

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 struct output_file {
     FILE *stream;
@@ -133,4 +134,20 @@ void output_file_discard(struct output_file *file)
     g_free(file->target);
     g_free(file->path);
     g_free(file);
+}
+
+static ssize_t write_some(void *file, const char *bytes, size_t count)
+{
+    return (ssize_t)gzfwrite(bytes, 1, count, file);
+}
+
+static int close_file(void *file)
+{
+    return gzclose(file) == Z_OK ? 0 : EOF;
+}
+
+FILE *gzip_stream(FILE *target)
+{
+    gzFile file = gzdopen(dup(fileno(target)), "wb1");
+    return file ? fopencookie(file, "w", (cookie_io_functions_t){ .write = write_some, .close = close_file }) : NULL;
 }

@@ -19,4 +19,8 @@ FILE *output_file_stream(const struct output_file *file);
 bool output_file_commit(struct output_file *file, GError **error);
 void output_file_discard(struct output_file *file);
 
+/* A stream that gzips into the descriptor of `target`, which stays open. Check ferror() and fclose(). Returns NULL
+ * with errno set. */
+FILE *gzip_stream(FILE *target);
+
 #endif

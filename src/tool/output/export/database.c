@@ -4,7 +4,6 @@
 
 #include "tool/output/export/export.h"
 #include "tool/output/labels.h"
-#include "tool/output/text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -26,6 +25,8 @@ enum table_id {
     TABLES
 };
 
+/* Every table of events starts with these columns and a time. */
+enum { COMMON_COLUMNS = 9 };
 #define EVENT_COLUMNS                                                                                                \
     "id INTEGER PRIMARY KEY, domain TEXT, name TEXT, thread_id INTEGER, category TEXT, color TEXT, file TEXT, line " \
     "INTEGER, "
@@ -51,12 +52,10 @@ static const char *const tables[TABLES][2] = {
     { "problems", "key TEXT, count INTEGER" },
 };
 
-struct loader {
+struct table_loader {
     sqlite3 *database;
     const struct model *model;
     sqlite3_stmt *inserts[TABLES];
-    sqlite3_stmt *row; /* the one being filled */
-    int column;
     sqlite3_stmt *set_scope; /* of a flow's point */
     GArray *unbound_points;  /* by thread: a GSList of the ids of points that belong to its next scope */
     int64_t last_id;
@@ -86,266 +85,197 @@ sqlite3 *database_create(const char *path, GError **error)
     return g_steal_pointer(&database);
 }
 
-static void begin_row(struct loader *loader, enum table_id table)
+static struct lapse_value integer_if(bool is_known, int64_t number)
 {
-    loader->row = loader->inserts[table];
-    loader->column = 0;
+    return (struct lapse_value){ is_known ? LAPSE_TYPE_I64 : LAPSE_TYPE_NONE, .as.i64 = number };
 }
 
-static void add_integer(struct loader *loader, int64_t number)
+static struct lapse_value integer(int64_t number)
 {
-    sqlite3_bind_int64(loader->row, ++loader->column, number);
+    return integer_if(true, number);
 }
 
-static void add_null(struct loader *loader)
+static struct lapse_value real_if(bool is_known, double number)
 {
-    sqlite3_bind_null(loader->row, ++loader->column);
+    return (struct lapse_value){ is_known ? LAPSE_TYPE_F64 : LAPSE_TYPE_NONE, .as.f64 = number };
 }
 
-static void add_integer_if(struct loader *loader, bool is_known, int64_t number)
+static struct lapse_value text(const char *string)
 {
-    if (is_known)
-        add_integer(loader, number);
+    return (struct lapse_value){ string ? LAPSE_TYPE_STRING : LAPSE_TYPE_NONE, .as.string = string };
+}
+
+/* Most of SQLite's clients refuse text that is not UTF-8. It has no unsigned integers, so a large one becomes text. */
+static void bind_value(sqlite3_stmt *row, int column, struct lapse_value value)
+{
+    if (value.type == LAPSE_TYPE_STRING && g_utf8_validate(value.as.string, -1, NULL))
+        sqlite3_bind_text(row, column, value.as.string, -1, SQLITE_TRANSIENT);
+    else if (value.type == LAPSE_TYPE_STRING)
+        sqlite3_bind_text(row, column, g_utf8_make_valid(value.as.string, -1), -1, g_free);
+    else if (value.type == LAPSE_TYPE_U64 && value.as.i64 < 0)
+        sqlite3_bind_text(row, column, g_strdup_printf("%" G_GUINT64_FORMAT, value.as.u64), -1, g_free);
+    else if (value.type == LAPSE_TYPE_F64 || value.type == LAPSE_TYPE_F32)
+        sqlite3_bind_double(row, column, value.as.f64);
+    else if (value.type)
+        sqlite3_bind_int64(row, column, value.as.i64);
     else
-        add_null(loader);
+        sqlite3_bind_null(row, column);
 }
 
-static void add_real(struct loader *loader, double number)
+/* Binds the statement's last `count` parameters, and runs it. */
+static void run(struct table_loader *loader, sqlite3_stmt *row, const struct lapse_value *values, int count)
 {
-    sqlite3_bind_double(loader->row, ++loader->column, number);
-}
-
-/* Most of SQLite's clients refuse text that is not UTF-8. */
-static void add_text(struct loader *loader, const char *text)
-{
-    if (text && !g_utf8_validate(text, -1, NULL))
-        sqlite3_bind_text(loader->row, ++loader->column, g_utf8_make_valid(text, -1), -1, g_free);
-    else
-        sqlite3_bind_text(loader->row, ++loader->column, text, -1, SQLITE_TRANSIENT);
-}
-
-static void end_row(struct loader *loader)
-{
-    if (sqlite3_step(loader->row) != SQLITE_DONE && !loader->has_failed)
+    int first = sqlite3_bind_parameter_count(row) - count + 1;
+    LAPSE_ASSERT(first == 1 || first == COMMON_COLUMNS + 1);
+    for (int i = 0; i < count; i++)
+        bind_value(row, first + i, values[i]);
+    if (sqlite3_step(row) != SQLITE_DONE && !loader->has_failed)
         loader->has_failed = !fail(loader->database, &loader->error);
-    sqlite3_reset(loader->row);
+    sqlite3_reset(row);
 }
+#define RUN(loader, row, ...)                                     \
+    run(loader, row, (const struct lapse_value[]){ __VA_ARGS__ }, \
+        G_N_ELEMENTS(((const struct lapse_value[]){ __VA_ARGS__ })))
 
-/* SQLite has no unsigned integers, so one that doesn't fit keeps its digits, as text. */
-static void add_value(struct loader *loader, const struct lapse_value *value)
+/* Inserts the event's fields, and returns the statement for its own row, with the common columns bound. */
+static sqlite3_stmt *event_row(struct table_loader *loader, enum table_id table, int64_t id, const struct point *at)
 {
     static const char *const types[] = { NULL, "i64", "u64", "f64", "i32", "u32", "f32", "bool", "string" };
-    if (value->type == LAPSE_TYPE_STRING) {
-        add_text(loader, value->as.string);
-    } else if (value->type == LAPSE_TYPE_F64 || value->type == LAPSE_TYPE_F32) {
-        add_real(loader, value->as.f64);
-    } else if (value->type == LAPSE_TYPE_U64 && value->as.i64 < 0) {
-        g_autofree char *digits = g_strdup_printf("%" G_GUINT64_FORMAT, value->as.u64);
-        add_text(loader, digits);
-    } else {
-        add_integer(loader, value->as.i64);
-    }
-    add_text(loader, types[value->type]);
-}
-
-/* Adds the event's fields, and starts its own row, up to its time. */
-static void begin_event(struct loader *loader, enum table_id table, int64_t id, const struct point *at)
-{
-    const struct attributes *attributes = at->attributes;
-    for (uint32_t i = 0; attributes && i < attributes->field_count; i++) {
-        begin_row(loader, FIELDS);
-        add_integer(loader, id);
-        add_text(loader, attributes->fields[i].key);
-        add_value(loader, &attributes->fields[i].value);
-        end_row(loader);
+    const struct attributes *attributes = at->attributes ? at->attributes : &(struct attributes){ 0 };
+    for (uint32_t i = 0; i < attributes->field_count; i++) {
+        const struct lapse_field *field = &attributes->fields[i];
+        RUN(loader, loader->inserts[FIELDS], integer(id), text(field->key), field->value,
+            text(types[field->value.type]));
     }
     const struct label *label = model_label(loader->model, at->label);
     const struct name *name = model_name(loader->model, label->name);
-    g_autoptr(GString) color = attributes && attributes->color ? g_string_new(NULL) : NULL;
+    g_autoptr(GString) color = attributes->color ? g_string_new(NULL) : NULL;
     if (color)
         append_color(color, attributes->color);
-    begin_row(loader, table);
-    add_integer(loader, id);
-    add_text(loader, model_domain(loader->model, name->domain));
-    add_text(loader, name->text);
-    add_integer(loader, at->thread);
-    add_text(loader, attributes ? attributes->category : NULL);
-    add_text(loader, color ? color->str : NULL);
-    add_text(loader, *label->file ? label->file : NULL);
-    add_integer_if(loader, *label->file, label->line);
-    add_integer(loader, at->time_ns);
+    const struct lapse_value common[COMMON_COLUMNS] = { integer(id),
+                                                        text(model_domain(loader->model, name->domain)),
+                                                        text(name->text),
+                                                        integer(at->thread),
+                                                        text(attributes->category),
+                                                        text(color ? color->str : NULL),
+                                                        text(*label->file ? label->file : NULL),
+                                                        integer_if(*label->file, label->line),
+                                                        integer(at->time_ns) };
+    for (int i = 0; i < COMMON_COLUMNS; i++)
+        bind_value(loader->inserts[table], i + 1, common[i]);
+    return loader->inserts[table];
 }
+#define INSERT_EVENT(context, table, at, ...) \
+    RUN(context, event_row(context, table, ++((struct table_loader *)(context))->last_id, at), __VA_ARGS__)
 
-/* What never ended stays out of sums and averages, as it does in reports. */
-static void add_end(struct loader *loader, bool is_open, int64_t start_ns, int64_t end_ns)
+/* Two values. What never ended stays out of sums and averages, as it does in reports. */
+#define END_AND_DURATION(is_open, start_ns, end_ns) \
+    integer_if(!(is_open), end_ns), integer_if(!(is_open), (end_ns) - (start_ns))
+
+static struct lapse_value scope_id(const struct instance *scope)
 {
-    add_integer_if(loader, !is_open, end_ns);
-    add_integer_if(loader, !is_open, end_ns - start_ns);
+    return integer_if(scope, scope ? (int64_t)scope->user[0] : 0);
 }
 
-static void add_scope_id(struct loader *loader, const struct instance *scope)
-{
-    add_integer_if(loader, scope, scope ? (int64_t)scope->user[0] : 0);
-}
-
+/* `user` holds the ids of the instance and of its parent. */
 static void number_instance(void *context, struct instance *instance)
 {
-    struct loader *loader = context;
+    struct table_loader *loader = context;
     instance->user[0] = (uint64_t)++loader->last_id;
     instance->user[1] = instance->parent ? instance->parent->user[0] : 0;
     GSList **unbound = ARRAY_ITEM(loader->unbound_points, GSList *, instance->thread);
-    for (; *unbound && instance_nests(instance); *unbound = g_slist_delete_link(*unbound, *unbound)) {
-        loader->row = loader->set_scope;
-        loader->column = 0;
-        add_integer(loader, loader->last_id);
-        add_integer(loader, (int64_t)GPOINTER_TO_SIZE((*unbound)->data));
-        end_row(loader);
-    }
+    for (; *unbound && instance_nests(instance); *unbound = g_slist_delete_link(*unbound, *unbound))
+        RUN(loader, loader->set_scope, scope_id(instance), integer((int64_t)GPOINTER_TO_SIZE((*unbound)->data)));
 }
 
 static void add_instance(void *context, struct instance *instance)
 {
-    struct loader *loader = context;
+    struct table_loader *loader = context;
     if (instance->flags & INSTANCE_LOST)
         return;
     bool is_open = instance->flags & INSTANCE_OPEN;
     bool nests = instance_nests(instance);
     uint32_t track = instance_track(instance);
     struct point at = instance_start(instance);
-    begin_event(loader, SCOPES, (int64_t)instance->user[0], &at);
-    add_end(loader, is_open, instance->start_ns, instance->end_ns);
-    add_integer_if(loader, !is_open, instance->self_ns);
-    add_integer_if(loader, nests && instance->user[1], (int64_t)instance->user[1]);
-    add_integer_if(loader, nests, instance->depth);
-    add_text(loader, instance_kind_name(instance->kind));
-    add_integer(loader, is_open);
-    add_integer(loader, (instance->flags & INSTANCE_CLIPPED) != 0);
-    add_integer_if(loader, !is_open, instance->end_thread);
-    add_integer_if(loader, instance->kind == INSTANCE_TURN, (int64_t)instance->id);
-    add_text(loader, track != NO_ID ? name_of_label(loader->model, track)->text : NULL);
-    end_row(loader);
+    RUN(loader, event_row(loader, SCOPES, (int64_t)instance->user[0], &at),
+        END_AND_DURATION(is_open, instance->start_ns, instance->end_ns), integer_if(!is_open, instance->self_ns),
+        integer_if(nests && instance->user[1], (int64_t)instance->user[1]), integer_if(nests, instance->depth),
+        text(instance_kind_name(instance->kind)), integer(is_open), integer((instance->flags & INSTANCE_CLIPPED) != 0),
+        integer_if(!is_open, instance->end_thread), integer_if(instance->kind == INSTANCE_TURN, (int64_t)instance->id),
+        text(track != NO_ID ? name_of_label(loader->model, track)->text : NULL));
 }
 
-static void add_mark(void *context, const struct point *mark)
+static void add_mark(void *loader, const struct point *mark)
 {
-    struct loader *loader = context;
-    begin_event(loader, MARKS, ++loader->last_id, mark);
-    add_scope_id(loader, mark->scope);
-    end_row(loader);
+    INSERT_EVENT(loader, MARKS, mark, scope_id(mark->scope));
 }
 
-static void add_counter(void *context, const struct counter_sample *sample)
+static void add_counter(void *loader, const struct counter_sample *sample)
 {
-    struct loader *loader = context;
-    if (sample->is_restated)
-        return;
-    begin_event(loader, COUNTERS, ++loader->last_id, &sample->at);
-    add_scope_id(loader, sample->at.scope);
-    add_real(loader, sample->total);
-    if (sample->is_delta)
-        add_real(loader, sample->amount);
-    else
-        add_null(loader);
-    end_row(loader);
+    if (!sample->is_restated)
+        INSERT_EVENT(loader, COUNTERS, &sample->at, scope_id(sample->at.scope), real_if(true, sample->total),
+                     real_if(sample->is_delta, sample->amount));
 }
 
-static void add_span(void *context, const struct span_life *span)
+static void add_span(void *loader, const struct span_life *span)
 {
-    struct loader *loader = context;
-    begin_event(loader, SPANS, ++loader->last_id, &span->created);
-    add_end(loader, span->is_open, span->created.time_ns, span->closed_ns);
-    add_integer(loader, span->busy_ns);
-    add_integer(loader, (int64_t)span->turns);
-    add_integer(loader, (int64_t)span->id);
-    add_integer_if(loader, span->parent, (int64_t)span->parent);
-    add_integer(loader, span->is_open);
-    add_integer(loader, span->is_clipped);
-    end_row(loader);
+    INSERT_EVENT(loader, SPANS, &span->created, END_AND_DURATION(span->is_open, span->created.time_ns, span->closed_ns),
+                 integer(span->busy_ns), integer((int64_t)span->turns), integer((int64_t)span->id),
+                 integer_if(span->parent, (int64_t)span->parent), integer(span->is_open), integer(span->is_clipped));
 }
 
-static void add_lock(void *context, const struct lock_time *lock)
+static void add_lock(void *loader, const struct lock_time *lock)
 {
-    struct loader *loader = context;
-    begin_event(loader, LOCKS, ++loader->last_id, &lock->start);
-    add_end(loader, lock->is_open, lock->start.time_ns, lock->end_ns);
-    add_text(loader, lock_phase_name(lock->phase));
-    add_integer(loader, (int64_t)lock->id);
-    add_integer(loader, lock->is_open);
-    add_integer(loader, lock->is_clipped);
-    end_row(loader);
+    INSERT_EVENT(loader, LOCKS, &lock->start, END_AND_DURATION(lock->is_open, lock->start.time_ns, lock->end_ns),
+                 text(lock_phase_name(lock->phase)), integer((int64_t)lock->id), integer(lock->is_open),
+                 integer(lock->is_clipped));
 }
 
-static void add_flow(void *context, const struct flow_life *flow)
+static void add_flow(void *loader, const struct flow_life *flow)
 {
-    struct loader *loader = context;
-    begin_event(loader, FLOWS, ++loader->last_id, &flow->start);
-    add_end(loader, flow->is_open, flow->start.time_ns, flow->end_ns);
-    add_integer(loader, (int64_t)flow->id);
-    add_integer_if(loader, !flow->is_open, flow->end_thread);
-    add_integer(loader, flow->is_open);
-    add_integer(loader, flow->is_clipped);
-    end_row(loader);
+    INSERT_EVENT(loader, FLOWS, &flow->start, END_AND_DURATION(flow->is_open, flow->start.time_ns, flow->end_ns),
+                 integer((int64_t)flow->id), integer_if(!flow->is_open, flow->end_thread), integer(flow->is_open),
+                 integer(flow->is_clipped));
 }
 
 static void add_flow_point(void *context, const struct flow_point *point)
 {
-    struct loader *loader = context;
+    struct table_loader *loader = context;
     if (point->is_clipped)
         return;
-    begin_event(loader, FLOW_POINTS, ++loader->last_id, &point->at);
-    add_scope_id(loader, point->is_in_next_scope ? NULL : point->at.scope);
-    add_integer(loader, (int64_t)point->id);
-    add_text(loader, flow_phase_name(point->phase) + strlen("flow "));
-    end_row(loader);
+    INSERT_EVENT(loader, FLOW_POINTS, &point->at, scope_id(point->is_in_next_scope ? NULL : point->at.scope),
+                 integer((int64_t)point->id), text(flow_phase_name(point->phase) + strlen("flow ")));
     if (point->is_in_next_scope) {
         GSList **unbound = ARRAY_ITEM(loader->unbound_points, GSList *, point->at.thread);
         *unbound = g_slist_prepend(*unbound, GSIZE_TO_POINTER(loader->last_id));
     }
 }
 
-static void add_resource(void *context, const struct resource_name *resource)
+static void add_resource(void *loader, const struct resource_name *resource)
 {
-    struct loader *loader = context;
-    begin_event(loader, RESOURCES, ++loader->last_id, &resource->at);
-    add_text(loader, resource_type_name(resource->nvtx_type));
-    add_integer(loader, resource->nvtx_type);
-    add_integer(loader, (int64_t)resource->id);
-    add_integer(loader, resource->released);
-    end_row(loader);
+    INSERT_EVENT(loader, RESOURCES, &resource->at, text(resource_type_name(resource->nvtx_type)),
+                 integer(resource->nvtx_type), integer((int64_t)resource->id), integer(resource->released));
 }
 
-static void add_model(struct loader *loader)
+static void add_model(struct table_loader *loader)
 {
     const struct model *model = loader->model;
     for (uint32_t id = 0; id < model->threads->len; id++) {
         const struct thread *thread = model_thread(model, id);
-        begin_row(loader, THREADS);
-        add_integer(loader, id);
-        add_integer(loader, thread->process);
-        add_integer(loader, thread->tid);
-        add_text(loader, thread_title(thread));
-        end_row(loader);
+        RUN(loader, loader->inserts[THREADS], integer(id), integer(thread->process), integer(thread->tid),
+            text(thread_title(thread)));
     }
     for (uint32_t id = 0; id < model->processes->len; id++) {
         const struct process *process = model_process(model, id);
-        begin_row(loader, PROCESSES);
-        add_integer(loader, id);
-        add_integer(loader, process->pid);
-        add_integer_if(loader, process->rank >= 0, process->rank);
-        const char *const texts[] = { process->name, process->command, process->host, process->clock };
-        for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-            add_text(loader, texts[i]);
-        end_row(loader);
+        RUN(loader, loader->inserts[PROCESSES], integer(id), integer(process->pid),
+            integer_if(process->rank >= 0, process->rank), text(process->name), text(process->command),
+            text(process->host), text(process->clock));
     }
-    for (int problem = 0; problem < PROBLEM_KINDS; problem++) {
-        begin_row(loader, PROBLEMS);
-        add_text(loader, problem_key(problem));
-        add_integer(loader, (int64_t)model->problems[problem]);
-        end_row(loader);
-    }
+    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
+        RUN(loader, loader->inserts[PROBLEMS], text(problem_key(problem)), integer((int64_t)model->problems[problem]));
 }
 
-static bool prepare_inserts(struct loader *loader)
+static bool prepare_inserts(struct table_loader *loader)
 {
     for (size_t i = 0; i < TABLES; i++) {
         g_autoptr(GString) insert = g_string_new(NULL);
@@ -369,7 +299,9 @@ bool database_fill(sqlite3 *database, struct selection *selection, GError **erro
 {
     g_autoptr(GArray) unbound = g_array_new(false, true, sizeof(GSList *));
     g_array_set_clear_func(unbound, clear_list);
-    struct loader loader = { .database = database, .model = trace_model(selection->trace), .unbound_points = unbound };
+    struct table_loader loader = { .database = database,
+                                   .model = trace_model(selection->trace),
+                                   .unbound_points = unbound };
     struct visitor visitor = { .context = &loader,
                                .begin = number_instance,
                                .end = add_instance,

@@ -2,6 +2,7 @@
 #include "tool/output/page/rows.h"
 
 #include "tool/output/page/list.h"
+#include "tool/read/keys.h"
 
 enum {
     /* A row's entry in "series", and its unfinished run in base64. */
@@ -10,22 +11,10 @@ enum {
 };
 
 struct row {
-    struct row_id id; /* first, so that a row is its own key */
+    uint64_t key; /* its id, packed */
+    struct row_id id;
     struct series series;
 };
-
-static guint id_hash(gconstpointer key)
-{
-    const struct row_id *id = key;
-    return (id->owner * 16 + id->kind) * 0x9E3779B1U + id->key;
-}
-
-static gboolean id_equal(gconstpointer left, gconstpointer right)
-{
-    const struct row_id *a = left;
-    const struct row_id *b = right;
-    return a->key == b->key && a->owner == b->owner && a->kind == b->kind;
-}
 
 static struct row *row_at(const struct rows *rows, guint index)
 {
@@ -42,7 +31,7 @@ void rows_init(struct rows *rows, size_t allowance_bytes)
 {
     *rows = (struct rows){
         .all = g_ptr_array_new_with_free_func(free_row),
-        .by_id = g_hash_table_new(id_hash, id_equal),
+        .by_id = keyed_table_new(NULL),
         .most = allowance_bytes / ROW_OVERHEAD_BYTES,
     };
 }
@@ -55,15 +44,16 @@ void rows_clear(struct rows *rows)
 
 struct series *rows_find(struct rows *rows, struct row_id id)
 {
-    struct row **recent = &rows->recent[id_hash(&id) % RECENT_ROWS];
-    if (*recent && id_equal(*recent, &id))
+    uint64_t key = key_of_pair(id.owner * ROW_KINDS + id.kind, id.key);
+    struct row **recent = &rows->recent[key_hash(&key) % RECENT_ROWS];
+    if (*recent && (*recent)->key == key)
         return &(*recent)->series;
-    struct row *row = g_hash_table_lookup(rows->by_id, &id);
+    struct row *row = g_hash_table_lookup(rows->by_id, &key);
     if (!row) {
         if (rows->all->len >= rows->most)
             return NULL;
         row = g_new(struct row, 1);
-        *row = (struct row){ .id = id, .series.is_counter = id.kind == ROW_COUNTER };
+        *row = (struct row){ key, id, .series.is_counter = id.kind == ROW_COUNTER };
         g_ptr_array_add(rows->all, row);
         g_hash_table_add(rows->by_id, row);
     }

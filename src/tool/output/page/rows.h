@@ -20,6 +20,7 @@ enum row_kind {
     ROW_SPANS,
     ROW_TRACK, /* for this and the next, the key is a name of the page's */
     ROW_COUNTER,
+    ROW_KINDS,
 };
 
 struct row_id {

@@ -6,37 +6,26 @@
 enum { MOST_INDENT = 24 };
 
 struct open_item {
-    uint32_t thread;
-    uint32_t label;
-    uint32_t depth;
-    bool nests;
-    int64_t start_ns;
+    struct point start;
     int64_t end_ns;
     const char *kind;
-    const struct attributes *attributes;
+    uint32_t depth;
+    bool nests;
 };
 
 static void keep_instance(void *items, struct instance *instance)
 {
     if (!(instance->flags & (INSTANCE_OPEN | INSTANCE_RUNNING)) || instance->flags & INSTANCE_ABANDONED)
         return;
-    struct open_item item = { instance->thread,
-                              instance->label,
-                              instance->depth,
-                              instance_nests(instance),
-                              instance->start_ns,
-                              instance->end_ns,
-                              instance_kind_name(instance->kind),
-                              attributes_share(instance->attributes) };
+    struct open_item item = { instance_start(instance), instance->end_ns, instance_kind_name(instance->kind),
+                              instance->depth, instance_nests(instance) };
+    attributes_share(instance->attributes);
     g_array_append_val(items, item);
 }
 
 static void keep_lock(void *items, const struct lock_time *lock)
 {
-    struct open_item item = { .thread = lock->start.thread,
-                              .label = lock->start.label,
-                              .start_ns = lock->start.time_ns,
-                              .end_ns = lock->end_ns,
+    struct open_item item = { lock->start, lock->end_ns,
                               .kind = lock_phase_name(lock->phase == LOCK_HOLD ? LOCK_HOLD : LOCK_WAIT) };
     if (lock->is_open || lock->is_running)
         g_array_append_val(items, item);
@@ -47,38 +36,38 @@ static int compare_items(gconstpointer left, gconstpointer right)
 {
     const struct open_item *a = left;
     const struct open_item *b = right;
-    if (a->thread != b->thread)
-        return a->thread < b->thread ? -1 : 1;
+    if (a->start.thread != b->start.thread)
+        return a->start.thread < b->start.thread ? -1 : 1;
     if (a->nests != b->nests)
         return a->nests ? -1 : 1;
-    if (a->start_ns != b->start_ns)
-        return a->start_ns < b->start_ns ? -1 : 1;
-    return (a->depth > b->depth) - (a->depth < b->depth);
+    if (a->start.time_ns != b->start.time_ns)
+        return a->start.time_ns < b->start.time_ns ? -1 : 1;
+    return COMPARE(a->depth, b->depth);
 }
 
 static void clear_item(void *item)
 {
-    attributes_release(((struct open_item *)item)->attributes);
+    attributes_release(((struct open_item *)item)->start.attributes);
 }
 
 static void write_item(struct table *table, const struct model *model, const struct open_item *item, uint32_t depth)
 {
-    uint32_t name = model_label(model, item->label)->name;
+    uint32_t name = item->start.name;
     g_autoptr(GString) title = g_string_new(NULL);
     g_string_printf(title, "%*s", item->nests ? 2 * (int)MIN(depth, MOST_INDENT) : 0, "");
     append_name(title, model, name);
     if (!item->nests)
         g_string_append_printf(title, " (%s)", item->kind);
-    table_thread(table, model, item->thread);
+    table_thread(table, model, item->start.thread);
     table_integer_or_null(table, depth, item->nests);
     table_text(table, item->kind);
     table_text(table, model_domain(model, model_name(model, name)->domain));
     table_text(table, model_name(model, name)->text);
     table_text(table, title->str);
-    table_nanoseconds(table, item->end_ns - item->start_ns);
-    table_moment(table, item->start_ns);
-    table_site(table, model, item->label);
-    table_attributes(table, item->attributes);
+    table_nanoseconds(table, item->end_ns - item->start.time_ns);
+    table_moment(table, item->start.time_ns);
+    table_site(table, model, item->start.label);
+    table_attributes(table, item->start.attributes);
 }
 
 static bool write_stacks(struct report *report, GError **error)
@@ -101,7 +90,7 @@ static bool write_stacks(struct report *report, GError **error)
     uint32_t depth = 0;
     for (guint i = 0; i < items->len; i++) {
         const struct open_item *item = &g_array_index(items, struct open_item, i);
-        depth = i && item[-1].thread == item->thread ? depth + 1 : 0;
+        depth = i && item[-1].start.thread == item->start.thread ? depth + 1 : 0;
         write_item(table, report->model, item, depth);
     }
     table_end(table);

@@ -163,29 +163,10 @@ const struct view usd_tree_view = {
     .write = write_usd_tree,
 };
 
-struct key_time {
-    int64_t total_ns;
-    uint32_t name;
-};
-
-static int compare_key_times(gconstpointer left, gconstpointer right)
+static int compare_totals(gconstpointer left, gconstpointer right, void *summary)
 {
-    int64_t one_ns = ((const struct key_time *)left)->total_ns;
-    int64_t other_ns = ((const struct key_time *)right)->total_ns;
-    return (one_ns > other_ns) - (one_ns < other_ns);
-}
-
-static GArray *ascending_times(const struct summary *summary, const struct model *model)
-{
-    GArray *times = g_array_new(false, false, sizeof(struct key_time));
-    for (uint32_t name = 0; name < model->names->len; name++) {
-        const struct summary_row *row = summary_row(summary, name);
-        struct key_time time = { row ? row->total_ns : 0, name };
-        if (time.total_ns > 0)
-            g_array_append_val(times, time);
-    }
-    g_array_sort(times, compare_key_times);
-    return times;
+    return COMPARE(summary_row(summary, *(const uint32_t *)left)->total_ns,
+                   summary_row(summary, *(const uint32_t *)right)->total_ns);
 }
 
 static bool write_usd_times(struct report *report, GError **error)
@@ -193,19 +174,24 @@ static bool write_usd_times(struct report *report, GError **error)
     struct summary *summary = summary_of(report->selection, error);
     if (!summary)
         return false;
-    g_autoptr(GArray) times = ascending_times(summary, report->model);
-    summary_free(summary);
+    g_autoptr(GArray) names = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t id = 0; id < report->model->names->len; id++)
+        if (summary_row(summary, id) && summary_row(summary, id)->total_ns > 0)
+            g_array_append_val(names, id);
+    g_array_sort_with_data(names, compare_totals, summary);
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     fputs("\nTotal time for each key ==============\n", report->out);
-    for (guint i = 0; i < times->len; i++) {
-        const struct key_time *time = &g_array_index(times, struct key_time, i);
-        append_time(g_string_truncate(line, 0), time->total_ns, MAX(report->options->iterations, 1));
-        append_name(g_string_truncate(name, 0), report->model, time->name);
+    for (guint i = 0; i < names->len; i++) {
+        uint32_t id = g_array_index(names, uint32_t, i);
+        append_time(g_string_truncate(line, 0), summary_row(summary, id)->total_ns,
+                    MAX(report->options->iterations, 1));
+        append_name(g_string_truncate(name, 0), report->model, id);
         append_for_terminal(line, name->str);
         fprintf(report->out, "%s\n", line->str);
     }
     fputc('\n', report->out);
+    summary_free(summary);
     return true;
 }
 
