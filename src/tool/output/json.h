@@ -43,22 +43,23 @@ void json_boolean(json_writer *json, const char *key, bool truth);
 void json_real(json_writer *json, const char *key, double number);
 void json_value(json_writer *json, const char *key, const struct lapse_value *value);
 
-/* For hot loops that copy JSON which they prepared earlier: makes room for `bytes`, and returns where to put them.
- * The caller passes the end of what it put to json_commit(). */
-static inline char *json_reserve(json_writer *json, size_t bytes)
+/* For hot loops that copy JSON which they prepared earlier. They reserve the buffer's size once, put text at
+ * json_end() while that has room, and pass the end of it to json_commit(). */
+static inline void json_reserve(json_writer *json, size_t bytes)
 {
-    GString *text = json->text;
-    size_t length = text->len;
-    if (G_UNLIKELY(length + bytes >= text->allocated_len))
-        g_string_truncate(g_string_set_size(text, length + bytes), length);
-    return text->str + length;
+    size_t length = json->text->len;
+    g_string_truncate(g_string_set_size(json->text, MAX(length, bytes)), length);
+}
+
+static inline char *json_end(const json_writer *json)
+{
+    return json->text->str + json->text->len;
 }
 
 static inline void json_commit(json_writer *json, char *end)
 {
-    *end = '\0';
     json->text->len = (size_t)(end - json->text->str);
-    json->needs_comma = true;
+    *end = '\0';
 }
 
 #endif

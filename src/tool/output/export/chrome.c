@@ -12,7 +12,7 @@
 
 #define EVENT_START ",\n{\"ph\":\""
 
-enum { FLUSH_BYTES = 128 << 10, SNIPPET_BYTES = 64, NS_PER_MS = 1000000 };
+enum { FLUSH_BYTES = 128 << 10, SNIPPET_BYTES = 64, NS_PER_MS = 1000000, MOST_MS_DIGITS = 16 };
 
 /* Prepared JSON. It is copied at its full size, which needs no call, and then cut to its length. */
 struct snippet {
@@ -22,7 +22,8 @@ struct snippet {
 
 /* What followed the time in a label's last plain begin, which had this category and colour. */
 struct begin_tail {
-    GString *text; /* with room for SNIPPET_BYTES at least; NULL until there is one */
+    char *text; /* with room for SNIPPET_BYTES at least; NULL until there is one */
+    size_t length;
     const char *category;
     uint32_t color;
 };
@@ -30,11 +31,11 @@ struct begin_tail {
 struct chrome {
     FILE *out;
     const struct model *model;
-    json_writer *json;
+    json_writer *json;        /* with room for three snippets past FLUSH_BYTES */
     struct snippet *heads;    /* by thread: an event up to the value of "ts", with any phase */
-    GArray *tails;            /* of struct begin_tail, by label */
-    struct snippet ms_digits; /* of `ms`, which neighbouring events mostly share */
-    uint64_t ms;
+    struct begin_tail *tails; /* by label */
+    struct snippet ms_digits; /* of the last event's millisecond, which the next mostly shares */
+    uint64_t ms_start_ns;
     char three_digits[1000][4]; /* "000." to "999." */
     bool in_arguments;
     bool has_failed;
@@ -42,38 +43,49 @@ struct chrome {
 
 static void flush_if_full(struct chrome *chrome)
 {
-    if (G_UNLIKELY(chrome->json->text->len >= FLUSH_BYTES))
+    if (chrome->json->text->len >= FLUSH_BYTES)
         chrome->has_failed |= !json_flush(chrome->json, chrome->out);
 }
 
-LAPSE_INLINE char *put_snippet(char *out, const struct snippet *snippet)
+/* Whether put_head() can take an event at that time, with a snippet after it. */
+LAPSE_INLINE bool is_ready(const struct chrome *chrome, int64_t time_ns)
 {
-    return (char *)memcpy(out, snippet->text, SNIPPET_BYTES) + snippet->length;
+    return (uint64_t)time_ns - chrome->ms_start_ns < NS_PER_MS && chrome->json->text->len < FLUSH_BYTES;
 }
 
-/* Puts an event up to its time, with room for `more_bytes` after that. The caller commits it. */
-LAPSE_INLINE char *put_head(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns, size_t more_bytes)
+/* Puts an event up to its time, and returns the end for json_commit(). */
+LAPSE_INLINE char *put_head(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns)
 {
-    LAPSE_ASSERT(time_ns >= 0);
-    flush_if_full(chrome);
-    char *start = json_reserve(chrome->json, (size_t)3 * SNIPPET_BYTES + more_bytes);
-    char *out = put_snippet(start, &chrome->heads[thread]);
+    LAPSE_ASSERT(is_ready(chrome, time_ns));
+    const struct snippet *head = &chrome->heads[thread];
+    uint32_t ns = (uint32_t)((uint64_t)time_ns - chrome->ms_start_ns);
+    size_t ms_length = chrome->ms_digits.length;
+    char *start = json_end(chrome->json);
+    char *out = start + head->length;
+    memcpy(start, head->text, SNIPPET_BYTES);
     start[strlen(EVENT_START)] = phase;
-    uint64_t ms = (uint64_t)time_ns / NS_PER_MS;
-    uint32_t ns = (uint32_t)((uint64_t)time_ns % NS_PER_MS);
-    if (G_UNLIKELY(!ms))
-        return out + sprintf(out, "%u.%03u", ns / 1000, ns % 1000);
-    if (G_UNLIKELY(ms != chrome->ms))
-        chrome->ms_digits.length = (size_t)sprintf(chrome->ms_digits.text, "%" G_GUINT64_FORMAT, chrome->ms = ms);
-    out = put_snippet(out, &chrome->ms_digits);
-    memcpy(out, chrome->three_digits[ns / 1000], 4);
-    memcpy(out + 4, chrome->three_digits[ns % 1000], 4);
-    return out + 7;
+    memcpy(out, chrome->ms_digits.text, MOST_MS_DIGITS);
+    memcpy(out + ms_length, chrome->three_digits[ns / 1000], 4);
+    memcpy(out + ms_length + 4, chrome->three_digits[ns % 1000], 4);
+    return out + ms_length + 7;
 }
 
 static json_writer *open_event(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns)
 {
-    json_commit(chrome->json, put_head(chrome, phase, thread, time_ns, 0));
+    LAPSE_ASSERT(time_ns >= 0);
+    flush_if_full(chrome);
+    /* JSON allows no leading zeros, so put_head() can't write a time within the first millisecond. */
+    if (time_ns < NS_PER_MS) {
+        g_string_append_printf(chrome->json->text, EVENT_START "%c%s%d.%03d", phase,
+                               chrome->heads[thread].text + strlen(EVENT_START "?"), (int)time_ns / 1000,
+                               (int)time_ns % 1000);
+        return chrome->json;
+    }
+    if (!is_ready(chrome, time_ns)) {
+        chrome->ms_digits.length = (size_t)sprintf(chrome->ms_digits.text, "%" G_GINT64_FORMAT, time_ns / NS_PER_MS);
+        chrome->ms_start_ns = (uint64_t)(time_ns - time_ns % NS_PER_MS);
+    }
+    json_commit(chrome->json, put_head(chrome, phase, thread, time_ns));
     return chrome->json;
 }
 
@@ -144,43 +156,51 @@ static void write_tail(struct chrome *chrome, const struct slice *slice)
     close_event(chrome);
 }
 
-static void write_begin(void *context, const struct slice *slice)
+/* Whether all that follows its time depends only on its label, category and colour. */
+LAPSE_INLINE bool is_plain(const struct slice *slice)
 {
-    static const struct attributes none;
-    struct chrome *chrome = context;
-    const struct attributes *attributes = slice->attributes ? slice->attributes : &none;
-    struct begin_tail *tail = ARRAY_ITEM(chrome->tails, struct begin_tail, slice->label);
-    bool is_plain = !slice->id && !slice->kind && !attributes->field_count;
-    if (G_LIKELY(is_plain && tail->text && tail->category == attributes->category &&
-                 tail->color == attributes->color)) {
-        size_t length = tail->text->len;
-        char *out = put_head(chrome, 'B', slice->thread, slice->start_ns, length);
-        if (G_LIKELY(length <= SNIPPET_BYTES))
-            memcpy(out, tail->text->str, SNIPPET_BYTES);
-        else
-            memcpy(out, tail->text->str, length);
-        json_commit(chrome->json, out + length);
+    return !slice->id && !slice->kind && !(slice->attributes && slice->attributes->field_count);
+}
+
+LAPSE_INLINE bool is_tail_of(const struct begin_tail *tail, const struct slice *slice)
+{
+    const struct attributes *attributes = slice->attributes;
+    return tail->text && is_plain(slice) && tail->category == (attributes ? attributes->category : NULL) &&
+           tail->color == (attributes ? attributes->color : 0);
+}
+
+static LAPSE_NOINLINE void write_any_begin(struct chrome *chrome, const struct slice *slice)
+{
+    struct begin_tail *tail = &chrome->tails[slice->label];
+    GString *text = open_event(chrome, slice->id ? 'b' : 'B', slice->thread, slice->start_ns)->text;
+    size_t tail_start = text->len;
+    if (is_tail_of(tail, slice)) {
+        g_string_append_len(text, tail->text, (gssize)tail->length);
         return;
     }
-    const GString *text = open_event(chrome, slice->id ? 'b' : 'B', slice->thread, slice->start_ns)->text;
-    size_t tail_start = text->len;
     write_tail(chrome, slice);
-    if (is_plain) {
-        GString *kept =
-            g_string_assign(tail->text ? tail->text : g_string_sized_new(SNIPPET_BYTES), text->str + tail_start);
-        *tail = (struct begin_tail){ kept, attributes->category, attributes->color };
+    if (is_plain(slice)) {
+        const struct attributes *attributes = slice->attributes ? slice->attributes : &(struct attributes){ 0 };
+        size_t length = text->len - tail_start;
+        char *kept = memcpy(g_realloc(tail->text, MAX(length, SNIPPET_BYTES)), text->str + tail_start, length);
+        *tail = (struct begin_tail){ kept, length, attributes->category, attributes->color };
     }
 }
 
-static void write_end(void *context, const struct slice *slice)
+static void write_begin(void *context, const struct slice *slice)
 {
     struct chrome *chrome = context;
-    if (G_LIKELY(!slice->id && !slice->kind && !slice->flags && !slice->is_amended)) {
-        char *out = put_head(chrome, 'E', slice->thread, slice->end_ns, 1);
-        *out = '}';
-        json_commit(chrome->json, out + 1);
+    const struct begin_tail *tail = &chrome->tails[slice->label];
+    if (G_UNLIKELY(!is_tail_of(tail, slice) || tail->length > SNIPPET_BYTES || !is_ready(chrome, slice->start_ns))) {
+        write_any_begin(chrome, slice);
         return;
     }
+    char *out = memcpy(put_head(chrome, 'B', slice->thread, slice->start_ns), tail->text, SNIPPET_BYTES);
+    json_commit(chrome->json, out + tail->length);
+}
+
+static LAPSE_NOINLINE void write_any_end(struct chrome *chrome, const struct slice *slice)
+{
     if (slice->flags == INSTANCE_OPEN)
         return;
     open_event(chrome, slice->id ? 'e' : 'E', slice->thread, slice->end_ns);
@@ -191,6 +211,18 @@ static void write_end(void *context, const struct slice *slice)
     if (slice->is_amended)
         write_fields(chrome, slice->attributes);
     close_event(chrome);
+}
+
+static void write_end(void *context, const struct slice *slice)
+{
+    struct chrome *chrome = context;
+    if (G_UNLIKELY(slice->id || slice->kind || slice->flags || slice->is_amended || !is_ready(chrome, slice->end_ns))) {
+        write_any_end(chrome, slice);
+        return;
+    }
+    char *out = put_head(chrome, 'E', slice->thread, slice->end_ns);
+    *out = '}';
+    json_commit(chrome->json, out + 1);
 }
 
 static void write_instant(void *chrome, const struct slice *slice)
@@ -264,6 +296,7 @@ static void start(void *context, const struct slice_ids *ids)
         g_autofree char *title = process_title(model_process(model, id));
         write_title(chrome, "process_name", ids->pids[id], ids->pids[id], title);
     }
+    chrome->tails = g_new0(struct begin_tail, model->labels->len);
     chrome->heads = g_new0(struct snippet, model->threads->len);
     for (uint32_t id = 0; id < model->threads->len; id++) {
         const struct thread *thread = model_thread(model, id);
@@ -274,25 +307,21 @@ static void start(void *context, const struct slice_ids *ids)
     }
 }
 
-static void clear_tail(void *item)
-{
-    struct begin_tail *tail = item;
-    if (tail->text)
-        g_string_free(tail->text, true);
-}
-
 bool export_chrome(struct export *export, GError **error)
 {
     g_autoptr(json_writer) json = json_new(JSON_COMPACT);
-    g_autoptr(GArray) tails = g_array_new(false, true, sizeof(struct begin_tail));
-    g_array_set_clear_func(tails, clear_tail);
-    struct chrome chrome = { export->out, trace_model(export->selection->trace), json, .tails = tails };
+    json_reserve(json, FLUSH_BYTES + 3 * SNIPPET_BYTES);
+    struct chrome chrome = { export->out, trace_model(export->selection->trace), json,
+                             .ms_start_ns = (uint64_t)INT64_MAX + 1 };
     for (int i = 0; i < 1000; i++)
         memcpy(chrome.three_digits[i],
                (char[]){ (char)('0' + i / 100), (char)('0' + i / 10 % 10), (char)('0' + i % 10), '.' }, 4);
     struct slice_writer writer = { &chrome,       start,      write_begin,   write_end,
                                    write_instant, write_flow, write_counter, &chrome.has_failed };
     bool is_done = slices_write(export->selection, &writer, error);
+    for (uint32_t label = 0; chrome.tails && label < chrome.model->labels->len; label++)
+        g_free(chrome.tails[label].text);
+    g_free(chrome.tails);
     g_free(chrome.heads);
     if (is_done) {
         g_string_append(json->text, "\n]}\n");
