@@ -105,6 +105,14 @@ def test_window_that_skips_a_start_does_not_make_its_end_unknown():
     assert sql("trace.lapse", "SELECT name, kind FROM flow_points", "--from", "900ns") == [("job", "end")]
 
 
+def test_window_exports_a_flow_from_a_thread_that_it_would_not_have_read():
+    trace = written.Trace()
+    main = trace.process().thread().flow_start(0, "job", 1, inline=True).exit(5).succeed(10, 7).new_block()
+    main.mark(500, "tick").new_block().flow_end(1000, 1)
+    lapse("export", trace.save(), "--from", "900ns", "-o", "cut.json")
+    assert flows("cut.json") == ({"job": (1, 0, 100)}, {})
+
+
 def test_unknown_and_twice_ended_ids_are_counted():
     trace = written.Trace()
     trace.process().thread().flow_start(0, "a", 1).flow_end(10, 1).flow_end(20, 1).flow_step(30, 1).flow_start(

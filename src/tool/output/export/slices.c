@@ -224,6 +224,21 @@ static void clear_stack(void *stack)
     g_free(((struct serial_stack *)stack)->serials);
 }
 
+/* Both passes must read the same blocks, and a window that holds a flow is read from the start of the trace. */
+static bool scan(struct slicer *slicer, struct selection *selection, bool *reads_from_start, GError **error)
+{
+    struct visitor visitor = { .context = slicer, .begin = scan_begin, .end = scan_end };
+    if (!walk(selection, &visitor, error))
+        return false;
+    *reads_from_start = visitor.reads_from_start = selection->has_flows && selection->filter.from_ns > 0;
+    if (!*reads_from_start)
+        return true;
+    slicer->serial = 0;
+    g_byte_array_set_size(slicer->crossings, 0);
+    g_hash_table_remove_all(slicer->unended);
+    return walk(selection, &visitor, error);
+}
+
 bool slices_write(struct selection *selection, const struct slice_writer *writer, GError **error)
 {
     g_autoptr(GArray) stacks = g_array_new(false, true, sizeof(struct serial_stack));
@@ -235,8 +250,8 @@ bool slices_write(struct selection *selection, const struct slice_writer *writer
                              .stacks = stacks,
                              .crossings = crossings,
                              .unended = unended };
-    struct visitor scan = { .context = &slicer, .begin = scan_begin, .end = scan_end };
-    if (!walk(selection, &scan, error))
+    bool reads_from_start;
+    if (!scan(&slicer, selection, &reads_from_start, error))
         return false;
     slicer.last_id = slicer.serial;
     slicer.serial = 0;
@@ -251,7 +266,8 @@ bool slices_write(struct selection *selection, const struct slice_writer *writer
                                .flow_point = selection->has_flows ? write_flow_point : NULL,
                                .other = write_other,
                                .resource = write_resource,
-                               .stop = writer->stop };
+                               .stop = writer->stop,
+                               .reads_from_start = reads_from_start };
     bool is_done = walk(selection, &visitor, error);
     g_free(ids.pids);
     g_free(ids.tids);
