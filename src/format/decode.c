@@ -64,32 +64,36 @@ bool lapse_get_declared_values(struct lapse_wire_value bytes, const char *types,
     return !in.overrun;
 }
 
-static bool get_declared(struct lapse_cursor *in, struct lapse_record *record)
+LAPSE_INLINE void start_record(struct lapse_cursor *in, struct lapse_record *record, unsigned kind, uint64_t dt,
+                               size_t count)
 {
-    record->dt = lapse_get_number(in);
-    record->kind = lapse_get_number(in);
-    record->flags = LAPSE_TIMED;
-    record->values[0] = get_value(in, LAPSE_LETTER_TEXT, 0);
-    if (in->overrun || record->kind < LAPSE_FIRST_DECLARED)
-        return false;
-    if (!lapse_kind_is_known(record->kind))
-        return true;
-    record->flags = lapse_layouts[record->kind].flags;
-    return lapse_get_declared_values(record->values[0], lapse_layouts[record->kind].types, record->values);
+    if (__builtin_add_overflow(in->ticks, dt, &in->ticks))
+        in->ticks = UINT64_MAX;
+    record->kind = lapse_layouts[kind].meaning;
+    record->flags = kind == LAPSE_UNKNOWN_KIND ? LAPSE_TIMED : lapse_layouts[kind].flags;
+    record->count = (uint8_t)count;
+    record->ticks = in->ticks;
 }
 
-LAPSE_INLINE void set_kind(struct lapse_record *record, enum lapse_record_kind kind)
+static bool get_declared(struct lapse_cursor *in, struct lapse_record *record)
 {
-    record->kind = lapse_layouts[kind].meaning;
-    record->flags = lapse_layouts[kind].flags;
+    start_record(in, record, LAPSE_UNKNOWN_KIND, lapse_get_number(in), 2);
+    uint64_t kind = lapse_get_number(in);
+    record->values[0] = (struct lapse_wire_value){ .number = kind };
+    record->values[1] = get_value(in, LAPSE_LETTER_TEXT, 0);
+    if (in->overrun || kind < LAPSE_FIRST_DECLARED)
+        return false;
+    if (!lapse_kind_is_known(kind))
+        return true;
+    start_record(in, record, (unsigned)kind, 0, __builtin_strlen(lapse_layouts[kind].types));
+    return lapse_get_declared_values(record->values[1], lapse_layouts[kind].types, record->values);
 }
 
 LAPSE_INLINE bool get_coded(struct lapse_cursor *shared, struct lapse_record *record, enum lapse_record_kind kind,
                             const char *types, size_t count)
 {
     struct lapse_cursor in = *shared; /* a copy, which can stay in registers */
-    set_kind(record, kind);
-    record->dt = lapse_kind_has(kind, LAPSE_TIMED) ? lapse_get_number(&in) : 0;
+    start_record(&in, record, kind, lapse_kind_has(kind, LAPSE_TIMED) ? lapse_get_number(&in) : 0, count);
 #pragma GCC unroll 12
     for (size_t i = 0; i < count; i++)
         record->values[i] = get_value(&in, types[i], i ? record->values[i - 1].number : 0);
@@ -107,12 +111,12 @@ static bool get_short(struct lapse_cursor *in, struct lapse_record *record)
         get_fixed(in, &word, sizeof(uint32_t));
     record->values[0] = (struct lapse_wire_value){ .number = word >> 16 };
     if (form == LAPSE_SHORT_SET) {
-        set_kind(record, (word & 7) == LAPSE_SHORT_SET ? LAPSE_RECORD_SET : LAPSE_RECORD_ADD);
-        record->dt = (uint16_t)word >> 3;
+        bool is_set = (word & 7) == LAPSE_SHORT_SET;
+        start_record(in, record, is_set ? LAPSE_RECORD_SET : LAPSE_RECORD_ADD, (uint16_t)word >> 3, 2);
         record->values[1] = get_value(in, LAPSE_LETTER_DOUBLE, 0);
     } else {
-        set_kind(record, form == LAPSE_SHORT_END ? LAPSE_RECORD_END : LAPSE_RECORD_BEGIN);
-        record->dt = (uint16_t)word >> 2;
+        start_record(in, record, form == LAPSE_SHORT_END ? LAPSE_RECORD_END : LAPSE_RECORD_BEGIN, (uint16_t)word >> 2,
+                     1);
     }
     return !in->overrun;
 }

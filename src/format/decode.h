@@ -11,7 +11,9 @@ struct lapse_cursor {
     const uint8_t *at;
     const uint8_t *end;
     bool overrun;
-    uint64_t near_id; /* among events, the id from which the next is a step */
+    /* Among records: */
+    uint64_t near_id; /* the id from which the next is a step */
+    uint64_t ticks;   /* the time of the last one, which stops at UINT64_MAX */
 };
 
 static inline uint64_t lapse_get_number(struct lapse_cursor *in)
@@ -69,13 +71,16 @@ static inline unsigned lapse_get_entry(struct lapse_cursor *in, struct lapse_cur
     return in->overrun ? 0 : type;
 }
 
-/* A short form, or a shorter spelling, comes out as the kind that it stands for. */
+/* Stands for any declared kind that is not in this release's table. Its values are the kind's number, and a text that
+ * holds the record's own values, for lapse_get_declared_values(). Its only flag is LAPSE_TIMED. */
+enum { LAPSE_UNKNOWN_KIND = 0 };
+
+/* A short form, or a shorter spelling, comes out as the kind that it stands for, and a float as a double. */
 struct lapse_record {
-    uint64_t kind;  /* an `enum lapse_record_kind`, unless lapse_kind_is_known() says otherwise */
-    unsigned flags; /* from the kind's row. An unknown kind has only LAPSE_TIMED: its declaration has the rest */
-    uint64_t dt;
-    /* In the order of the kind's row; those past its end are not set. A float comes out as a double. An unknown kind
-     * has one text: the bytes of its values, for lapse_get_declared_values(). */
+    uint16_t kind; /* an `enum lapse_record_kind`, or LAPSE_UNKNOWN_KIND */
+    uint8_t flags;
+    uint8_t count; /* of its values */
+    uint64_t ticks;
     struct lapse_wire_value values[LAPSE_MAX_RECORD_VALUES];
 };
 

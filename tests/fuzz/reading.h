@@ -4,7 +4,7 @@
 
 #include "tool/output/export/export.h"
 #include "tool/output/report.h"
-#include "tool/read/native/files.h"
+#include "tool/read/native/storage/files.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

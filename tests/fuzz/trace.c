@@ -3,7 +3,7 @@
 #include "reading.h"
 
 #include "format/block.h"
-#include "tool/read/native/load.h"
+#include "tool/read/native/storage/load.h"
 
 #include <string.h>
 

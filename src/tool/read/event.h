@@ -24,6 +24,7 @@ enum event_kind {
     EVENT_MARK,       /* label */
     EVENT_STALL,      /* duration_ns, up to this moment */
     EVENT_THREAD_END, /* the thread has no more events; what it has open never ends */
+    EVENT_SCOPES,     /* edges, and their count in `position`: stands for that many begins and ends */
 
     EVENT_COUNTER_SET,   /* label, value */
     EVENT_COUNTER_ADD,   /* label, value */
@@ -56,6 +57,12 @@ enum event_flag {
     EVENT_IN_NEXT_SCOPE = 16, /* on an imported EVENT_FLOW_END: it belongs to the next scope to begin on its thread */
 };
 
+/* An EVENT_BEGIN with nothing but a label, or an EVENT_END at position 0. */
+struct scope_edge {
+    uint32_t offset_ns; /* from the time of its EVENT_SCOPES */
+    uint32_t label;     /* NO_ID for an end */
+};
+
 struct event {
     int64_t time_ns; /* from the start of the trace. Only an interval's can be negative */
     uint16_t kind;
@@ -68,6 +75,7 @@ struct event {
         double value;
         int64_t duration_ns;
         uint64_t parent;
+        const struct scope_edge *edges; /* valid until the next batch is read */
     };
     const struct attributes *attributes; /* or NULL. Valid until the next batch is read */
 };

@@ -1,8 +1,9 @@
 /* Finds out what each path holds, and reads the sources one after another. */
 #include "tool/read/trace.h"
 
-#include "tool/read/native/scan.h"
-#include "tool/read/native/source.h"
+#include "tool/read/native/catalog/open.h"
+#include "tool/read/native/catalog/scan.h"
+#include "tool/read/native/join/join.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,15 +21,6 @@ struct trace {
     bool has_json;
     uint64_t opening_problems[PROBLEM_KINDS];
 };
-
-bool trace_refuse(GError **error, const char *path, const char *what, uint64_t limit)
-{
-    g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE,
-                "%s has %s than the limit of %" G_GUINT64_FORMAT
-                ".\nLapse never records that, so the file is damaged or another program wrote it.",
-                path, what, limit);
-    return false;
-}
 
 /* A pipe can be read only once, and a trace is read out of order. */
 static int copy_pipe(int input, const char *path, GError **error)
@@ -145,7 +137,7 @@ static struct trace *try_to_open(const char *const *paths, size_t count, GError 
         return NULL;
     }
     if (trace->catalog->streams->len)
-        g_ptr_array_insert(trace->sources, 0, native_source_open(trace->catalog));
+        g_ptr_array_insert(trace->sources, 0, join_open(trace->catalog));
     memcpy(trace->opening_problems, trace->model->problems, sizeof trace->opening_problems);
     trace_rewind(trace, INT64_MIN, INT64_MAX);
     return trace;

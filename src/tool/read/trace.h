@@ -3,14 +3,7 @@
 #define LAPSE_READ_TRACE_H
 
 #include "tool/read/event.h"
-
-/* A message names the thing, the cause and the way out. It may hold a path or other text of the user's, unescaped. */
-#define TRACE_ERROR (g_quark_from_static_string("lapse"))
-
-enum trace_error { TRACE_UNUSABLE, TRACE_MOVED /* it was packed or renamed meanwhile, so trying again may work */ };
-
-/* Sets the error for input that is past a limit: "PATH has `what` than `limit`". Returns false. */
-bool trace_refuse(GError **error, const char *path, const char *what, uint64_t limit);
+#include "tool/read/failure.h"
 
 struct trace;
 
@@ -21,7 +14,7 @@ void trace_close(struct trace *trace);
 
 struct model *trace_model(struct trace *trace);
 
-/* The blocks of the inputs, for read/native/catalog.h; NULL if any input is JSON. */
+/* The blocks of the inputs, for read/native/catalog/catalog.h; NULL if any input is JSON. */
 struct catalog *trace_catalog(struct trace *trace);
 
 /* Starts a pass; there may be any number, and ids stay the same. The reader may leave out what cannot affect the

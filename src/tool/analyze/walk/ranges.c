@@ -4,7 +4,7 @@
 
 /* Only those that the filters want are kept. */
 struct tracked_range {
-    uint64_t id;
+    struct id_entry entry;
     struct instance instance;
     bool is_shown;
 };
@@ -66,9 +66,11 @@ void walk_ranges_start(struct walker *walker, const struct event *event)
 {
     if (event->time_ns >= walker->to_ns || !walker_wants(walker, event, event->attributes))
         return;
-    struct tracked_range *range = keyed_table_ensure(walker->ranges, event->id, sizeof *range);
-    if (range->instance.kind == INSTANCE_RANGE)
+    struct tracked_range *range = id_table_find(&walker->ranges, event->id);
+    if (range)
         end_range(walker, range, event->time_ns, INSTANCE_LOST);
+    else
+        range = id_table_add(&walker->ranges, event->id, sizeof *range);
     range->instance = instance_of(walker, event, INSTANCE_RANGE);
     range->is_shown = event->time_ns >= walker->from_ns;
     if (range->is_shown)
@@ -77,7 +79,7 @@ void walk_ranges_start(struct walker *walker, const struct event *event)
 
 void walk_ranges_end(struct walker *walker, const struct event *event, uint16_t flags)
 {
-    struct tracked_range *range = g_hash_table_lookup(walker->ranges, &event->id);
+    struct tracked_range *range = id_table_find(&walker->ranges, event->id);
     if (!range)
         return;
     range->instance.end_thread = event->thread;
@@ -85,7 +87,7 @@ void walk_ranges_end(struct walker *walker, const struct event *event, uint16_t 
         walker->model->problems[PROBLEM_CUT_TEXTS]++;
     end_range(walker, range, event->time_ns, flags);
     walker->selection->matched += range->is_shown;
-    g_hash_table_remove(walker->ranges, &event->id);
+    id_table_remove(&walker->ranges, range);
 }
 
 void walk_ranges_interval(struct walker *walker, const struct event *event)
@@ -99,14 +101,15 @@ void walk_ranges_interval(struct walker *walker, const struct event *event)
     attributes_release(instance.attributes);
 }
 
+static void end_open_range(void *context, void *item)
+{
+    struct walker *walker = context;
+    struct tracked_range *range = item;
+    end_range(walker, range, walker_last_ns(walker, range->instance.thread),
+              walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN);
+}
+
 void walk_ranges_finish(struct walker *walker)
 {
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, walker->ranges);
-    for (void *item; g_hash_table_iter_next(&iterator, &item, NULL);) {
-        struct tracked_range *range = item;
-        end_range(walker, range, walker_last_ns(walker, range->instance.thread),
-                  walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN);
-    }
-    g_hash_table_unref(walker->ranges);
+    id_table_clear(&walker->ranges, end_open_range, walker);
 }

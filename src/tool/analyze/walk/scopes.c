@@ -1,68 +1,8 @@
 /* Each thread's stack of open scopes: nesting, self time, recursion, and the subtraction of overhead.
  *
- * Every scope has a frame, so that self time is the same under any filter. Only *shown* frames reach the visitor, and
- * only they are linked: to their parent, and to the outermost shown frame of their name, which a chained hash table
- * finds in constant time at any depth. Frames are linked and unlinked in stack order. */
+ * Every scope has a frame, so that self time is the same under any filter. */
 #include "tool/analyze/distribution.h"
-#include "tool/analyze/walk/walker.h"
-
-#include <string.h>
-
-enum { FIRST_CAPACITY = 8 };
-
-enum frame_flag {
-    FRAME_SHOWN = 1,
-    FRAME_WANTED = 2,         /* it passes every filter but the window */
-    FRAME_INSIDE = 4,         /* it matches the `inside` filter */
-    FRAME_HAS_REFERENCES = 8, /* it holds attributes or a span */
-    FRAME_ORDINARY = FRAME_SHOWN | FRAME_WANTED,
-};
-
-struct scope_frame {
-    struct instance instance;
-    struct scope_frame *outermost; /* of its name; perhaps itself */
-    struct scope_frame *next;      /* in its chain, if it is outermost */
-    /* For an outermost frame, the length of the recursive calls that have ended in it. Any other frame holds its
-     * outermost's figure as it was at its own begin. */
-    int64_t nested_ns;
-    uint32_t flags;
-    /* The rest is not set by walk_scopes_follow_plain(). */
-    struct tracked_span *span; /* with FRAME_HAS_REFERENCES */
-    int64_t entered_ns;        /* a turn's start, whatever the window */
-    double owed_ns;            /* overhead in its self time */
-    int64_t removed_ns;        /* overhead that was taken out of its children */
-};
-
-static inline void link_frame(struct walked_thread *thread, struct scope_frame *frame)
-{
-    uint32_t name = frame->instance.name;
-    struct scope_frame **chain = &thread->chains[name & (thread->capacity - 1)];
-    struct scope_frame *outermost = *chain;
-    while (outermost && outermost->instance.name != name)
-        outermost = outermost->next;
-    if (G_LIKELY(!outermost)) {
-        outermost = frame;
-        frame->next = *chain;
-        *chain = frame;
-    }
-    frame->outermost = outermost;
-    frame->instance.parent = thread->visible;
-    thread->visible = &frame->instance;
-}
-
-static inline void unlink_frame(struct walked_thread *thread, const struct scope_frame *frame)
-{
-    if (G_LIKELY(frame->outermost == frame))
-        thread->chains[frame->instance.name & (thread->capacity - 1)] = frame->next;
-    thread->visible = frame->instance.parent;
-}
-
-static void link_from(struct walked_thread *thread, struct scope_frame *frame)
-{
-    for (; frame <= thread->top; frame++)
-        if (frame->flags & FRAME_SHOWN)
-            link_frame(thread, frame);
-}
+#include "tool/analyze/walk/frames.h"
 
 static inline void show(const struct visitor *visitor, struct walked_thread *thread, struct scope_frame *frame)
 {
@@ -111,35 +51,39 @@ static inline void start_instance(struct instance *instance, const struct event 
     instance->user[0] = instance->user[1] = 0;
 }
 
-const struct event *walk_scopes_follow_plain(struct walker *walker, const struct event *event, const struct event *end)
+/* The hot loop, for a walk with no filter. Returns the first edge that needs more than it does. */
+static const struct scope_edge *follow_plain_edges(struct walker *walker, const struct event *run,
+                                                   const struct scope_edge *edge, const struct scope_edge *end)
 {
-    const uint32_t id = event->thread;
-    if (!walker->threads[id].frames || walker->threads[id].is_resuming ||
-        event->time_ns < walker->threads[id].cursor_ns)
-        return event;
     /* Copies, which can stay in registers across the visitor's calls. */
-    struct walked_thread thread = walker->threads[id];
+    struct walked_thread thread = walker->threads[run->thread];
+    struct event begin = { .thread = run->thread };
+    const int64_t base_ns = run->time_ns;
+    if (!thread.frames || thread.is_resuming || base_ns + edge->offset_ns < thread.cursor_ns)
+        return edge;
     const struct visitor visitor = { .context = walker->visitor.context,
                                      .begin = walker->visitor.begin,
                                      .end = walker->visitor.end };
     const struct label_facts *labels = walker->labels;
     const struct scope_frame *last = thread.frames + thread.capacity - 1;
-    const struct event *first = event;
+    const struct scope_edge *first = edge;
 
-    for (; event < end && event->thread == id; event++) {
+    for (; edge < end; edge++) {
         struct scope_frame *top = thread.top;
-        if (event->kind == EVENT_BEGIN) {
-            if (G_UNLIKELY(event->flags || event->id || (event->attributes && walker->keeps_attributes) || top == last))
+        int64_t time_ns = base_ns + edge->offset_ns;
+        if (edge->label != NO_ID) {
+            if (G_UNLIKELY(top == last))
                 break;
-            top->instance.self_ns += event->time_ns - thread.cursor_ns;
-            thread.cursor_ns = event->time_ns;
+            top->instance.self_ns += time_ns - thread.cursor_ns;
+            begin.time_ns = thread.cursor_ns = time_ns;
+            begin.label = edge->label;
             thread.top = ++top;
             top->flags = FRAME_ORDINARY;
-            start_instance(&top->instance, event, labels[event->label].name);
+            start_instance(&top->instance, &begin, labels[begin.label].name);
             show(&visitor, &thread, top);
-        } else if (G_LIKELY(event->kind == EVENT_END && !event->position && top->flags == FRAME_ORDINARY)) {
-            top->instance.self_ns += event->time_ns - thread.cursor_ns;
-            top->instance.end_ns = thread.cursor_ns = event->time_ns;
+        } else if (G_LIKELY(top->flags == FRAME_ORDINARY)) {
+            top->instance.self_ns += time_ns - thread.cursor_ns;
+            top->instance.end_ns = thread.cursor_ns = time_ns;
             conclude(&visitor, &thread, top, true);
             unlink_frame(&thread, top);
             thread.top--;
@@ -147,9 +91,28 @@ const struct event *walk_scopes_follow_plain(struct walker *walker, const struct
             break;
         }
     }
-    walker->threads[id] = thread;
-    walker->selection->matched += (uint64_t)(event - first);
-    return event;
+    struct walked_thread *kept = &walker->threads[begin.thread];
+    kept->top = thread.top;
+    kept->visible = thread.visible;
+    kept->cursor_ns = thread.cursor_ns;
+    kept->shown_count = thread.shown_count;
+    walker->selection->matched += (uint64_t)(edge - first);
+    return edge;
+}
+
+void walk_scopes_follow_run(struct walker *walker, const struct event *run)
+{
+    const struct scope_edge *end = run->edges + run->position;
+    walker->selection->seen += run->position - 1;
+    for (const struct scope_edge *edge = run->edges; edge < end; edge++) {
+        if (walker->is_plain && (edge = follow_plain_edges(walker, run, edge, end)) == end)
+            break;
+        int64_t time_ns = run->time_ns + edge->offset_ns;
+        if (edge->label == NO_ID)
+            walk_scopes_end(walker, run->thread, 0, time_ns, 0);
+        else
+            walk_scopes_begin(walker, &(struct event){ time_ns, .label = edge->label, .thread = run->thread });
+    }
 }
 
 static void show_if_wanted(struct walker *walker, struct walked_thread *thread, struct scope_frame *frame)
@@ -168,6 +131,7 @@ static void show_if_wanted(struct walker *walker, struct walked_thread *thread, 
 static void enter_window(struct walker *walker, struct walked_thread *thread)
 {
     thread->has_reached_window = true;
+    frames_compact(thread);
     if (thread->frames)
         for (struct scope_frame *frame = thread->frames + 1; frame <= thread->top; frame++)
             show_if_wanted(walker, thread, frame);
@@ -191,22 +155,6 @@ void walk_scopes_reach(struct walker *walker, struct walked_thread *thread, int6
     thread->is_resuming = false;
 }
 
-static struct scope_frame *push_frame(struct walked_thread *thread)
-{
-    size_t depth = thread->frames ? (size_t)(thread->top - thread->frames) : 0;
-    if (depth + 1 >= thread->capacity) {
-        thread->capacity = MAX(2 * thread->capacity, FIRST_CAPACITY);
-        thread->frames = g_renew(struct scope_frame, thread->frames, thread->capacity);
-        thread->frames[0] = (struct scope_frame){ 0 };
-        thread->top = thread->frames + depth;
-        g_free(thread->chains);
-        thread->chains = g_new0(struct scope_frame *, thread->capacity);
-        thread->visible = NULL;
-        link_from(thread, thread->frames + 1);
-    }
-    return ++thread->top;
-}
-
 void walk_scopes_begin(struct walker *walker, const struct event *event)
 {
     struct walked_thread *thread = &walker->threads[event->thread];
@@ -218,7 +166,7 @@ void walk_scopes_begin(struct walker *walker, const struct event *event)
         thread->is_resuming = true;
     }
 
-    struct scope_frame *frame = push_frame(thread);
+    struct scope_frame *frame = frames_push(thread);
     const struct label_facts none = { 0 };
     const struct label_facts *label = event->flags & EVENT_PLACEHOLDER ? &none : &walker->labels[event->label];
     start_instance(&frame->instance, event, label->name);
@@ -247,7 +195,8 @@ void walk_scopes_begin(struct walker *walker, const struct event *event)
 }
 
 /* Takes the cost of its own calls and of its children's out of a scope that has ended, and charges its parent. */
-static void subtract_overhead(struct walker *walker, struct walked_thread *thread, struct scope_frame *frame)
+static void subtract_overhead(struct walker *walker, struct walked_thread *thread, struct scope_frame *frame,
+                              struct scope_frame *below)
 {
     const struct process *process = model_process(walker->model, thread->process);
     struct instance *instance = &frame->instance;
@@ -259,45 +208,23 @@ static void subtract_overhead(struct walker *walker, struct walked_thread *threa
     int64_t removed_ns = paid_ns + MIN(frame->removed_ns, in_children_ns);
     instance->self_ns -= paid_ns;
     instance->end_ns -= removed_ns;
-    frame[-1].owed_ns += MAX(process->overhead_around_ns - process->overhead_inside_ns, 0);
-    frame[-1].removed_ns = add_durations(frame[-1].removed_ns, removed_ns);
-}
-
-/* Takes a frame out of the stack at any depth. Those above it move down, and are linked again. */
-static void remove_frame(struct walked_thread *thread, struct scope_frame *frame)
-{
-    bool is_shown = frame->flags & FRAME_SHOWN;
-    bool was_outlived = is_shown && !(frame->instance.flags & (INSTANCE_OPEN | INSTANCE_LOST | INSTANCE_RUNNING));
-    for (struct scope_frame *above = thread->top; above > frame; above--) {
-        if (!(above->flags & FRAME_SHOWN))
-            continue;
-        unlink_frame(thread, above);
-        if (was_outlived)
-            above->instance.flags |= INSTANCE_CROSSING;
-        if (above->outermost == frame)
-            above->nested_ns = 0;
-    }
-    if (is_shown)
-        unlink_frame(thread, frame);
-    if (frame < thread->top)
-        memmove(frame, frame + 1, (size_t)(thread->top - frame) * sizeof *frame);
-    thread->top--;
-    link_from(thread, frame);
+    below->owed_ns += MAX(process->overhead_around_ns - process->overhead_inside_ns, 0);
+    below->removed_ns = add_durations(below->removed_ns, removed_ns);
 }
 
 void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t position, int64_t time_ns, uint16_t flags)
 {
     struct walked_thread *thread = &walker->threads[thread_id];
     walk_scopes_reach(walker, thread, time_ns, true);
-    LAPSE_ASSERT(thread->frames && position < thread->top - thread->frames);
-    struct scope_frame *frame = thread->top - position;
+    struct scope_frame *frame = frames_at(thread, position);
+    LAPSE_ASSERT(frame != thread->frames);
     struct instance *instance = &frame->instance;
     struct tracked_span *span = frame->flags & FRAME_HAS_REFERENCES ? frame->span : NULL;
     instance->end_ns = MAX(thread->cursor_ns, instance->start_ns);
     instance->flags |= window_ending(walker, time_ns, flags);
     if (walker->selection->subtracts_overhead && thread->has_reached_window && instance->start_ns < walker->to_ns) {
         instance->start_ns = MAX(instance->start_ns, walker->from_ns);
-        subtract_overhead(walker, thread, frame);
+        subtract_overhead(walker, thread, frame, thread->holes ? frames_at(thread, position + 1) : frame - 1);
     }
     if (frame->flags & FRAME_SHOWN) {
         if (span) {
@@ -312,12 +239,12 @@ void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t positio
         walk_spans_exit(walker, span, frame->entered_ns, time_ns);
     attributes_release(instance->attributes);
     thread->inside_count -= (frame->flags & FRAME_INSIDE) != 0;
-    remove_frame(thread, frame);
+    frames_remove(thread, frame);
 }
 
 void walk_scopes_amend(struct walker *walker, const struct event *event)
 {
-    struct scope_frame *frame = walker->threads[event->thread].top - event->position;
+    struct scope_frame *frame = frames_at(&walker->threads[event->thread], event->position);
     if (!(frame->flags & FRAME_HAS_REFERENCES))
         frame->span = NULL;
     if (frame->span) {
@@ -350,6 +277,8 @@ void walk_scopes_finish(struct walker *walker, uint32_t thread_id, int64_t time_
         walk_scopes_end(walker, thread_id, 0, time_ns, flags);
     g_clear_pointer(&thread->frames, g_free);
     g_clear_pointer(&thread->chains, g_free);
+    g_free(thread->ranks.sums);
+    thread->ranks = (struct ranks){ 0 };
     thread->top = NULL;
     thread->capacity = 0;
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { EVENTS_BETWEEN_PROGRESS = 1 << 18 };
+#define PROGRESS_STEP 0.001
 
 static void visit_mark(struct walker *walker, const struct event *event)
 {
@@ -100,6 +100,9 @@ static void follow_other(struct walker *walker, const struct event *event)
 static void follow(struct walker *walker, const struct event *event)
 {
     switch (event->kind) {
+    case EVENT_SCOPES:
+        walk_scopes_follow_run(walker, event);
+        break;
     case EVENT_BEGIN:
         walk_scopes_begin(walker, event);
         break;
@@ -125,12 +128,8 @@ static void follow_batch(struct walker *walker, const struct event *event, const
 {
     walker_learn_definitions(walker);
     walker->selection->seen += (uint64_t)(end - event);
-    while (event < end) {
-        if (walker->is_plain && event->kind <= EVENT_END &&
-            (event = walk_scopes_follow_plain(walker, event, end)) == end)
-            break;
-        follow(walker, event++);
-    }
+    for (; event < end; event++)
+        follow(walker, event);
 }
 
 /* Reads to the end, and follows the events if `follows`. Returns false if it did not get there. */
@@ -138,15 +137,15 @@ static bool read_pass(struct walker *walker, bool follows, GError **error)
 {
     struct selection *selection = walker->selection;
     const struct event *events;
-    size_t unreported = 0;
+    double reported = 0;
     for (size_t count; (count = trace_read(selection->trace, &events, error));) {
         if (follows)
             follow_batch(walker, events, events + count);
         if (walker->visitor.stop && *walker->visitor.stop)
             return false;
-        if (selection->progress && (unreported += count) >= EVENTS_BETWEEN_PROGRESS) {
-            selection->progress(MIN(trace_progress(selection->trace), 0.999));
-            unreported = 0;
+        if (selection->progress && trace_progress(selection->trace) >= reported + PROGRESS_STEP) {
+            reported = trace_progress(selection->trace);
+            selection->progress(MIN(reported, 0.999));
         }
     }
     return !*error;
@@ -193,7 +192,6 @@ static bool walk_once(struct selection *selection, const struct visitor *visitor
         .is_plain = filter_is_none(&selection->filter) && !selection->subtracts_overhead,
         .keeps_attributes = !visitor->ignores_attributes || selection->filter.categories,
         .categories = g_hash_table_new(NULL, NULL),
-        .ranges = keyed_table_new(g_free),
         .spans = keyed_table_new(NULL),
         .counters = keyed_table_new(g_free),
         .locks = keyed_table_new(g_free),

@@ -7,7 +7,9 @@
 
 #include "tool/analyze/attributes.h"
 #include "tool/analyze/walk.h"
+#include "tool/read/id_table.h"
 #include "tool/read/keys.h"
+#include "tool/read/ranks.h"
 
 struct label_facts {
     uint32_t name;
@@ -26,6 +28,8 @@ struct walked_thread {
     int64_t cursor_ns;           /* self time has been charged up to here */
     double owed_ns;              /* the fraction of a nanosecond of overhead that is still to subtract */
     uint32_t capacity;           /* a power of two */
+    struct ranks ranks;          /* of the indexed frames, after the sentinel */
+    uint32_t holes;
     uint32_t shown_count;
     uint32_t inside_count; /* open scopes that match the `inside` filter */
     uint32_t process;
@@ -49,7 +53,7 @@ struct walker {
     uint32_t label_count;
     uint32_t thread_count;
     GHashTable *categories; /* from an interned text to 1 if it fails the filter, or 2 if it passes */
-    GHashTable *ranges;
+    struct id_table ranges;
     GHashTable *spans;
     GHashTable *counters;
     GHashTable *locks;
@@ -110,9 +114,8 @@ static inline struct point walker_point(const struct walker *walker, const struc
                            event->attributes };
 }
 
-/* scopes.c. walk_scopes_follow_plain() takes the run of ordinary begins and ends at `event`, and returns what follows
- * it. */
-const struct event *walk_scopes_follow_plain(struct walker *walker, const struct event *event, const struct event *end);
+/* scopes.c */
+void walk_scopes_follow_run(struct walker *walker, const struct event *run);
 void walk_scopes_reach(struct walker *walker, struct walked_thread *thread, int64_t time_ns, bool is_ending);
 void walk_scopes_begin(struct walker *walker, const struct event *event);
 void walk_scopes_end(struct walker *walker, uint32_t thread, uint32_t position, int64_t time_ns, uint16_t flags);

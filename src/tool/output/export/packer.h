@@ -3,7 +3,7 @@
 #define LAPSE_OUTPUT_EXPORT_PACKER_H
 
 #include "format/encode.h"
-#include "tool/read/native/catalog.h"
+#include "tool/read/native/catalog/catalog.h"
 
 #include <stdio.h>
 
@@ -18,6 +18,19 @@ static inline uint64_t random_id(void)
 {
     return (uint64_t)g_random_int() << 32 | g_random_int() | UINT64_C(1) << 63;
 }
+
+/* One thread's working memory for block_compress(). Zero-initialise it. */
+struct compressor {
+    ZSTD_CCtx *zstd;
+    struct buffer scratch;
+    struct buffer stored;
+};
+
+/* Chooses a codec for a block's content, and sets it in `header`. Returns the bytes to store, for lapse_block_seal():
+ * `content` itself, or the compressor's own until the next call. */
+const struct buffer *block_compress(struct compressor *compressor, struct lapse_block *header,
+                                    const struct buffer *content);
+void compressor_clear(struct compressor *compressor);
 
 struct packer;
 

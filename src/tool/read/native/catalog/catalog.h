@@ -1,0 +1,115 @@
+/* Everything that is known of native traces before their events are read: which blocks make up each lane of each
+ * stream, what the streams define, and how their ticks become time. open.h makes a catalog, and later stages only read
+ * it. */
+#ifndef LAPSE_READ_NATIVE_CATALOG_CATALOG_H
+#define LAPSE_READ_NATIVE_CATALOG_CATALOG_H
+
+#include "tool/read/failure.h"
+#include "tool/read/model.h"
+#include "tool/read/native/catalog/timebase.h"
+#include "tool/read/native/storage/load.h"
+
+/* A stream id below this is a port's constant, which other files may use too. */
+#define FIRST_RANDOM_STREAM_ID (UINT64_C(1) << 32)
+
+struct lane {
+    struct stream *stream;
+    uint32_t number;
+    const struct block *blocks; /* in sequence order, with no duplicates */
+    size_t block_count;
+    uint64_t finished; /* the most that a lane end entry gives */
+};
+
+/* What a stream says of a kind of record. */
+struct declaration {
+    uint32_t label; /* the model's, for its name */
+    bool finishes;
+    char types[LAPSE_MAX_RECORD_VALUES + 1];
+    const char *keys[LAPSE_MAX_RECORD_VALUES]; /* the names of its values, from model_text() */
+};
+
+/* The three clocks, read at one moment. */
+struct clock_sync {
+    uint64_t ticks;
+    uint64_t monotonic_ns;
+    uint64_t wall_ns;
+};
+
+struct stream {
+    uint64_t id; /* distinct in the catalog */
+    uint32_t index;
+    uint32_t process; /* the model's */
+    const char *path; /* of a file that holds it, for messages */
+    bool running;
+    GArray *blocks; /* of struct block: by kind, then lane, then sequence */
+    GArray *lanes;  /* of struct lane */
+    uint64_t event_bytes;
+
+    /* From its entries. */
+    enum lapse_clock clock;
+    uint64_t ticks_per_second;
+    uint64_t ring_bytes;
+    uint64_t process_key;
+    struct process identity;
+    const char *boot_id;
+    bool has_syncs;
+    struct clock_sync first_sync;
+    struct clock_sync last_sync;
+    uint64_t overhead_ticks[2];
+    uint64_t dropped_events;
+    uint64_t snapshot_wall_ns; /* when it was read while it ran; 0 if it had ended */
+    uint32_t *labels;          /* the model's label for each low id, or NO_ID */
+    uint32_t label_count;
+    GHashTable *other_labels; /* id to the model's label + 1 */
+    GHashTable *categories;   /* the model's domain << 32 | number, to text */
+    GHashTable *declarations; /* the number of a record kind that this release lacks, to struct declaration */
+
+    uint64_t first_ticks; /* the earliest time that it speaks of */
+    struct timebase timebase;
+};
+
+struct catalog {
+    struct model *model;
+    struct files *files;
+    struct loader loader;
+    GPtrArray *streams;
+    GHashTable *streams_by_id;
+    GPtrArray *processes; /* for each, a GPtrArray of its streams */
+    uint64_t event_bytes;
+    /* Streams that have only blocks of unknown kinds, which only packing keeps. The first is about the whole trace. */
+    GPtrArray *unknown_streams;
+
+    /* From trace blocks. */
+    GByteArray *trace_entries;        /* all but those that describe one packed file */
+    GHashTable *packs;                /* the ids of those that were read */
+    uint64_t problems[PROBLEM_KINDS]; /* those that packing must carry over, as it removes their cause */
+};
+
+static inline struct block *stream_block(const struct stream *stream, size_t index)
+{
+    return &g_array_index(stream->blocks, struct block, index);
+}
+
+static inline struct lane *stream_lane(const struct stream *stream, size_t index)
+{
+    return &g_array_index(stream->lanes, struct lane, index);
+}
+
+/* For tables whose keys are 64-bit numbers. */
+static inline void *number_key(uint64_t number)
+{
+    _Static_assert(sizeof(void *) == sizeof number, "reading traces needs a 64-bit machine");
+    return (void *)(uintptr_t)number;
+}
+
+static inline guint number_hash(gconstpointer key)
+{
+    return (guint)(((uintptr_t)key * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
+}
+
+static inline GHashTable *number_table_new(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(number_hash, NULL, NULL, free_value);
+}
+
+#endif

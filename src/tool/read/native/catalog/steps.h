@@ -1,0 +1,22 @@
+/* The steps that open.c takes, in order. Each name starts with that of its file. */
+#ifndef LAPSE_READ_NATIVE_CATALOG_STEPS_H
+#define LAPSE_READ_NATIVE_CATALOG_STEPS_H
+
+#include "tool/read/native/catalog/catalog.h"
+
+/* For each file, with its `blocks`. Sets how many are `missing` from a packed one. */
+bool manifest_read(struct catalog *catalog, const GArray *blocks, bool *is_cut, uint64_t *missing, GError **error);
+
+/* For each stream. */
+bool lanes_arrange(struct catalog *catalog, struct stream *stream, GError **error);
+bool definitions_read(struct catalog *catalog, struct stream *stream, GError **error);
+bool lanes_finish(struct catalog *catalog, struct stream *stream, GError **error);
+
+/* For the whole trace. */
+void manifest_apply(struct catalog *catalog);
+void align_processes(struct catalog *catalog);
+
+/* The model's text for a command whose arguments have zero bytes between them. */
+const char *definitions_command_text(struct model *model, const char *arguments, size_t bytes);
+
+#endif

@@ -1,0 +1,61 @@
+/* A block is sound if it is all there, has the right checksum, and decompresses to the length that it claims. */
+#include "tool/read/native/storage/load.h"
+
+#include "format/block.h"
+#include "tool/read/native/storage/columns.h"
+
+static bool expand(struct loader *loader, const struct lapse_block *header, struct buffer *content)
+{
+    if (!loader->zstd)
+        loader->zstd = ZSTD_createDCtx();
+    const struct buffer *stored = &loader->stored;
+    buffer_reset(content, header->length);
+    if (header->codec == LAPSE_CODEC_COLUMNS)
+        return columns_decode(loader->zstd, stored, &loader->columns, content);
+    size_t got = ZSTD_decompressDCtx(loader->zstd, content->bytes, content->length, stored->bytes, stored->length);
+    return got == content->length;
+}
+
+enum load_result block_load_stored(const struct block *block, struct buffer *content, GError **error)
+{
+    const struct lapse_block *header = &block->header;
+    if (block->is_unsound)
+        return LOAD_UNSOUND;
+    size_t count = block_stored_bytes(header);
+    uint8_t *stored = buffer_reset(content, count);
+    ssize_t got = file_read(block->file, stored, count, block->offset, error);
+    if (got < 0)
+        return LOAD_FAILED;
+    if ((size_t)got < count)
+        return LOAD_UNSOUND;
+    bool is_checked = !header->live || (header->flags & LAPSE_BLOCK_CHECKED);
+    if (is_checked && lapse_block_body_crc(header, stored, count) != header->body_crc)
+        return LOAD_UNSOUND;
+    return LOAD_SOUND;
+}
+
+enum load_result block_load(struct loader *loader, const struct block *block, struct buffer *content, GError **error)
+{
+    if (block->header.codec == LAPSE_CODEC_PLAIN || !block_kind_is_known(&block->header))
+        return block_load_stored(block, content, error);
+    enum load_result result = block_load_stored(block, &loader->stored, error);
+    return result != LOAD_SOUND || expand(loader, &block->header, content) ? result : LOAD_UNSOUND;
+}
+
+struct lapse_cursor block_peruse(struct loader *loader, const struct block *block, GError **error)
+{
+    if (*error || block_load(loader, block, &loader->perused, error) != LOAD_SOUND)
+        return (struct lapse_cursor){ 0 };
+    struct lapse_cursor in = buffer_cursor(&loader->perused);
+    in.ticks = block->header.first_ticks;
+    return in;
+}
+
+void loader_clear(struct loader *loader)
+{
+    ZSTD_freeDCtx(loader->zstd);
+    buffer_clear(&loader->stored);
+    buffer_clear(&loader->columns);
+    buffer_clear(&loader->perused);
+    loader->zstd = NULL;
+}
