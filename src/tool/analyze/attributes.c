@@ -46,6 +46,7 @@ const struct attributes *attributes_share(const struct attributes *copy)
 
 void attributes_release(const struct attributes *copy)
 {
+    LAPSE_ASSERT(!copy || ((const struct attributes_copy *)copy)->references > 0);
     if (copy && !--((struct attributes_copy *)copy)->references)
         g_free((struct attributes_copy *)copy);
 }

@@ -228,7 +228,7 @@ static void find_cause(struct change *change, const unsigned runs[SIDES], const 
     change->call_time = direction(&call_ns, least);
     change->calls = direction(&count, least);
 
-    /* The total moved, though neither of its factors moved enough alone: name the one that did more. */
+    /* The total changed, but neither the count nor the time of a call changed enough alone. Blame the larger. */
     if (!change->calls && !change->call_time && change->verdict > VERDICT_NOISE) {
         double count_ratio = count.value[SIDE_NEW] / count.value[SIDE_OLD];
         double total_ratio = change->total_ns[SIDE_NEW] / change->total_ns[SIDE_OLD];

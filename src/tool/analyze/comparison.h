@@ -6,7 +6,7 @@
 
 enum side { SIDE_OLD, SIDE_NEW, SIDES };
 
-/* Of a name's total. NOISE moved, but by no more than chance could move it. */
+/* What happened to a name's total. VERDICT_NOISE means that it changed, but by no more than chance explains. */
 enum verdict { VERDICT_SAME, VERDICT_NOISE, VERDICT_SLOWER, VERDICT_FASTER, VERDICT_APPEARED, VERDICT_WENT };
 
 struct gate {

@@ -1,5 +1,6 @@
-/* Counters on scopes. Carrying each sample up to the root would cost the depth of the tree every time. So a run of
- * samples of one kind waits in `pending`, and goes up in one sweep when the other kind comes, or at the end. */
+/* Counters on scopes. Carrying each sample up to the root would cost the depth of the tree every time. So consecutive
+ * deltas, or consecutive values, collect in `pending`, and go up in one sweep when the other kind comes, or at the end.
+ */
 #include "tool/analyze/counters.h"
 
 #include <math.h>
@@ -25,7 +26,7 @@ struct counter_state {
     bool was_set;
 };
 
-/* A share, in a tree of the counter's own. */
+/* A share, linked to the counter's other shares as their nodes are in the call tree. */
 struct share_node {
     struct counter_share share;
     struct counter_sum pending;

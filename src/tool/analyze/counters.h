@@ -28,7 +28,7 @@ struct counter_share {
 struct counter_figures {
     uint32_t name;
     uint64_t samples;
-    /* Over several processes, one that only has deltas ends at their sum, and any other as the last one left it. */
+    /* With several processes: the sum of their totals if it only has deltas, and otherwise the latest total of any. */
     double last;
     double min; /* NaN is passed over, unless there is nothing else */
     double max;

@@ -210,6 +210,7 @@ void tree_end(struct tree *tree, const struct instance *instance)
         return;
     }
     int64_t duration_ns = instance->end_ns - instance->start_ns;
+    LAPSE_ASSERT(duration_ns >= 0 && node->parent);
     node->count++;
     node->clipped += (instance->flags & INSTANCE_CLIPPED) != 0;
     node->self_ns = add_durations(node->self_ns, instance->self_ns);

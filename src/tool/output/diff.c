@@ -108,7 +108,7 @@ static void write_row(struct table *table, const struct model *model, const stru
     table_boolean(table, change->fails);
 }
 
-static bool is_news(const struct change *change)
+static bool is_listed(const struct change *change)
 {
     return is_real(change) || *cause_of(change) || (change->verdict == VERDICT_NOISE && change->matters);
 }
@@ -137,7 +137,7 @@ static void write_table(const struct diff *diff)
     uint64_t room = diff->options->top ? diff->options->top : UINT64_MAX;
     for (unsigned i = 0; i < diff->changes->len && room; i++) {
         const struct change *change = &g_array_index(diff->changes, struct change, i);
-        if (!style_is_for_people(&diff->options->style) || is_news(change)) {
+        if (!style_is_for_people(&diff->options->style) || is_listed(change)) {
             write_row(table, diff->comparison->model, change);
             room--;
         }
@@ -180,12 +180,12 @@ static void append_decision(GString *out, const struct diff *diff)
 
 static void write_for_people(const struct diff *diff)
 {
-    unsigned news = count_those(diff, is_news), names = diff->changes->len;
-    if (news)
+    unsigned listed = count_those(diff, is_listed), names = diff->changes->len;
+    if (listed)
         write_table(diff);
 
     const unsigned *runs = diff->comparison->runs;
-    g_autoptr(GString) text = g_string_new(news ? "\n" : "");
+    g_autoptr(GString) text = g_string_new(listed ? "\n" : "");
     g_string_append_printf(text, "%u of %u name%s changed beyond the noise, from %u old run%s to %u new.\n",
                            count_those(diff, is_real), names, names == 1 ? "" : "s", runs[SIDE_OLD],
                            runs[SIDE_OLD] == 1 ? "" : "s", runs[SIDE_NEW]);

@@ -33,7 +33,7 @@ static bool is_same_file(const char *path, const struct stat *other)
     return stat(path, &status) == 0 && status.st_dev == other->st_dev && status.st_ino == other->st_ino;
 }
 
-static bool spares_inputs(const struct output_file *file, const char *const *inputs, size_t count, GError **error)
+static bool avoids_inputs(const struct output_file *file, const char *const *inputs, size_t count, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(file->target);
     for (size_t i = 0; i < count; i++) {
@@ -78,7 +78,7 @@ static bool open_stream(struct output_file *file, const char *const *inputs, siz
         file->stream = fopen(file->path, "we");
     } else if (exists || (errno == ENOENT && *file->path)) {
         file->target = exists ? realpath(file->path, NULL) : g_strdup(file->path);
-        if (file->target && !spares_inputs(file, inputs, count, error))
+        if (file->target && !avoids_inputs(file, inputs, count, error))
             return false;
         file->stream = file->target ? open_temporary(file, exists ? &status : NULL) : NULL;
     }

@@ -1,4 +1,4 @@
-/* Lays a table out for people: units, alignment, colour, and what gives way on a narrow terminal. */
+/* Lays a table out for people: units, alignment, colour, and which columns to drop on a narrow terminal. */
 #include "tool/output/layout.h"
 
 #include "tool/output/text.h"

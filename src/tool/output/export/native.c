@@ -143,7 +143,8 @@ static void flush_lane(struct rewriter *rewriter, struct out_lane *lane)
     lane->header.sequence++;
 }
 
-/* The thread's lane, with a block open. Checkpoints restate nothing, so only the first is complete. */
+/* The thread's lane, with a block open. These checkpoints list no open scopes, so only a lane's first block is marked
+ * as one that a reader can start from. */
 static struct out_lane *lane_of(struct rewriter *rewriter, uint32_t thread)
 {
     if (thread >= rewriter->lanes->len)

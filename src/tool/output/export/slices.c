@@ -66,6 +66,7 @@ static void scan_end(void *context, struct instance *instance)
     if (!instance_nests(instance) || crosses(slicer, instance->user[0]))
         return;
     struct serial_stack *stack = &g_array_index(slicer->stacks, struct serial_stack, instance->thread);
+    LAPSE_ASSERT(stack->depth > 0);
     while (stack->serials[--stack->depth] != instance->user[0])
         mark_crossing(slicer, stack->serials[stack->depth]);
 }

@@ -133,7 +133,8 @@ static uint32_t plain_look(struct dictionary *dictionary, uint32_t label)
     return *id;
 }
 
-/* A program may give every event a colour of its own. That must not use up the room that its other names need. */
+/* A program may give every event a colour of its own. Such looks may fill only half of the list; then events lose their
+ * colour. */
 static uint32_t styled_look(struct dictionary *dictionary, struct look look)
 {
     const struct look *known = g_hash_table_lookup(dictionary->styled, &look);

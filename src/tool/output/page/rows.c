@@ -66,7 +66,7 @@ size_t rows_bytes(const struct rows *rows)
     return rows->grain.bytes / 3 * 4 + 4 + (size_t)rows->all->len * ROW_OVERHEAD_BYTES;
 }
 
-/* The finest grain above the present one that promises to save half of the bytes. */
+/* The smallest grain above the present one that would save half of the bytes, going by `savings`. */
 static int64_t next_grain_ns(const struct grain *grain)
 {
     size_t saved = 0;

@@ -39,20 +39,21 @@ struct rows {
     size_t most;
 };
 
-/* The rows, empty, may take up to `allowance_bytes` of the page. */
+/* Limits the number of rows, so that their fixed cost stays within `allowance_bytes`. */
 void rows_init(struct rows *rows, size_t allowance_bytes);
 void rows_clear(struct rows *rows);
 
 /* Finds or adds a row. Returns NULL if there is no room for another. */
 struct series *rows_find(struct rows *rows, struct row_id id);
 
-/* At least what the rows take in the page. */
+/* An upper bound on what the rows take in the page. */
 size_t rows_bytes(const struct rows *rows);
 
 /* Raises the grain until the rows take well under `allowance_bytes`. No piece is longer than `span_ns`. */
 void rows_shrink(struct rows *rows, size_t allowance_bytes, uint64_t span_ns);
 
-/* To be called after the last piece, and before these: the member "series", and the bytes in base64. */
+/* After the last piece, call these in order. The second writes the member "series", and the third the bytes in base64.
+ */
 void rows_finish(struct rows *rows);
 void rows_append(const struct rows *rows, json_writer *json);
 void rows_write(const struct rows *rows, FILE *out);

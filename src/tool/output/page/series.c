@@ -96,7 +96,7 @@ static void write_tail(struct series *series, const struct piece *piece, struct 
     series->size = size;
 }
 
-/* A grain above this joins the piece to the row's last one. */
+/* The piece is merged into the row's last one if the grain is greater than this. UINT64_MAX means never. */
 static uint64_t joining_grain(const struct series *series, const struct piece *piece)
 {
     const struct piece *tail = &series->tail;
@@ -110,7 +110,7 @@ static uint64_t joining_grain(const struct series *series, const struct piece *p
     return MIN(grain, INT64_MAX - 1);
 }
 
-/* A weighted majority vote, so that a run has the look of most of its time. */
+/* A weighted Boyer-Moore majority vote, so that a run is drawn like the events that took most of its time. */
 static void vote(struct series *series, const struct piece *piece)
 {
     double weight = (double)piece->busy_ns + (double)piece->events;

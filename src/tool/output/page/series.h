@@ -45,9 +45,10 @@ struct piece {
 /* What the rows of one timeline share. */
 struct grain {
     int64_t ns;
-    bool is_bare; /* the last resort: no fields, and no pins */
+    bool is_bare; /* the last resort: fields are dropped, and pinned pieces merge too */
     size_t bytes; /* in all rows, but for each one's unfinished run */
-    /* By the logarithm of the grain at which a piece would join the one before it: the bytes of such pieces. */
+    /* `savings[n]` is the size of the pieces that a grain of 2^n would be the first to merge into their predecessors.
+     */
     size_t savings[64];
 };
 
@@ -63,7 +64,7 @@ struct series {
     bool tail_has_grown;
     size_t tail_offset;
     int64_t before_tail_ns;
-    double tail_lead_ns; /* how far its look leads the others in it */
+    double tail_lead_ns; /* the margin by which its look is winning the vote */
 };
 
 /* Adds the piece to the row's last one and returns true, if the grain allows. The fields are not needed for that. */
@@ -73,7 +74,7 @@ void series_append(struct series *series, const struct piece *piece, struct grai
 /* Brings `bytes` up to date with the last piece. */
 void series_finish(struct series *series, struct grain *grain);
 
-/* Writes a finished row again, at a coarser grain whose totals no longer count it. */
+/* Encodes a finished row again at a coarser grain, and adds it to that grain's totals, which the caller has reset. */
 void series_coarsen(struct series *series, struct grain *grain);
 
 void series_clear(struct series *series);

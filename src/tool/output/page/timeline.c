@@ -30,13 +30,14 @@ struct timeline {
 
 static void keep_within_allowance(struct timeline *timeline)
 {
+    LAPSE_ASSERT(dictionary_bytes(timeline->options.dictionary) <= timeline->options.allowance_bytes);
     size_t allowance_bytes = timeline->options.allowance_bytes - dictionary_bytes(timeline->options.dictionary);
     if (rows_bytes(&timeline->rows) > allowance_bytes)
         rows_shrink(&timeline->rows, allowance_bytes, (uint64_t)timeline->last_ns - (uint64_t)timeline->first_ns);
     timeline->check_at_bytes = timeline->rows.grain.bytes + CHECK_EVERY_BYTES;
 }
 
-/* Unpins the piece if the pinned ones have had their share. */
+/* Charges the piece to the allowance for pinned ones, or unpins it if that is spent. */
 static void charge_for_pin(struct timeline *timeline, struct piece *piece)
 {
     size_t bytes = PIN_BYTES + piece->field_bytes;

@@ -103,7 +103,7 @@ const struct tree_node *outline_next(const struct outline *outline, const struct
 {
     const struct report_options *options = outline->options;
     node = tree_next(node, !options->depth || node->depth < options->depth);
-    /* A stub weighs nothing, and is shown whenever its parent is. */
+    /* A stub has no time, so --min-percent does not apply to it. */
     while (node && !(node->flags & TREE_STUB) && outline_percent(root, node) < options->min_percent)
         node = tree_next(node, false);
     return node;

@@ -4,7 +4,7 @@
 #include "tool/output/report.h"
 #include "tool/read/keys.h"
 
-/* One member's part of one name. */
+/* What one thread, process or rank spent in one name. */
 struct member_total {
     uint64_t name_and_member;
     int64_t total_ns;

@@ -1,4 +1,4 @@
-/* The format has no colours but those that Chrome's viewer reserves for its own uses. These span their range. */
+/* The format can only name the colours that Chrome's viewer reserves. These are a subset that covers their range. */
 #include "tool/read/json/dialect.h"
 
 #include <glib.h>

@@ -1,4 +1,4 @@
-/* A thread's name may follow its events, so their records wait for it. */
+/* Reads OpenUSD's raw counters. A thread's name may follow its events, so their thread is filled in at its end. */
 #include "tool/read/json/openusd.h"
 
 #include "tool/read/json/number.h"

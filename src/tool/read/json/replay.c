@@ -1,5 +1,5 @@
 /* Gives out the ordered records as events. A begin knows its duration, so each thread keeps a stack of open scopes,
- * and ends them as its time passes. An end record only says when, among events of the same time. */
+ * and ends them as its time passes. An end record only places the end among events of the same time. */
 #include "tool/read/json/import.h"
 #include "tool/read/source.h"
 
@@ -42,6 +42,7 @@ static struct event *add_event(struct replay *replay, enum event_kind kind, uint
     const struct imported_task *thread = g_ptr_array_index(replay->import.tasks, task);
     struct model *model = replay->import.model;
     model->end_ns = MAX(model->end_ns, time_ns);
+    LAPSE_ASSERT(replay->event_count < BATCH_EVENTS && thread->model_id != NO_ID);
     struct event *event = &replay->events[replay->event_count++];
     *event = (struct event){ .time_ns = time_ns, .kind = kind, .thread = thread->model_id };
     return event;
@@ -79,6 +80,7 @@ static uint32_t next_to_end(const struct replay_stack *stack)
 static void end_scope(struct replay *replay, uint32_t task)
 {
     struct replay_stack *stack = &replay->stacks[task];
+    LAPSE_ASSERT(stack->depth > 0);
     uint32_t index = next_to_end(stack);
     const struct replayed_scope *scope = &stack->scopes[index];
     enum event_kind kind = scope->flags & RECORD_LOST   ? EVENT_DISCARD

@@ -1,5 +1,5 @@
-/* yajl does the parsing. It cannot go on after an error, so a repair starts a new parser, leads it silently into the
- * containers that were open, and feeds it the text from just after the fault. */
+/* yajl does the parsing. It cannot go on after an error, so a repair starts a new parser, feeds it the brackets of the
+ * containers that were open with its callbacks muted, and feeds it the text from just after the fault. */
 #include "tool/read/json/tokens.h"
 
 #include "tool/read/trace.h"
@@ -192,7 +192,7 @@ static bool fail_with_parser(struct json_scanner *scanner, const char *at)
     return fail_at(scanner, (size_t)(at - scanner->text->str), cause);
 }
 
-/* Goes on past the fault that follows the last token, if it is one of those that have a single meaning. */
+/* Resumes after the syntax error that follows the last token, if it is one whose repair is unambiguous. */
 static bool repair(struct json_scanner *scanner)
 {
     const char *at = skip_space(scanner->text->str + scanner->token_end);
