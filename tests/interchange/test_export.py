@@ -247,3 +247,32 @@ def test_export_never_replaces_its_input():
     for path in ("trace.lapse", "alias.json"):
         assert "being read" in lapse("export", "-o", path, status=2).stderr
     assert Path("trace.lapse").read_bytes() == before
+
+
+def from_a_later_release():
+    trace = written.Trace()
+    main = trace.process().declare(200, "GPU_WORK", "ut", "stream kernel").thread()
+    main.begin(0, "frame").declared(5, 200, 7, "blur").end(10)
+    return trace.save()
+
+
+@unsanitized
+@pytest.mark.parametrize("path", PERFETTO_FORMATS)
+def test_record_of_an_unknown_kind_is_an_instant_with_its_values(path):
+    export(from_a_later_release(), path)
+    assert (
+        perfetto(
+            path,
+            """SELECT name, ts, dur, substr(key, instr(key, '.') + 1), display_value
+           FROM slice JOIN args USING (arg_set_id) WHERE key LIKE '%.stream' OR key LIKE '%.kernel' ORDER BY 4""",
+        )
+        == [["GPU_WORK", "5", "0", "kernel", "blur"], ["GPU_WORK", "5", "0", "stream", "7"]]
+    )
+
+
+def test_record_of_an_unknown_kind_is_in_no_view_and_a_filtered_export_says_that_it_left_it_out():
+    for trace in from_a_later_release(), export("trace.lapse", "trace.json"):
+        assert (counts(trace), marks(trace), problems(trace)) == ({"frame": 1}, {}, {})
+    assert "1 span lives, lock times and records from a later release were left out" in (
+        lapse("export", "--to", "1s", "-o", "cut.lapse").stderr
+    )

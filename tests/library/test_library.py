@@ -8,7 +8,9 @@ from harness import lapse, program, run
 CLIENT = program("library_client")
 
 
-@pytest.mark.parametrize("view", ["summary", "tree", "counters", "marks", "slowest", "locks", "spans", "flows", "stacks"])
+@pytest.mark.parametrize(
+    "view", ["summary", "tree", "counters", "marks", "slowest", "locks", "spans", "flows", "stacks"]
+)
 @pytest.mark.parametrize("form", ["text", "json", "csv"])
 def test_writes_what_the_command_line_does(view, form):
     written = run(CLIENT, "write_view", samples.shop().save(), view, form)

@@ -106,13 +106,9 @@ static void put_record(struct out_lane *lane, enum lapse_record_kind kind, int64
         append_entry(lane->stream->entries, LAPSE_ENTRY_RECORD_KIND, declaration, LAPSE_DECLARATION_VALUES);
         lane->stream->is_declared[kind] = true;
     }
-    guint used = lane->records->len;
-    size_t room = LAPSE_MAX_RECORD_BYTES;
-    for (size_t i = 0; i < count; i++)
-        room += values[i].text ? values[i].number : 0;
+    uint8_t bytes[LAPSE_MAX_RECORD_BYTES + LAPSE_MAX_TEXT_BYTES]; /* no kind that is written here has two texts */
     uint64_t dt = lapse_kind_has(kind, LAPSE_TIMED) ? (uint64_t)MAX(time_ns - (int64_t)lane->header.last_ticks, 0) : 0;
-    uint8_t *start = g_byte_array_set_size(lane->records, used + (guint)room)->data;
-    g_byte_array_set_size(lane->records, (guint)(lapse_put_record(start + used, kind, dt, values, count) - start));
+    g_byte_array_append(lane->records, bytes, (guint)(lapse_put_record(bytes, kind, dt, values, count) - bytes));
     lane->header.last_ticks += dt;
     lane->finished += lapse_kind_has(kind, LAPSE_FINISHES);
 }
