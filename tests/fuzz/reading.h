@@ -3,7 +3,7 @@
 #define LAPSE_TESTS_FUZZ_READING_H
 
 #include "tool/output/export/export.h"
-#include "tool/output/report.h"
+#include "tool/output/views/views.h"
 #include "tool/read/native/storage/files.h"
 
 #include <stdlib.h>

@@ -17,7 +17,7 @@ def gapped():
         for start in range(10, 400, 10):
             thread.scope(start, start + 5, "step").add(start + 6, "sum", 1)
         thread.lost = {0, 3}
-        thread.census(450, 1).carry(460, "sum", 3).exit(500).succeed(600, 7).range_end(700, 1)
+        thread.open_ids(450, 1).carry(460, "sum", 3).exit(500).succeed(600, 7).range_end(700, 1)
     return trace
 
 
@@ -29,10 +29,21 @@ def long_block():
     return trace
 
 
+def declared():
+    trace = written.Trace()
+    thread = trace.process().declare(900, "LATER", "lsdtu", "a b c d e", finishes=True).thread(block_bytes=100)
+    for start in range(0, 200, 10):
+        thread.begin(start, "keyed").flow_start(start + 1, "flow", start + 1).flow_end(start + 2, start + 1)
+        thread.declared(start + 3, 900, "label", -1, 0.5, "text", 7, fields={"more": 1})
+    for position in range(19, -1, -1):
+        thread.end(300, position // 2)
+    return trace
+
+
 def main(lapse, folder):
     for name in "trace", "json", "schema":
         (folder / name).mkdir(parents=True, exist_ok=True)
-    for make in samples.shop, samples.hostile, gapped, long_block:
+    for make in samples.shop, samples.hostile, gapped, long_block, declared:
         plain = make().save(folder / "trace" / make.__name__)
         for copy in f"trace/{make.__name__}.lapse", f"json/{make.__name__}.json", f"json/{make.__name__}.json.gz":
             subprocess.run([lapse, "export", plain, "-o", folder / copy], check=True, capture_output=True)

@@ -423,7 +423,7 @@ class Thread:
         return self._put(at, 16, label, nvtx_type, id, int(released), note=note, finishes=True)
 
     def declared(self, at, kind, *items, body=None, **attributes):
-        """A record of a kind that the process has declared. A label is given by its name. `body` replaces the values."""
+        """A record of a kind that the process has declared. Give a label by its name. `body` replaces the values."""
         types, finishes = self.process.kinds.get(kind, ("", False))
         if body is None:
             items = [self.process.label(v) if t == "l" and isinstance(v, str) else v for t, v in zip(types, items)]
@@ -457,8 +457,8 @@ class Thread:
     def carry(self, at, name, total):
         return self._put(at, 29, self.process.label(name), float(total))
 
-    def census(self, at, *open_ids):
-        return self._put(at, 30, at, values(*open_ids))
+    def open_ids(self, at, *ids):
+        return self._put(at, 30, at, values(*ids))
 
     def exit(self, at):
         self._put(at, 21).stack = []

@@ -39,6 +39,19 @@ static inline void count_instance(void *context, struct instance *instance)
     summary_row_add(&summary->rows[instance->name], instance);
 }
 
+static void count_many(void *context, const struct scope_times *scopes, size_t count)
+{
+    struct summary *summary = context;
+    for (const struct scope_times *scope = scopes; scope < scopes + count; scope++) {
+        if (G_UNLIKELY(scope->name >= summary->row_count))
+            make_row(summary, scope->name);
+        struct summary_row *row = &summary->rows[scope->name];
+        row->total_ns = add_durations(row->total_ns, scope->length_ns);
+        row->self_ns = add_durations(row->self_ns, scope->self_ns);
+        distribution_add(&row->durations, scope->length_ns);
+    }
+}
+
 void summary_add(struct summary *summary, const struct instance *instance)
 {
     count_instance(summary, (struct instance *)instance);
@@ -47,7 +60,9 @@ void summary_add(struct summary *summary, const struct instance *instance)
 struct summary *summary_of(struct selection *selection, GError **error)
 {
     struct summary *summary = summary_new();
-    struct visitor visitor = { .context = summary, .end = count_instance, .ignores_attributes = true };
+    struct visitor visitor = {
+        .context = summary, .end = count_instance, .end_many = count_many, .ignores_attributes = true
+    };
     if (!walk(selection, &visitor, error))
         g_clear_pointer(&summary, summary_free);
     return summary;

@@ -45,6 +45,13 @@ struct instance {
     uint64_t user[2];                    /* the visitor's own, zero at the begin, and kept until the end */
 };
 
+/* A scope's name, length and self time. */
+struct scope_times {
+    int64_t length_ns;
+    int64_t self_ns;
+    uint32_t name;
+};
+
 /* A mark, or where and when anything else happened. */
 struct point {
     int64_t time_ns;
@@ -174,6 +181,9 @@ struct visitor {
     void *context;
     void (*begin)(void *context, struct instance *instance);
     void (*end)(void *context, struct instance *instance);
+    /* For a visitor with no `begin` that needs only these figures: some scopes that have ended, and are not recursive,
+     * may then come here in bulk, and not to `end`. They keep their order. */
+    void (*end_many)(void *context, const struct scope_times *scopes, size_t count);
     void (*mark)(void *context, const struct point *mark);
     void (*counter)(void *context, const struct counter_sample *sample);
     void (*span)(void *context, const struct span_life *span);

@@ -26,7 +26,7 @@ static void rebuild(struct walked_thread *thread, uint32_t capacity)
     struct scope_frame *frames = g_new(struct scope_frame, capacity);
     struct scope_frame *top = frames;
     *top = (struct scope_frame){ 0 };
-    for (struct scope_frame *frame = thread->frames; frame != thread->top;) {
+    for (struct scope_frame *frame = thread->frames; frame && frame < thread->top;) {
         if ((++frame)->flags & FRAME_HOLE)
             continue;
         refresh_outermost(thread, frame);

@@ -4,6 +4,8 @@
 #include "tool/analyze/distribution.h"
 #include "tool/analyze/walk/frames.h"
 
+enum { MOST_UNFRAMED = 32, BULK_SCOPES = 256, FEW_EDGES = 8 };
+
 static inline void show(const struct visitor *visitor, struct walked_thread *thread, struct scope_frame *frame)
 {
     link_frame(thread, frame);
@@ -100,18 +102,88 @@ static const struct scope_edge *follow_plain_edges(struct walker *walker, const 
     return edge;
 }
 
+/* For a visitor with `end_many`. A scope that begins and ends within the run needs no frame, only a few numbers; those
+ * still open afterwards get theirs then. It stops at a begin that may be recursive, and at the end of a frame. */
+static const struct scope_edge *follow_unframed_edges(struct walker *walker, const struct event *run,
+                                                      const struct scope_edge *edge, const struct scope_edge *end)
+{
+    struct walked_thread *thread = &walker->threads[run->thread];
+    if (!thread->frames || thread->is_resuming || run->time_ns + edge->offset_ns < thread->cursor_ns)
+        return edge;
+    struct unframed {
+        const struct scope_edge *begin;
+        int64_t outer_self_ns; /* that of the scope around it, up to this one's begin */
+        uint32_t name;
+    } stack[MOST_UNFRAMED], *top = stack;
+    struct scope_times ended[BULK_SCOPES], *out = ended;
+    const struct label_facts *labels = walker->labels;
+    struct scope_frame *const *chains = thread->chains;
+    const uint32_t chain_mask = thread->capacity - 1;
+    const struct scope_edge *first = edge;
+    uint64_t open_names = 0; /* a bit for each, modulo 64 */
+    /* The innermost scope's self time, less the offset up to which it is counted. */
+    int64_t self_ns = thread->top->instance.self_ns - (thread->cursor_ns - run->time_ns);
+
+    for (; edge < end; edge++) {
+        int64_t offset_ns = edge->offset_ns;
+        if (edge->label != NO_ID) {
+            uint32_t name = labels[edge->label].name;
+            const struct scope_frame *same = chains[name & chain_mask];
+            while (same && same->instance.name != name)
+                same = same->next;
+            if (G_UNLIKELY(same || open_names >> name % 64 & 1 || top == stack + MOST_UNFRAMED))
+                break;
+            open_names ^= UINT64_C(1) << name % 64;
+            *top++ = (struct unframed){ edge, self_ns + offset_ns, name };
+            self_ns = -offset_ns;
+            continue;
+        }
+        if (G_UNLIKELY(top == stack))
+            break;
+        top--;
+        *out++ = (struct scope_times){ offset_ns - top->begin->offset_ns, self_ns + offset_ns, top->name };
+        open_names ^= UINT64_C(1) << top->name % 64;
+        self_ns = top->outer_self_ns - offset_ns;
+        if (G_UNLIKELY(out == ended + BULK_SCOPES))
+            walker->visitor.end_many(walker->visitor.context, out = ended, BULK_SCOPES);
+    }
+    if (edge == first)
+        return edge;
+    walker->visitor.end_many(walker->visitor.context, ended, (size_t)(out - ended));
+    for (const struct unframed *scope = stack; scope < top; scope++) {
+        struct event begin = { run->time_ns + scope->begin->offset_ns, .label = scope->begin->label, run->thread };
+        thread->top->instance.self_ns = scope->outer_self_ns;
+        frames_push(thread)->flags = FRAME_ORDINARY;
+        start_instance(&thread->top->instance, &begin, scope->name);
+        show(&walker->visitor, thread, thread->top);
+    }
+    thread->top->instance.self_ns = self_ns + edge[-1].offset_ns;
+    thread->cursor_ns = run->time_ns + edge[-1].offset_ns;
+    walker->selection->matched += (uint64_t)(edge - first);
+    return edge;
+}
+
 void walk_scopes_follow_run(struct walker *walker, const struct event *run)
 {
     const struct scope_edge *end = run->edges + run->position;
     walker->selection->seen += run->position - 1;
-    for (const struct scope_edge *edge = run->edges; edge < end; edge++) {
-        if (walker->is_plain && (edge = follow_plain_edges(walker, run, edge, end)) == end)
-            break;
+    for (const struct scope_edge *edge = run->edges; edge < end;) {
+        const struct scope_edge *stop = end;
+        if (walker->is_plain && walker->visitor.end_many && end - edge >= FEW_EDGES) {
+            const struct scope_edge *first = edge;
+            edge = follow_unframed_edges(walker, run, edge, end);
+            /* Where a begin soon stops it, as in recursion, it is not tried again for a while. */
+            bool is_in_vain = edge < end && edge->label != NO_ID && edge - first < FEW_EDGES;
+            stop = edge + MIN(end - edge, is_in_vain ? FEW_EDGES * FEW_EDGES : 1);
+        }
+        if (edge == end || (walker->is_plain && (edge = follow_plain_edges(walker, run, edge, stop)) == stop))
+            continue;
         int64_t time_ns = run->time_ns + edge->offset_ns;
         if (edge->label == NO_ID)
             walk_scopes_end(walker, run->thread, 0, time_ns, 0);
         else
             walk_scopes_begin(walker, &(struct event){ time_ns, .label = edge->label, .thread = run->thread });
+        edge++;
     }
 }
 

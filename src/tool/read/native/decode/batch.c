@@ -4,65 +4,76 @@
 /* On one record. Far more than the limit on fields allows, but it bounds a batch. */
 enum { MOST_ATTRIBUTES = 1 << 16 };
 
-/* Takes a begin or an end of the innermost scope, in its short or its coded form, with the id of a begin's label.
- * At anything else it returns false, and leaves `in` anywhere. */
-LAPSE_INLINE bool get_edge(struct lapse_cursor *in, uint64_t *dt, uint64_t *id, bool *is_begin)
+/* Takes a coded begin, or a coded end of the innermost scope, and gives it as `dt << 32 | label id`, with NO_ID for an
+ * end. Returns what follows it, or NULL at anything else. */
+static inline const uint8_t *get_coded_edge(const uint8_t *at, const uint8_t *end, uint64_t *edge)
 {
-    uint32_t word;
-    memcpy(&word, in->at, sizeof word);
-    *dt = (uint16_t)word >> 2;
-    if ((word & 3) == LAPSE_SHORT_BEGIN) {
-        *is_begin = true;
-        *id = word >> 16;
-        in->at += 4;
-    } else if (LAPSE_LIKELY((word & 3) == LAPSE_SHORT_END)) {
-        *is_begin = false;
-        in->at += 2;
-    } else {
-        *is_begin = *in->at == LAPSE_RECORD_BEGIN << 2;
-        if (*in->at++ != LAPSE_RECORD_END << 2 && !*is_begin)
-            return false;
-        *dt = lapse_get_number(in);
-        *id = lapse_get_number(in);
-        return !in->overrun && (*is_begin || *id == 0);
-    }
-    return true;
+    bool is_begin = *at == LAPSE_RECORD_BEGIN << 2;
+    if (!is_begin && *at != LAPSE_RECORD_END << 2)
+        return NULL;
+    struct lapse_cursor in = { .at = at + 1, .end = end };
+    uint64_t dt = lapse_get_number(&in);
+    uint64_t value = lapse_get_number(&in);
+    *edge = dt << 32 | (is_begin ? value : NO_ID);
+    return in.overrun || dt >> 32 || value >= (is_begin ? NO_ID : 1) ? NULL : in.at;
 }
 
-/* Writes the run that `shared` is at, if there is one, and returns what follows it. */
-static uint8_t *decode_run(const struct stream *stream, struct lapse_cursor *shared, uint8_t *out, const uint8_t *full)
+/* Writes the run that `in` is at, if there is one, and returns what follows it. */
+static LAPSE_NOINLINE uint8_t *decode_run(const struct stream *stream, struct lapse_cursor *in, uint8_t *out,
+                                          const uint8_t *full)
 {
-    /* Copies, which can stay in registers. */
-    const struct timebase timebase = stream->timebase;
+    const struct timebase *timebase = &stream->timebase;
     const uint32_t *labels = stream->labels;
     const uint32_t label_count = stream->label_count;
-    struct lapse_cursor in = { .at = shared->at, .end = shared->end };
-    const uint8_t *at = in.at;
-    uint64_t ticks = shared->ticks - timebase.first_ticks;
-
-    const int64_t base_ns = timebase_length_ns(&timebase, ticks);
-    const uint64_t last_ticks = MIN(timebase.last_ticks - timebase.first_ticks, ticks + timebase.ticks_in_32_bits);
+    const uint8_t *at = in->at;
+    uint64_t ticks = in->ticks - timebase->first_ticks;
+    const int64_t base_ns = timebase_length_ns(timebase, ticks);
+    const uint64_t last_ticks = MIN(timebase->last_ticks - timebase->first_ticks, ticks + timebase->ticks_in_32_bits);
     struct scope_run *run = (struct scope_run *)out;
     struct scope_edge *edge = run->edges;
-    while ((const uint8_t *)edge < full && in.end - at >= 4) {
-        uint64_t dt;
-        uint64_t id = 0;
-        bool is_begin;
+    /* An edge takes at least 2 bytes and is read as 4, so this one bound covers the input and the output. */
+    ptrdiff_t reach = MIN(in->end - at - 3, (full - (uint8_t *)edge) / (ptrdiff_t)sizeof *edge * 2);
+    int32_t depth = 0;
+    int32_t least = 0;
+    int32_t most = 0;
+    for (const uint8_t *stop = at + MAX(reach, 0), *next; at < stop; at = next) {
+        uint32_t word;
+        memcpy(&word, at, sizeof word);
+        uint64_t next_ticks = ticks + ((uint16_t)word >> 2);
         uint32_t label = NO_ID;
-        if (LAPSE_UNLIKELY(!get_edge(&in, &dt, &id, &is_begin) || dt > last_ticks - ticks))
+        uint64_t coded;
+        if ((word & 3) == LAPSE_SHORT_BEGIN) {
+            label = word >> 16;
+            next = at + 4;
+        } else if (LAPSE_LIKELY((word & 3) == LAPSE_SHORT_END)) {
+            next = at + 2;
+        } else if ((next = get_coded_edge(at, in->end, &coded))) {
+            label = (uint32_t)coded;
+            next_ticks = ticks + (coded >> 32);
+        } else {
             break;
-        if (is_begin && LAPSE_UNLIKELY(id >= label_count || (label = labels[id]) == NO_ID))
+        }
+        if (LAPSE_UNLIKELY(next_ticks > last_ticks))
             break;
-        at = in.at;
-        ticks += dt;
-        *edge++ = (struct scope_edge){ (uint32_t)(timebase_length_ns(&timebase, ticks) - base_ns), label };
+        if (label == NO_ID) {
+            depth--;
+            least = MIN(least, depth);
+        } else if (LAPSE_LIKELY(label < label_count && (label = labels[label]) != NO_ID)) {
+            depth++;
+            most = MAX(most, depth);
+        } else {
+            break;
+        }
+        ticks = next_ticks;
+        *edge++ = (struct scope_edge){ (uint32_t)(timebase_length_ns(timebase, ticks) - base_ns), label };
     }
     if (edge == run->edges)
         return out;
-    shared->at = at;
-    shared->ticks = timebase.first_ticks + ticks;
-    *run = (struct scope_run){ BATCH_SCOPE_RUN, (uint32_t)(edge - run->edges), shared->ticks,
-                               timebase.first_ns + base_ns };
+    in->at = at;
+    in->ticks = timebase->first_ticks + ticks;
+    *run = (struct scope_run){
+        BATCH_SCOPE_RUN, (uint32_t)(edge - run->edges), in->ticks, timebase->first_ns + base_ns, depth, least, most
+    };
     return (uint8_t *)edge;
 }
 

@@ -17,7 +17,11 @@ struct scope_run {
     uint32_t count;
     uint64_t last_ticks;
     int64_t base_ns;
-    struct scope_edge edges[];
+    /* The depth of the stack, counted from that before the run. */
+    int32_t last_depth;
+    int32_t least_depth;
+    int32_t most_depth;
+    _Alignas(uint64_t) struct scope_edge edges[];
 };
 
 /* What follows a batch's last item. */

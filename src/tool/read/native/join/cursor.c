@@ -203,5 +203,6 @@ void cursor_count_final_loss(struct lane_cursor *cursor)
     if (lane->finished <= cursor->finished || cursor->stream->snapshot_wall_ns || cursor->gap == GAP_SKIPPED)
         return;
     add_gap(cursor, lane->block_count ? GAP_LOST : opening_gap(lane));
-    *loss_counter(cursor->context->model, cursor->gap, 0) += lane->finished - cursor->finished;
+    enum problem loss = cursor->gap == GAP_OVERWRITTEN ? PROBLEM_OVERWRITTEN_EVENTS : PROBLEM_DROPPED_EVENTS;
+    cursor->context->model->problems[loss] += lane->finished - cursor->finished;
 }

@@ -83,8 +83,8 @@ static enum lane_step take_edges(struct join *join, struct lane_state *lane)
     uint64_t limit_ns = rival ? (uint64_t)MAX(rival->next.time_ns - run->base_ns, 0) : UINT64_MAX;
     uint32_t count = 0;
     if (lane->writers.current)
-        count = stack_follow_run(thread_select(lane->writers.current, emitter), cursor->stream, run->base_ns, edges,
-                                 run->count - cursor->next_edge, limit_ns, &cursor->finished);
+        count = stack_follow_run(thread_select(lane->writers.current, emitter), cursor->stream, run, cursor->next_edge,
+                                 limit_ns, &cursor->finished);
     if (count) {
         struct event *event = emit(emitter, EVENT_SCOPES);
         event->time_ns = run->base_ns;

@@ -92,34 +92,42 @@ struct event *stack_begin(struct scope_stack *stack, struct emitter *emitter, en
     return event;
 }
 
-uint32_t stack_follow_run(struct scope_stack *stack, const struct stream *stream, int64_t base_ns,
-                          const struct scope_edge *edges, uint32_t count, uint64_t limit_ns, uint64_t *ends)
+uint32_t stack_follow_run(struct scope_stack *stack, const struct stream *stream, const struct scope_run *run,
+                          uint32_t first, uint64_t limit_ns, uint64_t *ends)
 {
     if (stack->count && !scope_is_of(&stack->scopes[stack->count - 1], stream))
         stack->plain_from = stack->count;
-    uint32_t floor = stack->plain_from;
+    const int64_t floor = stack->plain_from;
+    const int64_t ceiling = MIN(stack->capacity, LAPSE_MAX_DEPTH + stack->holes);
     LAPSE_ASSERT(floor <= stack->count && (!floor || stack->scopes[floor - 1].kind != SCOPE_HOLE));
-    uint32_t ceiling = MIN(stack->capacity, LAPSE_MAX_DEPTH + stack->holes);
-    if (stack->count >= ceiling)
-        return 0;
-    /* Begins and ends come in no order that a processor could predict, so this has no branch between them: an end
-     * also stores a scope, above the top. */
-    struct open_scope *bottom = stack->scopes + floor;
-    struct open_scope scope = { .kind = SCOPE_PLAIN, .stream = stream->index };
-    uint32_t depth = stack->count - floor;
-    uint32_t followed = 0;
-    for (; followed < count; followed++) {
-        uint32_t next_depth = edges[followed].label == NO_ID ? depth - 1 : depth + 1;
-        if (next_depth >= ceiling - floor || edges[followed].offset_ns >= limit_ns)
-            break;
-        scope.start_ns = base_ns + edges[followed].offset_ns;
-        scope.label = edges[followed].label;
-        bottom[depth] = scope;
-        depth = next_depth;
+    /* As a rule the whole run fits, and the decoder has measured it. */
+    uint32_t end = run->count;
+    int64_t depth = (int64_t)stack->count + run->last_depth;
+    int64_t least = (int64_t)stack->count + run->least_depth;
+    if (first || least < floor || (int64_t)stack->count + run->most_depth > ceiling ||
+        run->edges[end - 1].offset_ns >= limit_ns) {
+        depth = least = stack->count;
+        for (end = first; end < run->count && run->edges[end].offset_ns < limit_ns; end++) {
+            int64_t next = run->edges[end].label == NO_ID ? depth - 1 : depth + 1;
+            if (next < floor || next > ceiling)
+                break;
+            depth = next;
+            least = MIN(least, depth);
+        }
     }
-    *ends += (followed + stack->count - (floor + depth)) / 2;
-    stack->count = floor + depth;
-    return followed;
+    *ends += (uint64_t)(end - first + stack->count - depth) / 2;
+    stack->count = (uint32_t)depth;
+    /* Only the begins that are still open go on the stack. Looking back from the end finds them, innermost first. */
+    int64_t unmatched_ends = 0;
+    for (const struct scope_edge *edge = run->edges + end; depth > least;) {
+        unmatched_ends += (--edge)->label == NO_ID ? 1 : -1;
+        if (unmatched_ends < 0) {
+            stack->scopes[--depth] =
+                (struct open_scope){ run->base_ns + edge->offset_ns, { edge->label }, SCOPE_PLAIN, stream->index };
+            unmatched_ends = 0;
+        }
+    }
+    return end - first;
 }
 
 struct open_scope *stack_find(struct scope_stack *stack, const struct stream *stream, uint64_t position)

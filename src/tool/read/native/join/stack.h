@@ -42,10 +42,10 @@ void stack_clear(struct scope_stack *stack);
 struct event *stack_begin(struct scope_stack *stack, struct emitter *emitter, enum open_scope_kind kind, uint32_t label,
                           int64_t start_ns);
 
-/* Follows the edges of a run, as far as they need nothing more and their offsets are below `limit_ns`.
+/* Follows a run's edges from `first` on, as far as they need nothing more and their offsets are below `limit_ns`.
  * Returns how many it followed, and adds the ends among them to `ends`. */
-uint32_t stack_follow_run(struct scope_stack *stack, const struct stream *stream, int64_t base_ns,
-                          const struct scope_edge *edges, uint32_t count, uint64_t limit_ns, uint64_t *ends);
+uint32_t stack_follow_run(struct scope_stack *stack, const struct stream *stream, const struct scope_run *run,
+                          uint32_t first, uint64_t limit_ns, uint64_t *ends);
 
 /* The scope at that position among the stream's own, or NULL. */
 struct open_scope *stack_find(struct scope_stack *stack, const struct stream *stream, uint64_t position);
