@@ -82,7 +82,7 @@ LAPSE_INLINE uint8_t *lapse_put_value(uint8_t *out, char letter, struct lapse_wi
     case LAPSE_LETTER_WORD:
         return lapse_put_bytes(out, &(uint32_t){ (uint32_t)value.number }, sizeof(uint32_t));
     case LAPSE_LETTER_TEXT:
-        LAPSE_ASSERT(value.text || !value.number);
+        LAPSE_ASSERT(value.text); /* as lapse_wire_text() makes it */
         return lapse_put_text(out, value.text, (size_t)value.number);
     default:
         return lapse_put_signed(out, (int64_t)value.number);
