@@ -50,7 +50,7 @@ def test_window_in_overwritten_time_invents_nothing():
     trace = written.Trace()
     process = trace.process(ring=65536)
     quiet, busy = process.thread().range_start(10, "served", 1), process.thread().begin(0, "worker")
-    busy.range_end(20, 1).scope(30, 400, "step").new_block(lost=True).census(410).end(500)
+    busy.range_end(20, 1).scope(30, 400, "step").new_block(lost=True).open_ids(410).end(500)
     quiet.mark(600, "last")
     found = report(trace.save(), "--from", "100ns", "--to", "200ns")
     assert [(row["name"], row["total_ns"], row["self_ns"]) for row in found["scopes"]] == [("worker", 100, 0)]
