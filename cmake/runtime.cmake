@@ -1,7 +1,7 @@
 # What runs inside the user's program, on libc alone: the library, shared and static, and the NVTX injection library.
 find_package(Threads REQUIRED)
 
-lapse_sources(recorder_sources format runtime/os runtime/record runtime/support)
+lapse_sources(recorder_sources format runtime/os runtime/run runtime/record runtime/support)
 add_library(lapse_recorder OBJECT ${recorder_sources})
 
 lapse_sources(annotate_sources runtime/annotate runtime/nvtx/forward)

@@ -41,6 +41,7 @@ enum lapse_block_flag {
     LAPSE_BLOCK_TIMED = 2,
     LAPSE_BLOCK_COMPLETE = 4,
     LAPSE_BLOCK_PAST = 8,
+    LAPSE_BLOCK_COPIED = 16,
 };
 
 /* In a live block, the fields from `length` on change in place. */

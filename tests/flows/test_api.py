@@ -7,7 +7,6 @@ from harness import LIBDIR, ROOT, problems, program, qualified, record, report, 
 from nvtx_guests import forwarded
 
 API = program("flows_api")
-ends_in_a_pause = pytest.mark.xfail(strict=True, reason="the hosted recorder drops the end of a flow in a pause")
 
 
 def flows(trace):
@@ -42,13 +41,11 @@ def test_ring_keeps_the_latest_flows_and_none_is_open():
     assert 1000 < count < 300_000 and left_open == 0
 
 
-@ends_in_a_pause
 def test_flow_gets_its_end_in_a_pause_and_none_starts_there():
     trace = record(API, "paused")
     assert (flows(trace), problems(trace)) == ({"before": (1, 0)}, {})
 
 
-@ends_in_a_pause
 def test_flow_that_starts_in_the_capture_range_gets_its_end_after_it():
     trace = record(API, "captured", flags=["--capture-range", "capture"])
     assert (flows(trace), problems(trace)) == ({"inside": (1, 0)}, {})

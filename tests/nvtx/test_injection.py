@@ -177,5 +177,5 @@ def test_old_shared_library():
 
 
 @unsanitized
-def test_child_forked_during_the_first_call_of_another_thread_does_not_hang():
-    assert marks(record(guest("early_fork")))["thread"] == 1
+def test_child_forked_during_the_first_call_of_another_thread_records():
+    assert marks(record(guest("early_fork"))) == {"thread": 1, "child": 1}

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { NS_PER_SECOND = 1000000000, SAMPLE_TRIES = 5 };
+enum { NS_PER_SECOND = 1000000000, SYNC_TRIES = 5 };
 
 enum lapse_clock lapse_os_clock;
 
@@ -63,11 +63,11 @@ uint64_t lapse_now(void)
 }
 
 /* Keeps the try that took least, since an interrupt may fall between the readings of any one. */
-struct lapse_os_sample lapse_os_sample(void)
+struct lapse_os_clock_sync lapse_os_clock_sync(void)
 {
-    struct lapse_os_sample best = { 0 };
+    struct lapse_os_clock_sync best = { 0 };
     uint64_t least_ticks = UINT64_MAX;
-    for (int i = 0; i < SAMPLE_TRIES; i++) {
+    for (int i = 0; i < SYNC_TRIES; i++) {
         uint64_t before = lapse_os_ticks();
         uint64_t monotonic_ns = read_ns(CLOCK_MONOTONIC);
         uint64_t between = lapse_os_ticks();
@@ -77,7 +77,7 @@ struct lapse_os_sample lapse_os_sample(void)
             continue;
         least_ticks = taken;
         uint64_t ticks = lapse_os_clock_is_counter() ? before + (between - before) / 2 : monotonic_ns;
-        best = (struct lapse_os_sample){ ticks, monotonic_ns, wall_ns };
+        best = (struct lapse_os_clock_sync){ ticks, monotonic_ns, wall_ns };
     }
     return best;
 }

@@ -7,10 +7,10 @@
 #include <stdbool.h>
 
 /* Fixed by the first call of lapse_os_clock_choose(), which callers serialise. */
-extern __attribute__((visibility("hidden"))) enum lapse_clock lapse_os_clock;
+extern LAPSE_HIDDEN enum lapse_clock lapse_os_clock;
 void lapse_os_clock_choose(void);
 
-/* Ticks a second, or 0 if that has to be worked out from samples. */
+/* Ticks a second, or 0 if that has to be worked out from clock syncs. */
 uint64_t lapse_os_clock_rate(void);
 
 uint64_t lapse_os_monotonic_ns(void);
@@ -37,16 +37,16 @@ static inline bool lapse_os_clock_is_counter(void)
 
 static inline uint64_t lapse_os_ticks(void)
 {
-    return __builtin_expect(lapse_os_clock_is_counter(), 1) ? lapse_os_counter() : lapse_os_monotonic_ns();
+    return LAPSE_LIKELY(lapse_os_clock_is_counter()) ? lapse_os_counter() : lapse_os_monotonic_ns();
 }
 
-/* One moment, on three clocks. */
-struct lapse_os_sample {
+/* One moment, on three clocks. A reader turns ticks into time from these. */
+struct lapse_os_clock_sync {
     uint64_t ticks;
     uint64_t monotonic_ns;
     uint64_t wall_ns;
 };
 
-struct lapse_os_sample lapse_os_sample(void);
+struct lapse_os_clock_sync lapse_os_clock_sync(void);
 
 #endif

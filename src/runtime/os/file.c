@@ -3,19 +3,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* Above the numbers that programs and shells choose by hand, but inside the kernel's first table: growing that
  * stalls a threaded program for milliseconds. */
 enum { LOWEST_DESCRIPTOR = 48 };
 
+/* Signals are blocked around these calls, so EINTR again and again means that a sandbox refuses the call with it. */
+enum { MOST_INTERRUPTIONS = 100 };
+
 /* MADV_POPULATE_WRITE, which older headers lack and older kernels refuse. */
 enum { ADVICE_POPULATE_WRITE = 23 };
 
-static int open_aside(const char *path, int flags)
+/* Opens a file under a number that the program is unlikely to want. */
+static int open_high(const char *path, int flags)
 {
     int low = path ? open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | flags, 0666) : memfd_create("lapse", MFD_CLOEXEC);
     if (low < 0)
@@ -37,30 +43,54 @@ static bool is_open_as(const struct lapse_os_file *file, int descriptor, struct 
     return descriptor >= 0 && fstat(descriptor, status) == 0 && is_same(file, status);
 }
 
-int lapse_os_file_open(struct lapse_os_file *file, const char *path, int flags)
+int lapse_os_file_open(struct lapse_os_file *file, const char *path, enum lapse_os_opening opening)
 {
+    static const int flags[] = { [LAPSE_OS_ANY] = O_CREAT | O_NOFOLLOW, [LAPSE_OS_NEW] = O_CREAT | O_EXCL };
     struct stat status = { 0 };
-    int descriptor = open_aside(path, flags);
-    if (descriptor >= 0)
-        fstat(descriptor, &status);
-    *file = (struct lapse_os_file){ descriptor < 0 ? -1 : descriptor, status.st_dev, status.st_ino };
+    int descriptor = open_high(path, flags[opening]);
+    if (descriptor >= 0 && fstat(descriptor, &status) < 0) {
+        int error = -errno;
+        close(descriptor);
+        if (path && opening == LAPSE_OS_NEW)
+            unlink(path);
+        descriptor = error;
+    }
+    *file = (struct lapse_os_file){ descriptor < 0 ? -1 : descriptor, 0, status.st_dev, status.st_ino };
     return descriptor;
 }
 
-int lapse_os_file_check(struct lapse_os_file *file, const char *path)
+/* Puts a new descriptor in place of one that is no longer the file's. */
+static int reopen(struct lapse_os_file *file, int stale, const char *path)
 {
     struct stat status;
-    if (is_open_as(file, file->descriptor, &status))
-        return path && status.st_nlink == 0 ? -ENOENT : file->descriptor;
-    file->descriptor = -1;
-    int descriptor = path ? open_aside(path, 0) : -EBADF;
-    if (descriptor < 0)
-        return descriptor;
-    if (!is_open_as(file, descriptor, &status)) {
-        close(descriptor);
-        return -ENOENT;
+    int fresh = path ? open_high(path, 0) : -EBADF;
+    if (fresh >= 0 && !is_open_as(file, fresh, &status)) {
+        close(fresh);
+        fresh = -ENOENT;
     }
-    return file->descriptor = descriptor;
+    if (atomic_compare_exchange_strong(&file->descriptor, &stale, fresh < 0 ? -1 : fresh) || stale < 0)
+        return fresh;
+    /* Another thread has done it first. */
+    if (fresh >= 0)
+        close(fresh);
+    return stale;
+}
+
+int lapse_os_file_borrow(struct lapse_os_file *file, const char *path, bool *is_deleted)
+{
+    struct stat status;
+    file->borrowers++;
+    int descriptor = file->descriptor;
+    bool is_open = is_open_as(file, descriptor, &status);
+    if (!is_open)
+        descriptor = reopen(file, descriptor, path);
+    *is_deleted = is_open ? path && status.st_nlink == 0 : descriptor == -ENOENT;
+    return descriptor;
+}
+
+void lapse_os_file_return(struct lapse_os_file *file)
+{
+    file->borrowers--;
 }
 
 bool lapse_os_file_is_at(const struct lapse_os_file *file, const char *path)
@@ -77,36 +107,55 @@ void lapse_os_file_close(struct lapse_os_file *file)
     *file = (struct lapse_os_file){ .descriptor = -1 };
 }
 
-void lapse_os_file_put_down(struct lapse_os_file *file, const char *path)
+void lapse_os_file_close_for_now(struct lapse_os_file *file, const char *path)
 {
     struct stat status;
-    if (!is_open_as(file, file->descriptor, &status))
-        return;
-    int probe = lapse_os_file_is_at(file, path) ? open_aside(path, 0) : -1;
+    int descriptor = file->descriptor;
+    int probe = is_open_as(file, descriptor, &status) && lapse_os_file_is_at(file, path) ? open_high(path, 0) : -1;
     if (probe < 0)
         return;
     close(probe);
-    close(file->descriptor);
+    /* A borrower counts itself before it loads the descriptor, so it either is seen here or opens the file again. */
     file->descriptor = -1;
+    if (!file->borrowers)
+        close(descriptor);
+}
+
+int lapse_os_file_lock(int descriptor, enum lapse_os_locking locking)
+{
+    static const int operations[] = {
+        [LAPSE_OS_UNLOCKED] = LOCK_UN, [LAPSE_OS_SHARED] = LOCK_SH, [LAPSE_OS_EXCLUSIVE] = LOCK_EX
+    };
+    return flock(descriptor, operations[locking]) < 0 ? -errno : 0;
+}
+
+void lapse_os_file_discard(int descriptor, uint64_t bytes)
+{
+    fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes);
+}
+
+uint64_t lapse_os_file_size_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY ? UINT64_MAX : limit.rlim_cur;
 }
 
 /* Writing past the limit would raise SIGXFSZ. */
 static bool is_within_limit(uint64_t end)
 {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY || end <= limit.rlim_cur;
+    return end <= lapse_os_file_size_limit();
 }
 
-int lapse_os_write_at(int descriptor, struct iovec *parts, int count, uint64_t offset, uint64_t *written)
+int lapse_os_write_at(int descriptor, struct lapse_os_bytes head, struct lapse_os_bytes tail, uint64_t offset,
+                      uint64_t *written)
 {
-    uint64_t end = offset;
-    for (int i = 0; i < count; i++)
-        end += parts[i].iov_len;
+    struct iovec both[] = { { (void *)head.start, head.count }, { (void *)tail.start, tail.count } }, *parts = both;
+    uint64_t end = offset + head.count + tail.count;
     if (!is_within_limit(end))
         return -EFBIG;
-    while (offset < end) {
+    for (int count = tail.count ? 2 : 1, interruptions = 0; offset < end;) {
         ssize_t result = pwritev(descriptor, parts, count, (off_t)offset);
-        if (result < 0 && errno == EINTR)
+        if (result < 0 && errno == EINTR && interruptions++ < MOST_INTERRUPTIONS)
             continue;
         if (result <= 0)
             return result < 0 ? -errno : -ENOSPC;
@@ -125,8 +174,8 @@ int lapse_os_write_zeros_at(int descriptor, size_t bytes, uint64_t offset)
     static char zeros[64 << 10];
     int error = is_within_limit(offset + bytes) ? 0 : -EFBIG;
     for (uint64_t done = 0; done < bytes && !error;) {
-        struct iovec part = { zeros, bytes - done < sizeof zeros ? (size_t)(bytes - done) : sizeof zeros };
-        error = lapse_os_write_at(descriptor, &part, 1, offset + done, &done);
+        struct lapse_os_bytes part = { zeros, bytes - done < sizeof zeros ? (size_t)(bytes - done) : sizeof zeros };
+        error = lapse_os_write_at(descriptor, part, (struct lapse_os_bytes){ 0 }, offset + done, &done);
     }
     return error;
 }
@@ -138,11 +187,13 @@ int lapse_os_write(int descriptor, const void *bytes, size_t count)
         return -errno;
     if (S_ISREG(status.st_mode) && !is_within_limit((uint64_t)status.st_size + count))
         return -EFBIG;
-    for (size_t done = 0; done < count;) {
+    for (size_t done = 0, interruptions = 0; done < count;) {
         ssize_t result = write(descriptor, (const char *)bytes + done, count - done);
-        if (result < 0 && errno != EINTR)
-            return -errno;
-        done += result < 0 ? 0 : (size_t)result;
+        if (result < 0 && errno == EINTR && interruptions++ < MOST_INTERRUPTIONS)
+            continue;
+        if (result <= 0)
+            return result < 0 ? -errno : -ENOSPC;
+        done += (size_t)result;
     }
     return 0;
 }

@@ -3,32 +3,54 @@
 #ifndef LAPSE_OS_FILE_H
 #define LAPSE_OS_FILE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/uio.h>
 
 /* An open file. The program may close its descriptor at any time, and use the number for something else. */
 struct lapse_os_file {
-    int descriptor;
+    atomic_int descriptor; /* or -1 */
+    atomic_uint borrowers;
     uint64_t device;
     uint64_t inode;
 };
 
-/* Opens for reading and writing, with more `flags` if need be. A NULL path makes a file in memory. */
-int lapse_os_file_open(struct lapse_os_file *file, const char *path, int flags);
+enum lapse_os_opening { LAPSE_OS_EXISTING, LAPSE_OS_ANY, LAPSE_OS_NEW };
 
-/* Returns a descriptor that is this file's, opening `path` again if it must. -ENOENT means that it was deleted. */
-int lapse_os_file_check(struct lapse_os_file *file, const char *path);
+/* Opens for reading and writing. A NULL path makes a file in memory. */
+int lapse_os_file_open(struct lapse_os_file *file, const char *path, enum lapse_os_opening opening);
+
+/* Returns a descriptor that is this file's, opening `path` again if the program has closed the last one. Several
+ * threads may borrow at once. Call lapse_os_file_return() afterwards, even if this fails. */
+int lapse_os_file_borrow(struct lapse_os_file *file, const char *path, bool *is_deleted);
+void lapse_os_file_return(struct lapse_os_file *file);
 
 bool lapse_os_file_is_at(const struct lapse_os_file *file, const char *path);
 void lapse_os_file_close(struct lapse_os_file *file);
 
-/* Closes its descriptor if lapse_os_file_check() could open `path` again. */
-void lapse_os_file_put_down(struct lapse_os_file *file, const char *path);
+/* Closes the descriptor, but only if the next borrower will be able to open `path` again. */
+void lapse_os_file_close_for_now(struct lapse_os_file *file, const char *path);
 
-/* Writes the parts at `offset`, using them up, and adds to `*written` what it wrote even if it fails. */
-int lapse_os_write_at(int descriptor, struct iovec *parts, int count, uint64_t offset, uint64_t *written);
+/* An advisory lock on the whole file, which waits for any that conflicts. The kernel drops it when the last descriptor
+ * and the last mapping have gone, however the process ends. */
+enum lapse_os_locking { LAPSE_OS_UNLOCKED, LAPSE_OS_SHARED, LAPSE_OS_EXCLUSIVE };
+int lapse_os_file_lock(int descriptor, enum lapse_os_locking locking);
+
+/* Gives back the space of the file's first `bytes`, which read as zeros from then on. */
+void lapse_os_file_discard(int descriptor, uint64_t bytes);
+
+/* The largest file that this process may write, or UINT64_MAX. */
+uint64_t lapse_os_file_size_limit(void);
+
+struct lapse_os_bytes {
+    const void *start;
+    size_t count;
+};
+
+/* Writes `head` and then `tail` at `offset`, and adds to `*written` what it wrote even if it fails. */
+int lapse_os_write_at(int descriptor, struct lapse_os_bytes head, struct lapse_os_bytes tail, uint64_t offset,
+                      uint64_t *written);
 int lapse_os_write_zeros_at(int descriptor, size_t bytes, uint64_t offset);
 /* Writes at the descriptor's own offset. */
 int lapse_os_write(int descriptor, const void *bytes, size_t count);

@@ -13,6 +13,7 @@
 #include <sys/auxv.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -33,13 +34,44 @@ const char *lapse_os_setting(const char *name)
 
 void lapse_os_setting_pass_on(const char *name, const char *value)
 {
-    /* A new variable moves the whole table, under any thread that is reading it. A new value changes one pointer. */
-    const char *old = getenv(name);
-    if (old ? strcmp(old, value) != 0 : IS_SINGLE_THREADED)
-        setenv(name, value, 1);
+    size_t name_bytes = strlen(name), count = 0;
+    for (; environ && environ[count]; count++)
+        if (strncmp(environ[count], name, name_bytes) == 0 && environ[count][name_bytes] == '=')
+            break;
+    bool is_new = !environ || !environ[count];
+    if (is_new ? !IS_SINGLE_THREADED : strcmp(environ[count] + name_bytes + 1, value) == 0)
+        return;
+    char *variable = lapse_os_keep(name_bytes + 1 + strlen(value) + 1);
+    char **table = is_new ? lapse_os_keep((count + 2) * sizeof *table) : environ;
+    if (!variable || !table)
+        return;
+    stpcpy(stpcpy(stpcpy(variable, name), "="), value);
+    if (is_new && count)
+        memcpy(table, environ, count * sizeof *table);
+    table[count] = variable;
+    /* libc copies a table that isn't its own before it adds to it. */
+    if (is_new)
+        environ = table;
 }
 
-static uint64_t stir(uint64_t state, uint64_t more)
+uint32_t lapse_os_process_id(void)
+{
+    return (uint32_t)getpid();
+}
+
+uint32_t lapse_os_parent_id(void)
+{
+    return (uint32_t)getppid();
+}
+
+void lapse_os_host_name(char name[LAPSE_OS_HOST_NAME_BYTES])
+{
+    struct utsname system = { 0 };
+    uname(&system);
+    snprintf(name, LAPSE_OS_HOST_NAME_BYTES, "%s", system.nodename);
+}
+
+static uint64_t mix(uint64_t state, uint64_t more)
 {
     state = (state ^ more) * 0x9E3779B97F4A7C15U;
     return state ^ state >> 29;
@@ -53,7 +85,7 @@ uint64_t lapse_os_random(void)
     /* Early in boot there are no random bytes, and the time and the process have to do. */
     if (getrandom(&number, sizeof number, GRND_NONBLOCK) < 0)
         number = (uintptr_t)&number;
-    return stir(stir(stir(number, (uint64_t)now.tv_sec), (uint64_t)now.tv_nsec), (uint64_t)getpid());
+    return mix(mix(mix(number, (uint64_t)now.tv_sec), (uint64_t)now.tv_nsec), (uint64_t)getpid());
 }
 
 struct lapse_os_lineage lapse_os_lineage(uint32_t process_id)
@@ -105,8 +137,8 @@ uint64_t lapse_os_process_key(uint32_t process_id)
     const void *bytes = (const void *)getauxval(AT_RANDOM);
     if (bytes)
         memcpy(words, bytes, sizeof words);
-    uint32_t image = (uint32_t)stir(stir(0, words[0]), words[1]);
-    return stir(stir(image, lapse_os_lineage(process_id).start_time), (uint64_t)process_id << 32) | 1;
+    uint32_t image = (uint32_t)mix(mix(0, words[0]), words[1]);
+    return mix(mix(image, lapse_os_lineage(process_id).start_time), (uint64_t)process_id << 32) | 1;
 }
 
 size_t lapse_os_command(char *command, size_t capacity)

@@ -9,8 +9,16 @@
 /* An environment variable, or NULL if it is unset or empty, or the program is set-uid. */
 const char *lapse_os_setting(const char *name);
 
-/* Hands a setting on to the programs that this one starts, if that is safe while other threads run. */
+/* Sets a variable for the programs that this one starts, without calling the program's allocator. A variable that
+ * is not yet there is added only while the process has one thread, since another might be adding its own. */
 void lapse_os_setting_pass_on(const char *name, const char *value);
+
+uint32_t lapse_os_process_id(void);
+uint32_t lapse_os_parent_id(void);
+
+/* Terminated; empty if unknown. */
+enum { LAPSE_OS_HOST_NAME_BYTES = 65 };
+void lapse_os_host_name(char name[LAPSE_OS_HOST_NAME_BYTES]);
 
 /* Not for secrets. */
 uint64_t lapse_os_random(void);
@@ -36,7 +44,8 @@ uint64_t lapse_os_process_key(uint32_t process_id);
 /* Its arguments, with a zero byte between them. Returns their length. */
 size_t lapse_os_command(char *command, size_t capacity);
 
-/* Notes what standard error is. If the program later uses that number for another file, warnings stay out of it. */
+/* Remembers which file standard error is. If the program later uses that number for another file, warnings stay out of
+ * it. */
 void lapse_os_warn_prepare(void);
 void lapse_os_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -17,7 +18,13 @@ enum { FREE, HELD, AWAITED };
 
 uint32_t lapse_os_thread_id(void)
 {
-    return (uint32_t)syscall(SYS_gettid);
+    long id = syscall(SYS_gettid);
+    return id > 0 ? (uint32_t)id : 0;
+}
+
+void lapse_os_thread_yield(void)
+{
+    sched_yield();
 }
 
 bool lapse_os_thread_is_gone(uint32_t process_id, uint32_t thread_id)
@@ -31,23 +38,23 @@ void lapse_os_thread_name(char name[LAPSE_OS_THREAD_NAME_BYTES])
         name[0] = '\0';
 }
 
-void lapse_os_shield_raise(struct lapse_os_shield *shield)
+void lapse_os_uninterrupted_begin(struct lapse_os_uninterrupted *saved)
 {
     static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS };
-    shield->saved_errno = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield->cancel_state);
+    saved->saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved->cancel_state);
     sigset_t blocked;
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &shield->signals);
+    pthread_sigmask(SIG_BLOCK, &blocked, &saved->signals);
 }
 
-void lapse_os_shield_lower(const struct lapse_os_shield *shield)
+void lapse_os_uninterrupted_end(const struct lapse_os_uninterrupted *saved)
 {
-    errno = shield->saved_errno;
-    pthread_sigmask(SIG_SETMASK, &shield->signals, NULL);
-    pthread_setcancelstate(shield->cancel_state, NULL);
+    errno = saved->saved_errno;
+    pthread_sigmask(SIG_SETMASK, &saved->signals, NULL);
+    pthread_setcancelstate(saved->cancel_state, NULL);
 }
 
 void lapse_os_lock(atomic_uint *lock)

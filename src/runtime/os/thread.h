@@ -1,4 +1,4 @@
-/* Threads, and what keeps the recorder's slow work from disturbing them or being disturbed. */
+/* Threads: who they are, how they exclude each other, and how they get through slow work uninterrupted. */
 #ifndef LAPSE_OS_THREAD_H
 #define LAPSE_OS_THREAD_H
 
@@ -8,15 +8,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* glibc allocates dynamic TLS on first use, which an event must not. musl never does, but can't dlopen the other kind.
- */
+/* glibc allocates a library's thread-local storage on first use unless it is initial-exec, and an event must not
+ * allocate. musl never does so, and refuses to dlopen() a library that asks for initial-exec. */
 #ifdef __GLIBC__
 #define LAPSE_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 #else
 #define LAPSE_THREAD_LOCAL __thread
 #endif
 
-/* A thread's exit orders its writes before those of whoever sees it gone. This tells ThreadSanitizer so. */
+/* A thread's exit orders its writes before those of whoever finds that it has gone. ThreadSanitizer can't see that
+ * order, so the thread releases what it has written to, and the other acquires it. */
 #if defined(__has_feature)
 #if __has_feature(thread_sanitizer) && !defined(__SANITIZE_THREAD__)
 #define __SANITIZE_THREAD__ 1
@@ -24,29 +25,31 @@
 #endif
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
-#define LAPSE_OS_BEQUEATH(object) __tsan_release(object)
-#define LAPSE_OS_INHERIT(object) __tsan_acquire(object)
+#define LAPSE_OS_TSAN_RELEASE(object) __tsan_release(object)
+#define LAPSE_OS_TSAN_ACQUIRE(object) __tsan_acquire(object)
 #else
-#define LAPSE_OS_BEQUEATH(object) (void)(object)
-#define LAPSE_OS_INHERIT(object) (void)(object)
+#define LAPSE_OS_TSAN_RELEASE(object) (void)(object)
+#define LAPSE_OS_TSAN_ACQUIRE(object) (void)(object)
 #endif
 
+/* The kernel's id for the calling thread, or 0 if it won't say. */
 uint32_t lapse_os_thread_id(void);
+void lapse_os_thread_yield(void);
 bool lapse_os_thread_is_gone(uint32_t process_id, uint32_t thread_id);
 
 /* The kernel's name for the calling thread, terminated. */
 enum { LAPSE_OS_THREAD_NAME_BYTES = 16 };
 void lapse_os_thread_name(char name[LAPSE_OS_THREAD_NAME_BYTES]);
 
-/* Between these, the thread is not cancelled and runs no signal handler, except for a fault. The second restores errno.
- * Everything in os/file.h and os/process.h needs that around it. */
-struct lapse_os_shield {
+/* Between these two calls the thread is not cancelled, and runs no signal handler except for a fault. The second
+ * restores errno. Everything in os/file.h, os/path.h and os/process.h must be called between them. */
+struct lapse_os_uninterrupted {
     int saved_errno;
     int cancel_state;
     sigset_t signals;
 };
-void lapse_os_shield_raise(struct lapse_os_shield *shield);
-void lapse_os_shield_lower(const struct lapse_os_shield *shield);
+void lapse_os_uninterrupted_begin(struct lapse_os_uninterrupted *saved);
+void lapse_os_uninterrupted_end(const struct lapse_os_uninterrupted *saved);
 
 /* A lock that is free when it is zero. */
 void lapse_os_lock(atomic_uint *lock);

@@ -45,8 +45,8 @@ struct lapse_event {
     size_t field_count;
 };
 
-/* The usual case of NVTX's attributes, which needs no note and so travels in registers. Each is 0 for none. The
- * payload that goes with it is a number or nothing. */
+/* The usual case of NVTX's attributes, which needs no `struct lapse_event` and so travels in registers. Each is 0 for
+ * none. The payload that goes with it is a number or nothing. */
 struct lapse_style {
     uint32_t category;
     uint32_t color;
@@ -56,46 +56,46 @@ struct lapse_style {
  * never set, and is the caller's to use. Token scopes that an end skips over are left open. */
 uint64_t lapse_record_scope_begin(lapse_label label);
 uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes);
-uint64_t lapse_record_scope_begin_event(const struct lapse_event *note);
+uint64_t lapse_record_scope_begin_event(const struct lapse_event *event);
 void lapse_record_scope_end(uint64_t token);
 
 /* Adds fields to that scope, or with token 0 to the thread's innermost one. */
 void lapse_record_scope_amend(uint64_t token, const struct lapse_field *fields, size_t count);
 
 /* Scopes that are ended by name: the end closes the innermost that was begun with the same label and name. */
-void lapse_record_keyed_begin(const struct lapse_event *note);
-void lapse_record_keyed_end(const struct lapse_event *note);
+void lapse_record_keyed_begin(const struct lapse_event *event);
+void lapse_record_keyed_end(const struct lapse_event *event);
 
 /* Scopes that are ended by domain, which must be the label's. Both return the zero-based level in that domain; a pop
- * with no push returns -1, and is counted. While the gate says LAPSE_GATE_PAUSED, push with a NULL note and pop as
+ * with no push returns -1, and is counted. While the gate says LAPSE_GATE_PAUSED, push with a NULL event and pop as
  * usual. */
 int lapse_record_push(uint32_t domain, lapse_label label);
 int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes);
-int lapse_record_push_styled(uint32_t domain, lapse_label label, struct lapse_style paint, struct lapse_value payload);
-int lapse_record_push_event(uint32_t domain, const struct lapse_event *note);
+int lapse_record_push_styled(uint32_t domain, lapse_label label, struct lapse_style style, struct lapse_value payload);
+int lapse_record_push_event(uint32_t domain, const struct lapse_event *event);
 int lapse_record_pop(uint32_t domain);
 
 /* Adds fields to the scope that a pop would end. */
 void lapse_record_push_amend(uint32_t domain, const struct lapse_field *fields, size_t count);
 
-void lapse_record_mark(const struct lapse_event *note);
+void lapse_record_mark(const struct lapse_event *event);
 
 void lapse_record_counter_set(lapse_label label, double value);
 void lapse_record_counter_add(lapse_label label, double delta);
-void lapse_record_counter_event(const struct lapse_event *note, double amount, bool is_delta);
+void lapse_record_counter_event(const struct lapse_event *event, double amount, bool is_delta);
 
 /* An id is never 0, and its top bit is never set. Any thread may end it; an unknown or ended id is counted. */
-uint64_t lapse_record_range_start(const struct lapse_event *note);
-uint64_t lapse_record_range_start_styled(lapse_label label, struct lapse_style paint, struct lapse_value payload);
+uint64_t lapse_record_range_start(const struct lapse_event *event);
+uint64_t lapse_record_range_start_styled(lapse_label label, struct lapse_style style, struct lapse_value payload);
 void lapse_record_range_end(uint64_t id);
 void lapse_record_range_end_with(uint64_t id, const struct lapse_field *fields, size_t count);
 
 /* The times are from lapse_now(). `track` names a track, or is 0 for the calling thread's. */
-void lapse_record_interval(const struct lapse_event *note, lapse_label track, uint64_t start_ns, uint64_t end_ns);
+void lapse_record_interval(const struct lapse_event *event, lapse_label track, uint64_t start_ns, uint64_t end_ns);
 
 /* Ids are as for ranges. A turn ends the thread's innermost turn of that span, in any order, and an exit that matches
  * none is counted. A span made while nothing was recorded still has turns, under `label`. */
-uint64_t lapse_record_span_new(const struct lapse_event *note, uint64_t parent);
+uint64_t lapse_record_span_new(const struct lapse_event *event, uint64_t parent);
 void lapse_record_span_amend(uint64_t id, const struct lapse_event *changes);
 void lapse_record_span_enter(uint64_t id, lapse_label label);
 bool lapse_record_span_exit(uint64_t id);

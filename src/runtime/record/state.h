@@ -14,33 +14,41 @@ struct lapse_recorder {
     enum lapse_mode mode;
     uint32_t process_id;
     uint32_t forks; /* between the first process and this one */
-    uint32_t era;   /* changes at each start, stop, clear and fork. What began in another era has no end in this one */
-    _Atomic uint32_t whole_era;            /* one that has missed no lock step of the process, or 0. Needs no lock */
-    atomic_uint open_captures;             /* this process's part of the run's count. Needs no lock */
+    /* Changes at each start, stop, clear and fork. Each generation has a stream of its own, so what began in one has
+     * no end in another. */
+    uint32_t generation;
     struct lapse_destination *destination; /* NULL while off */
-    struct lapse_stream *stream;           /* made for the era's first event */
-    uint32_t streamless_era;               /* the last in which it could not be made */
+    struct lapse_stream *stream;           /* made for the generation's first event */
+    struct lapse_stream *parent_stream;    /* what a fork has copied, until its descriptor is closed */
+    uint32_t failed_generation;            /* the last in which the stream could not be made */
     struct lapse_lane *lanes;
     uint32_t lane_count;
-    struct lapse_lane *next_probed;
+    struct lapse_lane *next_probed; /* where the search for an ended thread's lane goes on */
+
+    /* These two need no lock. */
+    _Atomic uint32_t gapless_generation; /* one that has every lock step since the process began, or 0 */
+    atomic_uint open_captures;           /* this process's part of the run's count of open capture ranges */
 };
 extern LAPSE_HIDDEN struct lapse_recorder lapse_recorder;
 
-/* Raises the shield and takes the lock. Returns false, having done neither, if the calling thread holds it already. */
-bool lapse_state_lock(struct lapse_os_shield *shield);
-void lapse_state_unlock(const struct lapse_os_shield *shield);
+/* Begins an uninterrupted stretch (os/thread.h), and takes the lock. Returns false, having done neither, if the calling
+ * thread holds it already: the program may have wrapped a libc call that the recorder makes, and annotated it. */
+bool lapse_state_lock(struct lapse_os_uninterrupted *saved);
+void lapse_state_unlock(const struct lapse_os_uninterrupted *saved);
 
-/* For long work in between, with the shield still up. */
+/* Let go of the lock for slow work in between, such as a write, while the thread stays uninterrupted. */
 void lapse_state_release(void);
 void lapse_state_reacquire(void);
+
+bool lapse_state_is_locked(void);
 
 /* The rest need the lock, unless they say otherwise. */
 
 /* Sets the mode and the gate, and makes each thread look at the state before its next event. */
 void lapse_state_announce(enum lapse_mode mode);
 
-/* A word that changes with each announcement, and is 0 in the child of a fork. */
-const atomic_uint *lapse_state_epoch(void);
+/* A word that changes with each announcement, and is 0 in the child of a fork. Every event reads it. */
+const atomic_uint *lapse_state_version(void);
 
 /* Counts an event that no lane could take. Needs no lock. */
 void lapse_state_drop(void);

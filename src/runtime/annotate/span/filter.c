@@ -101,8 +101,8 @@ const char *lapse_filter_keep(const char *filter)
 
 const char *lapse_filter_setting(const char *variable)
 {
-    struct lapse_os_shield shield;
-    lapse_os_shield_raise(&shield);
+    struct lapse_os_uninterrupted saved;
+    lapse_os_uninterrupted_begin(&saved);
     const char *filter = lapse_os_setting(variable);
     if (!lapse_filter_is_valid(filter)) {
         lapse_os_warn_prepare();
@@ -110,7 +110,7 @@ const char *lapse_filter_setting(const char *variable)
                       lapse_strerror(LAPSE_ERROR_BAD_FILTER));
         filter = "";
     }
-    lapse_os_shield_lower(&shield);
+    lapse_os_uninterrupted_end(&saved);
     return filter;
 }
 

@@ -112,7 +112,7 @@ static void write_line(const struct lapse_layer_call *call, struct logged_span *
                        size_t field_count)
 {
     static const char *const levels[] = { "TRACE", "DEBUG", "INFO", "WARN", "ERROR" };
-    uint64_t now_us = lapse_os_sample().wall_ns / 1000;
+    uint64_t now_us = lapse_os_clock_sync().wall_ns / 1000;
     int seconds = (int)(now_us / 1000000 % SECONDS_A_DAY);
     char text[LINE_BYTES];
     struct lapse_builder line = { .text = text, .capacity = sizeof text - sizeof ellipsis };

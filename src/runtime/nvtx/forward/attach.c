@@ -31,12 +31,12 @@ void *lapse_forward_load(void)
     if (library && !lapse_os_library_find(library, LAPSE_INJECTOR_SYMBOL))
         return library;
     if (!atomic_exchange(&is_unusable, true) && !library) {
-        struct lapse_os_shield shield;
-        lapse_os_shield_raise(&shield);
+        struct lapse_os_uninterrupted saved;
+        lapse_os_uninterrupted_begin(&saved);
         lapse_os_warn_prepare();
         lapse_os_warn("nothing is forwarded to the NVTX tool: %s. Correct or unset %s.",
                       error ? error : "it did not load", NVTX_ABI_TOOL_VARIABLE);
-        lapse_os_shield_lower(&shield);
+        lapse_os_uninterrupted_end(&saved);
     }
     return NULL;
 }

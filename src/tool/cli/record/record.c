@@ -1,6 +1,7 @@
 /* lapse record: runs a command with the recorder on and the injection library attached, and packs what it wrote. */
-#include "tool/cli/commands.h"
+#include "tool/cli/command.h"
 #include "tool/cli/nearest.h"
+#include "tool/cli/record/collector.h"
 #include "tool/cli/record/launch.h"
 #include "tool/cli/record/run_folder.h"
 
@@ -35,7 +36,7 @@ static char **set_or_unset(char **environment, const char *name, const char *val
     return value ? g_environ_setenv(environment, name, value, true) : g_environ_unsetenv(environment, name);
 }
 
-/* A flag takes the place of what the environment had. record/folder.h gives the syntax. */
+/* A flag takes the place of what the environment had. run/run.h gives the syntax. */
 static char **set_domains(char **environment, const char *name, const char *const *domains)
 {
     g_autoptr(GString) list = g_string_new(NULL);
@@ -160,7 +161,11 @@ static int run_record(const struct call *call)
         return EXIT_UNUSABLE;
 
     g_auto(GStrv) environment = environment_for(call, &folder, ring_bytes);
+    /* A ring appends nothing, so it has nothing to collect. */
+    struct collector *collector = g_environ_getenv(environment, "LAPSE_RING") ? NULL : collector_start(folder.path);
+    environment = set_or_unset(environment, "LAPSE_QUEUE", collector_queue_name(collector));
     int status = launch(command, environment);
+    collector_stop(collector);
     g_autofree char *argument = as_argument(path);
     if (status != -1 && WIFSIGNALED(status))
         complain("%s was killed by signal %d (%s). To see what it had open: lapse report --view stacks %s", command[0],

@@ -34,11 +34,11 @@ bool run_folder_open(struct run_folder *folder, const char *path, const char *co
     struct lapse_join join = { .run_id = folder->run_id, .command = words->str, .command_bytes = words->len - 1 };
     g_autofree char *run_file = g_build_filename(folder->path, LAPSE_RUN_FILE, NULL);
 
-    int lock = lapse_folder_lock(folder->path);
+    lapse_folder_lock(folder->path);
     int error = *path ? lapse_folder_join(folder->path, &join) : -ENOENT;
     if (!error && (folder->run_file = open(run_file, O_RDONLY | O_CLOEXEC)) >= 0)
         flock(folder->run_file, LOCK_SH);
-    lapse_folder_unlock(lock);
+    lapse_folder_unlock();
 
     if (*join.moved_to)
         complain("the earlier %s is now %s.", path, strrchr(join.moved_to, '/') + 1);
@@ -50,7 +50,7 @@ bool run_folder_open(struct run_folder *folder, const char *path, const char *co
 }
 
 /* Each `lapse record` of a run has a file of its own for this. */
-static void note_outcome(const struct run_folder *folder, int status)
+static void write_outcome(const struct run_folder *folder, int status)
 {
     g_autoptr(GByteArray) entries = g_byte_array_new();
     APPEND_ENTRY(entries, LAPSE_ENTRY_OUTCOME, ENTRY_NUMBER(WIFEXITED(status) ? WEXITSTATUS(status) + 1 : 0),
@@ -64,10 +64,16 @@ static void note_outcome(const struct run_folder *folder, int status)
                              G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, NULL);
 }
 
+static bool is_control(const char *name)
+{
+    return g_str_equal(name, LAPSE_CONTROL_FILE) ||
+           g_pattern_match_simple(LAPSE_CONTROL_FILE "-????????????????", name);
+}
+
 static bool is_ours(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return (g_str_has_suffix(name, LAPSE_STREAM_SUFFIX) || g_str_equal(name, LAPSE_CONTROL_FILE)) &&
+    return (g_str_has_suffix(name, LAPSE_STREAM_SUFFIX) || is_control(name)) &&
            g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
@@ -131,7 +137,7 @@ static bool pack(const char *folder, GError **error)
 {
     g_autofree char *hidden = g_malloc(LAPSE_PATH_BYTES);
     g_autofree char *suffix = g_strdup_printf("%016" G_GINT64_MODIFIER "x", random_id());
-    lapse_path_beside(hidden, folder, suffix);
+    lapse_os_path_beside(hidden, folder, suffix);
     if (!holds_only_the_trace(folder, error) || !write_packed(folder, hidden, error))
         return false;
     if (swap(folder, &hidden)) {
@@ -146,15 +152,15 @@ static bool pack(const char *folder, GError **error)
 bool run_folder_close(struct run_folder *folder, int status)
 {
     g_autoptr(GError) error = NULL;
-    int lock = lapse_folder_lock(folder->path);
+    lapse_folder_lock(folder->path);
     bool exists = g_file_test(folder->path, G_FILE_TEST_IS_DIR);
     if (exists && status != -1)
-        note_outcome(folder, status);
+        write_outcome(folder, status);
     if (folder->run_file >= 0)
         close(folder->run_file);
     bool has_writers = exists && lapse_folder_has_writers(folder->path);
     bool is_packed = exists && !has_writers && pack(folder->path, &error);
-    lapse_folder_unlock(lock);
+    lapse_folder_unlock();
     g_free(folder->path);
 
     if (!exists)

@@ -2,7 +2,7 @@
 #ifndef LAPSE_CLI_RECORD_RUN_FOLDER_H
 #define LAPSE_CLI_RECORD_RUN_FOLDER_H
 
-#include "runtime/record/folder.h"
+#include "runtime/run/folder.h"
 
 struct run_folder {
     const char *title; /* the path as the user gave it */
@@ -14,8 +14,8 @@ struct run_folder {
 /* Returns false after complaining. `command` ends with NULL. */
 bool run_folder_open(struct run_folder *folder, const char *path, const char *const *command);
 
-/* Notes the command's wait status, unless that is -1, and packs the folder if no writer is left. Returns whether it is
- * now a file, and otherwise says why not. */
+/* Records the command's wait status, unless that is -1, and packs the folder if no writer is left. Returns whether it
+ * is now a file, and otherwise says why not. */
 bool run_folder_close(struct run_folder *folder, int status);
 
 #endif

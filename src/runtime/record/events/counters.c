@@ -1,0 +1,91 @@
+/* Counters. */
+#include "runtime/record/events/attributes.h"
+
+/* Call sites that use one name share one counter, which is kept with the label that has that name and no site. */
+static struct lapse_subtotal *add_subtotal(struct lapse_lane *lane, uint32_t label)
+{
+    const struct lapse_definition *site = lapse_label_definition(label);
+    if (!site)
+        return NULL;
+    lapse_label bare = lapse_record_label(site->place.domain, site->name.key.text, site->name.key.bytes, NULL, 0, 0);
+    struct lapse_definition *name = lapse_label_definition(bare);
+    return name ? lapse_subtotal_add(&lane->subtotals, label, &name->counter) : NULL;
+}
+
+LAPSE_INLINE void change_subtotal(struct lapse_subtotal *subtotal, uint64_t ticks, double amount, bool is_delta)
+{
+    if (is_delta)
+        subtotal_add(subtotal, amount);
+    else
+        subtotal_set(subtotal, ticks, amount);
+}
+
+/* Most amounts are small whole numbers, which take half the bytes. */
+LAPSE_INLINE void put_change(struct lapse_writer *writer, uint8_t *out, uint64_t dt, uint32_t label, double amount,
+                             bool is_delta)
+{
+    if (LAPSE_LIKELY(__builtin_fabs(amount) < INT32_MAX) && LAPSE_LIKELY(amount == (int32_t)amount)) {
+        WRITER_PUT(writer, out, is_delta ? LAPSE_RECORD_ADD_WHOLE : LAPSE_RECORD_SET_WHOLE, dt,
+                   lapse_wire_number(label), lapse_wire_signed((int32_t)amount));
+    } else if (dt < LAPSE_SHORT_COUNTER_TICKS && label_is_short(label)) {
+        writer->finished++;
+        writer_commit(writer, lapse_put_short_counter(out, dt, label, amount, is_delta));
+    } else {
+        WRITER_PUT(writer, out, is_delta ? LAPSE_RECORD_ADD : LAPSE_RECORD_SET, dt, lapse_wire_number(label),
+                   lapse_wire_real(amount));
+    }
+}
+
+void lapse_record_counter_event(const struct lapse_event *event, double amount, bool is_delta)
+{
+    struct lapse_event_name name = event_name(event);
+    struct lapse_lane *lane = lane_open(name.label);
+    if (!lane)
+        return;
+    uint32_t label = name.label & LAPSE_LABEL_ID;
+    struct lapse_subtotal *subtotal = name.text ? NULL : subtotal_find(&lane->subtotals, label);
+    if (!subtotal && !name.text)
+        subtotal = add_subtotal(lane, label);
+    uint8_t *out = put_attributes(lane, event, &name);
+    uint64_t dt = lane_advance(lane);
+    if (is_delta)
+        put_change(&lane->writer, out, dt, label, amount, true);
+    else
+        put_change(&lane->writer, out, dt, label, amount, false);
+    if (subtotal)
+        change_subtotal(subtotal, lane->writer.ticks, amount, is_delta);
+    else
+        lane->subtotals.has_untracked = true;
+    lane_close(lane);
+}
+
+LAPSE_NOINLINE static void count_slowly(struct lapse_lane *taken, lapse_label label, double amount, bool is_delta)
+{
+    lane_give_back(taken);
+    lapse_record_counter_event(&(struct lapse_event){ .label = label }, amount, is_delta);
+}
+
+/* Only a plain label can have a subtotal, so finding one checks the label too. */
+LAPSE_INLINE void count(lapse_label label, double amount, bool is_delta)
+{
+    struct lapse_lane *lane = lane_take();
+    struct lapse_subtotal *subtotal = lane_can_start_fast(lane) ? subtotal_find(&lane->subtotals, label) : NULL;
+    uint64_t dt;
+    if (LAPSE_UNLIKELY(!subtotal) || !writer_advance_fast(&lane->writer, LAPSE_SHORT_COUNTER_TICKS, &dt)) {
+        count_slowly(lane, label, amount, is_delta);
+        return;
+    }
+    change_subtotal(subtotal, lane->writer.ticks, amount, is_delta);
+    put_change(&lane->writer, writer_next(&lane->writer), dt, label, amount, is_delta);
+    lane_give_back(lane);
+}
+
+void lapse_record_counter_set(lapse_label label, double value)
+{
+    count(label, value, false);
+}
+
+void lapse_record_counter_add(lapse_label label, double delta)
+{
+    count(label, delta, true);
+}

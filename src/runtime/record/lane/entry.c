@@ -1,0 +1,145 @@
+#include "runtime/record/lane/entry.h"
+
+#include "runtime/record/lane/chunk.h"
+#include "runtime/record/lane/threads.h"
+#include "runtime/record/lane/turnover.h"
+#include "runtime/record/stream/stream.h"
+
+/* A lane that could get no chunk, as on a full disk, drops this many events before it tries again. */
+enum { EVENTS_BETWEEN_ATTACHES = 4096 };
+
+static void begin_generation(struct lapse_lane *lane)
+{
+    lapse_chunks_detach(lane);
+    lapse_subtotals_reset(&lane->subtotals);
+    lapse_scope_stack_hide_all(&lane->stack);
+    lane->writer.mistakes = 0;
+    lane->locks.count = 0;
+    lane->last_flow_id = 0;
+    lane->settings.attach_delay = 0;
+    lane->settings.generation = lapse_recorder.generation;
+}
+
+static void catch_up(struct lapse_lane *lane)
+{
+    const struct lapse_destination *destination = lapse_recorder.destination;
+    struct lapse_lane_settings *settings = &lane->settings;
+    if (settings->generation != lapse_recorder.generation)
+        begin_generation(lane);
+    lapse_chunk_reopen(lane);
+    settings->mode = lapse_recorder.mode;
+    settings->open_captures = destination && destination->awaits_capture ? &destination->control->open_captures : NULL;
+    /* If the capture range never opens, the stream's names let `lapse record` suggest the one that was meant. */
+    if (settings->open_captures)
+        lapse_stream_current();
+    settings->current_version = lapse_state_version();
+    settings->version = *settings->current_version;
+    lapse_lane_set_limits(lane);
+}
+
+struct lapse_lane *lapse_lane_enter(struct lapse_lane *taken)
+{
+    if (taken == &lapse_busy_lane)
+        return NULL;
+    bool is_new = taken == &lapse_no_lane;
+    if (!is_new && lane_is_up_to_date(taken))
+        return taken;
+    struct lapse_lane *lane = NULL;
+    struct lapse_os_uninterrupted saved;
+    if (lapse_state_lock(&saved)) {
+        if ((lane = lapse_threads_adopt(is_new ? NULL : taken)))
+            catch_up(lane);
+        lapse_state_unlock(&saved);
+    }
+    if (!lane)
+        lane_give_back(taken);
+    else if (is_new && lane->writer.block)
+        lapse_lane_make_room(lane);
+    return lane;
+}
+
+bool lapse_lane_make_room(struct lapse_lane *lane)
+{
+    if (lane->writer.block)
+        return lane->writer.length < lane->writer.limit || lapse_lane_turn_over(lane);
+    if (lane->settings.attach_delay) {
+        lane->settings.attach_delay--;
+        return false;
+    }
+    if (!lapse_lane_attach(lane))
+        lane->settings.attach_delay = EVENTS_BETWEEN_ATTACHES;
+    return lane->writer.block != NULL;
+}
+
+void lapse_lane_leave(struct lapse_lane *lane)
+{
+    struct lapse_writer *writer = &lane->writer;
+    while (writer->mistakes && lapse_lane_make_room(lane)) {
+        unsigned kind = (unsigned)__builtin_ctz(writer->mistakes);
+        writer->mistakes &= writer->mistakes - 1;
+        WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_MISTAKE, 0, lapse_wire_number(kind), lapse_wire_number(1));
+    }
+    if (writer->block)
+        lapse_lane_make_room(lane);
+    lane_give_back(lane);
+}
+
+void lapse_lane_drop(const struct lapse_lane *lane, uint32_t label)
+{
+    /* A lane that is out of date has met the end of its recording, and the event is no loss to the next one. */
+    if (!(label & LAPSE_LABEL_EXCLUDED) && (!lane || lane_is_up_to_date(lane)))
+        lapse_state_drop();
+}
+
+bool lapse_lane_admits(struct lapse_lane *lane, uint32_t label)
+{
+    if (!lane_wants(lane, label))
+        return false;
+    if (lapse_lane_make_room(lane) && label)
+        return true;
+    lapse_lane_drop(lane, label);
+    return false;
+}
+
+struct lapse_lane *lapse_lane_open_slowly(struct lapse_lane *taken, uint32_t label)
+{
+    struct lapse_lane *lane = lapse_lane_enter(taken);
+    if (lane && lapse_lane_admits(lane, label))
+        return lane;
+    if (lane)
+        lane_give_back(lane);
+    else
+        lapse_lane_drop(NULL, label);
+    return NULL;
+}
+
+struct lapse_lane *lapse_lane_open_always(bool counts_drop)
+{
+    struct lapse_lane *lane = lapse_lane_enter(lane_take());
+    if (lane && lane->settings.mode != LAPSE_MODE_OFF && lapse_lane_make_room(lane))
+        return lane;
+    if (counts_drop)
+        lapse_lane_drop(lane, 0);
+    if (lane)
+        lane_give_back(lane);
+    return NULL;
+}
+
+bool lapse_lane_open_capture(struct lapse_lane *lane, uint32_t label)
+{
+    if (!(label & LAPSE_LABEL_CAPTURES) || !lane->settings.open_captures)
+        return false;
+    ++*lane->settings.open_captures;
+    lapse_recorder.open_captures++;
+    return true;
+}
+
+void lapse_lane_close_capture(struct lapse_lane *lane)
+{
+    /* A clear or the exit may have closed it already. */
+    unsigned count = lane->settings.open_captures ? lapse_recorder.open_captures : 0;
+    while (count && !atomic_compare_exchange_weak(&lapse_recorder.open_captures, &count, count - 1))
+        continue;
+    if (count)
+        --*lane->settings.open_captures;
+}

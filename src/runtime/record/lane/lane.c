@@ -1,0 +1,67 @@
+/* Keeps a lane's limits, its name and its time right. */
+#include "runtime/record/lane/lane.h"
+
+#include "runtime/record/stream/stream.h"
+
+#include <string.h>
+
+/* Counters on two cores may differ by this much, and reads may be made out of order. */
+enum { HARMLESS_STEP_TICKS = 1024 };
+
+const struct lapse_lane lapse_no_lane, lapse_busy_lane;
+LAPSE_THREAD_LOCAL struct lapse_lane *lapse_own_lane = (struct lapse_lane *)&lapse_no_lane;
+
+void lapse_lane_set_limits(struct lapse_lane *lane)
+{
+    struct lapse_lane_settings *settings = &lane->settings;
+    settings->end_limit = lapse_os_clock_is_counter() && !lane->stack.excess_count ? lane->writer.limit : 0;
+    settings->start_limit = settings->mode == LAPSE_MODE_ON && !settings->open_captures ? settings->end_limit : 0;
+}
+
+bool lapse_lane_refresh_name(struct lapse_lane_thread *thread)
+{
+    if (thread->name.is_given)
+        return false;
+    char name[LAPSE_OS_THREAD_NAME_BYTES] = "";
+    /* The kernel's name for the main thread is the program's, which says nothing new. */
+    if (!thread->is_main)
+        lapse_os_thread_name(name);
+    size_t bytes = strlen(name);
+    bool is_new = bytes != thread->name.bytes || memcmp(thread->name.text, name, bytes) != 0;
+    memcpy(thread->name.text, name, bytes);
+    thread->name.bytes = (uint8_t)bytes;
+    return is_new;
+}
+
+/* Adds a clock sync to the stream if one is due at `ticks`, and learns when the next is. */
+static void sync_clock(struct lapse_lane *lane, uint64_t ticks)
+{
+    struct lapse_stream *stream = lane->chunks.stream;
+    struct lapse_os_uninterrupted saved;
+    if (!stream || !lapse_state_lock(&saved))
+        return;
+    stream->entries.has_clock_stepped |= lane->writer.skew_ticks != 0;
+    bool is_current = stream == lapse_recorder.stream;
+    if (is_current && ticks >= stream->entries.sync_ticks)
+        lapse_entries_sync_clock(&stream->entries);
+    lane->writer.sync_ticks = is_current ? stream->entries.sync_ticks : UINT64_MAX;
+    lapse_state_unlock(&saved);
+}
+
+uint64_t lapse_lane_settle_time(struct lapse_lane *lane, uint64_t ticks, bool may_move)
+{
+    struct lapse_writer *writer = &lane->writer;
+    if (ticks >= writer->ticks) {
+        sync_clock(lane, ticks);
+        uint64_t later = may_move ? writer_now(writer) : ticks;
+        return later > ticks ? later : ticks;
+    }
+    /* `ticks` may only be old, from before a turnover, so the clock is read again. */
+    uint64_t now = writer_now(writer);
+    if (now + HARMLESS_STEP_TICKS < writer->ticks) {
+        writer->skew_ticks += writer->ticks - now;
+        writer->mistakes |= 1U << LAPSE_MISTAKE_CLOCK_BACK;
+        sync_clock(lane, 0);
+    }
+    return writer->ticks;
+}

@@ -1,0 +1,180 @@
+/* A lane is one thread's place to write, with all that it has open. Each part names the module that owns it.
+ *
+ * A call takes the thread's lane by putting `lapse_busy_lane` in its place, so a signal handler that interrupts it
+ * finds nothing to write in, and counts its event as dropped. Neither that lane nor `lapse_no_lane` is ever fast. */
+#ifndef LAPSE_RECORD_LANE_LANE_H
+#define LAPSE_RECORD_LANE_LANE_H
+
+#include "runtime/record/lane/slots.h"
+#include "runtime/record/lane/stack.h"
+#include "runtime/record/lane/subtotals.h"
+#include "runtime/record/state.h"
+
+/* lane/entry.c: the recorder's state, as the thread last saw it. */
+struct lapse_lane_settings {
+    /* An event may take a fast path while the writer's length is below its limit here, and the lane is up to date.
+     * Each is the writer's limit or 0, so one comparison covers both the room and the mode. */
+    uint32_t start_limit; /* for anything new, when all is recorded */
+    uint32_t end_limit;   /* for ends, which are written during a pause and outside the capture range too */
+    const atomic_uint *current_version;
+    unsigned version;
+    enum lapse_mode mode;
+    uint32_t generation;
+    uint32_t attach_delay;      /* events to drop before trying again to get a chunk */
+    atomic_uint *open_captures; /* NULL unless the recording waits for a capture range */
+};
+
+/* lane/chunk.c. A chunk is a live block of events, mapped from the stream's file. */
+struct lapse_chunk {
+    struct lapse_block *block;
+    uint64_t offset; /* in the file */
+    uint32_t bytes;  /* with the header */
+    struct lapse_chunk *next;
+};
+
+struct lapse_lane_chunks {
+    struct lapse_stream *stream; /* or NULL. Changes under the recorder's lock */
+    struct lapse_chunk *first;   /* in a ring, the oldest; and there the list changes under the recorder's lock */
+    struct lapse_chunk *last;
+    struct lapse_chunk *current;
+    struct lapse_chunk *unused; /* structs that map nothing */
+    uint32_t count;
+    uint32_t lane_number;
+    uint64_t sequence;   /* of the next block */
+    uint8_t *checkpoint; /* room in which to put one together */
+};
+
+/* lane/threads.c. It changes under the recorder's lock. */
+enum { LAPSE_THREAD_NAME_BYTES = 255 };
+
+struct lapse_thread_name {
+    bool is_given; /* by the program, rather than taken from the kernel */
+    uint8_t bytes;
+    char text[LAPSE_THREAD_NAME_BYTES];
+};
+
+struct lapse_lane_thread {
+    uint64_t number; /* in the stream */
+    uint32_t kernel_id;
+    uint32_t forks; /* as the recorder counted them when the thread took the lane */
+    bool is_main;
+    bool is_immortal; /* `kernel_id` can't tell whether it has ended, so the lane is never passed on */
+    bool has_ended;
+    bool shares_ring; /* it came after others had ended, so it takes a chunk from the ring rather than add one */
+    struct lapse_thread_name name; /* changes under the lane's lock */
+};
+
+/* events/attributes.c: a field's key, as it last was at some address. */
+enum { LAPSE_RECENT_KEYS = 64 };
+
+struct lapse_recent_key {
+    const char *address;
+    uint64_t head; /* as in a name's key, but with the terminator */
+    uint64_t tail;
+    uint32_t bytes;
+    uint32_t label;
+};
+
+/* events/locks.c: an id for each of the thread's waits and holds whose start was recorded, oldest first. */
+enum { LAPSE_FOLLOWED_LOCKS = 32 };
+
+struct lapse_followed_locks {
+    uint32_t count;
+    uint64_t ids[LAPSE_FOLLOWED_LOCKS];
+};
+
+struct lapse_lane {
+    struct lapse_writer writer;
+    struct lapse_lane_settings settings;
+    struct lapse_scope_stack stack;
+    struct lapse_subtotals subtotals;
+    struct lapse_slot_sweep slots;
+    uint64_t last_flow_id; /* events/flows.c */
+    struct lapse_lane_chunks chunks;
+    struct lapse_lane_thread thread;
+    struct lapse_followed_locks locks;
+    struct lapse_recent_key recent_keys[LAPSE_RECENT_KEYS];
+
+    /* Held while the lane moves to another block, and never across a write. Only a snapshot, or a thread that names
+     * this one, ever contends for it. Take the recorder's lock first, if both are needed. */
+    atomic_uint lock;
+    struct lapse_lane *next; /* in the recorder's list */
+};
+
+extern LAPSE_HIDDEN LAPSE_THREAD_LOCAL struct lapse_lane *lapse_own_lane;
+extern LAPSE_HIDDEN const struct lapse_lane lapse_no_lane, lapse_busy_lane;
+
+/* The fences keep the lane's changes between these two, as the thread's own signal handlers see them. */
+LAPSE_INLINE struct lapse_lane *lane_take(void)
+{
+    struct lapse_lane *lane = __atomic_load_n(&lapse_own_lane, __ATOMIC_RELAXED);
+    __atomic_store_n(&lapse_own_lane, (struct lapse_lane *)&lapse_busy_lane, __ATOMIC_RELAXED);
+    atomic_signal_fence(memory_order_seq_cst);
+    return lane;
+}
+
+LAPSE_INLINE void lane_give_back(struct lapse_lane *lane)
+{
+    LAPSE_OS_TSAN_RELEASE(lane);
+    atomic_signal_fence(memory_order_seq_cst);
+    __atomic_store_n(&lapse_own_lane, lane, __ATOMIC_RELAXED);
+}
+
+/* Whether nothing has been announced, and the process has not forked, since the lane last looked. */
+LAPSE_INLINE bool lane_is_up_to_date(const struct lapse_lane *lane)
+{
+    const struct lapse_lane_settings *settings = &lane->settings;
+    return LAPSE_LIKELY(settings->version == atomic_load_explicit(settings->current_version, memory_order_relaxed));
+}
+
+/* Whether the mode and the capture range let anything new be recorded. */
+LAPSE_INLINE bool lane_is_recording(const struct lapse_lane *lane)
+{
+    const atomic_uint *open_captures = lane->settings.open_captures;
+    return lane->settings.mode == LAPSE_MODE_ON &&
+           (!open_captures || atomic_load_explicit(open_captures, memory_order_relaxed));
+}
+
+/* Whether an end may take its fast path: the lane is up to date, has room, and uses the processor's counter. */
+LAPSE_INLINE bool lane_can_end_fast(const struct lapse_lane *lane)
+{
+    return LAPSE_LIKELY(lane->writer.length < lane->settings.end_limit) && lane_is_up_to_date(lane);
+}
+
+/* The same for anything new, which must also be wanted. Another process may close the capture range at any moment, so
+ * a recording that has one looks each time. */
+LAPSE_INLINE bool lane_can_start_fast(const struct lapse_lane *lane)
+{
+    uint32_t length = lane->writer.length;
+    return (LAPSE_LIKELY(length < lane->settings.start_limit) ||
+            (length < lane->settings.end_limit && lane_is_recording(lane))) &&
+           lane_is_up_to_date(lane);
+}
+
+/* Sets the two limits, after a change in anything that they depend on. */
+void lapse_lane_set_limits(struct lapse_lane *lane);
+
+/* Takes the kernel's name for the calling thread, unless the program has named it. Returns whether that is new.
+ * Needs the lane's lock. */
+bool lapse_lane_refresh_name(struct lapse_lane_thread *thread);
+
+/* Takes a clock sync, or allows for a clock that has stepped back, and returns the time to use instead of `ticks`.
+ * With `may_move` that is later, so that the work is not counted in what is about to begin. */
+uint64_t lapse_lane_settle_time(struct lapse_lane *lane, uint64_t ticks, bool may_move);
+
+/* Moves the lane's time to `ticks`, which is from writer_now(), and returns the step. */
+LAPSE_INLINE uint64_t lane_advance_to(struct lapse_lane *lane, uint64_t ticks, bool may_move)
+{
+    if (!writer_accepts_time(&lane->writer, ticks))
+        ticks = lapse_lane_settle_time(lane, ticks, may_move);
+    uint64_t dt = ticks - lane->writer.ticks;
+    lane->writer.ticks = ticks;
+    return dt;
+}
+
+LAPSE_INLINE uint64_t lane_advance(struct lapse_lane *lane)
+{
+    return lane_advance_to(lane, writer_now(&lane->writer), true);
+}
+
+#endif

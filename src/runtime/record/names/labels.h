@@ -1,0 +1,93 @@
+/* Domains, labels and categories: what a stream must define before its events use it. Each is made once for each
+ * content, and lasts as long as the process. events/names.c makes them for callers, and has the stream define them. */
+#ifndef LAPSE_RECORD_NAMES_LABELS_H
+#define LAPSE_RECORD_NAMES_LABELS_H
+
+#include "runtime/record/names/selection.h"
+#include "runtime/record/names/table.h"
+
+/* A label is an id, under the bits of names/selection.h. */
+#define LAPSE_LABEL_ID (LAPSE_MAX_LABELS - 1U)
+
+enum { LAPSE_MAX_DOMAINS = 1 << 14, LAPSE_MAX_INTERNED_BYTES = 1024 };
+
+/* Where a name is used. */
+struct lapse_place {
+    uint32_t domain;
+    uint32_t line;
+    uint32_t level;
+    const char *file;
+    size_t file_bytes;
+};
+
+struct lapse_definition {
+    struct lapse_name name; /* its value is the domain's id, the label, or the category's number */
+    enum lapse_entry_type type;
+    struct lapse_place place;
+    struct lapse_definition *next;         /* in the order of making */
+    struct lapse_counter *_Atomic counter; /* the one with this name, if this is its label with no call site */
+};
+
+/* Whether an event can use the label as it is: it exists, and the selection has nothing to say of it. */
+LAPSE_INLINE bool label_is_plain(uint32_t label)
+{
+    return label - 1 < LAPSE_LABEL_ID;
+}
+
+/* Whether it also fits a short record. */
+LAPSE_INLINE bool label_is_short(uint32_t label)
+{
+    return label - 1 < (1 << 16) - 1;
+}
+
+/* Finding takes no lock. Each of these returns NULL or 0 for what has not been made. */
+
+struct lapse_definition *lapse_label_definition(uint32_t label);
+uint32_t lapse_domain_find(const char *name, size_t bytes);
+uint32_t lapse_label_find(const struct lapse_place *place, const char *name, size_t bytes);
+
+/* The label for a run-time name at the call site whose label is `site`, or for a field's key with site 0. */
+LAPSE_INLINE uint32_t label_find_run_time(uint32_t site, const char *name, size_t bytes)
+{
+    if (LAPSE_UNLIKELY(bytes > LAPSE_MAX_INTERNED_BYTES))
+        return 0;
+    struct lapse_name_key key = name_key(site, name, bytes);
+    const struct lapse_name *found = name_find(&key);
+    return found ? found->value : 0;
+}
+
+/* The same for a fast path, with no loop and so with few registers. It also returns 0 for a name of over 16 bytes, or
+ * one that is not in the first slot that it hashes to. */
+LAPSE_INLINE uint32_t label_find_in_one_probe(uint32_t site, const char *name, size_t bytes)
+{
+    const struct lapse_name_table *table = atomic_load_explicit(&lapse_names, memory_order_acquire);
+    if (LAPSE_UNLIKELY(bytes > 16 || !site || !name || !table))
+        return 0;
+    struct lapse_name_key key = name_key(site, name, bytes);
+    const struct lapse_name *found =
+        atomic_load_explicit(&table->slots[name_first_slot(table, &key)], memory_order_acquire);
+    return LAPSE_LIKELY(found) && LAPSE_LIKELY(name_is(found, &key)) ? found->value : 0;
+}
+
+/* Whether a run-time name of that length may still get a label. Past a fixed budget, names travel with their events,
+ * so that a program with endless names needs no more memory. */
+bool lapse_labels_accept_run_time(size_t bytes);
+
+/* `site`, under the bits that the selection gives to a name that travels with its event. */
+uint32_t lapse_label_select(uint32_t site, const char *name, size_t bytes);
+
+/* The rest need the recorder's lock. */
+
+/* The first of all definitions. */
+const struct lapse_definition *lapse_definitions(void);
+
+/* Each adds a definition to the list, or returns NULL at a limit. Nobody finds it until it is passed to
+ * lapse_name_publish(), which gives the caller time to write it to the stream. */
+struct lapse_definition *lapse_domain_add(const char *name, size_t bytes);
+struct lapse_definition *lapse_label_add(const struct lapse_place *place, const char *name, size_t bytes);
+struct lapse_definition *lapse_label_add_run_time(uint32_t site, const char *name, size_t bytes);
+
+/* Adds a definition to the list, unless the category has that name already. */
+void lapse_category_name(uint32_t domain, uint32_t number, const char *name, size_t bytes);
+
+#endif

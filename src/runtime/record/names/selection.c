@@ -1,0 +1,67 @@
+/* Matches domains and names against the environment's choice. */
+#include "runtime/record/names/selection.h"
+
+#include "runtime/os/memory.h"
+#include "runtime/os/process.h"
+
+#include <string.h>
+
+static const char *only_domains, *excluded_domains, *capture_range;
+
+/* It is copied because some programs write over their environment, to change the title that ps shows. */
+static const char *copy_setting(const char *name)
+{
+    const char *value = lapse_os_setting(name);
+    char *copy = value ? lapse_os_keep(strlen(value) + 1) : NULL;
+    return copy ? memcpy(copy, value, strlen(value) + 1) : NULL;
+}
+
+void lapse_selection_read(void)
+{
+    static bool is_read;
+    if (is_read)
+        return;
+    only_domains = copy_setting("LAPSE_DOMAINS");
+    excluded_domains = copy_setting("LAPSE_EXCLUDE_DOMAINS");
+    capture_range = copy_setting("LAPSE_CAPTURE_RANGE");
+    is_read = true;
+}
+
+bool lapse_selection_has_capture_range(void)
+{
+    return capture_range != NULL;
+}
+
+static bool is_listed(const char *list, const char *domain)
+{
+    for (const char *at = list;; at++) {
+        const char *rest = domain;
+        for (; *at && *at != ','; at++) {
+            at += *at == '\\' && at[1];
+            rest = rest && *rest == *at ? rest + 1 : NULL;
+        }
+        if (rest && !*rest)
+            return true;
+        if (!*at)
+            return false;
+    }
+}
+
+/* A name may itself hold an @, so the name is matched first. */
+static bool is_capture_range(const char *domain, const char *name, size_t name_bytes)
+{
+    if (!capture_range || !name_bytes || strlen(capture_range) < name_bytes ||
+        memcmp(capture_range, name, name_bytes) != 0)
+        return false;
+    const char *rest = capture_range + name_bytes;
+    return !*rest || (*rest == '@' && (strcmp(rest + 1, "*") == 0 || strcmp(rest + 1, domain) == 0));
+}
+
+uint32_t lapse_selection_bits(const char *domain, const char *name, size_t name_bytes)
+{
+    domain = *domain ? domain : "default";
+    bool is_excluded =
+        (only_domains && !is_listed(only_domains, domain)) || (excluded_domains && is_listed(excluded_domains, domain));
+    return (is_excluded ? LAPSE_LABEL_EXCLUDED : 0) |
+           (is_capture_range(domain, name, name_bytes) ? LAPSE_LABEL_CAPTURES : 0);
+}

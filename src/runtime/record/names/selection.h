@@ -1,0 +1,21 @@
+/* What the environment says to record: the domains, and the capture range. run/run.h gives the syntax. */
+#ifndef LAPSE_RECORD_NAMES_SELECTION_H
+#define LAPSE_RECORD_NAMES_SELECTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The bits that the selection adds to a label's id. */
+#define LAPSE_LABEL_EXCLUDED (1U << 30)
+#define LAPSE_LABEL_CAPTURES (1U << 31) /* a scope or range with this label is the capture range */
+
+/* Only the first call does anything. It needs the lock, and comes before the others. */
+void lapse_selection_read(void);
+
+bool lapse_selection_has_capture_range(void);
+
+/* Those of the two bits that apply to that name in that domain. */
+uint32_t lapse_selection_bits(const char *domain, const char *name, size_t name_bytes);
+
+#endif

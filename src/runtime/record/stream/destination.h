@@ -1,0 +1,51 @@
+/* Where a recording goes: a folder that this process has joined, or memory. A forked child keeps its parent's.
+ * All of this needs the recorder's lock. */
+#ifndef LAPSE_RECORD_STREAM_DESTINATION_H
+#define LAPSE_RECORD_STREAM_DESTINATION_H
+
+#include "runtime/run/folder.h"
+#include "runtime/run/queue.h"
+
+/* The folder's `control` file, which all its writers map. */
+struct lapse_control {
+    _Atomic uint64_t run_file_end; /* where a stream in the run file appends */
+    atomic_uint open_captures;
+};
+
+/* What recording adds to 1,024 empty scopes. */
+struct lapse_overhead {
+    uint64_t inside_ticks;
+    uint64_t around_ticks;
+};
+
+struct lapse_destination {
+    char path[LAPSE_PATH_BYTES]; /* absolute, or empty for memory */
+    char run_id[LAPSE_RUN_ID_BYTES];
+    uint64_t ring_bytes;
+    struct lapse_overhead overhead;
+    bool awaits_capture;
+    struct lapse_os_file run_file; /* under a shared lock, so that the folder is neither moved nor packed */
+    void *run_file_page;           /* keeps that lock even if the program closes the descriptor */
+    struct lapse_control *control; /* or NULL */
+    bool is_control_in_use;
+    struct lapse_queue *queue; /* NULL unless `lapse record` takes full chunks. It is never unmapped */
+};
+
+/* Joins the folder at `path`, as one of the run `run_id`. A NULL path means memory. Returns 0 or a negative errno. */
+int lapse_destination_open(struct lapse_destination **destination, const char *path, const char *run_id);
+
+/* Maps the folder's queue of that name, if it is there. */
+void lapse_destination_find_queue(struct lapse_destination *destination, const char *name);
+
+/* Makes the folder again, after it has been deleted. */
+int lapse_destination_restore(struct lapse_destination *destination);
+
+/* Closes the run file's descriptor until it is next needed, unless a stream is writing there. */
+void lapse_destination_close_for_now(struct lapse_destination *destination);
+
+void lapse_destination_close(struct lapse_destination *destination);
+
+/* This process's arguments. The text lasts until the lock is released. */
+const char *lapse_destination_command(size_t *bytes);
+
+#endif

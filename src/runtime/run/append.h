@@ -1,0 +1,32 @@
+/* Adds blocks to a trace's file, which several threads and processes may be doing at once. Each claims its space by
+ * moving a shared offset, and writes with no lock. A write that fails leaves only padding behind.
+ * These return 0 or a negative errno value. */
+#ifndef LAPSE_RUN_APPEND_H
+#define LAPSE_RUN_APPEND_H
+
+#include "format/format.h"
+
+/* Blocks start at multiples of this, so that no header lies across two pages and a kill can't tear one. */
+enum { LAPSE_BLOCK_ALIGNMENT = 64 };
+
+static inline uint64_t lapse_block_aligned(uint64_t bytes)
+{
+    return (bytes + LAPSE_BLOCK_ALIGNMENT - 1) & ~(uint64_t)(LAPSE_BLOCK_ALIGNMENT - 1);
+}
+
+/* The live block that opens a stream's own file. */
+struct lapse_status_block {
+    struct lapse_block header;
+    struct lapse_status status;
+    _Atomic uint64_t end; /* where the next block goes. It lies past the block's length, so only writers see it */
+};
+
+/* Seals `header` for the content, and writes both. */
+int lapse_append_sealed(int descriptor, _Atomic uint64_t *end, struct lapse_block header, const void *stored,
+                        uint32_t stored_bytes);
+
+/* Adds an unused live block of `bytes`, with its header, and sets `*offset` to where it starts. */
+int lapse_append_live(int descriptor, _Atomic uint64_t *end, uint64_t stream_id, enum lapse_block_kind kind,
+                      uint32_t bytes, uint64_t *offset);
+
+#endif

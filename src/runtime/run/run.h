@@ -1,0 +1,36 @@
+/* Which run a process belongs to. A run is a command and all that it starts, or the ranks of one job.
+ *
+ * The environment carries a recording to the processes of a run:
+ *   LAPSE_OUTPUT           the path
+ *   LAPSE_RUN              the run id
+ *   LAPSE_RING             a size, as lapse_size_parse() reads it
+ *   LAPSE_CAPTURE_RANGE    NAME or NAME@DOMAIN
+ *   LAPSE_DOMAINS          the only domains to record; LAPSE_EXCLUDE_DOMAINS, those to leave out. Commas separate
+ *                          them, a backslash quotes the next byte, and `default` is the global domain
+ *   LAPSE_CLOCK            `monotonic`, to leave the processor's counter alone
+ *   LAPSE_QUEUE            the file, in the trace's folder, through which to hand full chunks to `lapse record` */
+#ifndef LAPSE_RUN_RUN_H
+#define LAPSE_RUN_RUN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { LAPSE_RUN_ID_BYTES = 128 };
+
+/* Copies LAPSE_RUN, or else the launcher's job id (Open MPI, PMI, Slurm). Returns false if there is neither. */
+bool lapse_run_id_inherited(char id[LAPSE_RUN_ID_BYTES]);
+
+/* Makes up an id that no other run has. */
+void lapse_run_id_fresh(char id[LAPSE_RUN_ID_BYTES]);
+
+/* The id of a process that found LAPSE_OUTPUT set to `output`, and inherited no id. It names the topmost ancestor that
+ * started with that setting, so the programs of one script share it. */
+void lapse_run_id_by_ancestry(char id[LAPSE_RUN_ID_BYTES], const char *output);
+
+/* The process's rank from its launcher, or -1. */
+int64_t lapse_run_rank(void);
+
+/* Reads a size such as 65536, 512K, 8M or 1G. Returns 0 or a negative errno value. */
+int lapse_size_parse(const char *text, uint64_t *bytes);
+
+#endif
