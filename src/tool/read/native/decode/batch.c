@@ -18,6 +18,23 @@ static inline const uint8_t *get_coded_edge(const uint8_t *at, const uint8_t *en
     return in.overrun || dt >> 32 || value >= (is_begin ? NO_ID : 1) ? NULL : in.at;
 }
 
+static inline bool find_label(const uint32_t *labels, uint32_t count, uint32_t id, uint32_t *label)
+{
+    return id < count && (*label = labels[id]) != NO_ID;
+}
+
+static inline void count_begin(struct run_depths *depths)
+{
+    if (__builtin_expect_with_probability(++depths->last > depths->most, 1, 0))
+        depths->most = depths->last;
+}
+
+static inline void count_end(struct run_depths *depths)
+{
+    if (__builtin_expect_with_probability(--depths->last < depths->least, 1, 0))
+        depths->least = depths->last;
+}
+
 /* Writes the run that `in` is at, if there is one, and returns what follows it. */
 static LAPSE_NOINLINE uint8_t *decode_run(const struct stream *stream, struct lapse_cursor *in, uint8_t *out,
                                           const uint8_t *full)
@@ -33,47 +50,41 @@ static LAPSE_NOINLINE uint8_t *decode_run(const struct stream *stream, struct la
     struct scope_edge *edge = run->edges;
     /* An edge takes at least 2 bytes and is read as 4, so this one bound covers the input and the output. */
     ptrdiff_t reach = MIN(in->end - at - 3, (full - (uint8_t *)edge) / (ptrdiff_t)sizeof *edge * 2);
-    int32_t depth = 0;
-    int32_t least = 0;
-    int32_t most = 0;
-    for (const uint8_t *stop = at + MAX(reach, 0), *next; at < stop; at = next) {
+    struct run_depths depths = { 0 };
+    for (const uint8_t *stop = at + MAX(reach, 0); at < stop; edge++) {
         uint32_t word;
         memcpy(&word, at, sizeof word);
         uint64_t next_ticks = ticks + ((uint16_t)word >> 2);
         uint32_t label = NO_ID;
         uint64_t coded;
-        if ((word & 3) == LAPSE_SHORT_BEGIN) {
-            label = word >> 16;
-            next = at + 4;
-        } else if (LAPSE_LIKELY((word & 3) == LAPSE_SHORT_END)) {
-            next = at + 2;
-        } else if ((next = get_coded_edge(at, in->end, &coded))) {
-            label = (uint32_t)coded;
-            next_ticks = ticks + (coded >> 32);
-        } else {
-            break;
-        }
-        if (LAPSE_UNLIKELY(next_ticks > last_ticks))
-            break;
-        if (label == NO_ID) {
-            depth--;
-            least = MIN(least, depth);
-        } else if (LAPSE_LIKELY(label < label_count && (label = labels[label]) != NO_ID)) {
-            depth++;
-            most = MAX(most, depth);
+        const uint8_t *next;
+        if ((word & 3) == LAPSE_SHORT_END && LAPSE_LIKELY(next_ticks <= last_ticks)) {
+            count_end(&depths);
+            at += 2;
+        } else if (LAPSE_LIKELY((word & 3) == LAPSE_SHORT_BEGIN && next_ticks <= last_ticks &&
+                                find_label(labels, label_count, word >> 16, &label))) {
+            count_begin(&depths);
+            at += 4;
+        } else if ((next = get_coded_edge(at, in->end, &coded)) && (next_ticks = ticks + (coded >> 32)) <= last_ticks &&
+                   ((uint32_t)coded == NO_ID || find_label(labels, label_count, (uint32_t)coded, &label))) {
+            if (label == NO_ID)
+                count_end(&depths);
+            else
+                count_begin(&depths);
+            at = next;
         } else {
             break;
         }
         ticks = next_ticks;
-        *edge++ = (struct scope_edge){ (uint32_t)(timebase_length_ns(timebase, ticks) - base_ns), label };
+        edge->offset_ns = (uint32_t)(timebase_length_ns(timebase, ticks) - base_ns);
+        edge->label = label;
     }
     if (edge == run->edges)
         return out;
     in->at = at;
     in->ticks = timebase->first_ticks + ticks;
-    *run = (struct scope_run){
-        BATCH_SCOPE_RUN, (uint32_t)(edge - run->edges), in->ticks, timebase->first_ns + base_ns, depth, least, most
-    };
+    *run = (struct scope_run){ BATCH_SCOPE_RUN, (uint32_t)(edge - run->edges), in->ticks, timebase->first_ns + base_ns,
+                               depths };
     return (uint8_t *)edge;
 }
 

@@ -12,15 +12,19 @@
 
 enum { BATCH_SCOPE_RUN = UINT16_MAX };
 
+/* The depth of the stack during a run, counted from that before it. */
+struct run_depths {
+    int32_t last;
+    int32_t least;
+    int32_t most;
+};
+
 struct scope_run {
     uint16_t kind; /* BATCH_SCOPE_RUN, where a record has its kind */
     uint32_t count;
     uint64_t last_ticks;
     int64_t base_ns;
-    /* The depth of the stack, counted from that before the run. */
-    int32_t last_depth;
-    int32_t least_depth;
-    int32_t most_depth;
+    struct run_depths depths;
     _Alignas(uint64_t) struct scope_edge edges[];
 };
 

@@ -4,7 +4,7 @@
 #include "tool/read/native/storage/workers.h"
 
 enum {
-    SLOTS = 14,
+    SLOTS = 16,
     LARGE_BATCH_BYTES = 1 << 20, /* holds a recorder's usual block, if that is mostly scopes */
     SMALL_BATCH_BYTES = 16 << 10,
     LEAST_BLOCK_BYTES = 12 << 10, /* below this, a hand-over costs more than it saves */

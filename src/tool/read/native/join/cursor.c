@@ -1,7 +1,7 @@
 /* Plans which blocks to read, takes them from the read-ahead, and counts what the gaps between them have lost. */
 #include "tool/read/native/join/cursor.h"
 
-enum { BLOCKS_AHEAD = 5, FEW_ITEM_BYTES = 1024 };
+enum { BLOCKS_AHEAD = 3, FEW_ITEM_BYTES = 1024 };
 
 uint64_t *loss_counter(struct model *model, enum gap gap, enum problem otherwise)
 {

@@ -102,9 +102,9 @@ uint32_t stack_follow_run(struct scope_stack *stack, const struct stream *stream
     LAPSE_ASSERT(floor <= stack->count && (!floor || stack->scopes[floor - 1].kind != SCOPE_HOLE));
     /* As a rule the whole run fits, and the decoder has measured it. */
     uint32_t end = run->count;
-    int64_t depth = (int64_t)stack->count + run->last_depth;
-    int64_t least = (int64_t)stack->count + run->least_depth;
-    if (first || least < floor || (int64_t)stack->count + run->most_depth > ceiling ||
+    int64_t depth = (int64_t)stack->count + run->depths.last;
+    int64_t least = (int64_t)stack->count + run->depths.least;
+    if (first || least < floor || (int64_t)stack->count + run->depths.most > ceiling ||
         run->edges[end - 1].offset_ns >= limit_ns) {
         depth = least = stack->count;
         for (end = first; end < run->count && run->edges[end].offset_ns < limit_ns; end++) {

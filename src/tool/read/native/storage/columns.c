@@ -153,13 +153,17 @@ static uint8_t *join_scopes(struct lapse_cursor in[COLUMNS], uint8_t *out, const
     size_t count = MIN(left(&in[HEADS]), left(&in[TICKS]));
     count = MIN(count, MIN(left(&in[LABELS]) / 2, (size_t)(end - out) / 4));
     size_t i = 0;
-    for (; i < count && (heads[i] + 1) & 2; i++) {
-        uint16_t word = word_of(heads[i], ticks[i], 2);
-        size_t label_bytes = word & LAPSE_SHORT_BEGIN;
+#pragma GCC unroll 4
+    for (; i < count; i++) {
+        size_t head = heads[i];
+        if (!((head + 1) & 2))
+            break;
+        /* As word_of(): the head goes to both bytes, and the mask keeps its part of each. */
+        uint16_t word = (uint16_t)((head * 0x101 & 0xFC03) + ticks[i] * 4U);
         memcpy(out, &word, 2);
         memcpy(out + 2, labels, 2);
-        labels += label_bytes;
-        out += 2 + label_bytes;
+        labels += head & LAPSE_SHORT_BEGIN;
+        out += 2 + (head & LAPSE_SHORT_BEGIN);
     }
     in[HEADS].at += i;
     in[TICKS].at += i;
