@@ -188,12 +188,12 @@ void cursor_count_loss(struct lane_cursor *cursor, uint64_t finished)
     cursor->finished = finished;
     if (!cursor->gap && lost)
         add_gap(cursor, GAP_LOST);
-    uint64_t *counter = loss_counter(model, cursor->gap, PROBLEM_DROPPED_EVENTS);
-    if (counter)
-        *counter += lost;
     /* A missing block that finished no event would otherwise go unmentioned. */
     if (cursor->gap == GAP_LOST && !lost && !model->problems[PROBLEM_DAMAGED_BLOCKS])
         model->problems[PROBLEM_DAMAGED_BLOCKS]++;
+    uint64_t *counter = loss_counter(model, cursor->gap, PROBLEM_DROPPED_EVENTS);
+    if (counter)
+        *counter += lost;
     cursor->worst_gap = MAX(cursor->worst_gap, cursor->gap);
 }
 
