@@ -42,6 +42,7 @@ enum lapse_block_flag {
     LAPSE_BLOCK_COMPLETE = 4,
     LAPSE_BLOCK_PAST = 8,
     LAPSE_BLOCK_COPIED = 16,
+    LAPSE_BLOCK_DEFERS = 32,
 };
 
 /* In a live block, the fields from `length` on change in place. */
@@ -105,6 +106,9 @@ enum lapse_wire_type {
     LAPSE_WIRE_BOOL,
     LAPSE_WIRE_STRING,
 };
+
+/* What a deferred record stands for. The first two differ only for scopes that begin and end together. */
+enum lapse_deferred_form { LAPSE_DEFERRED_CHILDREN_FIRST, LAPSE_DEFERRED_PARENTS_FIRST, LAPSE_DEFERRED_MARK };
 
 enum lapse_counter_flag { LAPSE_COUNTER_WAS_SET = 1, LAPSE_COUNTER_SET_HERE = 2 };
 

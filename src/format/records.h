@@ -85,7 +85,11 @@ enum lapse_record_flag {
 #define LAPSE_DECLARED_KINDS(KIND)                                                                                \
     KIND(FLOW_START,       64, FLOW_START,  LAPSE_TIMED | LAPSE_FINISHES, "lu",    "label id")                    \
     KIND(FLOW_STEP,        65, FLOW_STEP,   LAPSE_TIMED | LAPSE_FINISHES, "u",     "id")                          \
-    KIND(FLOW_END,         66, FLOW_END,    LAPSE_TIMED | LAPSE_FINISHES, "u",     "id")
+    KIND(FLOW_END,         66, FLOW_END,    LAPSE_TIMED | LAPSE_FINISHES, "u",     "id")                          \
+    KIND(ENDED_SCOPE,      67, ENDED_SCOPE, LAPSE_TIMED | LAPSE_FINISHES, "luu",   "label age length")            \
+    KIND(DEFERRED,         68, DEFERRED,    LAPSE_TIMED | LAPSE_FINISHES, "luuulu",                               \
+         "label form start_ns length_ns track kernel_id")                                                         \
+    KIND(DEFERRED_SAMPLE,  69, DEFERRED_SAMPLE, LAPSE_TIMED | LAPSE_FINISHES, "luud", "label is_delta time_ns amount")
 /* clang-format on */
 
 #define LAPSE_RECORD_KINDS(KIND) LAPSE_CODED_KINDS(KIND) LAPSE_DECLARED_KINDS(KIND)

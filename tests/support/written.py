@@ -15,7 +15,7 @@ from pathlib import Path
 
 MAGIC = b"\x89LPS"
 DEFINITIONS, EVENTS, STATUS, TRACE = 1, 2, 3, 4
-CHECKED, TIMED, COMPLETE, PAST = 1, 2, 4, 8
+CHECKED, TIMED, COMPLETE, PAST, DEFERS = 1, 2, 4, 8, 32
 STEPS = ["create", "acquire", "failed", "success", "releasing", "destroy"]
 TYPES = ["i64", "u64", "f64", "i32", "u32", "f32", "bool", "string"]
 FLOWS = {64: ("FLOW_START", "lu", "label id"), 65: ("FLOW_STEP", "u", "id"), 66: ("FLOW_END", "u", "id")}
@@ -395,6 +395,23 @@ class Thread:
         self.finished += 1
         self.flags |= PAST
         return self
+
+    def _defer(self, at, kind, label, note, *items):
+        self._put(at, 31, kind, values(label, *items), note=note, finishes=True).flags |= PAST | DEFERS
+        return self
+
+    def ended(self, at, name, start, end, **options):
+        """A scope that is told at `at`, after it has ended."""
+        return self._defer(at, 67, *self._describe(name, **options), at - end, end - start)
+
+    def deferred(self, at, name, start, end=None, parents_first=False, track=None, tid=0, **options):
+        """A scope, or with no end a mark, in monotonic nanoseconds."""
+        form, length = (2, 0) if end is None else (int(parents_first), end - start)
+        track = self.process.label(track) if track else 0
+        return self._defer(at, 68, *self._describe(name, **options), form, start, length, track, tid)
+
+    def deferred_sample(self, at, name, time, amount, is_delta=False):
+        return self._defer(at, 69, *self._describe(name), int(is_delta), time, float(amount))
 
     def span_new(self, at, name, id, parent=0, **options):
         label, note = self._describe(name, **options)

@@ -93,6 +93,25 @@ void lapse_record_range_end_with(uint64_t id, const struct lapse_field *fields, 
 /* The times are from lapse_now(). `track` names a track, or is 0 for the calling thread's. */
 void lapse_record_interval(const struct lapse_event *event, lapse_label track, uint64_t start_ns, uint64_t end_ns);
 
+/* Deferred events are told afterwards, with their own times, and in any order. A reader puts them in their place, so
+ * that these scopes nest with each other and with the thread's other events. The moment of the call decides whether a
+ * pause or the capture range leaves one out. */
+
+/* A scope of the calling thread, in the ticks of lapse_os_ticks(). It reads no clock if the scope has just ended. Of
+ * two with the same times, the one that is told later is the outer. */
+void lapse_record_ended_scope(const struct lapse_event *event, uint64_t start_ticks, uint64_t end_ticks);
+
+/* Where a deferred event happened. All zero is the calling thread. */
+struct lapse_venue {
+    lapse_label track;  /* something that is no thread, such as a device, and is shown as a thread of this name */
+    uint32_t kernel_id; /* without a track: a thread of this process */
+};
+
+/* The times are from lapse_now(). A mark has no end. */
+void lapse_record_deferred(const struct lapse_event *event, enum lapse_deferred_form form, struct lapse_venue venue,
+                           uint64_t start_ns, uint64_t end_ns);
+void lapse_record_deferred_sample(const struct lapse_event *event, uint64_t time_ns, double amount, bool is_delta);
+
 /* Ids are as for ranges. A turn ends the thread's innermost turn of that span, in any order, and an exit that matches
  * none is counted. A span made while nothing was recorded still has turns, under `label`. */
 uint64_t lapse_record_span_new(const struct lapse_event *event, uint64_t parent);

@@ -3,6 +3,7 @@
 
 #include "tool/read/native/catalog/open.h"
 #include "tool/read/native/catalog/scan.h"
+#include "tool/read/native/deferred/merge.h"
 #include "tool/read/native/join/join.h"
 
 #include <errno.h>
@@ -137,7 +138,7 @@ static struct trace *try_to_open(const char *const *paths, size_t count, GError 
         return NULL;
     }
     if (trace->catalog->streams->len)
-        g_ptr_array_insert(trace->sources, 0, join_open(trace->catalog));
+        g_ptr_array_insert(trace->sources, 0, merge_deferred(join_open(trace->catalog), trace->catalog));
     memcpy(trace->opening_problems, trace->model->problems, sizeof trace->opening_problems);
     trace_rewind(trace, INT64_MIN, INT64_MAX);
     return trace;

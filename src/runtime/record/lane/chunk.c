@@ -87,7 +87,7 @@ void lapse_chunk_reopen(struct lapse_lane *lane)
 {
     struct lapse_block *block = lane->writer.block;
     if (block && block->flags & LAPSE_BLOCK_CHECKED)
-        __atomic_store_n(&block->flags, lane->writer.block_flags & LAPSE_BLOCK_COMPLETE, __ATOMIC_SEQ_CST);
+        __atomic_store_n(&block->flags, lane->writer.block_flags, __ATOMIC_SEQ_CST);
 }
 
 void lapse_chunks_forget(struct lapse_lane *lane)

@@ -71,6 +71,16 @@ static struct boot *boot_of(GHashTable *boots, const GPtrArray *process, const s
     return boot;
 }
 
+/* A rate that the stream gives is the hardware's, from which NTP steers monotonic time by at most 500 parts in a
+ * million. A rate that was worked out from the syncs is monotonic time's own. */
+static double monotonic_drift(const struct timebase *timebase, const struct clock_facts *facts)
+{
+    if (!facts->ticks_per_second || !facts->first || facts->last->monotonic_ns - facts->first->monotonic_ns < 100000000)
+        return 0;
+    int64_t ns = timebase_clamped_ns(timebase, facts->last->ticks) - timebase_clamped_ns(timebase, facts->first->ticks);
+    return CLAMP((double)ns / (double)(facts->last->monotonic_ns - facts->first->monotonic_ns) - 1, -1e-3, 1e-3);
+}
+
 static void place_stream(struct placement *placement, struct stream *stream, const struct clock_facts *facts)
 {
     const struct clock_sync *first = facts->first;
@@ -78,6 +88,8 @@ static void place_stream(struct placement *placement, struct stream *stream, con
         placement->first_ns = (__int128)first->monotonic_ns - timebase_clamped_ns(&stream->timebase, first->ticks);
     else if (stream->clock == LAPSE_CLOCK_MONOTONIC)
         placement->first_ns = stream->timebase.first_ticks;
+    stream->first_monotonic_ns = (uint64_t)placement->first_ns;
+    stream->monotonic_drift = monotonic_drift(&stream->timebase, facts);
     struct boot *boot = placement->boot;
     if (facts->first_ticks != UINT64_MAX)
         boot->first_ns = MIN(boot->first_ns, placement->first_ns);

@@ -44,6 +44,7 @@ struct stream {
     GArray *blocks; /* of struct block: by kind, then lane, then sequence */
     GArray *lanes;  /* of struct lane */
     uint64_t event_bytes;
+    bool defers; /* some block holds deferred events */
 
     /* From its entries. */
     enum lapse_clock clock;
@@ -66,6 +67,8 @@ struct stream {
 
     uint64_t first_ticks; /* the earliest time that it speaks of */
     struct timebase timebase;
+    uint64_t first_monotonic_ns; /* at the timebase's first tick */
+    double monotonic_drift;      /* how much the timebase gains on monotonic time, as a fraction */
 };
 
 struct catalog {

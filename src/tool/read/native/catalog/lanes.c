@@ -95,6 +95,7 @@ bool lanes_arrange(struct catalog *catalog, struct stream *stream, GError **erro
         }
         stream_lane(stream, stream->lanes->len - 1)->block_count++;
         stream->event_bytes += block->header.length;
+        stream->defers |= block->header.flags & LAPSE_BLOCK_DEFERS;
     }
     return true;
 }

@@ -2,6 +2,8 @@
  */
 #include "tool/read/native/join/records.h"
 
+#include "tool/read/native/join/deferred.h"
+
 /* The member of an event that a record's value goes to. */
 enum event_member { TO_NOTHING, TO_LABEL, TO_ID, TO_POSITION, TO_RELEASED, TO_DURATION /* from ticks */ };
 
@@ -148,6 +150,11 @@ static bool follow_on_thread(struct process_state *process, struct lane_state *l
     case LAPSE_RECORD_INTERVAL:
         follow_interval(emitter, record->values);
         return true;
+    case LAPSE_RECORD_ENDED_SCOPE:
+    case LAPSE_RECORD_DEFERRED:
+    case LAPSE_RECORD_DEFERRED_SAMPLE:
+        emit_deferred(emitter, record);
+        return true;
     case LAPSE_RECORD_LOCK:
         return follow_lock(emitter, record);
     case LAPSE_UNKNOWN_KIND:
@@ -203,6 +210,9 @@ bool record_is_shared(const struct lane_state *lane, const struct lapse_record *
     case LAPSE_RECORD_BEGIN:
     case LAPSE_RECORD_AMEND:
     case LAPSE_RECORD_MISTAKE:
+    case LAPSE_RECORD_ENDED_SCOPE:
+    case LAPSE_RECORD_DEFERRED:
+    case LAPSE_RECORD_DEFERRED_SAMPLE:
         return false;
     case LAPSE_RECORD_END:
     case LAPSE_RECORD_ABANDON: {

@@ -1,0 +1,70 @@
+/* All of a stream's deferred times go through one rising function, so those that were equal or in order stay so. */
+#include "tool/read/native/join/deferred.h"
+
+/* Returns false if it is too far from the stream's start. */
+static bool from_monotonic(const struct stream *stream, uint64_t monotonic_ns, int64_t *time_ns)
+{
+    int64_t since_ns = (int64_t)(monotonic_ns - stream->first_monotonic_ns);
+    if (since_ns < -LONGEST_NS / 2 || since_ns > LONGEST_NS / 2)
+        return false;
+    *time_ns = stream->timebase.first_ns + since_ns + (int64_t)((double)since_ns * stream->monotonic_drift);
+    return true;
+}
+
+static void add_event(struct emitter *emitter, uint64_t label_id, struct event parts)
+{
+    struct event *event = emit_labelled(emitter, parts.kind, label_id);
+    parts.flags |= EVENT_DEFERRED;
+    parts.thread = event->thread;
+    parts.label = event->label;
+    parts.attributes = event->attributes;
+    *event = parts;
+}
+
+static bool add_ended_scope(struct emitter *emitter, const struct lapse_wire_value *values)
+{
+    const struct timebase *timebase = &emitter->stream->timebase;
+    uint64_t end_ticks = emitter->ticks - MIN(values[1].number, emitter->ticks);
+    int64_t start_ns = timebase_ns_before(timebase, end_ticks, values[2].number);
+    add_event(emitter, values[0].number,
+              (struct event){ start_ns, EVENT_INTERVAL, .id = NO_ID,
+                              .duration_ns = timebase_clamped_ns(timebase, end_ticks) - start_ns });
+    return true;
+}
+
+static bool add_scope_or_mark(struct emitter *emitter, const struct lapse_wire_value *values)
+{
+    uint64_t form = values[1].number;
+    int64_t start_ns, end_ns;
+    if (form > LAPSE_DEFERRED_MARK || !from_monotonic(emitter->stream, values[2].number, &start_ns) ||
+        !from_monotonic(emitter->stream, values[2].number + values[3].number, &end_ns) || end_ns < start_ns)
+        return false;
+    add_event(emitter, values[0].number,
+              (struct event){ .time_ns = start_ns,
+                              .kind = form == LAPSE_DEFERRED_MARK ? EVENT_MARK : EVENT_INTERVAL,
+                              .flags = form == LAPSE_DEFERRED_PARENTS_FIRST ? EVENT_PARENTS_FIRST : 0,
+                              .position = (uint32_t)values[5].number,
+                              .id = values[4].number ? emitter_find_label(emitter, values[4].number) : NO_ID,
+                              .duration_ns = end_ns - start_ns });
+    return true;
+}
+
+static bool add_sample(struct emitter *emitter, const struct lapse_wire_value *values)
+{
+    int64_t time_ns;
+    if (!from_monotonic(emitter->stream, values[2].number, &time_ns))
+        return false;
+    add_event(emitter, values[0].number,
+              (struct event){ time_ns, values[1].number ? EVENT_COUNTER_ADD : EVENT_COUNTER_SET, .id = NO_ID,
+                              .value = values[3].real });
+    return true;
+}
+
+void emit_deferred(struct emitter *emitter, const struct lapse_record *record)
+{
+    bool is_added =
+        emitter->stream->defers && (record->kind == LAPSE_RECORD_ENDED_SCOPE ? add_ended_scope(emitter, record->values)
+                                    : record->kind == LAPSE_RECORD_DEFERRED ? add_scope_or_mark(emitter, record->values)
+                                                                            : add_sample(emitter, record->values));
+    emitter->model->problems[PROBLEM_DROPPED_EVENTS] += !is_added;
+}
