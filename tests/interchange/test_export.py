@@ -135,6 +135,23 @@ def test_export_read_back_gives_the_same_reports(make, path):
     assert sql(copy, query) == sql(trace, query)
 
 
+def test_every_end_has_its_name_and_async_events_and_flows_have_a_category():
+    trace = samples.shop()
+    thread = trace.processes[0].thread(at=10**7).flow_start(10**7, "flow", 1).flow_end(10**7 + 1, 1)
+    for start in range(2 * 10**7, 2 * 10**7 + 60, 20):
+        thread.scope(start, start + 5, "short").scope(start + 10, start + 15, "long" * 20)
+    stacks, categories = {}, {}
+    for event in json.loads(export(trace.save(), "trace.json").read_text())["traceEvents"]:
+        if event["ph"] == "B":
+            stacks.setdefault(event["tid"], []).append(event["name"])
+        elif event["ph"] == "E":
+            assert event["name"] == stacks[event["tid"]].pop()
+        elif event["ph"] in "bestf":
+            categories.setdefault(str(event.get("id2") or event["id"]), set()).add(event["cat"])
+    assert len(categories) > 5 and all(len(found) == 1 and "" not in found for found in categories.values())
+    assert [name for stack in stacks.values() for name in stack] == ["stuck"]
+
+
 def test_filtered_trace_keeps_what_the_filter_shows_and_says_what_it_cannot():
     trace = samples.shop().save()
     assert "left out" in lapse("export", "--process", "shop", "-o", "cut.lapse").stderr

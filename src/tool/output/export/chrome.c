@@ -20,8 +20,8 @@ struct snippet {
     size_t length;
 };
 
-/* What followed the time in a label's last plain begin, which had this category and colour. */
-struct begin_tail {
+/* What followed the time in a label's last plain begin, which had this category and colour, or in its plain ends. */
+struct event_tail {
     char *text; /* with room for SNIPPET_BYTES at least; NULL until there is one */
     size_t length;
     const char *category;
@@ -33,7 +33,8 @@ struct chrome {
     const struct model *model;
     json_writer *json;        /* with room for three snippets past FLUSH_BYTES */
     struct snippet *heads;    /* by thread: an event up to the value of "ts", with any phase */
-    struct begin_tail *tails; /* by label */
+    struct event_tail *tails; /* of begins, by label */
+    struct event_tail *end_tails;
     struct snippet ms_digits; /* of the last event's millisecond, which the next mostly shares */
     uint64_t ms_start_ns;
     char three_digits[1000][4]; /* "000." to "999." */
@@ -121,7 +122,8 @@ static void write_id(json_writer *json, const char *key, uint64_t id)
     g_string_append_printf(json_next(json, key), "\"0x%" G_GINT64_MODIFIER "x\"", id);
 }
 
-/* Viewers match the two ends of an async slice, and the points of a flow, by category, id and name. */
+/* Viewers match the two ends of an async slice, and the points of a flow, by category, id and name. chrome://tracing
+ * drops those that have no category. */
 static void write_identity(struct chrome *chrome, const struct slice *slice)
 {
     json_writer *json = chrome->json;
@@ -129,6 +131,8 @@ static void write_identity(struct chrome *chrome, const struct slice *slice)
     json_string(json, "name", name->text);
     if (slice->attributes && slice->attributes->category)
         json_string(json, "cat", slice->attributes->category);
+    else if (slice->id)
+        json_string(json, "cat", DIALECT_NO_CATEGORY);
     if (slice->id) {
         json_open(json, "id2", '{');
         write_id(json, "local", slice->id);
@@ -162,41 +166,76 @@ LAPSE_INLINE bool is_plain(const struct slice *slice)
     return !slice->id && !slice->kind && !(slice->attributes && slice->attributes->field_count);
 }
 
-LAPSE_INLINE bool is_tail_of(const struct begin_tail *tail, const struct slice *slice)
+LAPSE_INLINE bool is_tail_of(const struct event_tail *tail, const struct slice *slice)
 {
     const struct attributes *attributes = slice->attributes;
-    return tail->text && is_plain(slice) && tail->category == (attributes ? attributes->category : NULL) &&
+    return is_plain(slice) && tail->category == (attributes ? attributes->category : NULL) &&
            tail->color == (attributes ? attributes->color : 0);
+}
+
+/* Keeps what was written from `start` on. */
+static void keep_tail(struct event_tail *tail, const GString *text, size_t start)
+{
+    tail->length = text->len - start;
+    tail->text = memcpy(g_realloc(tail->text, MAX(tail->length, SNIPPET_BYTES)), text->str + start, tail->length);
+}
+
+/* The fast path: puts a whole event, if its tail is known and short, and nothing else needs preparing. */
+LAPSE_INLINE bool put_event(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns,
+                            const struct event_tail *tail)
+{
+    size_t length = tail->length;
+    if (G_UNLIKELY(length - 1 >= SNIPPET_BYTES || !is_ready(chrome, time_ns)))
+        return false;
+    char *out = memcpy(put_head(chrome, phase, thread, time_ns), tail->text, SNIPPET_BYTES);
+    json_commit(chrome->json, out + length);
+    return true;
 }
 
 static LAPSE_NOINLINE void write_any_begin(struct chrome *chrome, const struct slice *slice)
 {
-    struct begin_tail *tail = &chrome->tails[slice->label];
+    struct event_tail *tail = &chrome->tails[slice->label];
     GString *text = open_event(chrome, slice->id ? 'b' : 'B', slice->thread, slice->start_ns)->text;
     size_t tail_start = text->len;
-    if (is_tail_of(tail, slice)) {
+    if (tail->text && is_tail_of(tail, slice)) {
         g_string_append_len(text, tail->text, (gssize)tail->length);
         return;
     }
     write_tail(chrome, slice);
     if (is_plain(slice)) {
-        const struct attributes *attributes = slice->attributes ? slice->attributes : &(struct attributes){ 0 };
-        size_t length = text->len - tail_start;
-        char *kept = memcpy(g_realloc(tail->text, MAX(length, SNIPPET_BYTES)), text->str + tail_start, length);
-        *tail = (struct begin_tail){ kept, length, attributes->category, attributes->color };
+        keep_tail(tail, text, tail_start);
+        tail->category = slice->attributes ? slice->attributes->category : NULL;
+        tail->color = slice->attributes ? slice->attributes->color : 0;
     }
 }
 
 static void write_begin(void *context, const struct slice *slice)
 {
     struct chrome *chrome = context;
-    const struct begin_tail *tail = &chrome->tails[slice->label];
-    if (G_UNLIKELY(!is_tail_of(tail, slice) || tail->length > SNIPPET_BYTES || !is_ready(chrome, slice->start_ns))) {
+    const struct event_tail *tail = &chrome->tails[slice->label];
+    if (G_UNLIKELY(!is_tail_of(tail, slice) || !put_event(chrome, 'B', slice->thread, slice->start_ns, tail)))
         write_any_begin(chrome, slice);
+}
+
+/* Whether its name is all that its end needs. speedscope matches an end to its begin by name, and if they have one
+ * time, by arguments as well. */
+LAPSE_INLINE bool ends_plainly(const struct slice *slice)
+{
+    return !slice->id && !slice->flags && !slice->is_amended && slice->end_ns != slice->start_ns;
+}
+
+static void write_plain_end(struct chrome *chrome, const struct slice *slice)
+{
+    struct event_tail *tail = &chrome->end_tails[slice->label];
+    GString *text = chrome->json->text;
+    size_t tail_start = text->len;
+    if (tail->text) {
+        g_string_append_len(text, tail->text, (gssize)tail->length);
         return;
     }
-    char *out = memcpy(put_head(chrome, 'B', slice->thread, slice->start_ns), tail->text, SNIPPET_BYTES);
-    json_commit(chrome->json, out + tail->length);
+    json_string(chrome->json, "name", name_of_label(chrome->model, slice->label)->text);
+    close_event(chrome);
+    keep_tail(tail, text, tail_start);
 }
 
 static LAPSE_NOINLINE void write_any_end(struct chrome *chrome, const struct slice *slice)
@@ -204,11 +243,14 @@ static LAPSE_NOINLINE void write_any_end(struct chrome *chrome, const struct sli
     if (slice->flags == INSTANCE_OPEN)
         return;
     open_event(chrome, slice->id ? 'e' : 'E', slice->thread, slice->end_ns);
-    if (slice->id || slice->kind)
-        write_identity(chrome, slice);
+    if (ends_plainly(slice)) {
+        write_plain_end(chrome, slice);
+        return;
+    }
+    write_identity(chrome, slice);
     if (slice->flags)
         json_boolean(arguments(chrome), slice->flags & INSTANCE_LOST ? DIALECT_LOST : DIALECT_OPEN, true);
-    if (slice->is_amended)
+    if (slice->is_amended || slice->end_ns == slice->start_ns)
         write_fields(chrome, slice->attributes);
     close_event(chrome);
 }
@@ -216,13 +258,9 @@ static LAPSE_NOINLINE void write_any_end(struct chrome *chrome, const struct sli
 static void write_end(void *context, const struct slice *slice)
 {
     struct chrome *chrome = context;
-    if (G_UNLIKELY(slice->id || slice->kind || slice->flags || slice->is_amended || !is_ready(chrome, slice->end_ns))) {
+    const struct event_tail *tail = &chrome->end_tails[slice->label];
+    if (G_UNLIKELY(!ends_plainly(slice) || !put_event(chrome, 'E', slice->thread, slice->end_ns, tail)))
         write_any_end(chrome, slice);
-        return;
-    }
-    char *out = put_head(chrome, 'E', slice->thread, slice->end_ns);
-    *out = '}';
-    json_commit(chrome->json, out + 1);
 }
 
 static void write_instant(void *chrome, const struct slice *slice)
@@ -237,6 +275,8 @@ static void write_flow(void *chrome, const struct slice *slice, const struct flo
     write_id(json, "id", point->id);
     if (point->phase == FLOW_END && !point->is_in_next_scope)
         json_string(json, "bp", "e");
+    if (!point->category)
+        json_string(json, "cat", DIALECT_NO_CATEGORY);
     write_tail(chrome, slice);
 }
 
@@ -268,7 +308,8 @@ static void open_metadata(struct chrome *chrome, const char *name)
     json_string(chrome->json, "name", name);
 }
 
-static void write_title(struct chrome *chrome, const char *subject, int32_t pid, int32_t tid, const char *title)
+static void write_title(struct chrome *chrome, const char *subject, int32_t pid, int32_t tid, const char *title,
+                        int64_t rank)
 {
     if (!*title)
         return;
@@ -276,6 +317,8 @@ static void write_title(struct chrome *chrome, const char *subject, int32_t pid,
     json_integer(chrome->json, "pid", pid);
     json_integer(chrome->json, "tid", tid);
     json_string(arguments(chrome), "name", title);
+    if (rank >= 0)
+        json_integer(arguments(chrome), DIALECT_RANK, rank);
     close_event(chrome);
 }
 
@@ -285,6 +328,8 @@ static void start(void *context, const struct slice_ids *ids)
     const struct model *model = chrome->model;
     json_open(chrome->json, NULL, '{');
     json_string(chrome->json, "displayTimeUnit", "ns");
+    if (ids->wall_ns)
+        json_integer(chrome->json, "baseTimeNanoseconds", ids->wall_ns);
     json_open(chrome->json, "traceEvents", '[');
     /* Reading the file back counts the open scopes again. No other problem leaves a sign in it. */
     open_metadata(chrome, DIALECT_PROBLEMS);
@@ -294,16 +339,17 @@ static void start(void *context, const struct slice_ids *ids)
     close_event(chrome);
     for (uint32_t id = 0; id < model->processes->len; id++) {
         g_autofree char *title = process_title(model_process(model, id));
-        write_title(chrome, "process_name", ids->pids[id], ids->pids[id], title);
+        write_title(chrome, "process_name", ids->pids[id], ids->pids[id], title, model_process(model, id)->rank);
     }
-    chrome->tails = g_new0(struct begin_tail, model->labels->len);
+    chrome->tails = g_new0(struct event_tail, model->labels->len);
+    chrome->end_tails = g_new0(struct event_tail, model->labels->len);
     chrome->heads = g_new0(struct snippet, model->threads->len);
     for (uint32_t id = 0; id < model->threads->len; id++) {
         const struct thread *thread = model_thread(model, id);
         int32_t pid = ids->pids[thread->process];
         chrome->heads[id].length = (size_t)snprintf(
             chrome->heads[id].text, SNIPPET_BYTES, EVENT_START "?\",\"pid\":%d,\"tid\":%d,\"ts\":", pid, ids->tids[id]);
-        write_title(chrome, "thread_name", pid, ids->tids[id], thread_title(thread));
+        write_title(chrome, "thread_name", pid, ids->tids[id], thread_title(thread), -1);
     }
 }
 
@@ -319,9 +365,12 @@ bool export_chrome(struct export *export, GError **error)
     struct slice_writer writer = { &chrome,       start,      write_begin,   write_end,
                                    write_instant, write_flow, write_counter, &chrome.has_failed };
     bool is_done = slices_write(export->selection, &writer, error);
-    for (uint32_t label = 0; chrome.tails && label < chrome.model->labels->len; label++)
+    for (uint32_t label = 0; chrome.tails && label < chrome.model->labels->len; label++) {
         g_free(chrome.tails[label].text);
+        g_free(chrome.end_tails[label].text);
+    }
     g_free(chrome.tails);
+    g_free(chrome.end_tails);
     g_free(chrome.heads);
     if (is_done) {
         g_string_append(json->text, "\n]}\n");

@@ -21,7 +21,7 @@ struct slicer {
     uint64_t serial;       /* of the last instance to begin */
     GArray *stacks;        /* of struct serial_stack, by thread */
     GByteArray *crossings; /* a bit for each serial */
-    GHashTable *unended;   /* by serial: the final attributes of an open instance, which its begin must carry */
+    GHashTable *unended;   /* by serial: the final attributes of an instance whose begin must carry them */
     bool has_unended;
     int64_t earliest_ns;
     uint64_t last_id;
@@ -39,13 +39,20 @@ static void mark_crossing(struct slicer *slicer, uint64_t serial)
     slicer->crossings->data[serial / 8] |= 1 << serial % 8;
 }
 
+static uint64_t category_of(const struct instance *instance)
+{
+    return (uintptr_t)(instance->attributes ? instance->attributes->category : NULL);
+}
+
 static void scan_begin(void *context, struct instance *instance)
 {
     struct slicer *slicer = context;
     instance->user[0] = ++slicer->serial;
     slicer->earliest_ns = MIN(slicer->earliest_ns, instance->start_ns);
-    if (!instance_nests(instance))
+    if (!instance_nests(instance)) {
+        instance->user[1] = category_of(instance);
         return;
+    }
     struct serial_stack *stack = ARRAY_ITEM(slicer->stacks, struct serial_stack, instance->thread);
     if (G_UNLIKELY(stack->depth == stack->capacity))
         stack->serials = g_renew(uint64_t, stack->serials, stack->capacity = 2 * stack->capacity + 8);
@@ -60,7 +67,9 @@ static uint16_t ending_of(const struct instance *instance)
 static void scan_end(void *context, struct instance *instance)
 {
     struct slicer *slicer = context;
-    if (ending_of(instance) == INSTANCE_OPEN && instance->attributes)
+    /* An open instance has no end to carry its amendments, and the two ends of an async slice need one category. */
+    if (instance->attributes && (ending_of(instance) == INSTANCE_OPEN ||
+                                 (!instance_nests(instance) && instance->user[1] != category_of(instance))))
         g_hash_table_insert(slicer->unended, GSIZE_TO_POINTER(instance->user[0]),
                             (void *)attributes_share(instance->attributes));
     if (!instance_nests(instance) || crosses(slicer, instance->user[0]))
@@ -206,7 +215,7 @@ static struct slice_ids choose_ids(const struct model *model)
 {
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
-    struct slice_ids ids = { g_new(int32_t, model->processes->len), g_new(int32_t, model->threads->len) };
+    struct slice_ids ids = { g_new(int32_t, model->processes->len), g_new(int32_t, model->threads->len), 0 };
     for (uint32_t i = 0; i < model->processes->len; i++)
         g_hash_table_add(tids, GINT_TO_POINTER(ids.pids[i] = distinct_id(pids, model_process(model, i)->pid)));
     /* Viewers take a thread whose id is a process's for its main thread. */
@@ -258,6 +267,7 @@ bool slices_write(struct selection *selection, const struct slice_writer *writer
     slicer.serial = 0;
     slicer.has_unended = g_hash_table_size(unended);
     struct slice_ids ids = choose_ids(slicer.model);
+    ids.wall_ns = slicer.model->wall_ns ? slicer.model->wall_ns + slicer.earliest_ns : 0;
     writer->start(writer->context, &ids);
     struct visitor visitor = { .context = &slicer,
                                .begin = write_begin,

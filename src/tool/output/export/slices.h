@@ -21,8 +21,9 @@ struct slice {
 
 /* Ids for viewers, which want each to be distinct, and from 1 to 2^31. The real ones are kept where they can be. */
 struct slice_ids {
-    int32_t *pids; /* by process */
-    int32_t *tids; /* by thread */
+    int32_t *pids;   /* by process */
+    int32_t *tids;   /* by thread */
+    int64_t wall_ns; /* the wall clock at the slices' time 0; 0 if unknown */
 };
 
 /* The Trace Event format's letter for each `enum flow_phase`. */

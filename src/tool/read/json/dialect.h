@@ -18,6 +18,8 @@
 #define DIALECT_LOST DIALECT_PREFIX "lost"       /* on an end: the true end was lost */
 #define DIALECT_KIND DIALECT_PREFIX "kind"   /* on what is there only to be seen: a span's life, a lock, a resource */
 #define DIALECT_TRACK DIALECT_PREFIX "track" /* an interval's own track. It is read back as a field */
+#define DIALECT_RANK DIALECT_PREFIX "rank"   /* beside a process's name */
+#define DIALECT_NO_CATEGORY DIALECT_PREFIX "none"  /* the "cat" of what has none, where viewers need one */
 #define DIALECT_PROBLEMS DIALECT_PREFIX "problems" /* the name of a metadata event that holds the counts */
 
 /* The ARGB colour of one of Chrome's "cname" values, or 0. */

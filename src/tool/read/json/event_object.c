@@ -149,7 +149,7 @@ static void read_value(struct event_object *object, enum key key, const struct j
         parsed->name = interned_of(object, token);
         break;
     case KEY_CATEGORY:
-        parsed->category = token->bytes ? interned_of(object, token) : NULL;
+        parsed->category = token->bytes && !JSON_IS(token, DIALECT_NO_CATEGORY) ? interned_of(object, token) : NULL;
         break;
     case KEY_ID:
         parsed->has_id = true;

@@ -91,6 +91,13 @@ void import_add_flow_point(struct import *import, struct imported_record *record
     g_array_append_val(import->flow_points, point);
 }
 
+/* An end need not repeat its begin's domain. */
+static bool have_one_name(const struct model *model, const struct imported_record *a, const struct imported_record *b)
+{
+    return a->label == b->label || model_name(model, model_label(model, a->label)->name)->text ==
+                                       model_name(model, model_label(model, b->label)->name)->text;
+}
+
 int import_find_begin(const struct import *import, const GPtrArray *open, const struct imported_record *end)
 {
     enum { ELSEWHERE = 1, SAME_PROCESS, SAME_THREAD };
@@ -98,7 +105,7 @@ int import_find_begin(const struct import *import, const GPtrArray *open, const 
     int nearness = 0;
     for (guint i = open->len; i-- > 0 && open->len - i <= SEARCH_DEPTH && nearness < SAME_THREAD;) {
         const struct imported_record *begin = g_ptr_array_index(open, i);
-        if (end->label != NAMELESS && end->label != begin->label)
+        if (end->label != NAMELESS && !have_one_name(import->model, begin, end))
             continue;
         bool shares_process = import_thread_of(import, begin)->process == import_thread_of(import, end)->process;
         int found = begin->thread == end->thread ? SAME_THREAD : shares_process ? SAME_PROCESS : ELSEWHERE;
