@@ -43,6 +43,7 @@ enum lapse_block_flag {
     LAPSE_BLOCK_PAST = 8,
     LAPSE_BLOCK_COPIED = 16,
     LAPSE_BLOCK_DEFERS = 32,
+    LAPSE_BLOCK_SWITCHES = 64,
 };
 
 /* In a live block, the fields from `length` on change in place. */
@@ -82,12 +83,15 @@ enum lapse_entry_type {
     LAPSE_ENTRY_LANE_END,
     LAPSE_ENTRY_FINISH,
     LAPSE_ENTRY_RECORD_KIND,
+    LAPSE_ENTRY_BIRTH,
+    LAPSE_ENTRY_GAP,
     LAPSE_ENTRY_RUN = 16,
     LAPSE_ENTRY_OUTCOME,
     LAPSE_ENTRY_PACK,
     LAPSE_ENTRY_PACK_END,
     LAPSE_ENTRY_PROBLEM,
     LAPSE_ENTRY_SNAPSHOT,
+    LAPSE_ENTRY_DEATH,
 };
 
 enum lapse_clock { LAPSE_CLOCK_PORT, LAPSE_CLOCK_TSC, LAPSE_CLOCK_CNTVCT, LAPSE_CLOCK_MONOTONIC };
@@ -109,6 +113,12 @@ enum lapse_wire_type {
 
 /* What a deferred record stands for. The first two differ only for scopes that begin and end together. */
 enum lapse_deferred_form { LAPSE_DEFERRED_CHILDREN_FIRST, LAPSE_DEFERRED_PARENTS_FIRST, LAPSE_DEFERRED_MARK };
+
+/* What stopped or resumed recording: a call, for its own stream, or the capture range, for the whole run. */
+enum lapse_switch { LAPSE_SWITCH_PAUSE, LAPSE_SWITCH_CAPTURE };
+
+/* Why an end in an export is not, or may not be, the true one. */
+enum lapse_cut { LAPSE_CUT_CLIPPED, LAPSE_CUT_RUNNING, LAPSE_CUT_LOST };
 
 enum lapse_counter_flag { LAPSE_COUNTER_WAS_SET = 1, LAPSE_COUNTER_SET_HERE = 2 };
 

@@ -89,7 +89,9 @@ enum lapse_record_flag {
     KIND(ENDED_SCOPE,      67, ENDED_SCOPE, LAPSE_TIMED | LAPSE_FINISHES, "luu",   "label age length")            \
     KIND(DEFERRED,         68, DEFERRED,    LAPSE_TIMED | LAPSE_FINISHES, "luuulu",                               \
          "label form start_ns length_ns track kernel_id")                                                         \
-    KIND(DEFERRED_SAMPLE,  69, DEFERRED_SAMPLE, LAPSE_TIMED | LAPSE_FINISHES, "luud", "label is_delta time_ns amount")
+    KIND(DEFERRED_SAMPLE,  69, DEFERRED_SAMPLE, LAPSE_TIMED | LAPSE_FINISHES, "luud", "label is_delta time_ns amount") \
+    KIND(SWITCH,           70, SWITCH,      LAPSE_TIMED,                  "uuu",   "which number age")            \
+    KIND(CUT,              71, CUT,         LAPSE_TIMED,                  "u",     "how")
 /* clang-format on */
 
 #define LAPSE_RECORD_KINDS(KIND) LAPSE_CODED_KINDS(KIND) LAPSE_DECLARED_KINDS(KIND)
