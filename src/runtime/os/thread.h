@@ -55,8 +55,9 @@ void lapse_os_uninterrupted_end(const struct lapse_os_uninterrupted *saved);
 void lapse_os_lock(atomic_uint *lock);
 void lapse_os_unlock(atomic_uint *lock);
 
-/* Zeroed memory, always the same, that is zero again in the child of any kind of fork. */
-enum { LAPSE_OS_FORK_PAGE_BYTES = 128 };
+/* Zeroed memory, always the same, that is zero again in the child of any kind of fork. Its pages cost nothing until
+ * they are touched. While any of it is in use, something in its first 64 bytes must not be zero. */
+enum { LAPSE_OS_FORK_PAGE_BYTES = 128 << 10 };
 void *lapse_os_fork_page(void);
 
 #endif

@@ -10,13 +10,17 @@ struct lapse_recorder lapse_recorder;
 
 static LAPSE_THREAD_LOCAL volatile bool holds_lock;
 
-/* What is zero again in the child of a fork. Every event reads `version`, so it has a cache line to itself. */
+enum { MOST_FAST_LANES = 16000 };
+static uint32_t limits_count;
+
+/* What is zero again in the child of a fork. Every event reads `limits`, so they share no cache line with the lock. */
 struct fork_page { // NOLINT(clang-analyzer-optin.performance.Padding)
     atomic_uint version;
-    _Alignas(64) atomic_uint lock;
+    atomic_uint lock;
     atomic_uint droppers;    /* threads that may be using `status` */
     atomic_uint early_drops; /* from before there was one */
     struct lapse_status *_Atomic status;
+    _Alignas(64) struct lapse_fast_limits limits[MOST_FAST_LANES];
 };
 _Static_assert(sizeof(struct fork_page) <= LAPSE_OS_FORK_PAGE_BYTES, "it fits the page");
 
@@ -29,7 +33,11 @@ static void advance_version(void)
 {
     static unsigned last;
     last += last == UINT32_MAX ? 2 : 1;
-    fork_page()->version = last;
+    struct fork_page *page = fork_page();
+    /* The version comes first: see lapse_lane_set_limits(). */
+    page->version = last;
+    for (uint32_t i = 0; i < limits_count; i++)
+        page->limits[i].start = page->limits[i].end = 0;
 }
 
 /* Runs in the first process and in each child. The parent's lanes and stream may be half changed, so the child
@@ -99,6 +107,11 @@ void lapse_state_announce(enum lapse_mode mode)
 const atomic_uint *lapse_state_version(void)
 {
     return &fork_page()->version;
+}
+
+struct lapse_fast_limits *lapse_state_add_limits(void)
+{
+    return limits_count < MOST_FAST_LANES ? &fork_page()->limits[limits_count++] : NULL;
 }
 
 void lapse_state_drop(void)

@@ -10,6 +10,14 @@
 
 enum lapse_mode { LAPSE_MODE_OFF, LAPSE_MODE_ON, LAPSE_MODE_PAUSED };
 
+/* An event may take a fast path while its lane has written fewer bytes than its limit here. Each limit is the end of
+ * the lane's room, or 0. Every announcement zeroes them all, and so does a fork in the child, so one comparison tells
+ * an event that it has room, that it is wanted, and that nothing has changed. */
+struct lapse_fast_limits {
+    _Atomic uint32_t start; /* for anything new, when all is recorded */
+    _Atomic uint32_t end;   /* for ends, which are written during a pause and outside the capture range too */
+};
+
 struct lapse_recorder {
     enum lapse_mode mode;
     uint32_t process_id;
@@ -47,8 +55,11 @@ bool lapse_state_is_locked(void);
 /* Sets the mode and the gate, and makes each thread look at the state before its next event. */
 void lapse_state_announce(enum lapse_mode mode);
 
-/* A word that changes with each announcement, and is 0 in the child of a fork. Every event reads it. */
+/* A word that changes with each announcement, and is 0 in the child of a fork. Reading it needs no lock. */
 const atomic_uint *lapse_state_version(void);
+
+/* Limits for a new lane, or NULL if there are too many lanes. */
+struct lapse_fast_limits *lapse_state_add_limits(void);
 
 /* Counts an event that no lane could take. Needs no lock. */
 void lapse_state_drop(void);

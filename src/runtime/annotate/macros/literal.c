@@ -1,7 +1,8 @@
-/* The entry points of the macros that take a literal. Once a site has its label, each is two tests and a jump into
+/* The entry points of the macros that take a literal. Once a site has its label, each is one test and a jump into
  * the recorder; everything else is kept out of line, so that the usual path needs no stack frame.
  * The core tier builds this file on its own, without libc. */
 #include "runtime/annotate/macros/site.h"
+#include "runtime/record/shortcuts.h"
 
 #if __STDC_HOSTED__
 #define make_label lapse_site_make_label
@@ -29,11 +30,26 @@ lapse_label lapse_site_register(struct lapse_site *site)
     return label;
 }
 
+/* A site's `reserved` is a copy of its label, made once it is known that the label is short and that no NVTX tool is or
+ * ever will be attached. Acquire and release are as for the label itself. */
+static inline lapse_label direct_label(const struct lapse_site *site)
+{
+    return __atomic_load_n(&site->reserved, __ATOMIC_ACQUIRE);
+}
+
+static lapse_label label_for_slow_path(struct lapse_site *site)
+{
+    lapse_label label = site_label(site);
+    if (label_is_short(label) && is_fast_path(label))
+        __atomic_store_n(&site->reserved, label, __ATOMIC_RELEASE);
+    return label;
+}
+
 LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site)
 {
     if (!lapse_is_listening())
         return 0;
-    lapse_label label = site_label(site);
+    lapse_label label = label_for_slow_path(site);
     if (!is_forwarding())
         return lapse_record_scope_begin(label);
     lapse_forward_scope_begin(&(struct lapse_event){ .label = label });
@@ -42,8 +58,10 @@ LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site)
 
 uint64_t lapse_site_begin(struct lapse_site *site)
 {
-    lapse_label label = site_fast_label(site);
-    return is_fast_path(label) ? lapse_record_scope_begin(label) : begin_slow(site);
+    if (!__STDC_HOSTED__)
+        return lapse_record_scope_begin(site_label(site));
+    lapse_label label = direct_label(site);
+    return LAPSE_LIKELY(label) ? lapse_record_scope_begin_short(label) : begin_slow(site);
 }
 
 /* The gate is checked again because a `goto` past a scope macro leaves its token unset. */
@@ -76,7 +94,7 @@ LAPSE_NOINLINE static void count_slow(struct lapse_site *site, double amount, bo
 {
     if (!lapse_is_listening())
         return;
-    lapse_label label = site_label(site);
+    lapse_label label = label_for_slow_path(site);
     (is_delta ? lapse_record_counter_add : lapse_record_counter_set)(label, amount);
     if (is_forwarding())
         lapse_forward_counter(&(struct lapse_event){ .label = label }, amount, is_delta);
@@ -84,8 +102,8 @@ LAPSE_NOINLINE static void count_slow(struct lapse_site *site, double amount, bo
 
 void lapse_site_add(struct lapse_site *site, double delta)
 {
-    lapse_label label = site_fast_label(site);
-    if (is_fast_path(label))
+    lapse_label label = __STDC_HOSTED__ ? direct_label(site) : site_label(site);
+    if (!__STDC_HOSTED__ || LAPSE_LIKELY(label))
         lapse_record_counter_add(label, delta);
     else
         count_slow(site, delta, true);
@@ -93,8 +111,8 @@ void lapse_site_add(struct lapse_site *site, double delta)
 
 void lapse_site_set(struct lapse_site *site, double value)
 {
-    lapse_label label = site_fast_label(site);
-    if (is_fast_path(label))
+    lapse_label label = __STDC_HOSTED__ ? direct_label(site) : site_label(site);
+    if (!__STDC_HOSTED__ || LAPSE_LIKELY(label))
         lapse_record_counter_set(label, value);
     else
         count_slow(site, value, false);

@@ -1,5 +1,6 @@
 /* Marks, pushes and pops with a plain message, and the calling thread's name. */
 #include "runtime/annotate/gate.h"
+#include "runtime/record/shortcuts.h"
 #include "runtime/support/scratch.h"
 
 #include <lapse/lapse.h>
@@ -28,7 +29,7 @@ void lapse_emit_mark_wide(lapse_domain *domain, const wchar_t *message)
 }
 
 /* The tool is called before the recorder on a push, and after it on a pop, so that its time is not recorded. */
-void lapse_emit_push(lapse_domain *handle, const char *message)
+LAPSE_NOINLINE static void push_slow(lapse_domain *handle, const char *message)
 {
     uint32_t listeners = lapse_listeners();
     struct lapse_domain *domain = lapse_domain_use(handle);
@@ -41,6 +42,17 @@ void lapse_emit_push(lapse_domain *handle, const char *message)
     else
         lapse_record_push_named(domain->id, lapse_domain_unnamed(domain), message ? message : "",
                                 lapse_text_bytes(message));
+}
+
+void lapse_emit_push(lapse_domain *handle, const char *message)
+{
+    struct lapse_domain *domain = lapse_domain_or_global(handle);
+    lapse_label unnamed = __atomic_load_n(&domain->unnamed, __ATOMIC_ACQUIRE);
+    uint32_t slow_bits = lapse_gate_peek() & (LAPSE_GATE_FORWARD | LAPSE_GATE_PAUSED | LAPSE_GATE_UNRESOLVED);
+    if (__STDC_HOSTED__ && LAPSE_LIKELY(!slow_bits && unnamed && message && !lapse_domain_is_destroyed(domain)))
+        lapse_record_push_string(domain->id, unnamed, message);
+    else
+        push_slow(handle, message);
 }
 
 void lapse_emit_push_wide(lapse_domain *domain, const wchar_t *message)

@@ -2,6 +2,7 @@
  * Each global call is the domain call with a NULL domain, and each wide call converts and makes the narrow one. */
 #include "runtime/nvtx/inject/calls.h"
 #include "runtime/nvtx/inject/event.h"
+#include "runtime/record/shortcuts.h"
 
 static void domain_mark(nvtx_domain domain, const struct nvtx_event *attributes)
 {
@@ -76,10 +77,10 @@ LAPSE_NOINLINE static int push_named(nvtx_domain domain, const struct nvtx_event
         return push_slow(domain, attributes);
     struct lapse_event_domain target = lapse_inject_domain(domain);
     event.label = target.unnamed;
+    if (!event.category && !event.has_color && !event.payload.type)
+        return lapse_record_push_string(target.id, event.label, event.name);
     event.name_bytes = strlen(event.name);
-    if (event.category || event.has_color || event.payload.type)
-        return lapse_record_push_event(target.id, &event);
-    return lapse_record_push_named(target.id, event.label, event.name, event.name_bytes);
+    return lapse_record_push_event(target.id, &event);
 }
 
 /* A registered message, in its own live domain, goes to the recorder in registers. A style has no colour 0. */
@@ -103,10 +104,15 @@ static int push(const struct nvtx_event *attributes)
     return domain_push(NULL, attributes);
 }
 
+LAPSE_NOINLINE static int push_narrow_slow(const char *message)
+{
+    return lapse_record_push_string(0, lapse_inject_domain(NULL).unnamed, message ? message : "");
+}
+
 static int push_narrow(const char *message)
 {
-    lapse_label unnamed = lapse_inject_domain(NULL).unnamed;
-    return message ? lapse_record_push_named(0, unnamed, message, strlen(message)) : lapse_record_push(0, unnamed);
+    lapse_label unnamed = lapse_inject_global_unnamed;
+    return LAPSE_LIKELY(unnamed && message) ? lapse_record_push_string(0, unnamed, message) : push_narrow_slow(message);
 }
 
 static int push_wide(const wchar_t *message)

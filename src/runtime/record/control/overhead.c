@@ -31,12 +31,14 @@ static struct lapse_overhead run_round(void)
     } chunk;
     static struct lapse_frame frames[LAPSE_FIRST_FRAMES];
     static const atomic_uint version = 1;
+    static struct lapse_fast_limits limits;
     static struct lapse_lane lane;
     lane.writer = (struct lapse_writer){
         .limit = sizeof chunk.content, .block = &chunk.header, .ticks = lapse_os_ticks(), .sync_ticks = UINT64_MAX
     };
-    lane.settings =
-        (struct lapse_lane_settings){ .current_version = &version, .version = version, .mode = LAPSE_MODE_ON };
+    lane.settings = (struct lapse_lane_settings){
+        .limits = &limits, .current_version = &version, .version = version, .mode = LAPSE_MODE_ON
+    };
     lapse_scope_stack_init(&lane.stack, frames, NULL, 0);
     lapse_lane_set_limits(&lane);
     struct lapse_lane *own = lapse_own_lane;

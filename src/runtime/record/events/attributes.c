@@ -7,7 +7,6 @@ enum {
     FIELD_BYTES = 32, /* the most that a field takes, apart from its texts */
     SHORT_TEXT_BYTES = 127,
     LEAST_TEXT_BYTES = 64, /* texts are cut to this before any field is left out */
-    LEAST_PAGE_BYTES = 4096,
 };
 
 /* One try at fitting an event's attributes in the chunk. Each step returns NULL once the room has run out. */
@@ -115,27 +114,12 @@ LAPSE_NOINLINE static uint8_t *put_slowly(struct lapse_lane *lane, const struct 
     return out ? out : writer_next(&lane->writer);
 }
 
-/* A key is remembered only if its bytes lie in one page, so that reading as many there later can't fault. */
 LAPSE_NOINLINE static lapse_label look_up_key(struct lapse_lane *lane, const char *key)
 {
-    size_t bytes = strlen(key);
-    lapse_label label = lapse_intern_run_time_name(0, key, bytes) & LAPSE_LABEL_ID;
-    if (label && bytes < 16 && (uintptr_t)key % LEAST_PAGE_BYTES + bytes < LEAST_PAGE_BYTES) {
-        struct lapse_name_key text = name_key(0, key, bytes + 1);
-        lane->recent_keys[(uintptr_t)key % LAPSE_RECENT_KEYS] =
-            (struct lapse_recent_key){ key, text.head, text.tail, (uint32_t)text.bytes, label };
-    }
+    lapse_label label = lapse_intern_run_time_name(0, key, strlen(key));
+    if (label)
+        remember_name(lane, key, label);
     return label;
-}
-
-/* Keys are nearly always literals, so the address finds the one that was there last, and two loads check its text. */
-LAPSE_INLINE lapse_label recent_key(const struct lapse_lane *lane, const char *key)
-{
-    const struct lapse_recent_key *recent = &lane->recent_keys[(uintptr_t)key % LAPSE_RECENT_KEYS];
-    if (LAPSE_UNLIKELY(recent->address != key))
-        return 0;
-    struct lapse_name_key text = name_key(0, key, recent->bytes);
-    return LAPSE_LIKELY(text.head == recent->head && text.tail == recent->tail) ? recent->label : 0;
 }
 
 uint8_t *lapse_put_any_attributes(struct lapse_lane *lane, const struct lapse_event *event,
@@ -148,9 +132,10 @@ uint8_t *lapse_put_any_attributes(struct lapse_lane *lane, const struct lapse_ev
         return put_slowly(lane, event, name);
     uint8_t *out = put_fixed_attributes(writer_next(writer), event);
     for (const struct lapse_field *field = event->fields; count--; field++) {
-        lapse_label key = recent_key(lane, field->key);
-        if (LAPSE_UNLIKELY(!key) && !(key = field->key ? look_up_key(lane, field->key) : 0))
+        lapse_label key = 0;
+        if (!field->key || (!(key = recent_label(lane, 0, field->key)) && !(key = look_up_key(lane, field->key))))
             return put_slowly(lane, event, name);
+        key &= LAPSE_LABEL_ID;
         size_t bytes;
         if (value_is_number(&field->value))
             out = put_number_field(out, key, &field->value);

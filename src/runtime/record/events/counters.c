@@ -20,20 +20,27 @@ LAPSE_INLINE void change_subtotal(struct lapse_subtotal *subtotal, uint64_t tick
         subtotal_set(subtotal, ticks, amount);
 }
 
-/* Most amounts are small whole numbers, which take half the bytes. */
+/* Most amounts are small whole numbers, which this writes in half the bytes of a short record. */
 LAPSE_INLINE void put_change(struct lapse_writer *writer, uint8_t *out, uint64_t dt, uint32_t label, double amount,
                              bool is_delta)
 {
-    if (LAPSE_LIKELY(__builtin_fabs(amount) < INT32_MAX) && LAPSE_LIKELY(amount == (int32_t)amount)) {
+    if (__builtin_fabs(amount) < INT32_MAX && amount == (int32_t)amount) {
         WRITER_PUT(writer, out, is_delta ? LAPSE_RECORD_ADD_WHOLE : LAPSE_RECORD_SET_WHOLE, dt,
                    lapse_wire_number(label), lapse_wire_signed((int32_t)amount));
-    } else if (dt < LAPSE_SHORT_COUNTER_TICKS && label_is_short(label)) {
-        writer->finished++;
-        writer_commit(writer, lapse_put_short_counter(out, dt, label, amount, is_delta));
     } else {
         WRITER_PUT(writer, out, is_delta ? LAPSE_RECORD_ADD : LAPSE_RECORD_SET, dt, lapse_wire_number(label),
                    lapse_wire_real(amount));
     }
+}
+
+/* Each branch has a constant kind, and so needs no look at the table. */
+static void put_any_change(struct lapse_writer *writer, uint8_t *out, uint64_t dt, uint32_t label, double amount,
+                           bool is_delta)
+{
+    if (is_delta)
+        put_change(writer, out, dt, label, amount, true);
+    else
+        put_change(writer, out, dt, label, amount, false);
 }
 
 void lapse_record_counter_event(const struct lapse_event *event, double amount, bool is_delta)
@@ -48,10 +55,7 @@ void lapse_record_counter_event(const struct lapse_event *event, double amount, 
         subtotal = add_subtotal(lane, label);
     uint8_t *out = put_attributes(lane, event, &name);
     uint64_t dt = lane_advance(lane);
-    if (is_delta)
-        put_change(&lane->writer, out, dt, label, amount, true);
-    else
-        put_change(&lane->writer, out, dt, label, amount, false);
+    put_any_change(&lane->writer, out, dt, label, amount, is_delta);
     if (subtotal)
         change_subtotal(subtotal, lane->writer.ticks, amount, is_delta);
     else
@@ -65,18 +69,36 @@ LAPSE_NOINLINE static void count_slowly(struct lapse_lane *taken, lapse_label la
     lapse_record_counter_event(&(struct lapse_event){ .label = label }, amount, is_delta);
 }
 
-/* Only a plain label can have a subtotal, so finding one checks the label too. */
+LAPSE_NOINLINE static void count_after_long_gap(struct lapse_lane *lane, struct lapse_subtotal *subtotal, uint64_t now,
+                                                bool is_delta, double amount)
+{
+    uint64_t dt = lane_advance_to(lane, now, false);
+    change_subtotal(subtotal, lane->writer.ticks, amount, is_delta);
+    put_any_change(&lane->writer, writer_next(&lane->writer), dt, subtotal->label, amount, is_delta);
+    lane_close(lane);
+}
+
+/* Only a plain label can have a subtotal, so finding one checks the label too. Changes that come in quick succession
+ * are always short records: choosing a smaller form would take longer than writing this one. */
 LAPSE_INLINE void count(lapse_label label, double amount, bool is_delta)
 {
     struct lapse_lane *lane = lane_take();
-    struct lapse_subtotal *subtotal = lane_can_start_fast(lane) ? subtotal_find(&lane->subtotals, label) : NULL;
-    uint64_t dt;
-    if (LAPSE_UNLIKELY(!subtotal) || !writer_advance_fast(&lane->writer, LAPSE_SHORT_COUNTER_TICKS, &dt)) {
+    struct lapse_writer *writer = &lane->writer;
+    uint32_t offset = writer->length;
+    struct lapse_subtotal *subtotal =
+        LAPSE_LIKELY(lane_can_start_fast(lane)) ? subtotal_find(&lane->subtotals, label) : NULL;
+    if (LAPSE_UNLIKELY(!subtotal || label >= LAPSE_SHORT_LABELS)) {
         count_slowly(lane, label, amount, is_delta);
         return;
     }
-    change_subtotal(subtotal, lane->writer.ticks, amount, is_delta);
-    put_change(&lane->writer, writer_next(&lane->writer), dt, label, amount, is_delta);
+    uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
+    if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_COUNTER_TICKS)) {
+        count_after_long_gap(lane, subtotal, now, is_delta, amount);
+        return;
+    }
+    writer->ticks = now;
+    change_subtotal(subtotal, now, amount, is_delta);
+    writer_put_short_counter(writer, offset, dt, label, amount, is_delta);
     lane_give_back(lane);
 }
 

@@ -1,83 +1,110 @@
-/* Scopes of every kind. Each call tries a fast path, which needs no stack frame and calls nothing, and otherwise starts
- * again on a slow one that copes with anything. */
+/* Scopes of every kind. Each call tries a fast path, and otherwise starts again on a slow one that copes with anything.
+ * A fast path needs no stack frame. After a long gap, whose record is longer, it ends in a function of its own. */
 #include "runtime/record/events/attributes.h"
 
-LAPSE_INLINE bool can_begin_fast(const struct lapse_lane *lane, lapse_label label)
+/* The label must be short. */
+LAPSE_INLINE bool can_begin_fast(const struct lapse_lane *lane)
 {
-    return LAPSE_LIKELY(lane_can_start_fast(lane) && label_is_short(label) && lane->stack.top != lane->stack.ceiling);
+    return LAPSE_LIKELY(lane_can_start_fast(lane)) && LAPSE_LIKELY(lane->stack.top != lane->stack.ceiling);
 }
 
-/* Fills in the frame above the top one, for a scope whose attributes end at `out`. */
-LAPSE_INLINE struct lapse_frame *prepare_frame(struct lapse_lane *lane, const uint8_t *out, uint32_t label,
-                                               uint64_t tag)
+/* Fills in the frame above the top one, for a scope whose attributes have been put at writer_next(). The frame joins
+ * the stack once its time is known. */
+LAPSE_INLINE struct lapse_frame *prepare_frame(struct lapse_lane *lane, uint32_t label, uint64_t tag,
+                                               uint32_t attribute_bytes)
 {
     struct lapse_frame *frame = lane->stack.top + 1;
-    struct lapse_extent attributes = writer_pending(&lane->writer, out);
     frame->tag = tag;
     frame->label = label;
-    frame->flags = attributes.bytes ? LAPSE_FRAME_HAS_ATTRIBUTES : 0;
-    if (attributes.bytes)
-        frame->attributes = attributes;
+    frame->flags = attribute_bytes ? LAPSE_FRAME_HAS_ATTRIBUTES : 0;
+    if (attribute_bytes)
+        frame->attributes = (struct lapse_extent){ lane->writer.length, attribute_bytes };
     return frame;
 }
 
-/* Makes that frame the top one, at the lane's time, and writes its record. */
-LAPSE_INLINE void put_begin(struct lapse_lane *lane, struct lapse_frame *frame, uint8_t *out, uint32_t label,
-                            uint64_t tag, uint64_t dt)
+LAPSE_INLINE void push_frame(struct lapse_lane *lane, struct lapse_frame *frame, uint64_t ticks)
+{
+    frame->ticks = ticks;
+    lane->stack.top = frame;
+}
+
+LAPSE_INLINE void put_enter(struct lapse_writer *writer, uint8_t *out, uint64_t dt, uint32_t label, uint64_t span)
+{
+    WRITER_PUT(writer, out, LAPSE_RECORD_NEAR_SPAN_ENTER, dt, lapse_wire_number(label),
+               writer_id_step(writer, slot_recorded_id(span)));
+}
+
+/* Pushes the prepared frame, and writes its record at `offset`. */
+LAPSE_INLINE void put_begin(struct lapse_lane *lane, uint32_t offset, uint64_t now, bool may_be_short)
 {
     struct lapse_writer *writer = &lane->writer;
-    struct lapse_block *block = writer->block;
-    frame->ticks = writer->ticks;
-    lane->stack.top = frame;
-    if (tag_kind(tag) == LAPSE_TAG_TURN)
-        WRITER_PUT(writer, out, LAPSE_RECORD_NEAR_SPAN_ENTER, dt, lapse_wire_number(label),
-                   writer_id_step(writer, slot_recorded_id(tag_value(tag))));
-    else if (LAPSE_LIKELY(dt < LAPSE_SHORT_SCOPE_TICKS && label_is_short(label)))
-        writer_commit_in(writer, block, lapse_put_short_begin(out, dt, label));
+    uint64_t dt = lane_advance_to(lane, now, true);
+    struct lapse_frame *frame = lane->stack.top + 1;
+    uint32_t label = frame->label;
+    push_frame(lane, frame, writer->ticks);
+    if (may_be_short && dt < LAPSE_SHORT_SCOPE_TICKS && label_is_short(label))
+        writer_put_short_begin(writer, offset, dt, label);
     else
-        WRITER_PUT(writer, out, LAPSE_RECORD_BEGIN, dt, lapse_wire_number(label));
+        WRITER_PUT(writer, writer_content(writer) + offset, LAPSE_RECORD_BEGIN, dt, lapse_wire_number(label));
 }
 
-/* `kind` is the tag's, given apart so that it is a constant. The frame is filled first, so that little follows the
- * reading of the clock. */
-LAPSE_INLINE bool begin_fast_at(struct lapse_lane *lane, uint8_t *out, lapse_label label, uint64_t kind, uint64_t value)
+LAPSE_NOINLINE static uint64_t begin_after_long_gap(struct lapse_lane *lane, uint32_t offset, uint64_t now,
+                                                    uint64_t result)
 {
-    struct lapse_frame *frame = prepare_frame(lane, out, label, kind | value);
-    uint64_t dt;
-    if (!writer_advance_fast(&lane->writer, LAPSE_SHORT_SCOPE_TICKS, &dt))
-        return false;
-    put_begin(lane, frame, out, label, kind == LAPSE_TAG_TURN ? kind | value : kind, dt);
-    return true;
+    put_begin(lane, offset, now, false);
+    lane_close(lane);
+    return result;
 }
 
-LAPSE_INLINE bool begin_fast(struct lapse_lane *lane, lapse_label label, uint64_t kind, uint64_t value)
+/* Begins a scope in a lane that can_begin_fast(), gives the lane back, and returns `result`. All else is done before
+ * the clock is read, so that little of it is counted in the scope. */
+LAPSE_INLINE uint64_t begin_fast(struct lapse_lane *lane, lapse_label label, uint64_t tag, uint32_t attribute_bytes,
+                                 uint64_t result)
 {
-    return can_begin_fast(lane, label) && begin_fast_at(lane, writer_next(&lane->writer), label, kind, value);
+    struct lapse_writer *writer = &lane->writer;
+    uint32_t offset = writer->length + attribute_bytes;
+    struct lapse_frame *frame = prepare_frame(lane, label, tag, attribute_bytes);
+    uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
+    if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_SCOPE_TICKS))
+        return begin_after_long_gap(lane, offset, now, result);
+    writer->ticks = now;
+    push_frame(lane, frame, now);
+    writer_put_short_begin(writer, offset, dt, label);
+    lane_give_back(lane);
+    return result;
 }
 
 LAPSE_INLINE void put_end(struct lapse_writer *writer, uint64_t dt, uint64_t position)
 {
-    struct lapse_block *block = writer->block;
-    uint8_t *out = writer_next(writer);
-    if (LAPSE_LIKELY(dt < LAPSE_SHORT_SCOPE_TICKS && !position)) {
-        writer->finished++;
-        writer_commit_in(writer, block, lapse_put_short_end(out, dt));
-    } else {
-        WRITER_PUT(writer, out, LAPSE_RECORD_END, dt, lapse_wire_number(position));
-    }
+    WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_END, dt, lapse_wire_number(position));
 }
 
-/* The end of the innermost scope, if nothing is unusual. */
-LAPSE_INLINE bool end_fast(struct lapse_lane *lane, uint64_t tag)
+/* Whether the end is of the innermost scope, and nothing is unusual. */
+LAPSE_INLINE bool can_end_fast(const struct lapse_lane *lane, uint64_t tag)
 {
-    struct lapse_frame *top = lane->stack.top;
-    uint64_t dt;
-    if (!lane_can_end_fast(lane) || LAPSE_UNLIKELY(top->tag != tag) ||
-        !writer_advance_fast(&lane->writer, LAPSE_SHORT_SCOPE_TICKS, &dt))
-        return false;
-    lane->stack.top = top - 1;
-    put_end(&lane->writer, dt, 0);
-    return true;
+    return lane_can_end_fast(lane) && LAPSE_LIKELY(lane->stack.top->tag == tag);
+}
+
+LAPSE_NOINLINE static int end_after_long_gap(struct lapse_lane *lane, uint64_t now, int result)
+{
+    put_end(&lane->writer, lane_advance_to(lane, now, false), 0);
+    lane_close(lane);
+    return result;
+}
+
+/* Ends the innermost scope, gives the lane back, and returns `result`. */
+LAPSE_INLINE int end_fast(struct lapse_lane *lane, int result)
+{
+    struct lapse_writer *writer = &lane->writer;
+    uint32_t offset = writer->length;
+    lane->stack.top--;
+    uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
+    if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_SCOPE_TICKS))
+        return end_after_long_gap(lane, now, result);
+    writer->ticks = now;
+    writer_put_short_end(writer, offset, dt);
+    lane_give_back(lane);
+    return result;
 }
 
 /* Adds a frame, which is hidden if its begin is not written; a NULL event asks for that. Returns false past the limit
@@ -98,8 +125,14 @@ static bool add_frame(struct lapse_lane *lane, const struct lapse_event *event, 
     if (event && lapse_lane_admits(lane, name->label)) {
         uint32_t label = name->label & LAPSE_LABEL_ID;
         uint8_t *out = put_attributes(lane, event, name);
-        struct lapse_frame *frame = prepare_frame(lane, out, label, tag);
-        put_begin(lane, frame, out, label, tag, lane_advance(lane));
+        struct lapse_extent attributes = writer_pending(&lane->writer, out);
+        struct lapse_frame *frame = prepare_frame(lane, label, tag, attributes.bytes);
+        if (tag_kind(tag) == LAPSE_TAG_TURN) {
+            put_enter(&lane->writer, out, lane_advance(lane), label, tag_value(tag));
+            push_frame(lane, frame, lane->writer.ticks);
+        } else {
+            put_begin(lane, attributes.offset + attributes.bytes, writer_now(&lane->writer), true);
+        }
     } else {
         *++stack->top = (struct lapse_frame){ .tag = tag };
         stack->hidden_count++;
@@ -151,6 +184,8 @@ static void remove_frame(struct lapse_lane *lane, struct lapse_frame *frame, boo
         uint64_t dt = lane_advance_to(lane, now, false);
         if (is_abandoned)
             WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_ABANDON, dt, lapse_wire_number(position));
+        else if (dt < LAPSE_SHORT_SCOPE_TICKS && !position)
+            writer_put_short_end(writer, writer->length, dt);
         else
             put_end(writer, dt, position);
     }
@@ -171,10 +206,12 @@ static void abandon_above(struct lapse_lane *lane, const struct lapse_frame *end
     }
 }
 
-/* Returns the level for a pop, or -1 if nothing matches. */
+/* Returns the level for a pop, or -1 if nothing matches. Tag 0 is the token of a scope that was not recorded. */
 LAPSE_NOINLINE static int end_slowly(struct lapse_lane *taken, uint64_t tag)
 {
-    struct lapse_lane *lane = lapse_lane_enter(taken);
+    if (!tag)
+        lane_give_back(taken);
+    struct lapse_lane *lane = tag ? lapse_lane_enter(taken) : NULL;
     if (!lane)
         return 0;
     struct lapse_scope_stack *stack = &lane->stack;
@@ -202,30 +239,28 @@ LAPSE_NOINLINE static int end_slowly(struct lapse_lane *taken, uint64_t tag)
 LAPSE_INLINE bool end(uint64_t tag)
 {
     struct lapse_lane *lane = lane_take();
-    bool is_fast = end_fast(lane, tag);
-    if (LAPSE_LIKELY(is_fast))
-        lane_give_back(lane);
-    else
-        end_slowly(lane, tag);
-    return is_fast;
+    return LAPSE_LIKELY(can_end_fast(lane, tag)) ? end_fast(lane, true) : (end_slowly(lane, tag), false);
 }
 
 /* Scopes that are ended by token. */
 
-LAPSE_INLINE uint64_t begin_token(lapse_label label)
+LAPSE_INLINE uint64_t begin_token(lapse_label label, bool is_short)
 {
     struct lapse_lane *lane = lane_take();
-    uint64_t token = lane->stack.last_token + 1;
-    if (LAPSE_UNLIKELY(!begin_fast(lane, label, LAPSE_TAG_TOKEN, token)))
+    if (LAPSE_UNLIKELY(!is_short) || !can_begin_fast(lane))
         return begin_label_slowly(lane, label, LAPSE_TAG_TOKEN);
-    lane->stack.last_token = token;
-    lane_give_back(lane);
-    return token;
+    uint64_t token = ++lane->stack.last_token;
+    return begin_fast(lane, label, token, 0, token);
+}
+
+uint64_t lapse_record_scope_begin_short(lapse_label label)
+{
+    return begin_token(label, true);
 }
 
 uint64_t lapse_record_scope_begin(lapse_label label)
 {
-    return begin_token(label);
+    return begin_token(label, label_is_short(label));
 }
 
 uint64_t lapse_record_scope_begin_event(const struct lapse_event *event)
@@ -237,20 +272,20 @@ LAPSE_NOINLINE static uint64_t begin_any_named(lapse_label site, const char *nam
 {
     lapse_label label = site && name ? label_find_run_time(site, name, name_bytes) : 0;
     if (LAPSE_LIKELY(label))
-        return begin_token(label);
+        return lapse_record_scope_begin(label);
     return begin_event(&(struct lapse_event){ .label = site, .name = name, .name_bytes = name_bytes }, LAPSE_TAG_TOKEN);
 }
 
 uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes)
 {
     lapse_label label = label_find_in_one_probe(site, name, name_bytes);
-    return LAPSE_LIKELY(label) ? begin_token(label) : begin_any_named(site, name, name_bytes);
+    return LAPSE_LIKELY(label_is_short(label)) ? lapse_record_scope_begin_short(label)
+                                               : begin_any_named(site, name, name_bytes);
 }
 
 void lapse_record_scope_end(uint64_t token)
 {
-    if (LAPSE_LIKELY(token))
-        end(token);
+    end(token);
 }
 
 /* With tag 0, it is the innermost scope. */
@@ -294,24 +329,18 @@ void lapse_record_keyed_end(const struct lapse_event *event)
 
 /* Scopes that are ended by domain. */
 
-LAPSE_INLINE int finish_push(struct lapse_lane *lane, uint32_t domain)
+/* The lane can_begin_fast(). */
+LAPSE_INLINE int push_fast(struct lapse_lane *lane, uint32_t domain, lapse_label label, uint32_t attribute_bytes)
 {
-    uint32_t level = lane->stack.levels[domain]++;
-    lane_give_back(lane);
-    return (int)level;
+    return (int)begin_fast(lane, label, LAPSE_TAG_PUSH | domain, attribute_bytes, lane->stack.levels[domain]++);
 }
 
-LAPSE_INLINE int push(uint32_t domain, lapse_label label)
+LAPSE_NOINLINE int lapse_record_push(uint32_t domain, lapse_label label)
 {
     struct lapse_lane *lane = lane_take();
-    if (LAPSE_UNLIKELY(!begin_fast(lane, label, LAPSE_TAG_PUSH, domain)))
+    if (LAPSE_UNLIKELY(!label_is_short(label)) || !can_begin_fast(lane))
         return (int)begin_label_slowly(lane, label, LAPSE_TAG_PUSH | domain);
-    return finish_push(lane, domain);
-}
-
-int lapse_record_push(uint32_t domain, lapse_label label)
-{
-    return push(domain, label);
+    return push_fast(lane, domain, label, 0);
 }
 
 LAPSE_NOINLINE static int push_styled_slowly(uint32_t domain, lapse_label label, struct lapse_style style,
@@ -325,12 +354,12 @@ int lapse_record_push_styled(uint32_t domain, lapse_label label, struct lapse_st
 {
     const struct lapse_event event = event_of_style(label, style, payload);
     struct lapse_lane *lane = lane_take();
-    if (LAPSE_LIKELY(can_begin_fast(lane, label) &&
-                     begin_fast_at(lane, put_fixed_attributes(writer_next(&lane->writer), &event), label,
-                                   LAPSE_TAG_PUSH, domain)))
-        return finish_push(lane, domain);
-    lane_give_back(lane);
-    return push_styled_slowly(domain, label, style, payload);
+    if (LAPSE_UNLIKELY(!label_is_short(label)) || !can_begin_fast(lane)) {
+        lane_give_back(lane);
+        return push_styled_slowly(domain, label, style, payload);
+    }
+    uint8_t *start = writer_next(&lane->writer);
+    return push_fast(lane, domain, label, (uint32_t)(put_fixed_attributes(start, &event) - start));
 }
 
 int lapse_record_push_event(uint32_t domain, const struct lapse_event *event)
@@ -347,7 +376,7 @@ LAPSE_NOINLINE static int push_any_named(uint32_t domain, lapse_label site, cons
 {
     lapse_label label = site && name ? label_find_run_time(site, name, name_bytes) : 0;
     if (LAPSE_LIKELY(label))
-        return push(domain, label);
+        return lapse_record_push(domain, label);
     return (int)begin_event(&(struct lapse_event){ .label = site, .name = name, .name_bytes = name_bytes },
                             LAPSE_TAG_PUSH | domain);
 }
@@ -355,17 +384,33 @@ LAPSE_NOINLINE static int push_any_named(uint32_t domain, lapse_label site, cons
 int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name, size_t name_bytes)
 {
     lapse_label label = label_find_in_one_probe(site, name, name_bytes);
-    return LAPSE_LIKELY(label) ? push(domain, label) : push_any_named(domain, site, name, name_bytes);
+    return LAPSE_LIKELY(label) ? lapse_record_push(domain, label) : push_any_named(domain, site, name, name_bytes);
+}
+
+LAPSE_NOINLINE static int push_new_string(uint32_t domain, lapse_label site, const char *name)
+{
+    size_t bytes = strlen(name);
+    lapse_label label = site ? label_find_run_time(site, name, bytes) : 0;
+    struct lapse_lane *lane = lane_take();
+    if (label && lane_can_start_fast(lane))
+        remember_name(lane, name, label);
+    lane_give_back(lane);
+    return label ? lapse_record_push(domain, label) : push_any_named(domain, site, name, bytes);
+}
+
+int lapse_record_push_string(uint32_t domain, lapse_label site, const char *name)
+{
+    /* What it remembers changes by single stores, so it can be read without taking the lane. */
+    lapse_label label = recent_label(lapse_own_lane, site, name);
+    return LAPSE_LIKELY(label) ? lapse_record_push(domain, label) : push_new_string(domain, site, name);
 }
 
 int lapse_record_pop(uint32_t domain)
 {
     struct lapse_lane *lane = lane_take();
-    if (LAPSE_UNLIKELY(!end_fast(lane, LAPSE_TAG_PUSH | domain)))
+    if (LAPSE_UNLIKELY(!can_end_fast(lane, LAPSE_TAG_PUSH | domain)))
         return end_slowly(lane, LAPSE_TAG_PUSH | domain);
-    uint32_t level = --lane->stack.levels[domain];
-    lane_give_back(lane);
-    return (int)level;
+    return end_fast(lane, (int)--lane->stack.levels[domain]);
 }
 
 void lapse_record_push_amend(uint32_t domain, const struct lapse_field *fields, size_t count)
@@ -376,26 +421,34 @@ void lapse_record_push_amend(uint32_t domain, const struct lapse_field *fields, 
 
 /* Turns of spans. */
 
-void lapse_record_span_enter(uint64_t id, lapse_label label)
+/* With `is_at_once`, it takes the time of the lane's last record. */
+LAPSE_INLINE void enter(uint64_t id, lapse_label label, bool is_at_once)
 {
     struct lapse_lane *lane = lane_take();
-    if (LAPSE_LIKELY(begin_fast(lane, label, LAPSE_TAG_TURN, id)))
-        lane_give_back(lane);
-    else
-        begin_label_slowly(lane, label, LAPSE_TAG_TURN | id);
-}
-
-void lapse_record_span_enter_at_once(uint64_t id, lapse_label label)
-{
-    struct lapse_lane *lane = lane_take();
-    /* A span whose creation was not written has left no time to take. */
-    if (LAPSE_UNLIKELY(!slot_recorded_id(id) || !can_begin_fast(lane, label))) {
+    struct lapse_writer *writer = &lane->writer;
+    uint64_t dt = 0;
+    if (LAPSE_UNLIKELY(!label_is_plain(label)) || !can_begin_fast(lane) ||
+        (!is_at_once && !writer_advance_fast(writer, LAPSE_SHORT_SCOPE_TICKS, &dt))) {
         begin_label_slowly(lane, label, LAPSE_TAG_TURN | id);
         return;
     }
-    uint8_t *out = writer_next(&lane->writer);
-    put_begin(lane, prepare_frame(lane, out, label, LAPSE_TAG_TURN | id), out, label, LAPSE_TAG_TURN | id, 0);
+    push_frame(lane, prepare_frame(lane, label, LAPSE_TAG_TURN | id, 0), writer->ticks);
+    put_enter(writer, writer_next(writer), dt, label, id);
     lane_give_back(lane);
+}
+
+void lapse_record_span_enter(uint64_t id, lapse_label label)
+{
+    enter(id, label, false);
+}
+
+/* A span whose creation was not written has left no time to take. */
+void lapse_record_span_enter_at_once(uint64_t id, lapse_label label)
+{
+    if (LAPSE_LIKELY(slot_recorded_id(id)))
+        enter(id, label, true);
+    else
+        lapse_record_span_enter(id, label);
 }
 
 bool lapse_record_span_exit(uint64_t id)

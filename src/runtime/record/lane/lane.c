@@ -8,14 +8,26 @@
 /* Counters on two cores may differ by this much, and reads may be made out of order. */
 enum { HARMLESS_STEP_TICKS = 1024 };
 
-const struct lapse_lane lapse_no_lane, lapse_busy_lane;
+struct lapse_fast_limits lapse_no_limits;
+const struct lapse_lane lapse_no_lane = { .settings.limits = &lapse_no_limits };
+const struct lapse_lane lapse_busy_lane = { .settings.limits = &lapse_no_limits };
 LAPSE_THREAD_LOCAL struct lapse_lane *lapse_own_lane = (struct lapse_lane *)&lapse_no_lane;
 
 void lapse_lane_set_limits(struct lapse_lane *lane)
 {
-    struct lapse_lane_settings *settings = &lane->settings;
-    settings->end_limit = lapse_os_clock_is_counter() && !lane->stack.excess_count ? lane->writer.limit : 0;
-    settings->start_limit = settings->mode == LAPSE_MODE_ON && !settings->open_captures ? settings->end_limit : 0;
+    const struct lapse_lane_settings *settings = &lane->settings;
+    struct lapse_fast_limits *limits = settings->limits;
+    uint32_t end = lapse_os_clock_is_counter() && !lane->stack.excess_count ? lane->writer.limit : 0;
+    uint32_t start = settings->mode == LAPSE_MODE_ON && !settings->open_captures ? end : 0;
+    /* Other threads read this cache line on every event, so it is left alone if it can be. */
+    if (limits == &lapse_no_limits || (limits->start == start && limits->end == end))
+        return;
+    limits->start = start;
+    limits->end = end;
+    /* An announcement changes the version and then zeroes the limits. All four steps are sequentially consistent, so
+     * either it overwrites these stores or this load sees its version. */
+    if (end && settings->version != *settings->current_version)
+        limits->start = limits->end = 0;
 }
 
 bool lapse_lane_refresh_name(struct lapse_lane_thread *thread)

@@ -12,10 +12,7 @@
 
 /* lane/entry.c: the recorder's state, as the thread last saw it. */
 struct lapse_lane_settings {
-    /* An event may take a fast path while the writer's length is below its limit here, and the lane is up to date.
-     * Each is the writer's limit or 0, so one comparison covers both the room and the mode. */
-    uint32_t start_limit; /* for anything new, when all is recorded */
-    uint32_t end_limit;   /* for ends, which are written during a pause and outside the capture range too */
+    struct lapse_fast_limits *limits;
     const atomic_uint *current_version;
     unsigned version;
     enum lapse_mode mode;
@@ -64,16 +61,8 @@ struct lapse_lane_thread {
     struct lapse_thread_name name; /* changes under the lane's lock */
 };
 
-/* events/attributes.c: a field's key, as it last was at some address. */
-enum { LAPSE_RECENT_KEYS = 64 };
-
-struct lapse_recent_key {
-    const char *address;
-    uint64_t head; /* as in a name's key, but with the terminator */
-    uint64_t tail;
-    uint32_t bytes;
-    uint32_t label;
-};
+/* events/names.h: the names that terminated strings were last found to be, by a hash of their addresses. */
+enum { LAPSE_RECENT_NAMES = 256 };
 
 /* events/locks.c: an id for each of the thread's waits and holds whose start was recorded, oldest first. */
 enum { LAPSE_FOLLOWED_LOCKS = 32 };
@@ -93,7 +82,7 @@ struct lapse_lane {
     struct lapse_lane_chunks chunks;
     struct lapse_lane_thread thread;
     struct lapse_followed_locks locks;
-    struct lapse_recent_key recent_keys[LAPSE_RECENT_KEYS];
+    const struct lapse_name *recent_names[LAPSE_RECENT_NAMES];
 
     /* Held while the lane moves to another block, and never across a write. Only a snapshot, or a thread that names
      * this one, ever contends for it. Take the recorder's lock first, if both are needed. */
@@ -102,6 +91,7 @@ struct lapse_lane {
 };
 
 extern LAPSE_HIDDEN LAPSE_THREAD_LOCAL struct lapse_lane *lapse_own_lane;
+extern LAPSE_HIDDEN struct lapse_fast_limits lapse_no_limits; /* always 0 */
 extern LAPSE_HIDDEN const struct lapse_lane lapse_no_lane, lapse_busy_lane;
 
 /* The fences keep the lane's changes between these two, as the thread's own signal handlers see them. */
@@ -138,20 +128,18 @@ LAPSE_INLINE bool lane_is_recording(const struct lapse_lane *lane)
 /* Whether an end may take its fast path: the lane is up to date, has room, and uses the processor's counter. */
 LAPSE_INLINE bool lane_can_end_fast(const struct lapse_lane *lane)
 {
-    return LAPSE_LIKELY(lane->writer.length < lane->settings.end_limit) && lane_is_up_to_date(lane);
+    return LAPSE_LIKELY(lane->writer.length < atomic_load_explicit(&lane->settings.limits->end, memory_order_relaxed));
 }
 
 /* The same for anything new, which must also be wanted. Another process may close the capture range at any moment, so
  * a recording that has one looks each time. */
 LAPSE_INLINE bool lane_can_start_fast(const struct lapse_lane *lane)
 {
-    uint32_t length = lane->writer.length;
-    return (LAPSE_LIKELY(length < lane->settings.start_limit) ||
-            (length < lane->settings.end_limit && lane_is_recording(lane))) &&
-           lane_is_up_to_date(lane);
+    uint32_t limit = atomic_load_explicit(&lane->settings.limits->start, memory_order_relaxed);
+    return LAPSE_LIKELY(lane->writer.length < limit) || (lane_can_end_fast(lane) && lane_is_recording(lane));
 }
 
-/* Sets the two limits, after a change in anything that they depend on. */
+/* Sets the fast limits, after a change in anything that they depend on. */
 void lapse_lane_set_limits(struct lapse_lane *lane);
 
 /* Takes the kernel's name for the calling thread, unless the program has named it. Returns whether that is new.

@@ -92,6 +92,8 @@ static struct lapse_lane *make_lane(void)
     if (!memory)
         return NULL;
     lapse_scope_stack_init(&memory->lane.stack, memory->frames, memory->levels, ++count);
+    struct lapse_fast_limits *limits = lapse_state_add_limits();
+    memory->lane.settings.limits = limits ? limits : &lapse_no_limits;
     memory->lane.chunks.checkpoint = memory->checkpoint;
     return &memory->lane;
 }

@@ -49,14 +49,20 @@ LAPSE_INLINE struct lapse_extent writer_pending(const struct lapse_writer *write
     return (struct lapse_extent){ writer->length, (uint32_t)(end - writer_next(writer)) };
 }
 
-/* Makes the records up to `end` count. `block` is the writer's: a caller that has loaded it saves loading it again. */
-LAPSE_INLINE void writer_commit_in(struct lapse_writer *writer, struct lapse_block *block, const uint8_t *end)
+/* Makes the records in the first `length` bytes count. `block` is the writer's: a caller that has loaded it saves
+ * loading it again. */
+LAPSE_INLINE void writer_commit_length(struct lapse_writer *writer, struct lapse_block *block, uint32_t length)
 {
-    uint32_t length = writer->length = (uint32_t)(end - (uint8_t *)(block + 1));
+    writer->length = length;
     LAPSE_ASSERT(length <= writer->limit + LAPSE_SLACK_BYTES);
     /* Release, paired with the acquire in a snapshot and the kernel's in a read: whoever sees the new length sees the
      * whole record. Dying before this loses this record alone. */
     __atomic_store_n(&block->length, length, __ATOMIC_RELEASE);
+}
+
+LAPSE_INLINE void writer_commit_in(struct lapse_writer *writer, struct lapse_block *block, const uint8_t *end)
+{
+    writer_commit_length(writer, block, (uint32_t)(end - (uint8_t *)(block + 1)));
 }
 
 LAPSE_INLINE void writer_commit(struct lapse_writer *writer, const uint8_t *end)
@@ -76,6 +82,33 @@ LAPSE_INLINE void writer_put(struct lapse_writer *writer, uint8_t *out, enum lap
 
 #define WRITER_PUT(writer, out, kind, dt, ...) writer_put(writer, out, kind, dt, LAPSE_WIRE_VALUES(__VA_ARGS__))
 
+/* The short forms, at `offset` in the content. They work in offsets, since a compiler turns pointers back into those
+ * with three more instructions. */
+
+LAPSE_INLINE void writer_put_short_begin(struct lapse_writer *writer, uint32_t offset, uint64_t dt, uint32_t label)
+{
+    struct lapse_block *block = writer->block;
+    lapse_put_short_begin((uint8_t *)(block + 1) + offset, dt, label);
+    writer_commit_length(writer, block, offset + sizeof(uint32_t));
+}
+
+LAPSE_INLINE void writer_put_short_end(struct lapse_writer *writer, uint32_t offset, uint64_t dt)
+{
+    struct lapse_block *block = writer->block;
+    writer->finished++;
+    lapse_put_short_end((uint8_t *)(block + 1) + offset, dt);
+    writer_commit_length(writer, block, offset + sizeof(uint16_t));
+}
+
+LAPSE_INLINE void writer_put_short_counter(struct lapse_writer *writer, uint32_t offset, uint64_t dt, uint32_t label,
+                                           double amount, bool is_delta)
+{
+    struct lapse_block *block = writer->block;
+    writer->finished++;
+    lapse_put_short_counter((uint8_t *)(block + 1) + offset, dt, label, amount, is_delta);
+    writer_commit_length(writer, block, offset + sizeof(uint32_t) + sizeof amount);
+}
+
 /* A range's or a span's id, as the step that a "near" record stores. One id often comes several times in a row, and
  * new ones are neighbours, so the step is short. */
 LAPSE_INLINE struct lapse_wire_value writer_id_step(struct lapse_writer *writer, uint64_t id)
@@ -91,6 +124,12 @@ LAPSE_INLINE uint64_t writer_now(const struct lapse_writer *writer)
     return lapse_os_ticks() + writer->skew_ticks;
 }
 
+/* The same for a fast path, which knows that the clock is the processor's counter. */
+LAPSE_INLINE uint64_t writer_now_fast(const struct lapse_writer *writer)
+{
+    return lapse_os_counter() + writer->skew_ticks;
+}
+
 /* Whether a record can have that time with no more ado: the clock has not stepped back, and no sync is due. */
 LAPSE_INLINE bool writer_accepts_time(const struct lapse_writer *writer, uint64_t ticks)
 {
@@ -102,7 +141,7 @@ LAPSE_INLINE bool writer_accepts_time(const struct lapse_writer *writer, uint64_
  * check, which the next long step or turnover then makes. */
 LAPSE_INLINE bool writer_advance_fast(struct lapse_writer *writer, uint64_t usual_ticks, uint64_t *dt)
 {
-    uint64_t now = lapse_os_counter() + writer->skew_ticks;
+    uint64_t now = writer_now_fast(writer);
     *dt = now - writer->ticks;
     if (LAPSE_UNLIKELY(*dt >= usual_ticks) && !writer_accepts_time(writer, now))
         return false;

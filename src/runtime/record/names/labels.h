@@ -34,12 +34,6 @@ LAPSE_INLINE bool label_is_plain(uint32_t label)
     return label - 1 < LAPSE_LABEL_ID;
 }
 
-/* Whether it also fits a short record. */
-LAPSE_INLINE bool label_is_short(uint32_t label)
-{
-    return label - 1 < (1 << 16) - 1;
-}
-
 /* Finding takes no lock. Each of these returns NULL or 0 for what has not been made. */
 
 struct lapse_definition *lapse_label_definition(uint32_t label);
