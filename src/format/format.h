@@ -72,6 +72,12 @@ struct lapse_status {
     uint64_t dropped_events;
 };
 
+/* The content of the status block of stream 0, which the processes of a run share. */
+struct lapse_run_losses {
+    struct lapse_status status;  /* of the processes that have no stream */
+    uint64_t overwritten_events; /* those of ended processes, whose files a ring has removed */
+};
+
 enum lapse_entry_type {
     LAPSE_ENTRY_STREAM = 1,
     LAPSE_ENTRY_PROCESS,
@@ -95,6 +101,13 @@ enum lapse_entry_type {
 };
 
 enum lapse_clock { LAPSE_CLOCK_PORT, LAPSE_CLOCK_TSC, LAPSE_CLOCK_CNTVCT, LAPSE_CLOCK_MONOTONIC };
+
+/* Whether the wall clock went more than 1 ms further than the monotonic one, or less far, between two clock syncs.
+ * Then the machine was suspended or its clock was set, and the ticks between the two say nothing of their rate. */
+static inline int lapse_clocks_parted(uint64_t monotonic_step_ns, uint64_t wall_step_ns)
+{
+    return wall_step_ns - monotonic_step_ns + 1000000 > 2000000;
+}
 
 /* Field keys that are not ordinary labels. */
 enum lapse_key { LAPSE_KEY_PAYLOAD, LAPSE_KEY_INLINE };
@@ -146,6 +159,7 @@ enum lapse_mistake {
     LAPSE_MISTAKE_CLOCK_BACK,
     LAPSE_MISTAKE_BAD_PAYLOAD,
     LAPSE_MISTAKE_CUT_TO_LIMIT,
+    LAPSE_MISTAKE_COUNTER_LEFT_OUT,
     LAPSE_MISTAKE_KINDS,
 };
 

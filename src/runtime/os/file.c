@@ -1,6 +1,8 @@
 /* Files on Linux. */
 #include "runtime/os/file.h"
 
+#include "runtime/os/sanitizer.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -81,7 +83,12 @@ int lapse_os_file_borrow(struct lapse_os_file *file, const char *path, bool *is_
     struct stat status;
     file->borrowers++;
     int descriptor = file->descriptor;
+    errno = 0;
     bool is_open = is_open_as(file, descriptor, &status);
+    *is_deleted = false;
+    /* A sandbox refuses to say whose the descriptor is, and would refuse the same of a new one. */
+    if (!is_open && errno && errno != EBADF)
+        return -errno;
     if (!is_open)
         descriptor = reopen(file, descriptor, path);
     *is_deleted = is_open ? path && status.st_nlink == 0 : descriptor == -ENOENT;
@@ -229,7 +236,15 @@ void *lapse_os_file_map(int descriptor, uint64_t offset, size_t bytes)
         return NULL;
     /* Takes the page faults now, rather than one by one inside the program's scopes. */
     madvise(pages, lead + bytes, ADVICE_POPULATE_WRITE);
+    lapse_os_tsan_ignore_memory(pages, lead + bytes);
     return pages + lead;
+}
+
+void lapse_os_file_discard_mapped(void *start, size_t bytes)
+{
+    size_t lead = into_page(0 - (uintptr_t)start);
+    if (bytes > lead)
+        madvise((char *)start + lead, bytes - lead - into_page(bytes - lead), MADV_REMOVE);
 }
 
 void lapse_os_file_unmap(void *mapped, size_t bytes)

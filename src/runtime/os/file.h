@@ -65,4 +65,7 @@ size_t lapse_os_read_text(const char *path, char *text, size_t capacity);
 void *lapse_os_file_map(int descriptor, uint64_t offset, size_t bytes);
 void lapse_os_file_unmap(void *mapped, size_t bytes);
 
+/* Gives back the file's space under the whole pages in part of a mapping, where the file system can. */
+void lapse_os_file_discard_mapped(void *start, size_t bytes);
+
 #endif

@@ -1,6 +1,8 @@
 /* Memory from the kernel. */
 #include "runtime/os/memory.h"
 
+#include "runtime/os/sanitizer.h"
+
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -16,6 +18,8 @@ void *lapse_os_map(size_t bytes)
 {
     int saved = errno;
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED)
+        lapse_os_tsan_ignore_memory(pages, bytes);
     errno = saved;
     return pages == MAP_FAILED ? NULL : pages;
 }

@@ -2,13 +2,14 @@
 #include "runtime/os/once.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
-/* While the work runs, the flag holds the process's id. */
-enum { DONE = -1, SLEEP_NS = 1000000, MAX_SLEEPS = 10000 };
+/* While the work runs, the flag holds the process's id, which is -1 if a sandbox refuses to give it. */
+enum { DONE = INT_MIN, SLEEP_NS = 1000000, MAX_SLEEPS = 10000 };
 
 void lapse_os_once(lapse_os_once_flag *flag, void (*run)(void *), void *argument)
 {

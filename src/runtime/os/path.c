@@ -75,9 +75,9 @@ int lapse_os_path_rename(const char *from, const char *to)
     return rename(from, to) < 0 ? -errno : 0;
 }
 
-void lapse_os_path_remove_file(const char *path)
+int lapse_os_path_remove_file(const char *path)
 {
-    unlink(path);
+    return unlink(path) < 0 ? -errno : 0;
 }
 
 int lapse_os_path_make_folder(const char *path)
@@ -91,7 +91,7 @@ void lapse_os_path_remove_folder(const char *path)
 }
 
 /* opendir() would call the program's allocator. */
-bool lapse_os_path_any_entry(const char *path, bool (*test)(struct lapse_os_entry entry))
+bool lapse_os_path_any_entry(const char *path, bool (*test)(struct lapse_os_entry entry), void *context)
 {
     _Alignas(struct dirent) char entries[1024];
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -103,7 +103,8 @@ bool lapse_os_path_any_entry(const char *path, bool (*test)(struct lapse_os_entr
             unsigned short entry_bytes;
             memcpy(&entry_bytes, entries + at + offsetof(struct dirent, d_reclen), sizeof entry_bytes);
             const char *name = entries + at + offsetof(struct dirent, d_name);
-            found = strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && test((struct lapse_os_entry){ folder, name });
+            found = strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+                    test((struct lapse_os_entry){ folder, name, context });
             at += entry_bytes;
         }
     }

@@ -21,7 +21,7 @@ enum lapse_os_path_kind { LAPSE_OS_MISSING, LAPSE_OS_FILE, LAPSE_OS_FOLDER, LAPS
 int lapse_os_path_kind(const char *path);
 
 int lapse_os_path_rename(const char *from, const char *to);
-void lapse_os_path_remove_file(const char *path);
+int lapse_os_path_remove_file(const char *path);
 int lapse_os_path_make_folder(const char *path);
 void lapse_os_path_remove_folder(const char *path);
 
@@ -29,10 +29,11 @@ void lapse_os_path_remove_folder(const char *path);
 struct lapse_os_entry {
     int folder;
     const char *name;
+    void *context; /* the caller's */
 };
 
 /* Whether `test` holds for any entry of the folder. It stops at the first that passes. */
-bool lapse_os_path_any_entry(const char *path, bool (*test)(struct lapse_os_entry entry));
+bool lapse_os_path_any_entry(const char *path, bool (*test)(struct lapse_os_entry entry), void *context);
 
 /* Whether any process holds a lapse_os_file_lock() on that file. */
 bool lapse_os_entry_is_locked(struct lapse_os_entry entry);

@@ -91,10 +91,11 @@ uint64_t lapse_os_random(void)
 struct lapse_os_lineage lapse_os_lineage(uint32_t process_id)
 {
     char text[512];
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%" PRIu32 "/stat", process_id);
+    char path[32] = "/proc/self/stat";
+    if (process_id)
+        snprintf(path, sizeof path, "/proc/%" PRIu32 "/stat", process_id);
     lapse_os_read_text(path, text, sizeof text);
-    struct lapse_os_lineage lineage = { 0 };
+    struct lapse_os_lineage lineage = { .id = (uint32_t)strtoul(text, NULL, 10) };
     /* The second field is the name, in brackets, and may hold anything. */
     const char *at = strrchr(text, ')');
     for (int field = 3; at && (at = strchr(at + 1, ' ')) && field <= STAT_START_FIELD; field++) {
@@ -130,15 +131,39 @@ void lapse_os_boot_id(char id[LAPSE_OS_BOOT_ID_BYTES])
     lapse_os_read_text("/proc/sys/kernel/random/boot_id", id, LAPSE_OS_BOOT_ID_BYTES);
 }
 
-uint64_t lapse_os_process_key(uint32_t process_id)
+/* A number that no other namespace has while this one lasts, or 0. */
+static uint64_t namespace_id(const char *link)
 {
+    struct stat status;
+    return stat(link, &status) == 0 ? status.st_ino : 0;
+}
+
+uint64_t lapse_os_process_key(bool is_forked)
+{
+    struct lapse_os_lineage lineage = lapse_os_lineage(0);
+    if (is_forked && !lineage.id)
+        return lapse_os_random() | 1;
     /* The kernel gives each exec 16 random bytes. libc's guards come from them, so only a lossy digest is used. */
     uint64_t words[2] = { 0 };
     const void *bytes = (const void *)getauxval(AT_RANDOM);
     if (bytes)
         memcpy(words, bytes, sizeof words);
     uint32_t image = (uint32_t)mix(mix(0, words[0]), words[1]);
-    return mix(mix(image, lapse_os_lineage(process_id).start_time), (uint64_t)process_id << 32) | 1;
+    uint64_t key = mix(mix(image, lineage.start_time), namespace_id("/proc/self/ns/pid"));
+    return mix(key, (uint64_t)lapse_os_process_id() << 32 | lineage.id) | 1;
+}
+
+bool lapse_os_monotonic_offset(int64_t *offset_ns)
+{
+    /* The file describes the namespace of the process's next children, which is its own unless it has unshared. */
+    if (namespace_id("/proc/self/ns/time") != namespace_id("/proc/self/ns/time_for_children"))
+        return false;
+    /* Its first line is "monotonic SECONDS NANOSECONDS". A kernel with no time namespaces has no such file. */
+    char text[128], *rest;
+    lapse_os_read_text("/proc/self/timens_offsets", text, sizeof text);
+    int64_t seconds = strtoll(text + strcspn(text, " "), &rest, 10);
+    *offset_ns = seconds * 1000000000 + strtoll(rest, NULL, 10);
+    return true;
 }
 
 size_t lapse_os_command(char *command, size_t capacity)

@@ -23,12 +23,14 @@ void lapse_os_host_name(char name[LAPSE_OS_HOST_NAME_BYTES]);
 /* Not for secrets. */
 uint64_t lapse_os_random(void);
 
+/* Its ids are those of /proc, which may belong to an outer pid namespace. */
 struct lapse_os_lineage {
+    uint32_t id;
     uint32_t parent_id;
     uint64_t start_time; /* with the id, it tells apart every process since boot */
 };
 
-/* Zeros if the process is gone, or /proc is missing. */
+/* Process 0 is the calling one. Gives zeros if the process is gone, or /proc is missing. */
 struct lapse_os_lineage lapse_os_lineage(uint32_t process_id);
 
 /* Whether that process started with `name` set to `value`, or to a tail of it. */
@@ -38,8 +40,12 @@ bool lapse_os_started_with(uint32_t process_id, const char *name, const char *va
 enum { LAPSE_OS_BOOT_ID_BYTES = 37 };
 void lapse_os_boot_id(char id[LAPSE_OS_BOOT_ID_BYTES]);
 
-/* The same for each copy of the library in a process, and different after a fork or an exec. Never 0. */
-uint64_t lapse_os_process_key(uint32_t process_id);
+/* The same for each copy of the library in a process, and different after a fork or an exec. Never 0.
+ * Without /proc, children in pid namespaces of their own look alike, so with `is_forked` it is then random. */
+uint64_t lapse_os_process_key(bool is_forked);
+
+/* Gives how far this process's time namespace sets CLOCK_MONOTONIC ahead. Returns false if that can't be known. */
+bool lapse_os_monotonic_offset(int64_t *offset_ns);
 
 /* Its arguments, with a zero byte between them. Returns their length. */
 size_t lapse_os_command(char *command, size_t capacity);

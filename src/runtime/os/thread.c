@@ -18,7 +18,9 @@ enum { FREE, HELD, AWAITED };
 
 uint32_t lapse_os_thread_id(void)
 {
+    int saved_errno = errno;
     long id = syscall(SYS_gettid);
+    errno = saved_errno;
     return id > 0 ? (uint32_t)id : 0;
 }
 
@@ -47,13 +49,16 @@ void lapse_os_uninterrupted_begin(struct lapse_os_uninterrupted *saved)
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &saved->signals);
+    saved->has_blocked_signals = pthread_sigmask(SIG_BLOCK, &blocked, &saved->signals) == 0;
+    lapse_os_tsan_ignore_begin();
 }
 
 void lapse_os_uninterrupted_end(const struct lapse_os_uninterrupted *saved)
 {
+    lapse_os_tsan_ignore_end();
     errno = saved->saved_errno;
-    pthread_sigmask(SIG_SETMASK, &saved->signals, NULL);
+    if (saved->has_blocked_signals)
+        pthread_sigmask(SIG_SETMASK, &saved->signals, NULL);
     pthread_setcancelstate(saved->cancel_state, NULL);
 }
 
@@ -91,8 +96,10 @@ void *lapse_os_fork_page(void)
     if (page)
         return page;
     void *fresh = lapse_os_map(LAPSE_OS_FORK_PAGE_BYTES);
+    int saved_errno = errno;
     if (fresh)
         madvise(fresh, LAPSE_OS_FORK_PAGE_BYTES, MADV_WIPEONFORK);
+    errno = saved_errno;
     if (atomic_compare_exchange_strong(&fork_page, &page, fresh ? fresh : spare))
         pthread_atfork(NULL, NULL, wipe_fork_page);
     else

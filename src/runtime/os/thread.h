@@ -2,6 +2,8 @@
 #ifndef LAPSE_OS_THREAD_H
 #define LAPSE_OS_THREAD_H
 
+#include "runtime/os/sanitizer.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -16,23 +18,7 @@
 #define LAPSE_THREAD_LOCAL __thread
 #endif
 
-/* A thread's exit orders its writes before those of whoever finds that it has gone. ThreadSanitizer can't see that
- * order, so the thread releases what it has written to, and the other acquires it. */
-#if defined(__has_feature)
-#if __has_feature(thread_sanitizer) && !defined(__SANITIZE_THREAD__)
-#define __SANITIZE_THREAD__ 1
-#endif
-#endif
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#define LAPSE_OS_TSAN_RELEASE(object) __tsan_release(object)
-#define LAPSE_OS_TSAN_ACQUIRE(object) __tsan_acquire(object)
-#else
-#define LAPSE_OS_TSAN_RELEASE(object) (void)(object)
-#define LAPSE_OS_TSAN_ACQUIRE(object) (void)(object)
-#endif
-
-/* The kernel's id for the calling thread, or 0 if it won't say. */
+/* The kernel's id for the calling thread, or 0 if it won't say. Keeps errno. */
 uint32_t lapse_os_thread_id(void);
 void lapse_os_thread_yield(void);
 bool lapse_os_thread_is_gone(uint32_t process_id, uint32_t thread_id);
@@ -46,6 +32,7 @@ void lapse_os_thread_name(char name[LAPSE_OS_THREAD_NAME_BYTES]);
 struct lapse_os_uninterrupted {
     int saved_errno;
     int cancel_state;
+    bool has_blocked_signals;
     sigset_t signals;
 };
 void lapse_os_uninterrupted_begin(struct lapse_os_uninterrupted *saved);

@@ -9,6 +9,7 @@ uint32_t lapse_gate = LAPSE_GATE_UNRESOLVED;
 struct lapse_recorder lapse_recorder;
 
 static LAPSE_THREAD_LOCAL volatile bool holds_lock;
+static struct lapse_status *spare_status;
 
 enum { MOST_FAST_LANES = 16000 };
 static uint32_t limits_count;
@@ -51,6 +52,7 @@ static void begin_process(void)
                                          .generation = recorder->generation + 1,
                                          .destination = recorder->destination,
                                          .parent_stream = recorder->stream ?: recorder->parent_stream };
+    lapse_state_count_drops_in(NULL);
     advance_version();
 }
 
@@ -132,10 +134,17 @@ void lapse_state_count_drops_in(struct lapse_status *status)
 {
     enum { MOST_YIELDS = 1000000 }; /* a thread may have been cancelled, or have jumped away, while it was counting */
     struct fork_page *page = fork_page();
-    page->status = status;
+    page->status = status = status ? status : spare_status;
     for (int i = 0; page->droppers && i < MOST_YIELDS; i++)
         lapse_os_thread_yield();
     unsigned early = atomic_exchange(&page->early_drops, 0);
-    if (status)
+    if (status && early)
         __atomic_fetch_add(&status->dropped_events, early, __ATOMIC_RELAXED);
+}
+
+void lapse_state_set_spare_status(struct lapse_status *status)
+{
+    spare_status = status;
+    if (!lapse_recorder.stream)
+        lapse_state_count_drops_in(NULL);
 }

@@ -21,14 +21,15 @@ struct lapse_fast_limits {
 struct lapse_recorder {
     enum lapse_mode mode;
     uint32_t process_id;
-    uint32_t forks; /* between the first process and this one */
+    uint64_t process_key; /* 0 until a stream needs it */
+    uint32_t forks;       /* between the first process and this one */
     /* Changes at each start, stop, clear and fork. Each generation has a stream of its own, so what began in one has
      * no end in another. */
     uint32_t generation;
     struct lapse_destination *destination; /* NULL while off */
     struct lapse_stream *stream;           /* made for the generation's first event */
     struct lapse_stream *parent_stream;    /* what a fork has copied, until its descriptor is closed */
-    uint32_t failed_generation;            /* the last in which the stream could not be made */
+    uint32_t failed_generation;            /* the last in which a failure to make the stream was reported */
     struct lapse_lane *lanes;
     uint32_t lane_count;
     struct lapse_lane *next_probed; /* where the search for an ended thread's lane goes on */
@@ -64,7 +65,10 @@ struct lapse_fast_limits *lapse_state_add_limits(void);
 /* Counts an event that no lane could take. Needs no lock. */
 void lapse_state_drop(void);
 
-/* Says where drops are counted. Once this returns, the earlier place is no longer in use. */
+/* Says where drops are counted: NULL means the spare place. Once this returns, the earlier one is no longer in use. */
 void lapse_state_count_drops_in(struct lapse_status *status);
+
+/* The place for drops while there is no stream, or NULL. A forked child keeps it. */
+void lapse_state_set_spare_status(struct lapse_status *status);
 
 #endif

@@ -14,11 +14,24 @@ static inline uint64_t lapse_block_aligned(uint64_t bytes)
     return (bytes + LAPSE_BLOCK_ALIGNMENT - 1) & ~(uint64_t)(LAPSE_BLOCK_ALIGNMENT - 1);
 }
 
+/* What stream/eviction.c keeps about the process of a ring's file. */
+struct lapse_ring_fate {
+    uint32_t boot;       /* a hash of the boot id, set once the file is locked; 0 if it must never be evicted */
+    uint8_t is_finished; /* the recording stopped in good order */
+    /* Another process fills in the rest, once it finds that this one has ended. */
+    uint8_t has_open_scopes;
+    uint64_t noticed_ns; /* on the wall clock */
+    uint64_t last_ticks;
+    uint64_t finished_events;
+};
+
 /* The live block that opens a stream's own file. */
 struct lapse_status_block {
     struct lapse_block header;
     struct lapse_status status;
-    _Atomic uint64_t end; /* where the next block goes. It lies past the block's length, so only writers see it */
+    /* These lie past the block's length, so only writers see them. */
+    _Atomic uint64_t end; /* where the next block goes */
+    struct lapse_ring_fate fate;
 };
 
 /* Seals `header` for the content, and writes both. */

@@ -6,6 +6,7 @@
 #include "format/encode.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/process.h"
+#include "runtime/run/append.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -65,15 +66,20 @@ static bool exists(struct lapse_os_entry entry)
     return true;
 }
 
+bool lapse_folder_is_trace_file(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+    return suffix && strcmp(suffix, LAPSE_STREAM_SUFFIX) == 0;
+}
+
 static bool is_being_written(struct lapse_os_entry entry)
 {
-    const char *suffix = strrchr(entry.name, '.');
-    return suffix && strcmp(suffix, LAPSE_STREAM_SUFFIX) == 0 && lapse_os_entry_is_locked(entry);
+    return lapse_folder_is_trace_file(entry.name) && lapse_os_entry_is_locked(entry);
 }
 
 bool lapse_folder_has_writers(const char *path)
 {
-    return lapse_os_path_any_entry(path, is_being_written);
+    return lapse_os_path_any_entry(path, is_being_written, NULL);
 }
 
 /* Whether the file is a trace. If it opens with a run entry, that gives `run_id`. */
@@ -114,7 +120,7 @@ static int look_at(const char *path, char run_id[LAPSE_RUN_ID_BYTES], char room[
         return FOREIGN;
     if (read_run_id(room, run_id))
         return TRACE_FOLDER;
-    return lapse_os_path_any_entry(path, exists) ? FOREIGN : EMPTY_FOLDER;
+    return lapse_os_path_any_entry(path, exists, NULL) ? FOREIGN : EMPTY_FOLDER;
 }
 
 static int move_aside(const char *path, char moved_to[LAPSE_PATH_BYTES])
@@ -141,6 +147,42 @@ int lapse_folder_vacate(const char *path, char moved_to[LAPSE_PATH_BYTES])
     return occupant == TRACE_FOLDER && lapse_folder_has_writers(path) ? -EBUSY : move_aside(path, moved_to);
 }
 
+static uint64_t status_offset(const struct lapse_block *first)
+{
+    return lapse_block_aligned(sizeof *first + (uint64_t)first->size);
+}
+
+struct lapse_run_status_block *lapse_folder_map_status(int run_file)
+{
+    struct lapse_block first;
+    struct lapse_run_status_block status;
+    if (!lapse_os_read_at(run_file, &first, sizeof first, 0) ||
+        !lapse_os_read_at(run_file, &status, sizeof status, status_offset(&first)) ||
+        !lapse_block_header_is_sound(&status.header) || status.header.kind != LAPSE_BLOCK_STATUS ||
+        status.header.stream)
+        return NULL;
+    return lapse_os_file_map(run_file, status_offset(&first), sizeof status);
+}
+
+/* Puts the status block after the first one, and returns the size of the two. Its sequence number is random, so that a
+ * reader who is given the folder twice counts it once. */
+static size_t add_status_block(struct workspace *work)
+{
+    struct lapse_run_status_block status;
+    memset(&status, 0, sizeof status);
+    status.header = (struct lapse_block){ .magic = LAPSE_BLOCK_MAGIC,
+                                          .version = LAPSE_FORMAT_VERSION,
+                                          .kind = LAPSE_BLOCK_STATUS,
+                                          .live = 1,
+                                          .size = sizeof status - sizeof status.header,
+                                          .length = sizeof status.losses,
+                                          .sequence = lapse_os_random() };
+    status.header.header_crc = lapse_block_header_crc(&status.header);
+    size_t offset = (size_t)status_offset(&work->block);
+    memcpy(work->content + offset - sizeof work->block, &status, sizeof status);
+    return offset + sizeof status;
+}
+
 static int write_run_file(const char *folder, const struct lapse_join *join, struct workspace *work)
 {
     size_t command_bytes = join->command_bytes < LAPSE_MAX_TEXT_BYTES ? join->command_bytes : LAPSE_MAX_TEXT_BYTES;
@@ -155,7 +197,7 @@ static int write_run_file(const char *folder, const struct lapse_join *join, str
     int result = lapse_os_path_join(work->file, folder, LAPSE_RUN_FILE);
     if (result < 0 || (result = lapse_os_file_open(&file, work->file, LAPSE_OS_NEW)) < 0)
         return result;
-    result = lapse_os_write(file.descriptor, &work->block, sizeof work->block + length);
+    result = lapse_os_write(file.descriptor, &work->block, add_status_block(work));
     lapse_os_file_close(&file);
     if (result < 0)
         lapse_os_path_remove_file(work->file);

@@ -3,6 +3,7 @@
 #ifndef LAPSE_RUN_FOLDER_H
 #define LAPSE_RUN_FOLDER_H
 
+#include "format/format.h"
 #include "runtime/os/file.h"
 #include "runtime/os/path.h"
 #include "runtime/run/run.h"
@@ -13,8 +14,21 @@
 /* The run file's own blocks end before this. A process that can't make a file puts its stream after them. */
 enum { LAPSE_RUN_FILE_BYTES = 128 << 10 };
 
+/* The run file's second block. It is made with the folder, so a process that finds the disk full can count in it. */
+struct lapse_run_status_block {
+    struct lapse_block header;
+    struct lapse_run_losses losses;
+    atomic_int starts_until_eviction; /* past the block's length, so only writers see it */
+};
+
+/* Maps that block of an open run file. Returns NULL if it can't, or if an earlier release made the file. */
+struct lapse_run_status_block *lapse_folder_map_status(int run_file);
+
 /* The path of a stream's own file. */
 int lapse_folder_stream_path(char out[LAPSE_PATH_BYTES], const char *folder, uint32_t process_id, uint64_t stream_id);
+
+/* Whether readers take a file of that name for part of the folder's trace. */
+bool lapse_folder_is_trace_file(const char *name);
 
 /* Serialises changes at `path` between processes, as far as the file system allows. Hold it around each of the calls
  * below, and from the check for writers until a packed file has taken the folder's place. A process holds one at a

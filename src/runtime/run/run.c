@@ -40,16 +40,13 @@ void lapse_run_id_fresh(char id[LAPSE_RUN_ID_BYTES])
 
 void lapse_run_id_by_ancestry(char id[LAPSE_RUN_ID_BYTES], const char *output)
 {
-    uint32_t top = lapse_os_process_id();
-    struct lapse_os_lineage lineage = lapse_os_lineage(top);
-    while (lineage.parent_id && lapse_os_started_with(lineage.parent_id, "LAPSE_OUTPUT", output)) {
-        top = lineage.parent_id;
-        lineage = lapse_os_lineage(top);
-    }
+    struct lapse_os_lineage lineage = lapse_os_lineage(0);
+    while (lineage.parent_id && lapse_os_started_with(lineage.parent_id, "LAPSE_OUTPUT", output))
+        lineage = lapse_os_lineage(lineage.parent_id);
     char boot_id[LAPSE_OS_BOOT_ID_BYTES];
     lapse_os_boot_id(boot_id);
     if (lineage.start_time)
-        snprintf(id, LAPSE_RUN_ID_BYTES, "%s:%" PRIu32 ":%" PRIu64, boot_id, top, lineage.start_time);
+        snprintf(id, LAPSE_RUN_ID_BYTES, "%s:%" PRIu32 ":%" PRIu64, boot_id, lineage.id, lineage.start_time);
     else
         lapse_run_id_fresh(id);
 }

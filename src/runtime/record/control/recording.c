@@ -109,9 +109,7 @@ static void finish(void)
         return;
     lapse_entries_define_names(&stream->entries);
     lapse_threads_finish(stream);
-    lapse_entries_sync_clock(&stream->entries);
-    lapse_entries_add(&stream->entries, LAPSE_ENTRY_FINISH, NULL, 0);
-    lapse_entries_checksum(&stream->entries);
+    lapse_entries_finish(&stream->entries);
     /* A thread that goes on must reopen its chunk. */
     lapse_state_announce(lapse_recorder.mode);
     lapse_stream_file_borrow(&stream->file);

@@ -163,7 +163,7 @@ static int write_from(struct lapse_stream *stream, int source, int target)
     snapshot->pack_id = lapse_os_random();
     snapshot->source = source;
     snapshot->target = target;
-    lapse_entries_sync_clock(&stream->entries);
+    lapse_entries_check_clock(&stream->entries, 0);
     snapshot->error = copy_chunks(snapshot);
     prepare_opening(snapshot);
 

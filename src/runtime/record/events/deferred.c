@@ -34,6 +34,7 @@ void lapse_record_ended_scope(const struct lapse_event *event, uint64_t start_ti
     uint8_t *out = prepare(lane, event, &name);
     uint64_t end = end_ticks + writer->skew_ticks;
     uint64_t dt = lane_advance_to(lane, writer_accepts_time(writer, end) ? end : writer_now(writer), false);
+    end = end_ticks + writer->skew_ticks; /* which a suspend has just changed, if there was one */
     WRITER_PUT(writer, out, LAPSE_RECORD_ENDED_SCOPE, dt, wire_label(name.label),
                lapse_wire_number(writer->ticks > end ? writer->ticks - end : 0),
                length_of(writer, start_ticks, end_ticks));

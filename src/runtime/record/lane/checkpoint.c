@@ -80,7 +80,7 @@ static void restate_counters(struct restatement *out)
     for (const struct lapse_subtotal *each = lane->subtotals.first; each; each = each->next) {
         if (each->use == LAPSE_SUBTOTAL_UNUSED || !has_room(out, 0))
             continue;
-        bool was_set = each->set_ticks >= lane->chunks.stream->entries.first_ticks;
+        bool was_set = each->set_ticks >= lane->chunks.stream->entries.timeline.first_ticks;
         unsigned set_here = each->use == LAPSE_SUBTOTAL_SET ? LAPSE_COUNTER_SET_HERE : 0;
         uint64_t set_ticks = was_set && each->set_ticks < lane->writer.ticks ? each->set_ticks : lane->writer.ticks;
         out->at = LAPSE_PUT_RECORD(out->at, LAPSE_RECORD_COUNTER, 0, NUMBER(each->label),

@@ -45,35 +45,44 @@ bool lapse_lane_refresh_name(struct lapse_lane_thread *thread)
     return is_new;
 }
 
-/* Adds a clock sync to the stream if one is due at `ticks`, and learns when the next is. */
-static void sync_clock(struct lapse_lane *lane, uint64_t ticks)
+void lapse_lane_follow_clock(struct lapse_lane *lane)
 {
     struct lapse_stream *stream = lane->chunks.stream;
-    struct lapse_os_uninterrupted saved;
-    if (!stream || !lapse_state_lock(&saved))
+    struct lapse_writer *writer = &lane->writer;
+    if (stream != lapse_recorder.stream) {
+        writer->sync_ticks = UINT64_MAX;
         return;
-    stream->entries.has_clock_stepped |= lane->writer.skew_ticks != 0;
-    bool is_current = stream == lapse_recorder.stream;
-    if (is_current && ticks >= stream->entries.sync_ticks)
-        lapse_entries_sync_clock(&stream->entries);
-    lane->writer.sync_ticks = is_current ? stream->entries.sync_ticks : UINT64_MAX;
-    lapse_state_unlock(&saved);
+    }
+    const struct lapse_timeline *timeline = &stream->entries.timeline;
+    if (timeline_is_due(timeline))
+        lapse_entries_check_clock(&stream->entries, writer->ticks - writer->step_ticks);
+    writer->skew_ticks = timeline->skew_ticks + writer->step_ticks;
+    writer->sync_ticks = timeline->check_ticks + writer->step_ticks;
+}
+
+static bool has_stepped_back(const struct lapse_writer *writer, uint64_t now)
+{
+    return now + HARMLESS_STEP_TICKS < writer->ticks;
 }
 
 uint64_t lapse_lane_settle_time(struct lapse_lane *lane, uint64_t ticks, bool may_move)
 {
     struct lapse_writer *writer = &lane->writer;
-    if (ticks >= writer->ticks) {
-        sync_clock(lane, ticks);
-        uint64_t later = may_move ? writer_now(writer) : ticks;
-        return later > ticks ? later : ticks;
-    }
     /* `ticks` may only be old, from before a turnover, so the clock is read again. */
-    uint64_t now = writer_now(writer);
-    if (now + HARMLESS_STEP_TICKS < writer->ticks) {
+    uint64_t now = writer_now(writer), old_skew_ticks = writer->skew_ticks;
+    struct lapse_os_uninterrupted saved;
+    if ((has_stepped_back(writer, now) || now >= writer->sync_ticks) && lane->chunks.stream &&
+        lapse_state_lock(&saved)) {
+        lapse_lane_follow_clock(lane);
+        lapse_state_unlock(&saved);
+        ticks += writer->skew_ticks - old_skew_ticks;
+        now = writer_now(writer);
+    }
+    if (has_stepped_back(writer, now)) {
+        writer->step_ticks += writer->ticks - now;
         writer->skew_ticks += writer->ticks - now;
         writer->mistakes |= 1U << LAPSE_MISTAKE_CLOCK_BACK;
-        sync_clock(lane, 0);
     }
-    return writer->ticks;
+    ticks = may_move || ticks > now ? now : ticks;
+    return ticks > writer->ticks ? ticks : writer->ticks;
 }

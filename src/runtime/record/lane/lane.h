@@ -36,6 +36,8 @@ struct lapse_lane_chunks {
     struct lapse_chunk *current;
     struct lapse_chunk *unused; /* structs that map nothing */
     uint32_t count;
+    uint64_t bytes;        /* of them all */
+    uint32_t growth_bytes; /* in a ring: the most that its chunks have had to exceed the usual size by */
     uint32_t lane_number;
     uint64_t sequence;   /* of the next block */
     uint8_t *checkpoint; /* room in which to put one together */
@@ -146,7 +148,10 @@ void lapse_lane_set_limits(struct lapse_lane *lane);
  * Needs the lane's lock. */
 bool lapse_lane_refresh_name(struct lapse_lane_thread *thread);
 
-/* Takes a clock sync, or allows for a clock that has stepped back, and returns the time to use instead of `ticks`.
+/* Has the stream check the clock if that is due, and takes its skew. Needs the recorder's lock. */
+void lapse_lane_follow_clock(struct lapse_lane *lane);
+
+/* Does that, or allows for a clock that has stepped back, and returns the time to use instead of `ticks`.
  * With `may_move` that is later, so that the work is not counted in what is about to begin. */
 uint64_t lapse_lane_settle_time(struct lapse_lane *lane, uint64_t ticks, bool may_move);
 

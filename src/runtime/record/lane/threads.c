@@ -130,6 +130,7 @@ static void take_over(struct lapse_lane *lane, uint32_t kernel_id)
     lapse_chunk_reopen(lane);
     writer_put(writer, writer_next(writer), LAPSE_RECORD_THREAD_END, 0, NULL, 0);
     lane->thread.number = ++lane->chunks.stream->thread_count;
+    lapse_lane_follow_clock(lane);
     uint64_t now = writer_now(writer), dt = now > writer->ticks ? now - writer->ticks : 0;
     writer->ticks += dt;
     writer_commit(writer, lapse_checkpoint_put_thread(writer_next(writer), &lane->thread, dt));

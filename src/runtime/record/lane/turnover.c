@@ -45,12 +45,12 @@ bool lapse_lane_attach(struct lapse_lane *lane)
     struct lapse_stream *stream =
         lane->settings.generation == lapse_recorder.generation ? lapse_stream_current() : NULL;
     if (stream) {
-        uint64_t now = lapse_os_ticks(), first_ticks = stream->entries.first_ticks;
-        lane->writer = (struct lapse_writer){ .ticks = now > first_ticks ? now : first_ticks,
-                                              .sync_ticks = stream->entries.sync_ticks,
-                                              .mistakes = lane->writer.mistakes };
         stream->users++;
         lane->chunks.stream = stream;
+        lane->writer = (struct lapse_writer){ .mistakes = lane->writer.mistakes };
+        lapse_lane_follow_clock(lane);
+        uint64_t now = writer_now(&lane->writer), first_ticks = stream->entries.timeline.first_ticks;
+        lane->writer.ticks = now > first_ticks ? now : first_ticks;
         lane->chunks.lane_number = stream->lane_count++;
         lane->thread.number = ++stream->thread_count;
         if (!start_first_block(lane))
@@ -112,7 +112,10 @@ bool lapse_lane_turn_over(struct lapse_lane *lane)
 {
     if (lapse_state_is_locked())
         return false;
+    /* The clock may have jumped since the last record. */
     uint64_t start = writer_now(&lane->writer);
+    if (!writer_accepts_time(&lane->writer, start))
+        start = lapse_lane_settle_time(lane, start, false);
     struct lapse_stream *stream = lane->chunks.stream;
     struct lapse_os_uninterrupted saved;
     lapse_os_uninterrupted_begin(&saved);

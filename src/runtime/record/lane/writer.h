@@ -18,12 +18,13 @@ struct lapse_writer {
     uint32_t limit;  /* a record may start below this */
     struct lapse_block *block; /* NULL while the lane has no stream */
     uint64_t ticks;            /* of the last record */
-    uint64_t skew_ticks;       /* added to the clock, to make up for the steps back that it has taken */
-    uint64_t sync_ticks;       /* when to ask the stream whether a clock sync is due */
+    uint64_t skew_ticks;       /* added to the clock: the stream's skew, and `step_ticks` */
+    uint64_t sync_ticks;       /* when the stream's next check of the clock is due */
     uint64_t finished;         /* records with LAPSE_FINISHES, in all of the lane's blocks */
     uint64_t near_id;          /* the last id that this block gave as a step */
     uint32_t block_flags;      /* what the block's header will say once it is full */
     uint32_t mistakes;         /* a bit for each `enum lapse_mistake` that is still to be written */
+    uint64_t step_ticks;       /* makes up for the steps back that this thread alone has seen the clock take */
 };
 
 /* Where the attributes of something open lie in the current chunk, for the next checkpoint to copy. */

@@ -16,7 +16,7 @@ static struct lapse_wire_value text(const char *terminated)
     return lapse_wire_text(terminated, strlen(terminated));
 }
 
-void lapse_entries_checksum(struct lapse_entry_writer *entries)
+static void checksum(struct lapse_entry_writer *entries)
 {
     struct lapse_block *block = entries->block;
     if (!block)
@@ -47,7 +47,7 @@ static bool add_block(struct lapse_entry_writer *entries, size_t least_bytes, bo
         lapse_state_reacquire();
     if (!block)
         return false;
-    lapse_entries_checksum(entries);
+    checksum(entries);
     lapse_entries_close(entries);
     block->sequence = entries->block_count++;
     entries->block = block;
@@ -102,49 +102,71 @@ void lapse_entries_define_names(struct lapse_entry_writer *entries)
 
 static void add_clock_sync(struct lapse_entry_writer *entries, struct lapse_os_clock_sync sync)
 {
-    ADD(entries, LAPSE_ENTRY_CLOCK_SYNC, NUMBER(sync.ticks), NUMBER(sync.monotonic_ns), NUMBER(sync.wall_ns));
+    if (sync.ticks != entries->synced_ticks)
+        ADD(entries, LAPSE_ENTRY_CLOCK_SYNC, NUMBER(sync.ticks), NUMBER(sync.monotonic_ns), NUMBER(sync.wall_ns),
+            NUMBER((uint64_t)entries->timeline.namespace_ns));
+    entries->synced_ticks = sync.ticks;
+}
+
+void lapse_entries_check_clock(struct lapse_entry_writer *entries, uint64_t least_ticks)
+{
+    struct lapse_timeline *timeline = &entries->timeline;
+    struct lapse_os_clock_sync before = timeline->latest;
+    bool has_jumped = lapse_timeline_check(timeline, least_ticks) == LAPSE_TIMELINE_JUMPED;
+    if (has_jumped)
+        add_clock_sync(entries, before);
+    if (has_jumped || timeline->latest.ticks - entries->synced_ticks >= entries->synced_ticks - timeline->first_ticks)
+        add_clock_sync(entries, timeline->latest);
 }
 
 void lapse_entries_sync_clock(struct lapse_entry_writer *entries)
 {
-    struct lapse_os_clock_sync sync = lapse_os_clock_sync();
-    /* Once the counter has stepped back, another sync would give readers a wrong rate. */
-    entries->has_clock_stepped |= sync.ticks < entries->first_ticks;
-    if (!entries->has_clock_stepped)
-        add_clock_sync(entries, sync);
-    entries->sync_ticks = entries->has_clock_stepped ? UINT64_MAX : sync.ticks + (sync.ticks - entries->first_ticks);
+    lapse_entries_check_clock(entries, 0);
+    add_clock_sync(entries, entries->timeline.latest);
 }
 
-static void add_process(struct lapse_entry_writer *entries, const char *run_id)
+void lapse_entries_finish(struct lapse_entry_writer *entries)
 {
-    char host[LAPSE_OS_HOST_NAME_BYTES], boot_id[LAPSE_OS_BOOT_ID_BYTES];
+    lapse_entries_sync_clock(entries);
+    lapse_entries_add(entries, LAPSE_ENTRY_FINISH, NULL, 0);
+    checksum(entries);
+    entries->file->status->fate.is_finished = true;
+}
+
+static bool add_process(struct lapse_entry_writer *entries, const char *run_id)
+{
+    char host[LAPSE_OS_HOST_NAME_BYTES], boot_id[LAPSE_OS_BOOT_ID_BYTES] = "";
     lapse_os_host_name(host);
-    lapse_os_boot_id(boot_id);
+    /* A boot id promises the boot's own monotonic time. Without one, readers place the process by its wall clock. */
+    if (entries->timeline.is_namespace_known)
+        lapse_os_boot_id(boot_id);
     size_t command_bytes;
     const char *command = lapse_destination_command(&command_bytes);
-    uint32_t id = entries->file->process_id;
-    ADD(entries, LAPSE_ENTRY_PROCESS, NUMBER(lapse_os_process_key(id)), NUMBER(id), NUMBER(lapse_os_parent_id()),
-        NUMBER((uint64_t)(lapse_run_rank() + 1)), text(host), text(boot_id), text(run_id),
-        lapse_wire_text(command, command_bytes));
+    struct lapse_recorder *recorder = &lapse_recorder;
+    if (!recorder->process_key)
+        recorder->process_key = lapse_os_process_key(recorder->forks > 1);
+    return ADD(entries, LAPSE_ENTRY_PROCESS, NUMBER(recorder->process_key), NUMBER(recorder->process_id),
+               NUMBER(lapse_os_parent_id()), NUMBER((uint64_t)(lapse_run_rank() + 1)), text(host), text(boot_id),
+               text(run_id), lapse_wire_text(command, command_bytes));
 }
 
-void lapse_entries_introduce(struct lapse_entry_writer *entries, const struct lapse_destination *destination,
-                             struct lapse_os_clock_sync first)
+bool lapse_entries_introduce(struct lapse_entry_writer *entries, const struct lapse_destination *destination)
 {
-    ADD(entries, LAPSE_ENTRY_STREAM, NUMBER(lapse_os_clock), NUMBER(lapse_os_clock_rate()), NUMBER(COUNTER_BITS),
-        NUMBER(destination->ring_bytes), text(LAPSE_RELEASE));
-    add_process(entries, destination->run_id);
+    if (!ADD(entries, LAPSE_ENTRY_STREAM, NUMBER(lapse_os_clock), NUMBER(lapse_os_clock_rate()), NUMBER(COUNTER_BITS),
+             NUMBER(destination->ring_bytes), text(LAPSE_RELEASE)) ||
+        !add_process(entries, destination->run_id))
+        return false;
     for (unsigned kind = LAPSE_FIRST_DECLARED; kind < LAPSE_RECORD_KIND_END; kind++) {
         struct lapse_wire_value declaration[LAPSE_DECLARATION_VALUES];
         lapse_declaration_of(kind, declaration);
         lapse_entries_add(entries, LAPSE_ENTRY_RECORD_KIND, declaration, LAPSE_COUNT(declaration));
     }
-    entries->first_ticks = first.ticks;
-    add_clock_sync(entries, first);
+    add_clock_sync(entries, entries->timeline.latest);
     struct lapse_overhead overhead = destination->overhead;
     ADD(entries, LAPSE_ENTRY_OVERHEAD, NUMBER(overhead.inside_ticks),
         NUMBER(overhead.inside_ticks + overhead.around_ticks));
     lapse_entries_define_names(entries);
     /* The work above sets this sync apart from the first, so even a program that is killed at once has a rate. */
     lapse_entries_sync_clock(entries);
+    return true;
 }

@@ -3,8 +3,8 @@
 #define LAPSE_RECORD_STREAM_DEFINITIONS_H
 
 #include "format/encode.h"
-#include "runtime/os/clock.h"
 #include "runtime/record/stream/file.h"
+#include "runtime/record/stream/timeline.h"
 
 struct lapse_entry_writer {
     struct lapse_stream_file *file;
@@ -14,14 +14,13 @@ struct lapse_entry_writer {
     const struct lapse_definition *last_defined;
     atomic_bool is_behind; /* some definition has found no room. Needs no lock */
 
-    uint64_t first_ticks;
-    uint64_t sync_ticks; /* when the next clock sync is due */
-    bool has_clock_stepped;
+    struct lapse_timeline timeline;
+    uint64_t synced_ticks; /* of the last clock sync that was written */
 };
 
-/* Writes all that a new stream says before its first event. `first` was taken before its file was made. */
-void lapse_entries_introduce(struct lapse_entry_writer *entries, const struct lapse_destination *destination,
-                             struct lapse_os_clock_sync first);
+/* Writes all that a new stream says before its first event, and returns whether it could. The timeline was started
+ * before the file was made. */
+bool lapse_entries_introduce(struct lapse_entry_writer *entries, const struct lapse_destination *destination);
 
 bool lapse_entries_add(struct lapse_entry_writer *entries, enum lapse_entry_type type,
                        const struct lapse_wire_value *values, size_t count);
@@ -32,11 +31,15 @@ void lapse_entries_reserve(struct lapse_entry_writer *entries, size_t text_bytes
 /* Writes the domains, labels and categories that the stream lacks. Those that find no room wait for the next call. */
 void lapse_entries_define_names(struct lapse_entry_writer *entries);
 
-/* Adds a clock sync. The next is due when the stream is twice as old, so a killed program's times stay as exact. */
+/* Calls lapse_timeline_check(). It adds a clock sync on either side of a jump, and whenever the stream has doubled in
+ * age, so that a killed program's times stay as exact. */
+void lapse_entries_check_clock(struct lapse_entry_writer *entries, uint64_t least_ticks);
+
+/* The same, and adds a clock sync in any case. */
 void lapse_entries_sync_clock(struct lapse_entry_writer *entries);
 
-/* Gives the current block its checksum, which holds until the next entry. */
-void lapse_entries_checksum(struct lapse_entry_writer *entries);
+/* Says that the recording has stopped in good order, and gives the block a checksum that holds until the next entry. */
+void lapse_entries_finish(struct lapse_entry_writer *entries);
 
 void lapse_entries_close(struct lapse_entry_writer *entries);
 

@@ -4,6 +4,7 @@
 #include "format/format.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/process.h"
+#include "runtime/record/state.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -45,8 +46,9 @@ void lapse_destination_find_queue(struct lapse_destination *destination, const c
 
 static void release_folder(struct lapse_destination *destination)
 {
-    lapse_os_file_unmap(destination->run_file_page, 1);
-    destination->run_file_page = NULL;
+    lapse_state_set_spare_status(NULL);
+    lapse_os_file_unmap(destination->status, sizeof *destination->status);
+    destination->status = NULL;
     lapse_os_file_close(&destination->run_file);
 }
 
@@ -56,7 +58,8 @@ static void hold_folder(struct lapse_destination *destination)
         lapse_os_file_open(&destination->run_file, file_path, LAPSE_OS_EXISTING) < 0)
         return;
     lapse_os_file_lock(destination->run_file.descriptor, LAPSE_OS_SHARED);
-    destination->run_file_page = lapse_os_file_map(destination->run_file.descriptor, 0, 1);
+    if ((destination->status = lapse_folder_map_status(destination->run_file.descriptor)))
+        lapse_state_set_spare_status(&destination->status->losses.status);
     struct lapse_control *control =
         map_shared_file(destination->path, LAPSE_CONTROL_FILE, LAPSE_OS_ANY, sizeof *control);
     if (control && !control->run_file_end)

@@ -24,9 +24,9 @@ struct lapse_destination {
     uint64_t ring_bytes;
     struct lapse_overhead overhead;
     bool awaits_capture;
-    struct lapse_os_file run_file; /* under a shared lock, so that the folder is neither moved nor packed */
-    void *run_file_page;           /* keeps that lock even if the program closes the descriptor */
-    struct lapse_control *control; /* or NULL */
+    struct lapse_os_file run_file;         /* under a shared lock, so that the folder is neither moved nor packed */
+    struct lapse_run_status_block *status; /* or NULL. Being mapped, it keeps that lock if the descriptor is closed */
+    struct lapse_control *control;         /* or NULL */
     bool is_control_in_use;
     struct lapse_queue *queue; /* NULL unless `lapse record` takes full chunks. It is never unmapped */
 };

@@ -38,6 +38,7 @@ const char *lapse_stream_file_explain(int error)
 
 static void warn_of_loss(struct lapse_stream_file *file, int error)
 {
+    file->error = error;
     if (!atomic_exchange(&file->is_quiet, true))
         lapse_os_warn("can't add to %s: %s. The program runs on, and the trace counts the events that it loses.",
                       *file->path ? file->path : "the recording in memory", lapse_stream_file_explain(error));
@@ -110,7 +111,7 @@ static int create_own(struct lapse_stream_file *file, const struct lapse_destina
 {
     int result = lapse_folder_stream_path(file->path, destination->path, file->process_id, file->stream_id);
     if (result == 0 && (result = lapse_os_file_open(&file->os, file->path, LAPSE_OS_NEW)) >= 0)
-        lapse_os_file_lock(result, LAPSE_OS_SHARED);
+        file->is_locked = lapse_os_file_lock(result, LAPSE_OS_SHARED) == 0;
     return result;
 }
 

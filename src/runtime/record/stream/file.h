@@ -15,8 +15,10 @@ struct lapse_stream_file {
     _Atomic uint64_t own_end;
     struct lapse_queue *queue; /* or NULL */
     bool is_run_file;          /* it holds other processes' blocks too */
+    bool is_locked;            /* so others can tell when its process has ended */
+    atomic_int error;          /* of the last addition that failed */
     atomic_bool is_deleted;
-    atomic_bool is_quiet;        /* it has warned once, or its recording is over */
+    atomic_bool is_quiet;        /* it has warned once, or its stream is not yet made, or is over */
     char path[LAPSE_PATH_BYTES]; /* empty for memory */
 };
 

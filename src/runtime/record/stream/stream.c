@@ -3,6 +3,7 @@
 #include "runtime/os/memory.h"
 #include "runtime/os/process.h"
 #include "runtime/record/state.h"
+#include "runtime/record/stream/eviction.h"
 
 #include <errno.h>
 
@@ -38,6 +39,23 @@ static void close_parent_stream(void)
         lapse_os_file_close(&stream->file.os);
 }
 
+/* A stream that can't say what its clock is would be of no use, so then its file is removed. */
+static int open_and_introduce(struct lapse_stream *stream, struct lapse_destination *destination)
+{
+    struct lapse_stream_file *file = stream->entries.file = &stream->file;
+    lapse_timeline_start(&stream->entries.timeline);
+    int error = lapse_stream_file_open(file, destination, lapse_recorder.process_id);
+    if (error)
+        return error;
+    file->is_quiet = true;
+    if (!lapse_entries_introduce(&stream->entries, destination)) {
+        lapse_stream_file_discard(file, false);
+        return file->error;
+    }
+    file->is_quiet = false;
+    return 0;
+}
+
 int lapse_stream_create(void)
 {
     struct lapse_destination *destination = lapse_recorder.destination;
@@ -48,30 +66,28 @@ int lapse_stream_create(void)
         return -ENOMEM;
     stream->users = 1;
     stream->ring = plan_ring(destination->ring_bytes);
-    stream->entries.file = &stream->file;
-    struct lapse_os_clock_sync first = lapse_os_clock_sync();
-    int error = lapse_stream_file_open(&stream->file, destination, lapse_recorder.process_id);
+    int error = open_and_introduce(stream, destination);
     if (error) {
         lapse_stream_release(stream);
         return error;
     }
     lapse_recorder.stream = stream;
     lapse_state_count_drops_in(&stream->file.status->status);
-    lapse_entries_introduce(&stream->entries, destination, first);
+    if (stream->ring.bytes)
+        lapse_eviction_join(&stream->file, destination);
     return 0;
 }
 
 struct lapse_stream *lapse_stream_current(void)
 {
     struct lapse_recorder *recorder = &lapse_recorder;
-    if (recorder->stream || !recorder->destination || recorder->failed_generation == recorder->generation)
-        return recorder->stream;
-    int error = lapse_stream_create();
-    if (error) {
+    const struct lapse_destination *destination = recorder->destination;
+    int error = recorder->stream || !destination ? 0 : lapse_stream_create();
+    if (error && recorder->failed_generation != recorder->generation) {
         recorder->failed_generation = recorder->generation;
-        lapse_os_warn("can't record into %s: %s. The program runs on unrecorded.",
-                      *recorder->destination->path ? recorder->destination->path : "memory",
-                      lapse_stream_file_explain(error));
+        lapse_os_warn("can't record into %s: %s. The program runs on%s.",
+                      *destination->path ? destination->path : "memory", lapse_stream_file_explain(error),
+                      destination->status ? ", and the trace counts the events that it loses" : " unrecorded");
     }
     return recorder->stream;
 }

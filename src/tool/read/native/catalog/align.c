@@ -1,7 +1,11 @@
 /* Finds each stream's tick rate, and places all streams on one time line.
  *
  * The streams of a process that read the same clock get one conversion. Those of one boot are placed by monotonic
- * time, and boots by wall clock. Whatever has no wall clock starts when the trace does. */
+ * time, and boots by wall clock. Whatever has no wall clock starts when the trace does.
+ *
+ * Across a suspend of the machine, a counter runs on or restarts while monotonic time stands still. The recorder takes
+ * that jump out of a stream's ticks, but the first release did not, and a stream that starts afterwards knows nothing
+ * of it. So a rate is never measured across one, and a stream that starts after one is placed by itself. */
 #include "tool/read/native/catalog/steps.h"
 
 /* A line of monotonic time: a boot, or a process that names none. */
@@ -21,12 +25,35 @@ struct clock_facts {
     uint64_t ticks_per_second;
     const struct clock_sync *first;
     const struct clock_sync *last;
+    struct clock_stretch steady;
 };
+
+static bool has_jump_between(const struct clock_sync *a, const struct clock_sync *b)
+{
+    return a->wall_ns && b->wall_ns && lapse_clocks_parted(b->monotonic_ns - a->monotonic_ns, b->wall_ns - a->wall_ns);
+}
+
+void align_add_sync(struct stream *stream, struct clock_sync sync)
+{
+    const struct clock_sync *last = &stream->last_sync;
+    if (stream->has_syncs && sync.monotonic_ns > last->monotonic_ns && sync.ticks > last->ticks &&
+        !has_jump_between(last, &sync)) {
+        stream->steady.ticks += sync.ticks - last->ticks;
+        stream->steady.ns += sync.monotonic_ns - last->monotonic_ns;
+    }
+    if (!stream->has_syncs || sync.monotonic_ns < stream->first_sync.monotonic_ns)
+        stream->first_sync = sync;
+    if (sync.monotonic_ns >= last->monotonic_ns)
+        stream->last_sync = sync;
+    stream->has_syncs = true;
+}
 
 static void gather(struct clock_facts *facts, const struct stream *stream)
 {
     facts->first_ticks = MIN(facts->first_ticks, stream->first_ticks);
     facts->ticks_per_second = MAX(facts->ticks_per_second, stream->ticks_per_second);
+    facts->steady.ticks += stream->steady.ticks;
+    facts->steady.ns += stream->steady.ns;
     if (!stream->has_syncs)
         return;
     if (!facts->first || stream->first_sync.monotonic_ns < facts->first->monotonic_ns)
@@ -40,7 +67,10 @@ static bool set_rate(struct timebase *timebase, const struct clock_facts *facts)
 {
     uint64_t ns = 1000000000;
     uint64_t ticks = facts->ticks_per_second;
-    if (!ticks && facts->first && facts->last->ticks > facts->first->ticks) {
+    if (!ticks && facts->first && facts->steady.ticks && has_jump_between(facts->first, facts->last)) {
+        ns = facts->steady.ns;
+        ticks = facts->steady.ticks;
+    } else if (!ticks && facts->first && facts->last->ticks > facts->first->ticks) {
         ns = facts->last->monotonic_ns - facts->first->monotonic_ns;
         ticks = facts->last->ticks - facts->first->ticks;
     }
@@ -88,7 +118,7 @@ static void place_stream(struct placement *placement, struct stream *stream, con
         placement->first_ns = (__int128)first->monotonic_ns - timebase_clamped_ns(&stream->timebase, first->ticks);
     else if (stream->clock == LAPSE_CLOCK_MONOTONIC)
         placement->first_ns = stream->timebase.first_ticks;
-    stream->first_monotonic_ns = (uint64_t)placement->first_ns;
+    stream->first_monotonic_ns = (uint64_t)placement->first_ns + stream->first_sync.namespace_ns;
     stream->monotonic_drift = monotonic_drift(&stream->timebase, facts);
     struct boot *boot = placement->boot;
     if (facts->first_ticks != UINT64_MAX)
@@ -109,12 +139,17 @@ static void place_process(struct model *model, const GPtrArray *streams, GHashTa
     }
     for (guint i = 0; i < streams->len; i++) {
         struct stream *stream = streams->pdata[i];
-        const struct clock_facts *facts = &clocks[stream->clock];
-        if (!set_rate(&stream->timebase, facts) && stream->lanes->len)
+        struct clock_facts facts = clocks[stream->clock];
+        bool is_apart = facts.first && stream->has_syncs && has_jump_between(facts.first, &stream->first_sync);
+        if (is_apart)
+            facts.first_ticks = stream->first_ticks;
+        if (!set_rate(&stream->timebase, &facts) && stream->lanes->len)
             model->problems[PROBLEM_UNKNOWN_CLOCKS]++;
         struct placement *placement = &placements[stream->index];
-        placement->boot = boot_of(boots, streams, stream, facts->first || stream->clock == LAPSE_CLOCK_MONOTONIC);
-        place_stream(placement, stream, facts);
+        placement->boot = boot_of(boots, streams, stream, facts.first || stream->clock == LAPSE_CLOCK_MONOTONIC);
+        if (is_apart)
+            facts.first = &stream->first_sync;
+        place_stream(placement, stream, &facts);
     }
 }
 
@@ -128,12 +163,13 @@ static double overhead_ns(const struct timebase *timebase, uint64_t ticks_in_102
     return (double)ticks_in_1024 / 1024 * ((double)timebase->whole + (double)timebase->fraction * 0x1p-64);
 }
 
-static void describe_times(struct model *model, struct process *process, const struct stream *stream)
+static void describe_times(struct process *process, const struct stream *stream)
 {
     if (stream->has_syncs)
         process->last_ns = MAX(process->last_ns, timebase_clamped_ns(&stream->timebase, stream->last_sync.ticks));
-    if (stream->snapshot_wall_ns && stream->first_sync.wall_ns && !stream->identity.finished) {
-        __int128 seen_ns = (__int128)stream->snapshot_wall_ns - model->wall_ns;
+    if (stream->snapshot_wall_ns && stream->last_sync.wall_ns && !stream->identity.finished) {
+        __int128 seen_ns = (__int128)stream->snapshot_wall_ns - stream->last_sync.wall_ns +
+                           timebase_clamped_ns(&stream->timebase, stream->last_sync.ticks);
         process->last_ns = (int64_t)CLAMP(seen_ns, process->last_ns, 3 * LONGEST_NS);
     }
     if (stream->overhead_ticks[1] && process->overhead_around_ns == 0) {
@@ -164,6 +200,6 @@ void align_processes(struct catalog *catalog)
         if (boot->reference.wall_ns)
             first_ns += first_wall_ns(boot) - start_ns;
         stream->timebase.first_ns = (int64_t)CLAMP(first_ns, 0, 2 * LONGEST_NS - 1);
-        describe_times(model, model_process(model, stream->process), stream);
+        describe_times(model_process(model, stream->process), stream);
     }
 }

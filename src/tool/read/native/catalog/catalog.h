@@ -33,6 +33,13 @@ struct clock_sync {
     uint64_t ticks;
     uint64_t monotonic_ns;
     uint64_t wall_ns;
+    uint64_t namespace_ns; /* what the process's time namespace adds to `monotonic_ns`, modulo 2^64 */
+};
+
+/* A length of time, on two of them. */
+struct clock_stretch {
+    uint64_t ticks;
+    uint64_t ns;
 };
 
 struct stream {
@@ -56,6 +63,7 @@ struct stream {
     bool has_syncs;
     struct clock_sync first_sync;
     struct clock_sync last_sync;
+    struct clock_stretch steady; /* the sum of those between its clock syncs that have no suspend in them */
     uint64_t overhead_ticks[2];
     uint64_t dropped_events;
     uint64_t snapshot_wall_ns; /* when it was read while it ran; 0 if it had ended */
@@ -67,7 +75,7 @@ struct stream {
 
     uint64_t first_ticks; /* the earliest time that it speaks of */
     struct timebase timebase;
-    uint64_t first_monotonic_ns; /* at the timebase's first tick */
+    uint64_t first_monotonic_ns; /* at the timebase's first tick, as the process reads that clock */
     double monotonic_drift;      /* how much the timebase gains on monotonic time, as a fraction */
 };
 
@@ -84,7 +92,7 @@ struct catalog {
 
     /* From trace blocks. */
     GByteArray *trace_entries;        /* all but those that describe one packed file */
-    GHashTable *packs;                /* the ids of those that were read */
+    GHashTable *packs;                /* the ids of the packs and run files that were read */
     uint64_t problems[PROBLEM_KINDS]; /* those that packing must carry over, as it removes their cause */
 };
 

@@ -95,11 +95,8 @@ static void read_clock_sync(struct stream *stream, struct lapse_cursor *values)
     sync.ticks = lapse_get_number(values);
     sync.monotonic_ns = lapse_get_number(values);
     sync.wall_ns = lapse_get_number(values);
-    if (!stream->has_syncs || sync.monotonic_ns < stream->first_sync.monotonic_ns)
-        stream->first_sync = sync;
-    if (sync.monotonic_ns >= stream->last_sync.monotonic_ns)
-        stream->last_sync = sync;
-    stream->has_syncs = true;
+    sync.namespace_ns = lapse_get_number(values);
+    align_add_sync(stream, sync);
 }
 
 static void read_label(struct entry_reader *reader, struct lapse_cursor *values)

@@ -62,6 +62,20 @@ static void read_entries(struct manifest *manifest, const struct buffer *content
     }
 }
 
+static void read_run_losses(struct catalog *catalog, const struct block *block, const struct buffer *content)
+{
+    struct lapse_run_losses losses = { 0 };
+    if (content->length && g_hash_table_add(catalog->packs, number_key(block->header.sequence)))
+        memcpy(&losses, content->bytes, MIN(content->length, sizeof losses));
+    catalog->problems[PROBLEM_DROPPED_EVENTS] += losses.status.dropped_events;
+    catalog->problems[PROBLEM_OVERWRITTEN_EVENTS] += losses.overwritten_events;
+}
+
+bool manifest_covers(const struct lapse_block *header)
+{
+    return header->kind == LAPSE_BLOCK_TRACE || (header->kind == LAPSE_BLOCK_STATUS && header->live && !header->stream);
+}
+
 bool manifest_read(struct catalog *catalog, const GArray *blocks, bool *is_cut, uint64_t *missing, GError **error)
 {
     struct manifest manifest = { .catalog = catalog };
@@ -69,10 +83,12 @@ bool manifest_read(struct catalog *catalog, const GArray *blocks, bool *is_cut, 
     enum load_result result = LOAD_SOUND;
     for (; manifest.block < blocks->len && result != LOAD_FAILED; manifest.block++) {
         const struct block *block = &g_array_index(blocks, struct block, manifest.block);
-        if (block->header.kind != LAPSE_BLOCK_TRACE)
+        if (!manifest_covers(&block->header))
             continue;
         result = block_load(&catalog->loader, block, &content, error);
-        if (result == LOAD_SOUND)
+        if (result == LOAD_SOUND && block->header.kind == LAPSE_BLOCK_STATUS)
+            read_run_losses(catalog, block, &content);
+        else if (result == LOAD_SOUND)
             read_entries(&manifest, &content);
         else
             catalog->problems[PROBLEM_DAMAGED_BLOCKS]++;

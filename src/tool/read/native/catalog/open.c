@@ -90,7 +90,7 @@ static void sort_into_streams(struct catalog *catalog, const struct file *file, 
         const struct block *block = &g_array_index(blocks, struct block, i);
         const struct lapse_block *header = &block->header;
         bool is_known = block_kind_is_known(header);
-        if (header->kind == LAPSE_BLOCK_PADDING || header->kind == LAPSE_BLOCK_TRACE ||
+        if (header->kind == LAPSE_BLOCK_PADDING || manifest_covers(header) ||
             (!header->length && (is_known || header->live)))
             continue;
         GHashTable *known = header->stream < FIRST_RANDOM_STREAM_ID ? constants : catalog->streams_by_id;
@@ -157,9 +157,12 @@ struct folder_tally {
 static bool add_member(struct catalog *catalog, const char *path, struct folder_tally *tally, GError **error)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    /* A ring has evicted it. If the whole folder has moved, the caller finds that out. */
+    if (descriptor < 0 && errno == ENOENT && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return true;
     if (descriptor < 0) {
-        g_set_error(error, TRACE_ERROR, errno == ENOENT || errno == ENOTDIR ? TRACE_MOVED : TRACE_UNUSABLE,
-                    "cannot read %s: %s.", path, g_strerror(errno));
+        g_set_error(error, TRACE_ERROR, errno == ENOTDIR ? TRACE_MOVED : TRACE_UNUSABLE, "cannot read %s: %s.", path,
+                    g_strerror(errno));
         return false;
     }
     struct stat status;

@@ -4,6 +4,9 @@
 
 #include "tool/read/native/catalog/catalog.h"
 
+/* Whether the block is about the whole trace, and so for manifest_read(). */
+bool manifest_covers(const struct lapse_block *header);
+
 /* For each file, with its `blocks`. Sets how many are `missing` from a packed one. */
 bool manifest_read(struct catalog *catalog, const GArray *blocks, bool *is_cut, uint64_t *missing, GError **error);
 
@@ -15,6 +18,9 @@ bool lanes_finish(struct catalog *catalog, struct stream *stream, GError **error
 /* For the whole trace. */
 void manifest_apply(struct catalog *catalog);
 void align_processes(struct catalog *catalog);
+
+/* For each clock sync of a stream. */
+void align_add_sync(struct stream *stream, struct clock_sync sync);
 
 /* The model's text for a command whose arguments have zero bytes between them. */
 const char *definitions_command_text(struct model *model, const char *arguments, size_t bytes);
