@@ -62,6 +62,12 @@ struct lapse_report_options {
     uint32_t depth;
     uint32_t width; /* the columns that text must fit in; default: no limit */
     uint64_t flags; /* of `enum lapse_report_flag` */
+    const char *const *exclude_names;
+    const char *const *where;   /* conditions on fields, such as "rows>=100" */
+    const char *const *renames; /* rules, such as "[0-9]+=>N" */
+    const char *align;
+    int64_t longer_than_ns;
+    int64_t last_ns; /* in place of `from_ns` */
 };
 
 /* An initialiser, from designated members. C++ needs them in the order above. */

@@ -3,10 +3,16 @@
 
 #include <string.h>
 
-bool filter_is_none(const struct filter *filter)
+bool filter_keeps_all(const struct filter *filter)
 {
     return !filter->names && !filter->domains && !filter->categories && !filter->threads && !filter->processes &&
-           !filter->inside && filter->from_ns == INT64_MIN && filter->to_ns == INT64_MAX;
+           !filter->inside && filter->from_ns == INT64_MIN && filter->to_ns == INT64_MAX && !filter->excluded_names &&
+           !filter->last_ns && !filter_chooses_calls(filter);
+}
+
+bool filter_is_none(const struct filter *filter)
+{
+    return filter_keeps_all(filter) && !filter->renames && !filter->align;
 }
 
 bool patterns_match(const char *const *patterns, const char *text)
@@ -41,6 +47,13 @@ bool patterns_match_name(const char *const *patterns, const struct model *model,
 bool patterns_match_domain(const char *const *patterns, const struct model *model, uint32_t domain)
 {
     return patterns_match(patterns, model_domain(model, domain)) || (!domain && g_strv_contains(patterns, "default"));
+}
+
+bool filter_passes_name(const struct filter *filter, const struct model *model, uint32_t name)
+{
+    return patterns_match_name(filter->names, model, name) &&
+           patterns_match_domain(filter->domains, model, model_name(model, name)->domain) &&
+           !(filter->excluded_names && patterns_match_name(filter->excluded_names, model, name));
 }
 
 static bool lists_number(const char *const *patterns, const char *prefix, int64_t number)

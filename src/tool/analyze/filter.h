@@ -15,11 +15,29 @@ struct filter {
     const char *const *inside;    /* a pattern for a scope that must be open on the thread; that scope passes too */
     int64_t from_ns;
     int64_t to_ns;
+    const char *const *excluded_names; /* an event must match none of these */
+    /* The rest take effect through selection_prepare(), and are 0 or NULL if not given. */
+    const char *const *renames; /* see filters/renamer.h */
+    const char *align;          /* a pattern for a mark */
+    int64_t last_ns;
+    /* These two choose calls; with `inside`, they choose among the scopes that match it, and leave their contents. */
+    const char *const *where; /* see filters/conditions.h */
+    int64_t longer_than_ns;
 };
 
 #define FILTER_NONE ((struct filter){ .from_ns = INT64_MIN, .to_ns = INT64_MAX })
 
 bool filter_is_none(const struct filter *filter);
+/* Whether every event passes, though perhaps under another name or at another time. */
+bool filter_keeps_all(const struct filter *filter);
+
+static inline bool filter_chooses_calls(const struct filter *filter)
+{
+    return filter->where || filter->longer_than_ns;
+}
+
+/* Whether the name passes the filters on names and domains. */
+bool filter_passes_name(const struct filter *filter, const struct model *model, uint32_t name);
 
 /* Whether the list is NULL, or a pattern in it matches. */
 bool patterns_match(const char *const *patterns, const char *text);

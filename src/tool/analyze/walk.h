@@ -103,6 +103,7 @@ struct span_life {
     uint64_t turns;
     uint64_t id;
     uint64_t parent;
+    uint64_t serial; /* the selection's, at its first event; likewise for a lock time and a flow */
     bool is_open;
     bool is_clipped;
 };
@@ -114,6 +115,7 @@ struct lock_time {
     struct point start; /* the label is the lock's name */
     int64_t end_ns;
     uint64_t id;
+    uint64_t serial;
     enum lock_phase phase;
     bool is_open;
     bool is_running; /* it went on past the window's end */
@@ -132,6 +134,7 @@ struct flow_life {
     struct point start;
     int64_t end_ns; /* the end of the trace, if it is open */
     uint64_t id;
+    uint64_t serial;
     uint32_t end_thread; /* that of its last point, if it did not end */
     bool is_open;
     bool is_clipped;
@@ -211,6 +214,9 @@ struct selection {
     bool is_walked;                    /* out: the last walk read to the end */
     bool has_flows;                    /* out: it read a point of a flow */
     const char *title;                 /* what messages call the trace; may be NULL outside the program */
+    struct prepared_filters *prepared; /* from selection_prepare(); may be NULL if no filter needs that */
+    /* Out, if the filter chooses calls: the number of the event that the walk is at. It is the same in each pass. */
+    uint64_t serial;
 };
 
 /* Afterwards the model's `problems` are complete: the walk adds open scopes, misordered lock steps and unknown flows.

@@ -9,13 +9,20 @@ enum { FIRST_FLAG_CODE = 256 };
 
 const struct flag filter_flags[] = {
     { "name", 0, "PATTERN", NULL, "only these names. A pattern takes * and ?, and any filter may be repeated" },
+    { "exclude-name", 0, "PATTERN", NULL, "all but these names. What ran inside them stays" },
     { "domain", 0, "PATTERN", NULL, "only these domains; '' or default is the global one" },
     { "category", 0, "PATTERN", NULL, "only these categories, by name or else by number" },
     { "thread", 0, "PATTERN", NULL, "only these threads, by name or kernel id" },
     { "process", 0, "PATTERN", NULL, "only these processes, by name, pid or rank:N" },
     { "inside", 0, "PATTERN", NULL, "only these scopes, and what happens inside them" },
+    { "where", 0, "KEY=VALUE", NULL, "only calls with such a field; also != < <= > >=. Several must all hold" },
+    { "longer-than", 0, "TIME", NULL,
+      "only calls that took longer. With --inside, this and --where choose those scopes" },
     { "from", 0, "TIME", NULL, "only from this long after the start of the trace, such as 1.5s" },
     { "to", 0, "TIME", NULL, "only up to this time. Scopes that cross either end are clipped" },
+    { "last", 0, "TIME", NULL, "only this much of the end of the trace" },
+    { "rename", 0, "REGEX=>NAME", NULL, "before other filters, replace the part of each name that matches" },
+    { "align", 0, "MARK", NULL, "move each host and file in time, so that they all have this mark at once" },
     { 0 },
 };
 
@@ -231,6 +238,12 @@ bool call_duration(const struct call *call, const char *flag, int64_t *result_ns
         return true;
     double number;
     const char *unit = parse_real(text, &number);
+    if (unit && number < 0) {
+        bool is_window = g_str_equal(flag, "from") || g_str_equal(flag, "to");
+        complain("--%s takes a time that is not negative, not '%s'.%s", flag, text,
+                 is_window ? " It counts from the start of the trace; for the end, use --last TIME." : "");
+        return false;
+    }
     for (size_t i = 0; unit && i < G_N_ELEMENTS(units); i++) {
         bool is_bare_zero = !*unit && number == 0;
         if ((is_bare_zero || !strcmp(unit, units[i].name)) && fabs(number * units[i].ns) < 9e18) {

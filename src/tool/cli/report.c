@@ -77,6 +77,12 @@ static bool read_options(const struct call *call, struct lapse_report_options *o
         .depth = (uint32_t)depth,
         .width = call_table_style(call).width,
         .flags = read_switches(call),
+        .exclude_names = filter.excluded_names,
+        .where = filter.where,
+        .renames = filter.renames,
+        .align = filter.align,
+        .longer_than_ns = filter.longer_than_ns,
+        .last_ns = filter.last_ns,
     };
     return true;
 }

@@ -1,9 +1,29 @@
 /* Opens the traces that a reading command names, under its filters, and afterwards says what was amiss. */
+#include "tool/analyze/filters/prepare.h"
+#include "tool/analyze/filters/prepared.h"
 #include "tool/cli/command.h"
 #include "tool/cli/nearest.h"
+#include "tool/output/labels.h"
 #include "tool/output/text.h"
 
 #include <string.h>
+
+static bool read_window(const struct call *call, struct filter *filter)
+{
+    if (!call_duration(call, "from", &filter->from_ns) || !call_duration(call, "to", &filter->to_ns) ||
+        !call_duration(call, "last", &filter->last_ns))
+        return false;
+    if (call_has(call, "last") && call_has(call, "from"))
+        complain("--last and --from both say where the window starts. Give one.");
+    else if (call_has(call, "last") && !filter->last_ns)
+        complain("the window of --last %s is empty. Give a longer time.", call_value(call, "last", ""));
+    else if (filter->from_ns >= filter->to_ns)
+        complain("the window from %s to %s is empty. --to must be later than --from.", call_value(call, "from", ""),
+                 call_value(call, "to", ""));
+    else
+        return true;
+    return false;
+}
 
 bool call_filter(const struct call *call, struct filter *filter)
 {
@@ -14,14 +34,16 @@ bool call_filter(const struct call *call, struct filter *filter)
     filter->threads = call_values(call, "thread");
     filter->processes = call_values(call, "process");
     filter->inside = call_values(call, "inside");
-    if (!call_duration(call, "from", &filter->from_ns) || !call_duration(call, "to", &filter->to_ns))
+    filter->excluded_names = call_values(call, "exclude-name");
+    filter->renames = call_values(call, "rename");
+    filter->align = call_value(call, "align", NULL);
+    filter->where = call_values(call, "where");
+    if (!read_window(call, filter) || !call_duration(call, "longer-than", &filter->longer_than_ns))
         return false;
-    if (filter->from_ns >= filter->to_ns) {
-        complain("the window from %s to %s is empty. --to must be later than --from.", call_value(call, "from", ""),
-                 call_value(call, "to", ""));
-        return false;
-    }
-    return true;
+    GError *error = NULL;
+    if (!filter_check(filter, &error))
+        complain_of(error);
+    return !error;
 }
 
 const char *default_traces(const char *const **paths, size_t *count)
@@ -49,9 +71,12 @@ bool selection_open(struct selection *selection, const struct call *call, const 
         .progress = show_progress,
         .title = title,
     };
-    if (!selection->trace)
-        complain_of(error);
-    return selection->trace;
+    if (selection->trace && selection_prepare(selection, &error))
+        return true;
+    complain_of(error);
+    selection_release(selection);
+    g_clear_pointer(&selection->trace, trace_close);
+    return false;
 }
 
 enum subject { SUBJECT_NAME, SUBJECT_DOMAIN, SUBJECT_THREAD, SUBJECT_PROCESS };
@@ -142,11 +167,59 @@ static bool warn_of_categories(struct trace *trace, const char *const *patterns)
     return true;
 }
 
+static bool warn_of_keys(const struct prepared_filters *prepared)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, prepared->keys);
+    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);)
+        g_ptr_array_add(known, key);
+    bool has_warned = false;
+    const char *key;
+    for (size_t i = 0; (key = conditions_key(prepared->conditions, i)); i++) {
+        if (g_ptr_array_find_with_equal_func(known, key, g_str_equal, NULL))
+            continue;
+        warn_of_pattern("where, since no event has the field", key, known);
+        has_warned = true;
+    }
+    return has_warned;
+}
+
+static void warn_of_alignment(const struct selection *selection)
+{
+    const struct model *model = trace_model(selection->trace);
+    const struct alignment *alignment = &selection->prepared->alignment;
+    const char *mark = selection->filter.align;
+    if (!alignment->marked) {
+        warn_of_pattern("align, since there is no mark", mark, alignment->marks);
+    } else if (alignment->unmarked->len) {
+        g_autoptr(GString) first = g_string_new(NULL);
+        append_process(first, model, g_array_index(alignment->unmarked, uint32_t, 0));
+        complain("%u host(s) or file(s) lack the mark '%s', so --align left them where they were. One holds %s.",
+                 alignment->unmarked->len, mark, first->str);
+    } else if (alignment->marked == 1 && model->processes->len > 1) {
+        complain("--align moved nothing: the processes of one host in one file share a clock already.");
+    }
+    if (alignment->marked > 1 && alignment->is_repeated && model->problems[PROBLEM_OVERWRITTEN_EVENTS])
+        complain("the mark '%s' repeats, and a ring may have overwritten the first, so --align may be wrong.\n"
+                 "Align on a mark that comes once.",
+                 mark);
+}
+
 static void warn_of_filters(const struct selection *selection)
 {
     const struct model *model = trace_model(selection->trace);
     const struct filter *filter = &selection->filter;
     bool has_warned = warn_of_patterns(model, "name", filter->names, SUBJECT_NAME);
+    warn_of_patterns(model, "exclude-name", filter->excluded_names, SUBJECT_NAME);
+    for (size_t i = 0; filter->renames && filter->renames[i]; i++)
+        if (selection->matched && !renamer_has_matched(selection->prepared->rules, i))
+            complain("no name matches --rename '%s'.\nIt takes a POSIX extended regular expression, which has [0-9] "
+                     "for \\d.",
+                     filter->renames[i]);
+    if (filter->align)
+        warn_of_alignment(selection);
+    has_warned |= filter->where && warn_of_keys(selection->prepared);
     has_warned |= warn_of_patterns(model, "inside", filter->inside, SUBJECT_NAME);
     has_warned |= warn_of_patterns(model, "domain", filter->domains, SUBJECT_DOMAIN);
     has_warned |= warn_of_patterns(model, "thread", filter->threads, SUBJECT_THREAD);
@@ -204,5 +277,6 @@ void selection_close(struct selection *selection)
 {
     if (selection->trace)
         selection_warn(selection);
+    selection_release(selection);
     g_clear_pointer(&selection->trace, trace_close);
 }

@@ -10,9 +10,6 @@
 
 enum { PROGRESS_DELAY_US = 500000, PROGRESS_PERIOD_US = 100000, PROGRESS_CELLS = 20, USUAL_WIDTH = 80 };
 
-/* Stands for the format's own newlines while its arguments are escaped. U+FDD0 is a Unicode noncharacter. */
-#define LINE_BREAK "\xEF\xB7\x90"
-
 static bool is_progress_shown;
 
 static bool is_capable_terminal(int descriptor)
@@ -56,7 +53,7 @@ int flush_output(void)
 int complain(const char *format, ...)
 {
     g_autoptr(GString) marked = g_string_new(format);
-    g_string_replace(marked, "\n", LINE_BREAK, 0);
+    g_string_replace(marked, "\n", MESSAGE_BREAK, 0);
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(marked->str, arguments);
@@ -64,7 +61,7 @@ int complain(const char *format, ...)
 
     g_autoptr(GString) text = g_string_new("lapse: ");
     append_for_terminal(text, message);
-    g_string_replace(text, LINE_BREAK, "\n       ", 0);
+    g_string_replace(text, MESSAGE_BREAK, "\n       ", 0);
     clear_progress();
     fprintf(stderr, "%s\n", text->str);
     return EXIT_UNUSABLE;
@@ -72,10 +69,9 @@ int complain(const char *format, ...)
 
 int complain_of(GError *error)
 {
-    g_autoptr(GString) message = g_string_new(error->message);
+    g_autoptr(GString) message = g_string_new(NULL);
+    append_message(message, error->message, MESSAGE_BREAK);
     g_error_free(error);
-    /* A newline after a sentence is the message's own. Any other comes from a path or a name, and is escaped. */
-    g_string_replace(message, ".\n", "." LINE_BREAK, 0);
     return complain("%s", message->str);
 }
 

@@ -32,7 +32,7 @@ static void append_word(GString *out, const char *word)
 static void append_filters(GString *out, const struct call *call, bool has_window)
 {
     for (const struct flag *flag = filter_flags; flag->name; flag++) {
-        if (!has_window && (g_str_equal(flag->name, "from") || g_str_equal(flag->name, "to")))
+        if (!has_window && (g_strv_contains((const char *const[]){ "from", "to", "last", NULL }, flag->name)))
             continue;
         for (const char *const *value = call_values(call, flag->name); value && *value; value++) {
             g_string_append_printf(out, "%s--%s", out->len ? " " : "", flag->name);
@@ -60,7 +60,7 @@ static char *default_output(const struct call *call, const char *trace)
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (g_str_has_suffix(stem, endings[i]))
             stem[strlen(stem) - strlen(endings[i])] = '\0';
-    bool is_window = call_has(call, "from") || call_has(call, "to");
+    bool is_window = call_has(call, "from") || call_has(call, "to") || call_has(call, "last");
     return g_strconcat(stem[strspn(stem, "-./")] ? stem : "trace", is_window ? "-window" : "", ".html", NULL);
 }
 

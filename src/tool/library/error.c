@@ -11,10 +11,7 @@ int library_fail(int code, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     GString *safe = g_string_new(NULL);
-    /* A newline after a sentence is the message's own. Any other comes from a path or a name, and is escaped. */
-    g_auto(GStrv) lines = g_strsplit(message, ".\n", 0);
-    for (char **line = lines; *line; line++)
-        append_for_terminal(g_string_append(safe, line == lines ? "" : ".\n"), *line);
+    append_message(safe, message, "\n");
     g_private_replace(&last_error, g_string_free(safe, false));
     return -code;
 }

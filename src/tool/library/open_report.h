@@ -2,6 +2,7 @@
 #ifndef LAPSE_LIBRARY_OPEN_REPORT_H
 #define LAPSE_LIBRARY_OPEN_REPORT_H
 
+#include "tool/analyze/filters/prepare.h"
 #include "tool/output/views/views.h"
 
 #include <lapse/report.h>
@@ -16,6 +17,8 @@ struct lapse_report {
 /* Sets the report's filters, and gives the other options. Returns 0 or, after library_fail(), -EINVAL. */
 int library_select(struct lapse_report *report, const struct lapse_report_options *given,
                    struct report_options *options);
+/* Then, once all else is checked: makes the passes that those filters need. Returns 0 or, likewise, -EIO. */
+int library_prepare(struct lapse_report *report);
 
 /* Keeps the message for lapse_report_error(), and returns `-code`. */
 int library_fail(int code, const char *format, ...) G_GNUC_PRINTF(2, 3);

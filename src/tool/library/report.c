@@ -27,6 +27,7 @@ void lapse_report_close(struct lapse_report *report)
 {
     if (!report)
         return;
+    selection_release(&report->selection);
     trace_close(report->selection.trace);
     if (report->snapshot >= 0)
         close(report->snapshot);
@@ -44,6 +45,8 @@ int lapse_report_write(struct lapse_report *report, const struct lapse_report_op
     GError *error = NULL;
     if (!report_check(&chosen, &error))
         return library_fail_with(EINVAL, error);
+    if ((result = library_prepare(report)) < 0)
+        return result;
     if (!report_write(out, &report->selection, &chosen, &error))
         return library_fail_with(EIO, error);
     if (fflush(out) == 0 && !ferror(out))

@@ -31,6 +31,10 @@ static int copy_options(struct lapse_report_options *known, const struct lapse_r
         return library_fail(EINVAL, "the option min_percent must be from 0 to 100.");
     if (known->to_ns && known->to_ns <= known->from_ns)
         return library_fail(EINVAL, "the option to_ns must be later than from_ns.");
+    if (known->longer_than_ns < 0 || known->last_ns < 0)
+        return library_fail(EINVAL, "the options longer_than_ns and last_ns can't be negative.");
+    if (known->last_ns && known->from_ns > 0)
+        return library_fail(EINVAL, "the options last_ns and from_ns both say where the window starts. Give one.");
     return 0;
 }
 
@@ -45,6 +49,12 @@ static struct filter filter_of(const struct lapse_report_options *options)
         .inside = options->inside,
         .from_ns = options->from_ns ? options->from_ns : FILTER_NONE.from_ns,
         .to_ns = options->to_ns ? options->to_ns : FILTER_NONE.to_ns,
+        .excluded_names = options->exclude_names,
+        .renames = options->renames,
+        .align = options->align,
+        .last_ns = options->last_ns,
+        .where = options->where && *options->where ? options->where : NULL,
+        .longer_than_ns = options->longer_than_ns,
     };
 }
 
@@ -79,7 +89,14 @@ int library_select(struct lapse_report *report, const struct lapse_report_option
         return result;
     report->selection.filter = filter_of(&known);
     report->selection.subtracts_overhead = known.flags & LAPSE_REPORT_SUBTRACT_OVERHEAD;
-    return choose(options, &known);
+    GError *error = NULL;
+    return filter_check(&report->selection.filter, &error) ? choose(options, &known) : library_fail_with(EINVAL, error);
+}
+
+int library_prepare(struct lapse_report *report)
+{
+    GError *error = NULL;
+    return selection_prepare(&report->selection, &error) ? 0 : library_fail_with(EIO, error);
 }
 
 int lapse_report_check(const struct lapse_report_options *options)

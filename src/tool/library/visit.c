@@ -142,6 +142,8 @@ int lapse_report_visit_events(struct lapse_report *report, const struct lapse_re
         return result;
     if (!visit)
         return library_fail(EINVAL, "lapse_report_visit_events() needs a function to call.");
+    if ((result = library_prepare(report)) < 0)
+        return result;
     struct relay relay = { .model = trace_model(report->selection.trace), .visit = visit, .context = context };
     struct visitor visitor = {
         .context = &relay,
@@ -196,6 +198,8 @@ int lapse_report_visit_tree(struct lapse_report *report, const struct lapse_repo
     GError *error = NULL;
     if (!report_check(&chosen, &error))
         return library_fail_with(EINVAL, error);
+    if ((result = library_prepare(report)) < 0)
+        return result;
     struct outline outline;
     if (!outline_open(&outline, &report->selection, &chosen, false, &error))
         return library_fail_with(EIO, error);

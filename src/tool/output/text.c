@@ -1,6 +1,8 @@
 /* Escapes users' text, and formats numbers without the locale. */
 #include "tool/output/text.h"
 
+#include "tool/read/failure.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -55,6 +57,15 @@ void append_for_terminal(GString *out, const char *text)
         else if (!append_short_escape(out, character))
             g_string_append_printf(out, "\\x%02x", byte);
     }
+}
+
+void append_message(GString *out, const char *message, const char *line_break)
+{
+    g_autoptr(GString) marked = g_string_new(message);
+    g_string_replace(marked, ".\n", "." MESSAGE_BREAK, 0);
+    g_auto(GStrv) lines = g_strsplit(marked->str, MESSAGE_BREAK, 0);
+    for (char **line = lines; *line; line++)
+        append_for_terminal(g_string_append(out, line == lines ? "" : line_break), *line);
 }
 
 void append_markdown(GString *out, const char *text)

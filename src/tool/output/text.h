@@ -8,6 +8,9 @@
 /* Control characters, direction overrides and bytes that are not UTF-8 become visible escapes. */
 void append_for_terminal(GString *out, const char *text);
 
+/* The same for an error's message, whose own lines (see read/failure.h) are parted by `line_break`. */
+void append_message(GString *out, const char *message, const char *line_break);
+
 /* The same, with Markdown's punctuation escaped too. */
 void append_markdown(GString *out, const char *text);
 

@@ -9,6 +9,10 @@
 
 #define TRACE_ERROR (g_quark_from_static_string("lapse"))
 
+/* In a message, a newline after a full stop starts a new line, and any other is escaped. This starts one anywhere. It
+ * is U+FDD0, a Unicode noncharacter. */
+#define MESSAGE_BREAK "\xEF\xB7\x90"
+
 enum trace_error { TRACE_UNUSABLE, TRACE_MOVED /* it was packed or renamed meanwhile, so trying again may work */ };
 
 /* Sets the error, unless it is set, for input past a limit: "PATH has `what` than `limit`". Returns false. */

@@ -34,7 +34,8 @@ struct process {
     const char *clock; /* "tsc", "cntvct", "monotonic", "port" or "imported" */
     uint64_t ring_bytes;
     uint32_t streams;
-    bool finished; /* false if it was killed, or is still running */
+    uint32_t input; /* which of the paths that were opened holds it, from 0 */
+    bool finished;  /* false if it was killed, or is still running */
     bool running;
     int64_t last_ns;           /* its last sign of life so far; for a running process, the moment of reading */
     int64_t whole_from_ns;     /* before this, a ring has overwritten the events of some thread; or 0 */

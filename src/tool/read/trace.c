@@ -118,6 +118,20 @@ static bool add_path(struct trace *trace, const char *path, GError **error)
     return add_file(trace, descriptor, name, is_file && !is_input, error);
 }
 
+/* Adds the path, and notes in each of its processes that it came from there. */
+static bool add_input(struct trace *trace, const char *path, uint32_t input, GError **error)
+{
+    guint process = trace->model->processes->len;
+    guint stream = trace->catalog->streams->len;
+    if (!add_path(trace, path, error))
+        return false;
+    for (; process < trace->model->processes->len; process++)
+        model_process(trace->model, process)->input = input;
+    for (; stream < trace->catalog->streams->len; stream++)
+        ((struct stream *)trace->catalog->streams->pdata[stream])->identity.input = input;
+    return true;
+}
+
 static void close_source(void *item)
 {
     struct source *source = item;
@@ -132,7 +146,7 @@ static struct trace *try_to_open(const char *const *paths, size_t count, GError 
     trace->sources = g_ptr_array_new_with_free_func(close_source);
     bool is_open = true;
     for (size_t i = 0; i < count && is_open; i++)
-        is_open = add_path(trace, paths[i], error);
+        is_open = add_input(trace, paths[i], (uint32_t)i, error);
     if (!is_open || !catalog_finish(trace->catalog, error)) {
         trace_close(trace);
         return NULL;

@@ -83,6 +83,7 @@ static void start_flow(struct walker *walker, struct tracked_flow *flow, const s
     }
     attributes_release(flow->life.start.attributes);
     flow->life.id = flow->id;
+    flow->life.serial = walker->selection->serial;
     flow->life.start = walker_point(walker, event);
     flow->life.start.scope = NULL;
     flow->life.start.attributes = walker->keeps_attributes ? attributes_copy(event->attributes) : NULL;

@@ -6,6 +6,7 @@
 
 struct lock_step {
     struct point start;
+    uint64_t serial;
     bool is_wanted;
 };
 
@@ -32,7 +33,8 @@ static GSList *find_thread(GSList *list, uint32_t thread)
 
 static void begin(struct walker *walker, GSList **list, const struct event *event)
 {
-    struct lock_step pending = { walker_point(walker, event), walker_wants(walker, event, event->attributes) };
+    struct lock_step pending = { walker_point(walker, event), walker->selection->serial,
+                                 walker_wants(walker, event, event->attributes) };
     pending.start.scope = NULL;
     pending.start.attributes = NULL;
     *list = g_slist_prepend(*list, g_memdup2(&pending, sizeof pending));
@@ -46,6 +48,7 @@ static void conclude(struct walker *walker, GSList **list, GSList *link, struct 
     if (!pending->is_wanted || !window_meets(walker, pending->start.time_ns, time.end_ns))
         return;
     time.start = pending->start;
+    time.serial = pending->serial;
     time.is_running = time.end_ns > walker->to_ns;
     time.is_open = time.is_open && !time.is_running;
     time.is_clipped = time.start.time_ns < walker->from_ns || time.is_running;

@@ -230,6 +230,7 @@ void walk_scopes_reach(struct walker *walker, struct walked_thread *thread, int6
 void walk_scopes_begin(struct walker *walker, const struct event *event)
 {
     struct walked_thread *thread = &walker->threads[event->thread];
+    walker->selection->serial++;
     if (!(event->flags & (EVENT_RESTATED | EVENT_PLACEHOLDER))) {
         walk_scopes_reach(walker, thread, event->time_ns, false);
     } else if (event->time_ns >= walker->from_ns || event->time_ns + event->duration_ns > walker->from_ns) {
@@ -242,12 +243,12 @@ void walk_scopes_begin(struct walker *walker, const struct event *event)
     const struct label_facts none = { 0 };
     const struct label_facts *label = event->flags & EVENT_PLACEHOLDER ? &none : &walker->labels[event->label];
     start_instance(&frame->instance, event, label->name);
-    frame->flags = label->is_inside ? FRAME_INSIDE : 0;
+    frame->flags = label->is_inside && walker_has_chosen(walker) ? FRAME_INSIDE : 0;
     frame->span = event->id ? walk_spans_enter(walker, event) : NULL;
     frame->entered_ns = event->time_ns;
     frame->owed_ns = 0;
     frame->removed_ns = 0;
-    thread->inside_count += label->is_inside;
+    thread->inside_count += frame->flags == FRAME_INSIDE;
     if (event->id) {
         frame->instance.kind = INSTANCE_TURN;
         frame->instance.id = event->id;

@@ -62,7 +62,10 @@ void walk_spans_create(struct walker *walker, const struct event *event)
     span = g_new(struct tracked_span, 1);
     *span = (struct tracked_span){
         .id = event->id,
-        .life = { .created = walker_point(walker, event), .id = event->id, .parent = event->parent },
+        .life = { .created = walker_point(walker, event),
+                  .id = event->id,
+                  .parent = event->parent,
+                  .serial = walker->selection->serial },
         .busy_since_ns = window_clamp(walker, event->time_ns),
         .whole_from_ns = model_process(walker->model, walker->threads[event->thread].process)->whole_from_ns,
         .is_wanted = walker_wants(walker, event, event->attributes),

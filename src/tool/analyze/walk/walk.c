@@ -40,6 +40,7 @@ static void visit_resource(struct walker *walker, const struct event *event)
 /* An event that neither opens nor closes a scope. */
 static void follow_other(struct walker *walker, const struct event *event)
 {
+    walker->selection->serial++;
     if (event->kind != EVENT_INTERVAL && event->kind != EVENT_RANGE_DISCARD && !(event->flags & EVENT_RESTATED)) {
         bool is_ending = event->kind == EVENT_AMEND || event->kind == EVENT_STALL || event->kind == EVENT_RANGE_END;
         walk_scopes_reach(walker, &walker->threads[event->thread], event->time_ns, is_ending);
@@ -138,7 +139,7 @@ static bool read_pass(struct walker *walker, bool follows, GError **error)
     struct selection *selection = walker->selection;
     const struct event *events;
     double reported = 0;
-    for (size_t count; (count = trace_read(selection->trace, &events, error));) {
+    for (size_t count; (count = selection_read(selection, &events, error));) {
         if (follows)
             follow_batch(walker, events, events + count);
         if (walker->visitor.stop && *walker->visitor.stop)
@@ -148,19 +149,23 @@ static bool read_pass(struct walker *walker, bool follows, GError **error)
             selection->progress(MIN(reported, 0.999));
         }
     }
-    return !*error;
+    return !*error && (!walker->verdicts || verdicts_check(walker->verdicts, error));
 }
 
 static bool read_events(struct walker *walker, GError **error)
 {
-    struct trace *trace = walker->selection->trace;
-    if (filter_needs_thread_names(&walker->selection->filter)) {
-        trace_rewind(trace, INT64_MIN, INT64_MAX);
+    const struct selection *selection = walker->selection;
+    if (filter_needs_thread_names(&selection->filter)) {
+        selection_rewind(selection, INT64_MIN, INT64_MAX);
         if (!read_pass(walker, false, error))
             return false;
         walker_learn_definitions(walker);
     }
-    trace_rewind(trace, walker->visitor.reads_from_start ? INT64_MIN : walker->from_ns, walker->to_ns);
+    /* Verdicts go by each event's number, so none may be skipped. */
+    if (walker->verdicts)
+        selection_rewind(selection, INT64_MIN, INT64_MAX);
+    else
+        selection_rewind(selection, walker->visitor.reads_from_start ? INT64_MIN : walker->from_ns, walker->to_ns);
     return read_pass(walker, true, error);
 }
 
@@ -189,15 +194,16 @@ static bool walk_once(struct selection *selection, const struct visitor *visitor
         .model = trace_model(selection->trace),
         .from_ns = selection->filter.from_ns,
         .to_ns = MAX(selection->filter.from_ns, selection->filter.to_ns),
-        .is_plain = filter_is_none(&selection->filter) && !selection->subtracts_overhead,
+        .is_plain = filter_keeps_all(&selection->filter) && !selection->subtracts_overhead,
         .keeps_attributes = !visitor->ignores_attributes || selection->filter.categories,
+        .verdicts = filter_chooses_calls(&selection->filter) ? selection->prepared->verdicts : NULL,
         .categories = g_hash_table_new(NULL, NULL),
         .spans = keyed_table_new(NULL),
         .counters = keyed_table_new(g_free),
         .locks = keyed_table_new(g_free),
         .flows = flows,
     };
-    selection->matched = selection->seen = selection->has_flows = 0;
+    selection->matched = selection->seen = selection->serial = selection->has_flows = 0;
     GError *failure = NULL;
     walker.is_cut_off = !read_events(&walker, &failure);
     selection->is_walked = !walker.is_cut_off;

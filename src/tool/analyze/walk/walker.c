@@ -17,7 +17,8 @@ bool walker_wants(struct walker *walker, const struct event *event, const struct
     const struct filter *filter = &walker->selection->filter;
     const struct walked_thread *thread = &walker->threads[event->thread];
     const struct label_facts *label = &walker->labels[event->label];
-    return label->passes && thread->passes && (!filter->inside || thread->inside_count || label->is_inside) &&
+    return label->passes && thread->passes &&
+           (thread->inside_count || ((!filter->inside || label->is_inside) && walker_has_chosen(walker))) &&
            (!filter->categories || category_passes(walker, attributes));
 }
 
@@ -43,8 +44,7 @@ void walker_learn_definitions(struct walker *walker)
         walker->labels = make_room(walker->labels, walker->label_count, sizeof *walker->labels);
         walker->labels[walker->label_count] = (struct label_facts){
             .name = name,
-            .passes = patterns_match_name(filter->names, model, name) &&
-                      patterns_match_domain(filter->domains, model, model_name(model, name)->domain),
+            .passes = filter_passes_name(filter, model, name),
             .is_inside = filter->inside && patterns_match_name(filter->inside, model, name),
         };
     }

@@ -6,7 +6,7 @@
 #define LAPSE_ANALYZE_WALK_WALKER_H
 
 #include "tool/analyze/attributes.h"
-#include "tool/analyze/walk.h"
+#include "tool/analyze/filters/prepared.h"
 #include "tool/read/id_table.h"
 #include "tool/read/keys.h"
 #include "tool/read/ranks.h"
@@ -52,7 +52,8 @@ struct walker {
     struct walked_thread *threads;
     uint32_t label_count;
     uint32_t thread_count;
-    GHashTable *categories; /* from an interned text to 1 if it fails the filter, or 2 if it passes */
+    struct verdicts *verdicts; /* NULL unless the filter chooses calls, and they have been judged */
+    GHashTable *categories;    /* from an interned text to 1 if it fails the filter, or 2 if it passes */
     struct id_table ranges;
     GHashTable *spans;
     GHashTable *counters;
@@ -64,7 +65,13 @@ struct walker {
 /* Catches up with the labels and threads that the reader has added to the model. */
 void walker_learn_definitions(struct walker *walker);
 
-/* Whether the event passes every filter but the window. */
+/* Whether --where and --longer-than, if given, chose the event that the walk is at. */
+static inline bool walker_has_chosen(const struct walker *walker)
+{
+    return !walker->verdicts || verdicts_has_chosen(walker->verdicts, walker->selection->serial);
+}
+
+/* Whether the event, which the walk is at, passes every filter but the window. */
 bool walker_wants(struct walker *walker, const struct event *event, const struct attributes *attributes);
 
 /* The end time for what the thread left open: its process's last sign of life. */

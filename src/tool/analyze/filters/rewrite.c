@@ -1,0 +1,192 @@
+/* Copies each batch, and changes the copy. */
+#include "tool/analyze/filters/rewrite.h"
+
+#include "tool/read/keys.h"
+
+#include <math.h>
+
+struct shifted_process {
+    int64_t shift_ns;
+    int64_t own_whole_from_ns;
+};
+
+/* A counter's total in one process, under the name that it was recorded with. */
+struct recorded_total {
+    uint64_t process_and_name;
+    double total;
+};
+
+struct rewrite {
+    struct trace *trace;
+    struct model *model;
+    renamer *rules;
+    GArray *labels;    /* of uint32_t, by the reader's label: the new one plus 1, or 0 until it is met */
+    GArray *processes; /* of struct shifted_process; empty if none is shifted */
+    GArray *events;
+    GArray *edges;
+    GHashTable *totals;
+    int64_t own_end_ns;
+    bool is_model_shifted;
+};
+
+struct rewrite *rewrite_new(struct trace *trace, renamer *rules)
+{
+    struct rewrite *rewrite = g_new(struct rewrite, 1);
+    *rewrite = (struct rewrite){
+        .trace = trace,
+        .model = trace_model(trace),
+        .rules = rules,
+        .labels = g_array_new(false, true, sizeof(uint32_t)),
+        .processes = g_array_new(false, true, sizeof(struct shifted_process)),
+        .events = g_array_new(false, false, sizeof(struct event)),
+        .edges = g_array_new(false, false, sizeof(struct scope_edge)),
+        .totals = keyed_table_new(g_free),
+    };
+    return rewrite;
+}
+
+/* The reader updates the model's times as it goes, so they are its own while it runs, and shifted otherwise. */
+static void shift_model(struct rewrite *rewrite, bool is_shifted)
+{
+    if (!rewrite->processes->len || rewrite->is_model_shifted == is_shifted)
+        return;
+    rewrite->is_model_shifted = is_shifted;
+    struct model *model = rewrite->model;
+    if (is_shifted)
+        rewrite->own_end_ns = model->end_ns;
+    model->end_ns = is_shifted ? 0 : rewrite->own_end_ns; /* the processes' last times cover it */
+    for (uint32_t id = 0; id < rewrite->processes->len; id++) {
+        struct shifted_process *shifted = &g_array_index(rewrite->processes, struct shifted_process, id);
+        struct process *process = model_process(model, id);
+        process->last_ns += is_shifted ? shifted->shift_ns : -shifted->shift_ns;
+        if (is_shifted)
+            shifted->own_whole_from_ns = process->whole_from_ns;
+        int64_t own_ns = shifted->own_whole_from_ns;
+        process->whole_from_ns = is_shifted && own_ns ? MAX(own_ns + shifted->shift_ns, 0) : own_ns;
+    }
+}
+
+void rewrite_free(struct rewrite *rewrite)
+{
+    shift_model(rewrite, false);
+    g_array_unref(rewrite->labels);
+    g_array_unref(rewrite->processes);
+    g_array_unref(rewrite->events);
+    g_array_unref(rewrite->edges);
+    g_hash_table_unref(rewrite->totals);
+    g_free(rewrite);
+}
+
+void rewrite_shift(struct rewrite *rewrite, uint32_t process, int64_t shift_ns)
+{
+    shift_model(rewrite, false);
+    ARRAY_ITEM(rewrite->processes, struct shifted_process, process)->shift_ns = shift_ns;
+}
+
+static int64_t unshifted(int64_t time_ns, int64_t shift_ns)
+{
+    int64_t own_ns;
+    bool is_unbounded = time_ns == INT64_MIN || time_ns == INT64_MAX;
+    return is_unbounded || __builtin_sub_overflow(time_ns, shift_ns, &own_ns) ? time_ns : own_ns;
+}
+
+void rewrite_rewind(struct rewrite *rewrite, int64_t from_ns, int64_t to_ns)
+{
+    int64_t least_ns = 0;
+    int64_t most_ns = 0;
+    for (uint32_t id = 0; id < rewrite->processes->len; id++) {
+        int64_t shift_ns = g_array_index(rewrite->processes, struct shifted_process, id).shift_ns;
+        least_ns = MIN(least_ns, shift_ns);
+        most_ns = MAX(most_ns, shift_ns);
+    }
+    shift_model(rewrite, false);
+    g_hash_table_remove_all(rewrite->totals);
+    /* Checkpoints don't say which of the counters that get one name was set last. */
+    trace_rewind(rewrite->trace, rewrite->rules ? INT64_MIN : unshifted(from_ns, most_ns), unshifted(to_ns, least_ns));
+}
+
+static uint32_t add_renamed_label(struct rewrite *rewrite, uint32_t id)
+{
+    const struct label *label = model_label(rewrite->model, id);
+    const struct name *name = model_name(rewrite->model, label->name);
+    g_autoptr(GString) text = g_string_new(name->text);
+    renamer_apply(rewrite->rules, text);
+    uint32_t renamed = model_add_name(rewrite->model, name->domain, text->str, text->len);
+    return model_add_label(rewrite->model, renamed, label->file, label->line, label->level);
+}
+
+/* The events that have no label may hold any number there. */
+static uint32_t renamed_label(struct rewrite *rewrite, uint32_t id)
+{
+    if (id >= rewrite->model->labels->len)
+        return id;
+    uint32_t *known = ARRAY_ITEM(rewrite->labels, uint32_t, id);
+    if (!*known)
+        *known = add_renamed_label(rewrite, id) + 1;
+    return *known - 1;
+}
+
+/* A restated total is that of one recorded name. As a delta, it leaves alone what other names add to the new one. */
+static void follow_counter(struct rewrite *rewrite, struct event *event)
+{
+    uint64_t key = key_of_pair(model_thread(rewrite->model, event->thread)->process,
+                               model_label(rewrite->model, event->label)->name);
+    struct recorded_total *own = keyed_table_ensure(rewrite->totals, key, sizeof *own);
+    double before = own->total;
+    if (event->kind == EVENT_COUNTER_ADD) {
+        own->total += isfinite(event->value) ? event->value : 0;
+        return;
+    }
+    own->total = event->value;
+    if (event->flags & EVENT_RESTATED && isfinite(own->total - before)) {
+        event->kind = EVENT_COUNTER_ADD;
+        event->value = own->total - before;
+    }
+}
+
+static void rename_events(struct rewrite *rewrite, struct event *events, size_t count)
+{
+    guint edge_count = 0;
+    for (size_t i = 0; i < count; i++)
+        edge_count += events[i].kind == EVENT_SCOPES ? events[i].position : 0;
+    struct scope_edge *edges = (void *)g_array_set_size(rewrite->edges, edge_count)->data;
+    for (struct event *event = events; event < events + count; event++) {
+        if (event->kind == EVENT_COUNTER_SET || event->kind == EVENT_COUNTER_ADD)
+            follow_counter(rewrite, event);
+        if (event->kind != EVENT_SCOPES) {
+            event->label = renamed_label(rewrite, event->label);
+            continue;
+        }
+        for (uint32_t i = 0; i < event->position; i++)
+            edges[i] = (struct scope_edge){ event->edges[i].offset_ns, renamed_label(rewrite, event->edges[i].label) };
+        event->edges = edges;
+        edges += event->position;
+    }
+}
+
+static void shift_events(const struct rewrite *rewrite, struct event *events, size_t count)
+{
+    for (struct event *event = events; event < events + count; event++) {
+        uint32_t process = model_thread(rewrite->model, event->thread)->process;
+        if (process < rewrite->processes->len)
+            event->time_ns += g_array_index(rewrite->processes, struct shifted_process, process).shift_ns;
+        if (event->kind != EVENT_INTERVAL)
+            event->time_ns = MAX(event->time_ns, 0);
+    }
+}
+
+size_t rewrite_read(struct rewrite *rewrite, const struct event **events, GError **error)
+{
+    shift_model(rewrite, false);
+    size_t count = trace_read(rewrite->trace, events, error);
+    shift_model(rewrite, true);
+    if (!count)
+        return 0;
+    struct event *copy = (void *)g_array_append_vals(g_array_set_size(rewrite->events, 0), *events, (guint)count)->data;
+    if (rewrite->rules)
+        rename_events(rewrite, copy, count);
+    if (rewrite->processes->len)
+        shift_events(rewrite, copy, count);
+    *events = copy;
+    return count;
+}
