@@ -157,6 +157,16 @@ static inline void lapse_range_end(lapse_range range)
         lapse_emit_range_end(range);
 }
 
+static inline void lapse_range_close_(const lapse_range *range)
+{
+    lapse_range_end(*range);
+}
+
+/* A declaration that starts a process range now, and ends it when its block ends. Unlike LAPSE_SCOPED_RANGE it nests in
+ * nothing, so the block may move to another thread meanwhile, as a coroutine's does. */
+#define LAPSE_SCOPED_PROCESS_RANGE(domain, ...) \
+    LAPSE_GUARD_(lapse_range, lapse_range_close_) = LAPSE_RANGE_START(domain, __VA_ARGS__)
+
 /* After an error `*range` is no range. */
 LAPSE_API int lapse_try_range_start(lapse_domain *domain, const struct lapse_attributes *attributes,
                                     lapse_range *range);

@@ -125,7 +125,17 @@ enum lapse_wire_type {
 };
 
 /* What a deferred record stands for. The first two differ only for scopes that begin and end together. */
-enum lapse_deferred_form { LAPSE_DEFERRED_CHILDREN_FIRST, LAPSE_DEFERRED_PARENTS_FIRST, LAPSE_DEFERRED_MARK };
+enum lapse_deferred_form {
+    LAPSE_DEFERRED_CHILDREN_FIRST,
+    LAPSE_DEFERRED_PARENTS_FIRST,
+    LAPSE_DEFERRED_MARK,
+    LAPSE_DEFERRED_RANGE, /* it doesn't nest */
+    /* Halves, which a reader pairs: the first two by nesting, and the others by id. */
+    LAPSE_DEFERRED_PUSH,
+    LAPSE_DEFERRED_POP,
+    LAPSE_DEFERRED_START,
+    LAPSE_DEFERRED_END,
+};
 
 /* What stopped or resumed recording: a call, for its own stream, or the capture range, for the whole run. */
 enum lapse_switch { LAPSE_SWITCH_PAUSE, LAPSE_SWITCH_CAPTURE };
@@ -160,6 +170,8 @@ enum lapse_mistake {
     LAPSE_MISTAKE_BAD_PAYLOAD,
     LAPSE_MISTAKE_CUT_TO_LIMIT,
     LAPSE_MISTAKE_COUNTER_LEFT_OUT,
+    LAPSE_MISTAKE_UNSUPPORTED,
+    LAPSE_MISTAKE_UNKNOWN_TIME,
     LAPSE_MISTAKE_KINDS,
 };
 

@@ -58,6 +58,13 @@ def test_everything_is_recorded_with_its_attributes():
     assert [thread["thread"] for thread in info(trace)["threads"]] == ["boss", "helper"]
 
 
+def test_a_scoped_process_range_ends_however_its_block_does():
+    run(MODEL, "scoped_process_range")
+    trace = record(MODEL, "scoped_process_range")
+    holders = "SELECT kind, m.name FROM scopes LEFT JOIN marks m ON time_ns BETWEEN start_ns AND end_ns ORDER BY 2 DESC"
+    assert sql(trace, holders) == [("range", "inside"), ("range", None)] and problems(trace) == {}
+
+
 def test_tool_gets_each_call_whether_or_not_lapse_records():
     assert forwarded(MODEL, "everything") == CALLS
     assert forwarded(MODEL, "everything", env={"LAPSE_OUTPUT": "trace.lapse"}) == CALLS

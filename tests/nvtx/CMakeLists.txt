@@ -12,7 +12,7 @@ endif()
 
 # NVTX's CUDA and OpenCL headers need nothing of those two but the types of their handles.
 set(stand_ins ${CMAKE_CURRENT_BINARY_DIR}/include)
-foreach(header cuda.h driver_types.h CL/cl.h)
+foreach(header cuda.h cuda_runtime.h driver_types.h CL/cl.h)
   configure_file(guests/handles.h ${stand_ins}/${header} COPYONLY)
 endforeach()
 

@@ -5,7 +5,17 @@ import harness
 from nvtx_guests import INJECTOR, real_headers
 
 HERE = harness.ROOT / "tests/nvtx"
-THEIR_HEADERS = ["Sync", "Cuda", "CudaRt", "OpenCL", "Counters", "SemanticsCounters", "SemanticsTime"]
+THEIR_HEADERS = [
+    "Sync",
+    "Cuda",
+    "CudaRt",
+    "OpenCL",
+    "Counters",
+    "SemanticsCounters",
+    "SemanticsTime",
+    "SemanticsScope",
+    "Mem",
+]
 OUR_HEADERS = "".join(path.read_text() for path in sorted((harness.ROOT / "src/runtime/nvtx").glob("abi*.h")))
 TABLE_SIZES = {
     "core": "CORE",
@@ -15,6 +25,12 @@ TABLE_SIZES = {
     "cudart": "CUDART",
     "opencl": "OPENCL",
 }
+# The first five are from NVTX's repository, and newer than its packages. The headers spell the last two as `1 << 32`,
+# which overflows.
+UNCHECKABLE = [
+    f"NVTX_ABI_{name}"
+    for name in "TYPE_RANGE_ID EVENT_PUSH EVENT_POP EVENT_START EVENT_END BATCH_FROM_FIRST BATCH_UP_TO_LAST".split()
+]
 
 pytestmark = harness.unsanitized
 
@@ -64,6 +80,7 @@ def test_no_declaration_is_left_unchecked():
     checked = " ".join(claims())
     declared = re.findall(r"^(struct \w+) \{", OUR_HEADERS, re.M) + re.findall(r"\bNVTX_ABI_\w+", OUR_HEADERS)
     has_no_twin = re.compile(r"_namers$|_MASK$|_SYMBOL$|_VARIABLE$")
+    declared = [name for name in declared if name not in UNCHECKABLE]
     assert [name for name in declared if not re.search(rf"{name}\b", checked) and not has_no_twin.search(name)] == []
 
 

@@ -20,10 +20,14 @@ struct nvtx_counter {
 #define NVTX_ABI_COUNTER_SEMANTICS_VERSION 2
 
 enum nvtx_counter_flag {
+    NVTX_ABI_COUNTER_NORMALIZED = 1 << 1, /* the largest value of its integer type stands for 1 */
+    NVTX_ABI_COUNTER_LIMITS = 3 << 2,
     NVTX_ABI_COUNTER_ABSOLUTE = 1 << 4,
     NVTX_ABI_COUNTER_DELTA = 2 << 4,
     NVTX_ABI_COUNTER_SINCE_START = 3 << 4,
     NVTX_ABI_COUNTER_VALUE_MASK = 3 << 4,
+    NVTX_ABI_COUNTER_UNTIL_NEXT = 3 << 8, /* a sample holds until the next, rather than by another interpolation */
+    NVTX_ABI_COUNTER_INTERPOLATION_MASK = 7 << 8,
 };
 
 struct nvtx_counter_semantics {
@@ -38,6 +42,10 @@ struct nvtx_counter_semantics {
 
 /* Why a sample comes with no value. */
 enum nvtx_sample_reason { NVTX_ABI_SAMPLE_ZERO, NVTX_ABI_SAMPLE_UNCHANGED, NVTX_ABI_SAMPLE_UNAVAILABLE };
+
+/* With one of these in a batch's flags, its time stamps are just the first or the last, and then the step. */
+#define NVTX_ABI_BATCH_FROM_FIRST (UINT64_C(1) << 32)
+#define NVTX_ABI_BATCH_UP_TO_LAST (UINT64_C(2) << 32)
 
 struct nvtx_counter_batch {
     uint64_t counter;

@@ -5,9 +5,13 @@
 
 #include "runtime/nvtx/abi.h"
 
-enum nvtx_extension_id { NVTX_ABI_EXTENSION_PAYLOAD = 2, NVTX_ABI_EXTENSION_COUNTERS = 4 };
+enum nvtx_extension_id {
+    NVTX_ABI_EXTENSION_MEMORY = 1,
+    NVTX_ABI_EXTENSION_PAYLOAD = 2,
+    NVTX_ABI_EXTENSION_COUNTERS = 4
+};
 
-/* How many slots a program offers for either of those. The ones that a tool leaves at 0 are not served. */
+/* How many slots a program offers for each of those. The ones that a tool leaves at 0 are not served. */
 #define NVTX_ABI_EXTENSION_SLOTS 63
 
 /* Ids of schemas and counters. A program may choose its own from the first up to the second, where the tool's begin. */

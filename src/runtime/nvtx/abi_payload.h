@@ -44,7 +44,8 @@ enum nvtx_type {
     NVTX_ABI_TYPE_FLOAT128,
     NVTX_ABI_TYPE_BF16 = 50,
     NVTX_ABI_TYPE_TF32 = 52,
-    NVTX_ABI_TYPE_CATEGORY = 68,
+    NVTX_ABI_TYPE_RANGE_ID = 67,
+    NVTX_ABI_TYPE_CATEGORY,
     NVTX_ABI_TYPE_COLOR,
     NVTX_ABI_TYPE_SCOPE,
     NVTX_ABI_TYPE_PID32,
@@ -97,6 +98,18 @@ enum nvtx_schema_kind {
     NVTX_ABI_SCHEMA_DYNAMIC,
     NVTX_ABI_SCHEMA_UNION,        /* an entry beside it selects the member */
     NVTX_ABI_SCHEMA_TAGGED_UNION, /* it has a selector of its own */
+};
+
+/* In a schema's flags: what a deferred event of that schema is. The last four are halves of a range. */
+enum nvtx_event_kind {
+    NVTX_ABI_EVENT_PUSH_POP = 2 << 3,
+    NVTX_ABI_EVENT_START_END = 3 << 3,
+    NVTX_ABI_EVENT_MARK = 4 << 3,
+    NVTX_ABI_EVENT_PUSH = 5 << 3,
+    NVTX_ABI_EVENT_POP = 6 << 3,
+    NVTX_ABI_EVENT_START = 7 << 3,
+    NVTX_ABI_EVENT_END = 8 << 3,
+    NVTX_ABI_EVENT_MASK = 15 << 3,
 };
 
 enum nvtx_schema_member {
@@ -162,10 +175,58 @@ struct nvtx_scope {
     uint64_t id;
 };
 
+/* The predefined scopes that are narrower than a process. All others below the first chosen id mean no more than it. */
+enum nvtx_predefined_scope {
+    NVTX_ABI_SCOPE_SOCKET = 3,
+    NVTX_ABI_SCOPE_CORE,
+    NVTX_ABI_SCOPE_LOGICAL_CORE,
+    NVTX_ABI_SCOPE_INNERMOST_HARDWARE = 15,
+    NVTX_ABI_SCOPE_THREAD = 22,
+    NVTX_ABI_SCOPE_INNERMOST_SOFTWARE = 31,
+};
+
+#define NVTX_ABI_SCOPE_SEMANTICS_ID 1
 #define NVTX_ABI_TIME_SEMANTICS_ID 2
 
-/* Some of the clocks that a timestamp may come from. The tool's is the one behind the `timestamp` call. */
-enum nvtx_clock { NVTX_ABI_CLOCK_TOOL = 1, NVTX_ABI_CLOCK_MONOTONIC = 14, NVTX_ABI_CLOCK_STEADY = 50 };
+struct nvtx_scope_semantics {
+    struct nvtx_semantics header;
+    uint64_t scope;
+};
+
+/* The predefined clocks that we can read. The tool's is the one behind the `timestamp` call. */
+enum nvtx_clock {
+    NVTX_ABI_CLOCK_TOOL = 1,
+    NVTX_ABI_CLOCK_TSC = 10,
+    NVTX_ABI_CLOCK_REALTIME = 12,
+    NVTX_ABI_CLOCK_REALTIME_COARSE,
+    NVTX_ABI_CLOCK_MONOTONIC,
+    NVTX_ABI_CLOCK_MONOTONIC_RAW,
+    NVTX_ABI_CLOCK_MONOTONIC_COARSE,
+    NVTX_ABI_CLOCK_BOOTTIME,
+    NVTX_ABI_CLOCK_TIME = 40,
+    NVTX_ABI_CLOCK_TIMESPEC = 42,
+    NVTX_ABI_CLOCK_STEADY = 50,
+    NVTX_ABI_CLOCK_SYSTEM = 52,
+};
+
+/* When a clock read zero. */
+enum nvtx_epoch { NVTX_ABI_EPOCH_BOOT = 1, NVTX_ABI_EPOCH_UNIX = 3 };
+
+/* A clock of the program's own, which NVTX calls a time domain. */
+struct nvtx_time_domain {
+    uint64_t scope; /* whose time stamps are on it, unless they say otherwise */
+    uint64_t type;  /* an `enum nvtx_clock`, or 0 */
+    uint64_t id;
+    uint64_t flags;
+    int64_t ticks_per_second; /* or 0 */
+    uint64_t epoch;
+};
+
+/* One moment on two clocks. */
+struct nvtx_sync_point {
+    int64_t from;
+    int64_t to;
+};
 
 struct nvtx_time_semantics {
     struct nvtx_semantics header;
@@ -194,9 +255,15 @@ struct nvtx_payload_calls {
     void (*end)(nvtx_domain domain, uint64_t range, const struct nvtx_blob *blobs, size_t count);
     uint8_t (*is_enabled)(nvtx_domain domain);
     int64_t (*timestamp)(void);
-    nvtx_function clocks[3]; /* describe the program's own clocks */
+    uint64_t (*register_clock)(nvtx_domain domain, const struct nvtx_time_domain *clock);
+    void (*clock_source)(nvtx_domain domain, uint64_t clock, uint64_t flags, int64_t (*read)(void));
+    void (*clock_source_with)(nvtx_domain domain, uint64_t clock, uint64_t flags, int64_t (*read)(void *), void *data);
     uint64_t (*register_scope)(nvtx_domain domain, const struct nvtx_scope *scope);
-    nvtx_function conversions[3]; /* relate those clocks to each other */
+    void (*sync_point)(nvtx_domain domain, uint64_t from, uint64_t to, int64_t from_time, int64_t to_time);
+    void (*sync_points)(nvtx_domain domain, uint64_t from, uint64_t to, const struct nvtx_sync_point *points,
+                        size_t count);
+    void (*sync_slope)(nvtx_domain domain, uint64_t from, uint64_t to, double slope, int64_t from_time,
+                       int64_t to_time);
     void (*submit)(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count);
     void (*submit_batch)(nvtx_domain domain, const struct nvtx_event_batch *batch);
 };

@@ -57,6 +57,21 @@ uint64_t lapse_os_monotonic_ns(void)
     return read_ns(CLOCK_MONOTONIC);
 }
 
+uint64_t lapse_os_wall_ns(void)
+{
+    return read_ns(CLOCK_REALTIME);
+}
+
+uint64_t lapse_os_unsteered_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC_RAW);
+}
+
+uint64_t lapse_os_since_boot_ns(void)
+{
+    return read_ns(CLOCK_BOOTTIME);
+}
+
 uint64_t lapse_now(void)
 {
     return read_ns(CLOCK_MONOTONIC);

@@ -15,6 +15,11 @@ uint64_t lapse_os_clock_rate(void);
 
 uint64_t lapse_os_monotonic_ns(void);
 
+/* Other clocks that a program may have taken its own time stamps from. */
+uint64_t lapse_os_wall_ns(void);
+uint64_t lapse_os_unsteered_ns(void);  /* monotonic time without NTP's corrections */
+uint64_t lapse_os_since_boot_ns(void); /* monotonic time with any suspension */
+
 /* The processor's counter, whether or not it is the chosen clock. */
 static inline uint64_t lapse_os_counter(void)
 {

@@ -19,6 +19,9 @@ void lapse_record_resolve(void);
 /* Returns a small id, counted from 1, or 0 (the global domain) for an empty name. */
 uint32_t lapse_record_domain(const char *name, size_t name_bytes);
 
+/* False if the environment leaves the domain out, and the capture range can't be in it. */
+bool lapse_record_needs_domain(uint32_t domain);
+
 /* A name in a domain, at a call site. The bits are the recorder's own. An event with label 0 counts as dropped. */
 typedef uint32_t lapse_label;
 
@@ -75,8 +78,8 @@ int lapse_record_push_styled(uint32_t domain, lapse_label label, struct lapse_st
 int lapse_record_push_event(uint32_t domain, const struct lapse_event *event);
 int lapse_record_pop(uint32_t domain);
 
-/* Adds fields to the scope that a pop would end. */
-void lapse_record_push_amend(uint32_t domain, const struct lapse_field *fields, size_t count);
+/* Gives the scope that a pop would end more fields, or another category or colour. */
+void lapse_record_push_amend(uint32_t domain, const struct lapse_event *changes);
 
 void lapse_record_mark(const struct lapse_event *event);
 
@@ -88,7 +91,7 @@ void lapse_record_counter_event(const struct lapse_event *event, double amount, 
 uint64_t lapse_record_range_start(const struct lapse_event *event);
 uint64_t lapse_record_range_start_styled(lapse_label label, struct lapse_style style, struct lapse_value payload);
 void lapse_record_range_end(uint64_t id);
-void lapse_record_range_end_with(uint64_t id, const struct lapse_field *fields, size_t count);
+void lapse_record_range_end_with(uint64_t id, const struct lapse_event *changes);
 
 /* The times are from lapse_now(). `track` names a track, or is 0 for the calling thread's. */
 void lapse_record_interval(const struct lapse_event *event, lapse_label track, uint64_t start_ns, uint64_t end_ns);
@@ -107,7 +110,7 @@ struct lapse_venue {
     uint32_t kernel_id; /* without a track: a thread of this process */
 };
 
-/* The times are from lapse_now(). A mark has no end. */
+/* The times are from lapse_now(). A mark has no end, and a half has its range's id, if any, in the end's place. */
 void lapse_record_deferred(const struct lapse_event *event, enum lapse_deferred_form form, struct lapse_venue venue,
                            uint64_t start_ns, uint64_t end_ns);
 void lapse_record_deferred_sample(const struct lapse_event *event, uint64_t time_ns, double amount, bool is_delta);

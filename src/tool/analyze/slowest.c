@@ -1,7 +1,7 @@
 /* Each ranking is a heap with its quickest call on top, so that one comparison turns most instances away. */
 #include "tool/analyze/slowest.h"
 
-#include "tool/analyze/attributes.h"
+#include "tool/read/attributes.h"
 
 struct ranking {
     GPtrArray *calls; /* of struct slow_call; NULL until there is one */

@@ -55,7 +55,8 @@ enum event_flag {
     EVENT_PLACEHOLDER = 4,    /* on EVENT_BEGIN: a scope that a checkpoint left out. It will be discarded, not ended */
     EVENT_EXCUSED = 8,        /* on EVENT_LOCK: the step before it may have come while nothing was recorded */
     EVENT_IN_NEXT_SCOPE = 16, /* on an imported EVENT_FLOW_END: it belongs to the next scope to begin on its thread */
-    /* These two are seen only inside the native reader: see native/deferred/collect.h. */
+    /* These three are seen only inside the native reader: see native/deferred/collect.h. */
+    EVENT_HALF = 0x2000,
     EVENT_DEFERRED = 0x4000,
     EVENT_PARENTS_FIRST = 0x8000,
 };

@@ -28,6 +28,10 @@ static const struct {
     [PROBLEM_BAD_PAYLOADS] = { "bad_payloads", "payload(s) could not be decoded" },
     [PROBLEM_CUT_TEXTS] = { "cut_texts", "name(s), string(s) or field list(s) were cut to the limit" },
     [PROBLEM_INEXACT_COUNTERS] = { "inexact_counters", "time(s) a ring had too many counters; totals may be wrong" },
+    [PROBLEM_UNSUPPORTED_CALLS] = { "unsupported_calls",
+                                    "NVTX call(s) used something that Lapse leaves out, such as the memory extension" },
+    [PROBLEM_UNKNOWN_TIMES] = { "unknown_times",
+                                "deferred event(s) are on a clock that the program had not yet tied to a known one" },
     [PROBLEM_UNKNOWN_CLOCKS] = { "unknown_clocks", "stream(s) lack their clock's rate; a tick is shown as 1 ns" },
     [PROBLEM_UNKNOWN_FLOWS] = { "unknown_flows", "step(s) or end(s) named a flow that was unknown or had ended" },
 };

@@ -27,6 +27,17 @@ static void use_objects(lapse_domain *disk)
     lapse_lock_destroy(lock);
 }
 
+SCENARIO(scoped_process_range)
+{
+    for (int i = 0; i < 2; i++) {
+        LAPSE_SCOPED_PROCESS_RANGE(LAPSE_GLOBAL, .message = "job", .payload = LAPSE_VALUE(i));
+        if (i)
+            break;
+        lapse_mark(LAPSE_GLOBAL, "inside");
+    }
+    lapse_mark(LAPSE_GLOBAL, "after");
+}
+
 SCENARIO(everything)
 {
     errno = EDOM;

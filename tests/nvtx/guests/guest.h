@@ -18,16 +18,24 @@
 #define BLOBS(array) \
     .payloadType = NVTX_PAYLOAD_TYPE_EXT, .reserved0 = COUNT(array), .payload.ullValue = (uintptr_t)(array)
 
-static inline uint64_t register_struct(nvtxDomainHandle_t domain, const nvtxPayloadSchemaEntry_t *entries, size_t count)
+static inline uint64_t register_flagged(nvtxDomainHandle_t domain, const nvtxPayloadSchemaEntry_t *entries,
+                                        size_t count, uint64_t flags)
 {
     nvtxPayloadSchemaAttr_t schema = { .fieldMask = NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_TYPE |
+                                                    (flags ? NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_FLAGS : 0) |
                                                     NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES |
                                                     NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NUM_ENTRIES,
                                        .name = (const char *)1, /* not in the mask, so never to be read */
                                        .type = NVTX_PAYLOAD_SCHEMA_TYPE_STATIC,
+                                       .flags = flags,
                                        .entries = entries,
                                        .numEntries = count };
     return nvtxPayloadSchemaRegister(domain, &schema);
+}
+
+static inline uint64_t register_struct(nvtxDomainHandle_t domain, const nvtxPayloadSchemaEntry_t *entries, size_t count)
+{
+    return register_flagged(domain, entries, count, 0);
 }
 
 #endif

@@ -5,6 +5,7 @@
  * ever. So the slots are filled first, and the recorder, which may be slow to start, starts after that. A callback that
  * comes in between finds no domain ready, and so starts the recorder or waits for it: see names.c. */
 #include "runtime/nvtx/inject/calls.h"
+#include "runtime/nvtx/inject/clocks.h"
 #include "runtime/record/events.h"
 
 #include <string.h>
@@ -76,7 +77,16 @@ static struct module module_of(const struct nvtx_extension *extension)
     return (struct module){ 0 };
 }
 
-/* An extension that we don't know is accepted with no slot filled: a refusal would silence all of Python's NVTX. */
+/* Stands in for each function of the memory extension. Those that return anything return NULL when there is no tool. */
+static void *count_unsupported(void)
+{
+    lapse_record_resolve();
+    lapse_record_mistake(LAPSE_MISTAKE_UNSUPPORTED);
+    return NULL;
+}
+
+/* An extension that we don't know is counted once, and accepted with no slot filled: a refusal would silence all of
+ * Python's NVTX. */
 LAPSE_API int InitializeInjectionNvtxExtension(struct nvtx_extension *extension)
 {
     if (!extension || extension->size < offsetof(struct nvtx_extension, get_export))
@@ -84,9 +94,14 @@ LAPSE_API int InitializeInjectionNvtxExtension(struct nvtx_extension *extension)
 
     struct module module = module_of(extension);
     const struct nvtx_segment *segment = extension->segment_count ? extension->segments : NULL;
+    bool is_memory = extension->id == NVTX_ABI_EXTENSION_MEMORY;
     for (size_t slot = 0; segment && segment->slots && slot < segment->slot_count; slot++)
-        if (callback(&module, slot))
-            segment->slots[slot] = (intptr_t)callback(&module, slot);
+        if (is_memory || callback(&module, slot))
+            segment->slots[slot] = is_memory ? (intptr_t)count_unsupported : (intptr_t)callback(&module, slot);
     lapse_record_resolve();
+    if (module.calls)
+        lapse_inject_clocks_prepare();
+    else if (!is_memory)
+        count_unsupported();
     return 1;
 }

@@ -17,4 +17,8 @@ extern const struct nvtx_counter_calls lapse_inject_counter_calls;
 nvtx_resource lapse_inject_create_resource(nvtx_domain domain, struct nvtx_resource_name *name);
 void lapse_inject_destroy_resource(nvtx_resource handle);
 
+/* These two are in the payload extension, and live in submit.c. */
+void lapse_inject_submit(nvtx_domain domain, const struct nvtx_blob *blobs, size_t count);
+void lapse_inject_submit_batch(nvtx_domain domain, const struct nvtx_event_batch *batch);
+
 #endif

@@ -39,6 +39,8 @@ uint64_t lapse_inject_id(uint64_t chosen)
 static uint64_t keep(uint32_t domain, uint64_t id, const struct lapse_schema *copy)
 {
     struct registered_schema entry = { .schema = copy };
+    if (copy && copy->has_unsupported)
+        lapse_record_mistake(LAPSE_MISTAKE_UNSUPPORTED);
     if (copy && lapse_trie_add(&schemas, id, &domain, sizeof domain, &entry, sizeof entry))
         return id;
     lapse_record_mistake(LAPSE_MISTAKE_BAD_PAYLOAD);
@@ -68,6 +70,16 @@ size_t lapse_inject_size_of(struct lapse_event_domain target, uint64_t type)
     const struct lapse_scalar *scalar = lapse_scalar_of(type);
     const struct lapse_schema *schema = find_schema(target.id, type);
     return scalar ? scalar->bytes : schema ? schema->size : 0;
+}
+
+uint32_t lapse_inject_event_kind(struct lapse_event_domain target, const struct nvtx_blob *blobs, size_t count)
+{
+    while (count--) {
+        const struct lapse_schema *schema = find_schema(target.id, blobs[count].schema);
+        if (schema && schema->event_kind)
+            return schema->event_kind;
+    }
+    return 0;
 }
 
 struct lapse_payload *lapse_inject_decode(struct lapse_event_domain target, const struct nvtx_blob *blobs, size_t count,

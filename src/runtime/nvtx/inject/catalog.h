@@ -16,6 +16,9 @@ uint64_t lapse_inject_id(uint64_t chosen);
 /* The size of one value of a predefined type or registered schema, or 0 if it has no one size. */
 size_t lapse_inject_size_of(struct lapse_event_domain target, uint64_t type);
 
+/* The `enum nvtx_event_kind` of the last of the blobs whose schema gives one, or 0. */
+uint32_t lapse_inject_event_kind(struct lapse_event_domain target, const struct nvtx_blob *blobs, size_t count);
+
 /* Counts what could not be decoded or was cut. The result lies in `scratch`, or is NULL if memory has run out. */
 struct lapse_payload *lapse_inject_decode(struct lapse_event_domain target, const struct nvtx_blob *blobs, size_t count,
                                           struct lapse_scratch *scratch);

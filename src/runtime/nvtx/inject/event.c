@@ -2,6 +2,7 @@
 #include "runtime/nvtx/inject/event.h"
 
 #include "runtime/nvtx/inject/scalar.h"
+#include "runtime/nvtx/inject/scopes.h"
 
 void lapse_inject_copy_sized(void *copy, size_t copy_bytes, const void *original)
 {
@@ -68,13 +69,27 @@ void lapse_inject_read_attributes(struct lapse_event *event, struct lapse_event_
                               (size_t)copy.blob_count, scratch);
 }
 
+/* The id of a registered scope means nothing outside the process. */
+static void spell_out_scopes(struct lapse_event_domain target, struct lapse_fields *fields)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        struct lapse_value *value = &fields->list[i].value;
+        if (fields->origins[i].type == NVTX_ABI_TYPE_SCOPE && value->as.u64 >= NVTX_ABI_FIRST_CHOSEN_ID) {
+            const char *path = lapse_record_label_name(lapse_inject_scope_path(target, value->as.u64));
+            *value = (struct lapse_value){ .type = LAPSE_TYPE_STRING, .as.string = path };
+        }
+    }
+}
+
 struct lapse_payload *lapse_event_add_blobs(struct lapse_event *event, struct lapse_event_domain target,
                                             const struct nvtx_blob *blobs, size_t count, struct lapse_scratch *scratch)
 {
     struct lapse_payload *payload = lapse_inject_decode(target, blobs, count, scratch);
     if (!payload)
         return NULL;
-    const struct lapse_fields *fields = &payload->fields;
+    struct lapse_fields *fields = &payload->fields;
+    if (fields->circumstances.scope)
+        spell_out_scopes(target, fields);
     event->fields = fields->list;
     event->field_count = fields->count;
     if (fields->message) {

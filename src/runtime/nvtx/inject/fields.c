@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_HEX_BYTES = 1024, MAX_DIGITS = 20 };
+enum { MAX_HEX_BYTES = 1024 };
 
 void lapse_fields_clear(struct lapse_fields *fields)
 {
@@ -23,15 +23,11 @@ static void extend_key(struct lapse_fields *fields, const char *text, size_t byt
     fields->key_bytes += bytes;
 }
 
-/* snprintf() may allocate, and is not safe in a signal handler. */
 static void extend_key_by_number(struct lapse_fields *fields, uint64_t number)
 {
-    char digits[MAX_DIGITS];
-    size_t first = MAX_DIGITS;
-    do
-        digits[--first] = (char)('0' + number % 10);
-    while (number /= 10);
-    extend_key(fields, digits + first, MAX_DIGITS - first);
+    char digits[LAPSE_MAX_DIGITS];
+    const char *first = lapse_digits(digits, number);
+    extend_key(fields, first, (size_t)(digits + sizeof digits - first));
 }
 
 void lapse_fields_enter_member(struct lapse_fields *fields, const char *name, size_t index)
@@ -95,7 +91,7 @@ static void add_to_list(struct lapse_fields *fields, const struct lapse_member *
     name_if_unnamed(fields);
     struct pending_text key = { fields, 0 };
     if (fields->count < LAPSE_MAX_FIELDS && append(&key, fields->key, fields->key_bytes)) {
-        fields->origins[fields->count] = (struct lapse_origin){ member->flags, member->semantics };
+        fields->origins[fields->count] = (struct lapse_origin){ member->flags, member->type, member->semantics };
         fields->list[fields->count++] = (struct lapse_field){ finish(&key).as.string, value };
     } else {
         fields->is_cut = true;
@@ -103,8 +99,27 @@ static void add_to_list(struct lapse_fields *fields, const struct lapse_member *
     fields->key_bytes = key_bytes;
 }
 
+static void note_circumstance(struct lapse_circumstances *known, const struct lapse_member *member, uint64_t number)
+{
+    if (member->type == NVTX_ABI_TYPE_SCOPE)
+        known->scope = number;
+    else if (member->type == NVTX_ABI_TYPE_PID32 || member->type == NVTX_ABI_TYPE_PID64)
+        known->process = number;
+    else if (member->type == NVTX_ABI_TYPE_TID32 || member->type == NVTX_ABI_TYPE_TID64)
+        known->thread = number;
+    else if (member->type == NVTX_ABI_TYPE_RANGE_ID)
+        known->range = number;
+    else if (lapse_is_stamp(member->flags))
+        *((member->flags & NVTX_ABI_ENTRY_OF_MASK) == NVTX_ABI_ENTRY_OF_END ? &known->end : &known->start) =
+            (struct lapse_stamp){ true, (int64_t)number, member->semantics };
+}
+
 void lapse_fields_add(struct lapse_fields *fields, const struct lapse_member *member, struct lapse_value value)
 {
+    if (member->semantics && member->semantics->scope)
+        fields->circumstances.implied_scope = member->semantics->scope;
+    if (value.type != LAPSE_TYPE_STRING && value.type != LAPSE_TYPE_F32 && value.type != LAPSE_TYPE_F64)
+        note_circumstance(&fields->circumstances, member, value.as.u64);
     if ((member->flags & NVTX_ABI_ENTRY_ROLE_MASK) == NVTX_ABI_ENTRY_MESSAGE && value.type == LAPSE_TYPE_STRING) {
         fields->message = value.as.string;
     } else if (member->type == NVTX_ABI_TYPE_CATEGORY) {

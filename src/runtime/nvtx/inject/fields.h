@@ -7,13 +7,47 @@
 
 #include <lapse/base.h>
 
-enum { LAPSE_MAX_KEY_BYTES = 255 };
+enum { LAPSE_MAX_KEY_BYTES = 255, LAPSE_MAX_DIGITS = 20 };
+
+/* Writes a number in decimal at the end of `room`, and returns its first digit. snprintf() may allocate, and is not
+ * safe in a signal handler. */
+static inline const char *lapse_digits(char room[LAPSE_MAX_DIGITS], uint64_t number)
+{
+    char *first = room + LAPSE_MAX_DIGITS;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    return first;
+}
 
 /* The entry that a field came from. */
 struct lapse_origin {
     uint64_t flags;
-    struct lapse_semantics semantics;
+    uint64_t type;
+    const struct lapse_semantics *semantics; /* or NULL */
 };
+
+struct lapse_stamp {
+    bool is_given;
+    int64_t time;
+    const struct lapse_semantics *semantics; /* or NULL */
+};
+
+/* When and where the entries, hidden ones too, say that the event happened. Numbers are 0 where none does. */
+struct lapse_circumstances {
+    struct lapse_stamp start; /* or the only one */
+    struct lapse_stamp end;
+    uint64_t scope;         /* the value of an entry */
+    uint64_t implied_scope; /* from the semantics of any entry */
+    uint64_t process;
+    uint64_t thread;
+    uint64_t range;
+};
+
+static inline bool lapse_is_stamp(uint64_t flags)
+{
+    return (flags & NVTX_ABI_ENTRY_ROLE_MASK) == NVTX_ABI_ENTRY_TIMESTAMP;
+}
 
 struct lapse_fields {
     const char *message; /* from the entry that is flagged as one, or NULL */
@@ -21,6 +55,7 @@ struct lapse_fields {
     uint32_t color;
     bool has_color;
     bool is_cut; /* something was left out for a limit */
+    struct lapse_circumstances circumstances;
     size_t count;
     size_t key_bytes;
     size_t text_bytes;

@@ -53,6 +53,7 @@ static const struct lapse_scalar scalars[] = {
     [NVTX_ABI_TYPE_FLOAT128] = OF_16_BYTES(FLOAT),
     [NVTX_ABI_TYPE_BF16] = AS(BFLOAT, uint16_t),
     [NVTX_ABI_TYPE_TF32] = AS(FLOAT, float),
+    [NVTX_ABI_TYPE_RANGE_ID] = AS(UNSIGNED, uint64_t),
     [NVTX_ABI_TYPE_CATEGORY] = AS(UNSIGNED, uint32_t),
     [NVTX_ABI_TYPE_COLOR] = AS(UNSIGNED, uint32_t),
     [NVTX_ABI_TYPE_SCOPE] = AS(UNSIGNED, uint64_t),

@@ -8,21 +8,32 @@
 
 enum { MAX_NAME_BYTES = 255, MAX_SEMANTICS = 16, MAX_ALIGNMENT = 16, MAX_LAYOUT_BYTES = 1 << 30 };
 
-static bool is_monotonic(uint64_t clock)
+/* Limits and interpolation say how to draw a counter, and Lapse draws all alike. */
+static void read_counter_semantics(struct lapse_semantics *semantics, const struct nvtx_counter_semantics *counter)
 {
-    return clock == NVTX_ABI_CLOCK_TOOL || clock == NVTX_ABI_CLOCK_MONOTONIC || clock == NVTX_ABI_CLOCK_STEADY;
+    uint64_t interpolation = counter->flags & NVTX_ABI_COUNTER_INTERPOLATION_MASK;
+    semantics->has_unsupported |=
+        counter->flags & NVTX_ABI_COUNTER_LIMITS || (interpolation && interpolation != NVTX_ABI_COUNTER_UNTIL_NEXT);
+    semantics->counter_flags = counter->flags;
+    semantics->unit = counter->unit && *counter->unit ? counter->unit : NULL;
+    if (counter->scale_numerator > 1 || counter->scale_denominator > 1) {
+        semantics->scale_numerator = counter->scale_numerator ? (double)counter->scale_numerator : 1;
+        semantics->scale_denominator = counter->scale_denominator ? (double)counter->scale_denominator : 1;
+    }
 }
 
 struct lapse_semantics lapse_semantics_read(const struct nvtx_semantics *chain)
 {
     struct lapse_semantics semantics = { 0 };
     for (int links = 0; chain && links < MAX_SEMANTICS; chain = chain->next, links++) {
-        if (chain->id == NVTX_ABI_COUNTER_SEMANTICS_ID && chain->size >= sizeof(struct nvtx_counter_semantics)) {
-            uint64_t flags = ((const struct nvtx_counter_semantics *)chain)->flags;
-            semantics.is_delta = (flags & NVTX_ABI_COUNTER_VALUE_MASK) == NVTX_ABI_COUNTER_DELTA;
-        } else if (chain->id == NVTX_ABI_TIME_SEMANTICS_ID && chain->size >= sizeof(struct nvtx_time_semantics)) {
-            semantics.has_own_clock = !is_monotonic(((const struct nvtx_time_semantics *)chain)->clock);
-        }
+        if (chain->id == NVTX_ABI_COUNTER_SEMANTICS_ID && chain->size >= sizeof(struct nvtx_counter_semantics))
+            read_counter_semantics(&semantics, (const struct nvtx_counter_semantics *)chain);
+        else if (chain->id == NVTX_ABI_TIME_SEMANTICS_ID && chain->size >= sizeof(struct nvtx_time_semantics))
+            semantics.clock = ((const struct nvtx_time_semantics *)chain)->clock;
+        else if (chain->id == NVTX_ABI_SCOPE_SEMANTICS_ID && chain->size >= sizeof(struct nvtx_scope_semantics))
+            semantics.scope = ((const struct nvtx_scope_semantics *)chain)->scope;
+        else
+            semantics.has_unsupported = true;
     }
     return semantics;
 }
@@ -142,6 +153,26 @@ static const char *keep_name(char **names, const char *name)
     return copy;
 }
 
+static size_t semantics_bytes(const struct nvtx_entry *entry)
+{
+    size_t unit_bytes = entry->semantics ? name_bytes(lapse_semantics_read(entry->semantics).unit) : 0;
+    return unit_bytes ? _Alignof(struct lapse_semantics) + sizeof(struct lapse_semantics) + unit_bytes : 0;
+}
+
+/* They are kept among the names. */
+static const struct lapse_semantics *keep_semantics(struct lapse_schema *schema, char **names,
+                                                    const struct nvtx_entry *entry)
+{
+    if (!entry->semantics)
+        return NULL;
+    struct lapse_semantics *copy = (void *)(*names + -(uintptr_t)*names % _Alignof(struct lapse_semantics));
+    *names = (char *)(copy + 1);
+    *copy = lapse_semantics_read(entry->semantics);
+    copy->unit = copy->unit ? keep_name(names, copy->unit) : NULL;
+    schema->has_unsupported |= copy->has_unsupported;
+    return copy;
+}
+
 static bool has_all(uint64_t valid, uint64_t wanted)
 {
     return (valid & wanted) == wanted;
@@ -164,7 +195,7 @@ struct lapse_schema *lapse_schema_copy(const struct lapse_catalog *catalog, cons
 
     size_t names_bytes = 0;
     for (size_t i = 0; i < schema->entry_count; i++)
-        names_bytes += name_bytes(schema->entries[i].name);
+        names_bytes += name_bytes(schema->entries[i].name) + semantics_bytes(&schema->entries[i]);
     char *names;
     struct lapse_schema *copy = allocate(catalog, schema->entry_count, names_bytes, &names);
     if (!copy)
@@ -176,10 +207,11 @@ struct lapse_schema *lapse_schema_copy(const struct lapse_catalog *catalog, cons
                                                   .type = entry->type,
                                                   .detail = entry->detail,
                                                   .offset = entry->offset,
-                                                  .name = keep_name(&names, entry->name),
-                                                  .semantics = lapse_semantics_read(entry->semantics) };
+                                                  .name = keep_name(&names, entry->name) };
+        copy->members[i].semantics = keep_semantics(copy, &names, entry);
     }
     copy->kind = (uint32_t)schema->kind;
+    copy->event_kind = schema->valid & NVTX_ABI_SCHEMA_HAS_FLAGS ? schema->flags & NVTX_ABI_EVENT_MASK : 0;
     copy->size = has_size ? schema->size : 0;
     copy->packing = schema->valid & NVTX_ABI_SCHEMA_HAS_PACKING && schema->packing ? schema->packing : MAX_ALIGNMENT;
     lay_out(catalog, copy);

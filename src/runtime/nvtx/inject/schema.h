@@ -12,10 +12,15 @@ enum { LAPSE_MAX_SCHEMA_MEMBERS = 4096 };
 /* One more kind, beside `enum nvtx_schema_kind`. */
 enum { LAPSE_SCHEMA_ENUMERATION = 0 };
 
-/* What a chain of semantics says, as far as we use it. */
+/* What a chain of semantics says. Each member is 0 where it says nothing. */
 struct lapse_semantics {
-    bool is_delta;      /* a counter's samples add up */
-    bool has_own_clock; /* a timestamp is not CLOCK_MONOTONIC */
+    uint64_t clock;
+    uint64_t scope;
+    uint64_t counter_flags;
+    double scale_numerator;
+    double scale_denominator; /* both are set, or neither */
+    const char *unit;
+    bool has_unsupported;
 };
 
 /* As in struct nvtx_entry. An enumerator has its value in `detail`, and `flags` set if it is a bit mask. */
@@ -24,14 +29,16 @@ struct lapse_member {
     uint64_t type;
     uint64_t detail;
     uint64_t offset;
-    const char *name; /* never NULL */
-    struct lapse_semantics semantics;
+    const char *name;                        /* never NULL */
+    const struct lapse_semantics *semantics; /* or NULL */
 };
 
 struct lapse_schema {
     uint32_t kind;
-    bool looks_ahead; /* a length or a selector comes after the member that needs it */
-    size_t size;      /* 0 if it depends on the data */
+    uint32_t event_kind;  /* an `enum nvtx_event_kind`, or 0 */
+    bool has_unsupported; /* among its members' semantics */
+    bool looks_ahead;     /* a length or a selector comes after the member that needs it */
+    size_t size;          /* 0 if it depends on the data */
     size_t alignment;
     size_t packing; /* the most that a member is aligned to */
     size_t count;
@@ -52,6 +59,7 @@ struct lapse_schema *lapse_schema_copy(const struct lapse_catalog *catalog, cons
 struct lapse_schema *lapse_schema_copy_enumeration(const struct lapse_catalog *catalog,
                                                    const struct nvtx_enumeration *enumeration);
 
+/* The unit is the caller's own string. */
 struct lapse_semantics lapse_semantics_read(const struct nvtx_semantics *chain);
 
 /* Whether the member holds the address or offset of its value, rather than the value. */

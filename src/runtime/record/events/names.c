@@ -44,6 +44,11 @@ uint32_t lapse_record_domain(const char *name, size_t name_bytes)
     return domain;
 }
 
+bool lapse_record_needs_domain(uint32_t domain)
+{
+    return lapse_selection_needs_domain(lapse_domain_text(domain));
+}
+
 lapse_label lapse_record_label(uint32_t domain, const char *name, size_t name_bytes, const char *file, uint32_t line,
                                uint32_t level)
 {

@@ -187,9 +187,9 @@ void lapse_record_range_end(uint64_t id)
     end(id, false, NULL, false);
 }
 
-void lapse_record_range_end_with(uint64_t id, const struct lapse_field *fields, size_t count)
+void lapse_record_range_end_with(uint64_t id, const struct lapse_event *changes)
 {
-    end(id, false, &(struct lapse_event){ .fields = fields, .field_count = count }, false);
+    end(id, false, changes, false);
 }
 
 void lapse_record_span_close(uint64_t id)

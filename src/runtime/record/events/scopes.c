@@ -289,15 +289,14 @@ void lapse_record_scope_end(uint64_t token)
 }
 
 /* With tag 0, it is the innermost scope. */
-static void amend(uint64_t tag, const struct lapse_field *fields, size_t count)
+static void amend(uint64_t tag, const struct lapse_event *changes)
 {
     struct lapse_lane *lane = lapse_lane_enter(lane_take());
     if (!lane)
         return;
     struct lapse_frame *frame = tag ? lapse_scope_stack_find(&lane->stack, tag) : lane->stack.top;
     if (frame && frame > lane->stack.frames && !(frame->flags & LAPSE_FRAME_HIDDEN) && lapse_lane_make_room(lane)) {
-        struct lapse_event changes = { .fields = fields, .field_count = count };
-        PUT_EVENT(lane, &changes, NULL, LAPSE_RECORD_AMEND,
+        PUT_EVENT(lane, changes, NULL, LAPSE_RECORD_AMEND,
                   lapse_wire_number(lapse_scope_stack_position(&lane->stack, frame)));
         frame->flags |= LAPSE_FRAME_AMENDED;
     }
@@ -306,7 +305,7 @@ static void amend(uint64_t tag, const struct lapse_field *fields, size_t count)
 
 void lapse_record_scope_amend(uint64_t token, const struct lapse_field *fields, size_t count)
 {
-    amend(token, fields, count);
+    amend(token, &(struct lapse_event){ .fields = fields, .field_count = count });
 }
 
 /* Scopes that are ended by name. */
@@ -413,10 +412,10 @@ int lapse_record_pop(uint32_t domain)
     return end_fast(lane, (int)--lane->stack.levels[domain]);
 }
 
-void lapse_record_push_amend(uint32_t domain, const struct lapse_field *fields, size_t count)
+void lapse_record_push_amend(uint32_t domain, const struct lapse_event *changes)
 {
-    if (count)
-        amend(LAPSE_TAG_PUSH | domain, fields, count);
+    if (changes->field_count || changes->category || changes->has_color)
+        amend(LAPSE_TAG_PUSH | domain, changes);
 }
 
 /* Turns of spans. */

@@ -60,10 +60,15 @@ bool lapse_labels_accept_run_time(size_t bytes)
     return bytes <= LAPSE_MAX_INTERNED_BYTES && !is_run_time_budget_spent;
 }
 
-static uint32_t selection_of(uint32_t domain, const char *name, size_t bytes)
+const char *lapse_domain_text(uint32_t domain)
 {
     const struct lapse_name *named = domain < LAPSE_MAX_DOMAINS ? domain_names[domain] : NULL;
-    return lapse_selection_bits(named ? named->key.text : "", name, bytes);
+    return named ? named->key.text : "";
+}
+
+static uint32_t selection_of(uint32_t domain, const char *name, size_t bytes)
+{
+    return lapse_selection_bits(lapse_domain_text(domain), name, bytes);
 }
 
 uint32_t lapse_label_select(uint32_t site, const char *name, size_t bytes)

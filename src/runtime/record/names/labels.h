@@ -84,4 +84,7 @@ struct lapse_definition *lapse_label_add_run_time(uint32_t site, const char *nam
 /* Adds a definition to the list, unless the category has that name already. */
 void lapse_category_name(uint32_t domain, uint32_t number, const char *name, size_t bytes);
 
+/* A domain's name, or "" for the global one. */
+const char *lapse_domain_text(uint32_t domain);
+
 #endif

@@ -57,11 +57,26 @@ static bool is_capture_range(const char *domain, const char *name, size_t name_b
     return !*rest || (*rest == '@' && (strcmp(rest + 1, "*") == 0 || strcmp(rest + 1, domain) == 0));
 }
 
+static bool is_excluded(const char *domain)
+{
+    return (only_domains && !is_listed(only_domains, domain)) ||
+           (excluded_domains && is_listed(excluded_domains, domain));
+}
+
 uint32_t lapse_selection_bits(const char *domain, const char *name, size_t name_bytes)
 {
     domain = *domain ? domain : "default";
-    bool is_excluded =
-        (only_domains && !is_listed(only_domains, domain)) || (excluded_domains && is_listed(excluded_domains, domain));
-    return (is_excluded ? LAPSE_LABEL_EXCLUDED : 0) |
+    return (is_excluded(domain) ? LAPSE_LABEL_EXCLUDED : 0) |
            (is_capture_range(domain, name, name_bytes) ? LAPSE_LABEL_CAPTURES : 0);
+}
+
+/* A capture range with an @ is taken to name its domain, though the @ may be the name's own. */
+bool lapse_selection_needs_domain(const char *domain)
+{
+    domain = *domain ? domain : "default";
+    const char *at = capture_range ? strchr(capture_range, '@') : NULL;
+    bool may_capture = capture_range && !at;
+    for (; at && !may_capture; at = strchr(at + 1, '@'))
+        may_capture = is_capture_range(domain, capture_range, (size_t)(at - capture_range));
+    return may_capture || !is_excluded(domain);
 }

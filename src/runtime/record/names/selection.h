@@ -18,4 +18,7 @@ bool lapse_selection_has_capture_range(void);
 /* Those of the two bits that apply to that name in that domain. */
 uint32_t lapse_selection_bits(const char *domain, const char *name, size_t name_bytes);
 
+/* Whether any name in that domain is recorded, or may be the capture range. */
+bool lapse_selection_needs_domain(const char *domain);
+
 #endif

@@ -5,8 +5,8 @@
 #ifndef LAPSE_ANALYZE_WALK_WALKER_H
 #define LAPSE_ANALYZE_WALK_WALKER_H
 
-#include "tool/analyze/attributes.h"
 #include "tool/analyze/filters/prepared.h"
+#include "tool/read/attributes.h"
 #include "tool/read/id_table.h"
 #include "tool/read/keys.h"
 #include "tool/read/ranks.h"

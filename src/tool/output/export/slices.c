@@ -2,8 +2,8 @@
  * their parent. Both passes number the instances alike, and an instance's *serial* ties the two together. */
 #include "tool/output/export/slices.h"
 
-#include "tool/analyze/attributes.h"
 #include "tool/output/labels.h"
+#include "tool/read/attributes.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The stacks view: what each thread had open when the trace or the window ended, and for how long. */
-#include "tool/analyze/attributes.h"
 #include "tool/output/labels.h"
 #include "tool/output/report.h"
+#include "tool/read/attributes.h"
 
 enum { MOST_INDENT = 24 };
 

@@ -3,6 +3,7 @@
 
 #include "tool/read/keys.h"
 #include "tool/read/native/catalog/catalog.h"
+#include "tool/read/native/deferred/halves.h"
 
 #include <string.h>
 
@@ -77,6 +78,7 @@ void deferred_collect(struct deferred_events *deferred, struct source *join, str
 
     struct sorter *sorter = &deferred->sorter;
     struct collecting collecting = { deferred, model, number_table_new(NULL), number_table_new(NULL), 0 };
+    struct halves *halves = halves_new(model, deferred->problems);
     join->rewind(join, INT64_MIN, INT64_MAX);
     const struct event *events;
     for (size_t count; !sorter->error && (count = join->read(join, &events, &sorter->error));) {
@@ -85,10 +87,13 @@ void deferred_collect(struct deferred_events *deferred, struct source *join, str
                 continue;
             struct event placed = events[i];
             placed.thread = thread_of(&collecting, &placed);
+            if (placed.flags & EVENT_HALF && !halves_pair(halves, &placed))
+                continue;
             sorter_add(sorter, &placed);
             deferred->earliest_ns = MIN(deferred->earliest_ns, placed.time_ns);
         }
     }
+    halves_free(halves);
     sorter_finish(sorter);
     g_hash_table_unref(collecting.by_track);
     g_hash_table_unref(collecting.by_kernel_id);

@@ -58,14 +58,14 @@ static void take_from_queue(struct merger *merger, struct merged_thread *thread)
     event->label = next->label;
     event->value = next->amount;
     int64_t end_ns = next->end_ns + merger->shift_ns;
-    if (next->kind == EVENT_INTERVAL && end_ns <= nesting_next_end_ns(&thread->nesting) &&
+    if (next->kind == EVENT_BEGIN && end_ns <= nesting_next_end_ns(&thread->nesting) &&
         nesting_depth(&thread->nesting) < LAPSE_MAX_DEPTH) {
-        event->kind = EVENT_BEGIN;
         nesting_begin_deferred(&thread->nesting, end_ns);
-    } else if (next->kind == EVENT_INTERVAL) {
+    } else if (next->kind == EVENT_BEGIN || next->kind == EVENT_INTERVAL) {
+        event->kind = EVENT_INTERVAL;
         event->id = NO_ID;
         event->duration_ns = next->end_ns - next->start_ns;
-        merger->catalog->model->problems[PROBLEM_OVERLAPPING_SCOPES]++;
+        merger->catalog->model->problems[PROBLEM_OVERLAPPING_SCOPES] += next->kind == EVENT_BEGIN;
     }
     if ((event->attributes = sorter_attributes(&merger->deferred.sorter, next)))
         g_ptr_array_add(merger->attributes, (void *)event->attributes);
@@ -182,6 +182,8 @@ static void start_pass(struct merger *merger)
         merger->shift_ns = -merger->deferred.earliest_ns;
         move_start_back(merger->catalog, merger->shift_ns);
     }
+    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
+        model->problems[problem] += merger->deferred.problems[problem];
     merger->thread_count = model->threads->len;
     merger->threads = g_new0(struct merged_thread, merger->thread_count + 1);
     for (uint32_t i = 0; i < merger->thread_count; i++) {

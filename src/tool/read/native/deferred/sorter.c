@@ -108,11 +108,11 @@ void sorter_add(struct sorter *sorter, const struct event *event)
         sorter->runs = g_ptr_array_new();
         sorter->spare = g_byte_array_new();
     }
-    bool is_scope = event->kind == EVENT_INTERVAL;
+    bool is_scope = event->kind == EVENT_BEGIN, has_length = is_scope || event->kind == EVENT_INTERVAL;
     struct sorted_event sorted = {
         .start_ns = event->time_ns,
-        .end_ns = event->time_ns + (is_scope ? event->duration_ns : 0),
-        .amount = is_scope ? 0 : event->value,
+        .end_ns = event->time_ns + (has_length ? event->duration_ns : 0),
+        .amount = has_length ? 0 : event->value,
         .order = is_scope && !(event->flags & EVENT_PARENTS_FIRST) ? -sorter->count : sorter->count,
         .label = event->label,
         .thread = event->thread,

@@ -10,14 +10,14 @@
 
 struct sorted_event {
     int64_t start_ns;
-    int64_t end_ns; /* the same as the start, unless it is a scope */
+    int64_t end_ns; /* the same as the start, unless it is a scope or an interval */
     double amount;  /* of a counter's sample */
     int64_t order;  /* decides between equal times */
     uint64_t attributes_offset;
     uint32_t attributes_bytes; /* 0 if it has none */
     uint32_t label;
     uint32_t thread;
-    uint32_t kind; /* an `enum event_kind`; EVENT_INTERVAL for a scope */
+    uint32_t kind; /* an `enum event_kind`; EVENT_BEGIN for a whole scope */
 };
 
 /* Zero-initialise it. */

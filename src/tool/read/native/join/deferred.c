@@ -27,25 +27,38 @@ static bool add_ended_scope(struct emitter *emitter, const struct lapse_wire_val
     uint64_t end_ticks = emitter->ticks - MIN(values[1].number, emitter->ticks);
     int64_t start_ns = timebase_ns_before(timebase, end_ticks, values[2].number);
     add_event(emitter, values[0].number,
-              (struct event){ start_ns, EVENT_INTERVAL, .id = NO_ID,
+              (struct event){ start_ns, EVENT_BEGIN, .id = NO_ID,
                               .duration_ns = timebase_clamped_ns(timebase, end_ticks) - start_ns });
     return true;
 }
 
-static bool add_scope_or_mark(struct emitter *emitter, const struct lapse_wire_value *values)
+static bool add_by_form(struct emitter *emitter, const struct lapse_wire_value *values)
 {
-    uint64_t form = values[1].number;
-    int64_t start_ns, end_ns;
-    if (form > LAPSE_DEFERRED_MARK || !from_monotonic(emitter->stream, values[2].number, &start_ns) ||
-        !from_monotonic(emitter->stream, values[2].number + values[3].number, &end_ns) || end_ns < start_ns)
+    static const struct event forms[] = {
+        [LAPSE_DEFERRED_CHILDREN_FIRST] = { .kind = EVENT_BEGIN },
+        [LAPSE_DEFERRED_PARENTS_FIRST] = { .kind = EVENT_BEGIN, .flags = EVENT_PARENTS_FIRST },
+        [LAPSE_DEFERRED_MARK] = { .kind = EVENT_MARK },
+        [LAPSE_DEFERRED_RANGE] = { .kind = EVENT_INTERVAL },
+        [LAPSE_DEFERRED_PUSH] = { .kind = EVENT_BEGIN, .flags = EVENT_HALF },
+        [LAPSE_DEFERRED_POP] = { .kind = EVENT_END, .flags = EVENT_HALF },
+        [LAPSE_DEFERRED_START] = { .kind = EVENT_RANGE_START, .flags = EVENT_HALF },
+        [LAPSE_DEFERRED_END] = { .kind = EVENT_RANGE_END, .flags = EVENT_HALF },
+    };
+    if (values[1].number >= G_N_ELEMENTS(forms))
         return false;
-    add_event(emitter, values[0].number,
-              (struct event){ .time_ns = start_ns,
-                              .kind = form == LAPSE_DEFERRED_MARK ? EVENT_MARK : EVENT_INTERVAL,
-                              .flags = form == LAPSE_DEFERRED_PARENTS_FIRST ? EVENT_PARENTS_FIRST : 0,
-                              .position = (uint32_t)values[5].number,
-                              .id = values[4].number ? emitter_find_label(emitter, values[4].number) : NO_ID,
-                              .duration_ns = end_ns - start_ns });
+    struct event parts = forms[values[1].number];
+    uint64_t length_ns = parts.flags & EVENT_HALF ? 0 : values[3].number;
+    int64_t end_ns;
+    if (!from_monotonic(emitter->stream, values[2].number, &parts.time_ns) ||
+        !from_monotonic(emitter->stream, values[2].number + length_ns, &end_ns) || end_ns < parts.time_ns)
+        return false;
+    if (parts.flags & EVENT_HALF)
+        parts.parent = values[3].number;
+    else
+        parts.duration_ns = end_ns - parts.time_ns;
+    parts.id = values[4].number ? emitter_find_label(emitter, values[4].number) : NO_ID;
+    parts.position = (uint32_t)values[5].number;
+    add_event(emitter, values[0].number, parts);
     return true;
 }
 
@@ -64,7 +77,7 @@ void emit_deferred(struct emitter *emitter, const struct lapse_record *record)
 {
     bool is_added =
         emitter->stream->defers && (record->kind == LAPSE_RECORD_ENDED_SCOPE ? add_ended_scope(emitter, record->values)
-                                    : record->kind == LAPSE_RECORD_DEFERRED ? add_scope_or_mark(emitter, record->values)
-                                                                            : add_sample(emitter, record->values));
+                                    : record->kind == LAPSE_RECORD_DEFERRED  ? add_by_form(emitter, record->values)
+                                                                             : add_sample(emitter, record->values));
     emitter->model->problems[PROBLEM_DROPPED_EVENTS] += !is_added;
 }

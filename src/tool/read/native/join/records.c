@@ -211,9 +211,10 @@ bool record_is_shared(const struct lane_state *lane, const struct lapse_record *
     case LAPSE_RECORD_AMEND:
     case LAPSE_RECORD_MISTAKE:
     case LAPSE_RECORD_ENDED_SCOPE:
-    case LAPSE_RECORD_DEFERRED:
     case LAPSE_RECORD_DEFERRED_SAMPLE:
         return false;
+    case LAPSE_RECORD_DEFERRED:
+        return record->values[1].number >= LAPSE_DEFERRED_PUSH;
     case LAPSE_RECORD_END:
     case LAPSE_RECORD_ABANDON: {
         const struct open_scope *scope =

@@ -1,6 +1,6 @@
 /* Attributes that outlive their batch. A copy never changes, and counts its references. NULL means none throughout. */
-#ifndef LAPSE_ANALYZE_ATTRIBUTES_H
-#define LAPSE_ANALYZE_ATTRIBUTES_H
+#ifndef LAPSE_READ_ATTRIBUTES_H
+#define LAPSE_READ_ATTRIBUTES_H
 
 #include "tool/read/event.h"
 

@@ -1,5 +1,5 @@
 /* A copy is one allocation: the attributes, their fields, and then the fields' strings. */
-#include "tool/analyze/attributes.h"
+#include "tool/read/attributes.h"
 
 #include "format/format.h"
 
