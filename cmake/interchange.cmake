@@ -1,5 +1,5 @@
 # The libraries with which the tool reads and writes other tools' formats.
-pkg_check_modules(LAPSE_INTERCHANGE REQUIRED IMPORTED_TARGET yajl>=2 libprotobuf-c)
+pkg_check_modules(LAPSE_INTERCHANGE REQUIRED IMPORTED_TARGET yajl>=2.1 libprotobuf-c)
 target_link_libraries(lapse_tool PUBLIC PkgConfig::LAPSE_INTERCHANGE)
 
 find_program(LAPSE_PROTOC protoc-c REQUIRED)

@@ -99,6 +99,30 @@ def test_file_that_is_no_trace_is_refused(content):
     assert "trace.json" in lapse("report", save(content), status=2).stderr
 
 
+@pytest.mark.parametrize(
+    "path,content,said",
+    [
+        ("report", (ROOT / "tests/openusd/recordings/stage.report.txt").read_bytes(), "ReportChromeTracing"),
+        ("times", gzip.compress((ROOT / "tests/openusd/recordings/stage.times.txt").read_bytes()), "OpenUSD's text"),
+        ("perf.data", b"PERFILE2" + bytes(100), "perf report"),
+        ("trace.json", PAIR.encode("utf-16"), "iconv"),
+        ("trace.zip", b"PK\3\4" + bytes(100), "Unpack"),
+        ("host.xplane.pb", b"\n\2\x08\1", ".trace.json.gz"),
+        ("trace.json", b'{"nodes": [{}], "samples": [1], "timeDeltas": [1]}', "V8 CPU profile"),
+    ],
+    ids=range(7),
+)
+def test_format_that_is_not_read_is_named_with_the_way_out(path, content, said):
+    Path(path).write_bytes(content)
+    assert said in lapse("report", path, status=2).stderr
+
+
+@pytest.mark.parametrize("path,said", [("a.csv", "CSV export"), ("a.sqlite", "sqlite3"), ("a.folded", "speedscope")])
+def test_export_that_is_not_read_back_is_named(path, said):
+    lapse("export", save(PAIR), "-o", path)
+    assert said in lapse("report", path, status=2).stderr
+
+
 def test_ties_identical_intervals_and_overlaps():
     trace = save(
         [
@@ -191,6 +215,13 @@ def test_counters_marks_names_and_what_is_passed_over():
     assert fields(trace, "scopes", "call") == [("size.x", 1, "i64"), ("text", "é", "string")]
 
 
+WORK = """
+    SELECT hex(name), count(*) FROM slice WHERE name NOT GLOB 'Total *' AND name NOT GLOB 'PyTorch Profiler (*'
+    AND id NOT IN (SELECT id FROM slice WHERE track_id IN (
+        SELECT thread_track.id FROM thread_track JOIN thread USING (utid) JOIN process USING (upid)
+        WHERE process.name GLOB '*/stream:all *' OR process.name GLOB '*/memcpy *')) GROUP BY 1"""
+
+
 def by_name(trace):
     return dict(
         sql(trace, "SELECT name, count(*) FROM (SELECT name FROM scopes UNION ALL SELECT name FROM marks) GROUP BY 1")
@@ -198,11 +229,9 @@ def by_name(trace):
 
 
 def check_against_perfetto(trace):
-    """Perfetto drops a slice that outlives the one around it, and an "X" with no duration. We keep and count both."""
-    theirs = {
-        bytes.fromhex(name).decode(): int(count)
-        for name, count in perfetto(trace, "SELECT hex(name), count(*) FROM slice GROUP BY 1")
-    }
+    """Perfetto drops a slice that outlives the one around it, and an "X" with no duration. We keep and count both.
+    It shows the rows that only restate others, which we leave out."""
+    theirs = {bytes.fromhex(name).decode(): int(count) for name, count in perfetto(trace, WORK)}
     ours = by_name(trace)
     assert all(ours.get(name, 0) >= count for name, count in theirs.items()) and theirs
     assert sum(ours.values()) - sum(theirs.values()) <= sum(

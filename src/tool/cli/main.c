@@ -2,6 +2,7 @@
 #include "format/format.h"
 #include "tool/cli/commands.h"
 #include "tool/cli/help.h"
+#include "tool/read/memory.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -65,6 +66,7 @@ static int run(int count, char **arguments)
 
 int main(int count, char **arguments)
 {
+    memory_exit_when_exhausted(EXIT_UNUSABLE);
     int status = run(count, arguments);
     int cause = flush_output();
     if (cause && cause != EPIPE && status != EXIT_UNUSABLE)

@@ -18,6 +18,7 @@ int library_fail(int code, const char *format, ...)
 
 int library_fail_with(int code, GError *error)
 {
+    code = g_error_matches(error, TRACE_ERROR, TRACE_OUT_OF_MEMORY) ? ENOMEM : code;
     library_fail(code, "%s", error->message);
     g_error_free(error);
     return -code;

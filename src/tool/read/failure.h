@@ -3,6 +3,7 @@
 #ifndef LAPSE_READ_FAILURE_H
 #define LAPSE_READ_FAILURE_H
 
+#include <errno.h>
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,7 +14,11 @@
  * is U+FDD0, a Unicode noncharacter. */
 #define MESSAGE_BREAK "\xEF\xB7\x90"
 
-enum trace_error { TRACE_UNUSABLE, TRACE_MOVED /* it was packed or renamed meanwhile, so trying again may work */ };
+enum trace_error {
+    TRACE_UNUSABLE,
+    TRACE_MOVED, /* it was packed or renamed meanwhile, so trying again may work */
+    TRACE_OUT_OF_MEMORY = ENOMEM,
+};
 
 /* Sets the error, unless it is set, for input past a limit: "PATH has `what` than `limit`". Returns false. */
 static inline bool trace_refuse(GError **error, const char *path, const char *what, uint64_t limit)

@@ -12,9 +12,4 @@ struct source {
     void (*close)(struct source *source);
 };
 
-/* Reads Trace Event JSON, plain or gzipped, from a seekable `descriptor`, which it takes over even when it fails.
- * Its earliest event is at time 0, and the ids in its events count up from `first_id`. `path` is for messages. */
-struct source *json_source_open(struct model *model, int descriptor, const char *path, uint64_t first_id,
-                                GError **error);
-
 #endif

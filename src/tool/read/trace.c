@@ -1,6 +1,8 @@
 /* Finds out what each path holds, and reads the sources one after another. */
 #include "tool/read/trace.h"
 
+#include "tool/read/import/input.h"
+#include "tool/read/json/document.h"
 #include "tool/read/native/catalog/open.h"
 #include "tool/read/native/catalog/scan.h"
 #include "tool/read/native/deferred/merge.h"
@@ -19,7 +21,11 @@ struct trace {
     struct catalog *catalog; /* all the native inputs, whose streams may continue one another's */
     GPtrArray *sources;
     guint current;
-    bool has_json;
+    GPtrArray *imports; /* until they become sources */
+    struct spool imported_records;
+    bool has_imports;
+    struct memory_watch memory; /* of the opening, and then of each pass */
+    size_t opening_bytes;       /* what opening took */
     uint64_t opening_problems[PROBLEM_KINDS];
 };
 
@@ -55,18 +61,43 @@ static bool looks_foreign(int descriptor)
     return is_gzip || (strlen((const char *)bytes) == (size_t)got && !scan_finds_a_block(bytes, (size_t)got));
 }
 
-static bool add_json(struct trace *trace, int descriptor, const char *path, GError **error)
+/* Reads another tool's file, or says what it is. Returns false with the import's error set. */
+static bool read_foreign(struct import *import, int descriptor)
 {
-    lseek(descriptor, 0, SEEK_SET);
-    uint64_t first_id = (UINT64_C(1) << 52) - ((uint64_t)(trace->sources->len + 1) << 40);
-    struct source *source = json_source_open(trace->model, descriptor, path, first_id, error);
-    if (source)
-        g_ptr_array_add(trace->sources, source);
-    trace->has_json = true;
-    return source != NULL;
+    g_autoptr(GString) head = g_string_new(NULL);
+    struct import_input input;
+    bool has_head = input_open(&input, import, descriptor) && input_read(&input, head, SNIFF_BYTES);
+    input_close(&input);
+    if (!has_head)
+        return false;
+    if (json_may_start_with(head))
+        return json_import(import, descriptor);
+    const struct unread_format *format = unread_format_of(head, import->path);
+    if (format)
+        return import_fail_with_format(import, format);
+    return import_fail(
+        import,
+        "%s is not a trace: it is neither a Lapse recording, nor Trace Event JSON, nor a Perfetto trace. "
+        "Make one with: lapse record -- COMMAND",
+        import->path);
 }
 
-/* What holds no block goes to the JSON reader, which says what else it is. */
+static bool add_foreign(struct trace *trace, int descriptor, const char *path, GError **error)
+{
+    struct import *import = import_new(trace->model, &trace->imported_records, path);
+    g_ptr_array_add(trace->imports, import);
+    import->memory = trace->memory;
+    uint64_t first_id = (UINT64_C(1) << 52) - ((uint64_t)trace->imports->len << 40);
+    if (!read_foreign(import, descriptor) || !import_finish(import, first_id)) {
+        g_propagate_error(error, g_steal_pointer(&import->error));
+        return false;
+    }
+    trace->memory = import->memory;
+    trace->has_imports = true;
+    return true;
+}
+
+/* Takes over `descriptor`. What holds no block is another tool's. */
 static bool add_file(struct trace *trace, int descriptor, const char *path, bool can_reopen, GError **error)
 {
     int64_t blocks = 0;
@@ -82,10 +113,9 @@ static bool add_file(struct trace *trace, int descriptor, const char *path, bool
         g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE, "%s ends before its first block does.\nCopy it again.", path);
         blocks = -1;
     }
-    if (blocks == 0)
-        return add_json(trace, descriptor, path, error);
+    bool is_added = blocks > 0 || (blocks == 0 && add_foreign(trace, descriptor, path, error));
     close(descriptor);
-    return blocks > 0;
+    return is_added;
 }
 
 static bool fail_to_open(const char *path, GError **error)
@@ -138,21 +168,40 @@ static void close_source(void *item)
     source->close(source);
 }
 
+/* An import that knows its wall clock keeps its place on it. Any other starts when the trace does. */
+static void place_imports(struct trace *trace)
+{
+    struct model *model = trace->model;
+    for (guint i = 0; i < trace->imports->len; i++) {
+        int64_t wall_ns = import_wall_ns(trace->imports->pdata[i]);
+        if (wall_ns && (!model->wall_ns || (wall_ns < model->wall_ns && !trace->catalog->streams->len)))
+            model->wall_ns = wall_ns;
+    }
+    for (guint i = 0; i < trace->imports->len; i++) {
+        struct import *import = trace->imports->pdata[i];
+        g_ptr_array_add(trace->sources, import_replay(import, MAX(import_wall_ns(import) - model->wall_ns, 0)));
+    }
+    g_ptr_array_set_size(trace->imports, 0);
+}
+
 static struct trace *try_to_open(const char *const *paths, size_t count, GError **error)
 {
     struct trace *trace = g_new0(struct trace, 1);
     trace->model = model_new();
     trace->catalog = catalog_new(trace->model);
     trace->sources = g_ptr_array_new_with_free_func(close_source);
+    trace->imports = g_ptr_array_new();
     bool is_open = true;
     for (size_t i = 0; i < count && is_open; i++)
-        is_open = add_input(trace, paths[i], (uint32_t)i, error);
-    if (!is_open || !catalog_finish(trace->catalog, error)) {
+        is_open = memory_has_room(&trace->memory, error) && add_input(trace, paths[i], (uint32_t)i, error);
+    if (!is_open || !catalog_finish(trace->catalog, error) || !memory_has_room(&trace->memory, error)) {
         trace_close(trace);
         return NULL;
     }
     if (trace->catalog->streams->len)
         g_ptr_array_insert(trace->sources, 0, merge_deferred(join_open(trace->catalog), trace->catalog));
+    place_imports(trace);
+    trace->opening_bytes = trace->memory.grown_bytes;
     memcpy(trace->opening_problems, trace->model->problems, sizeof trace->opening_problems);
     trace_rewind(trace, INT64_MIN, INT64_MAX);
     return trace;
@@ -176,6 +225,10 @@ struct trace *trace_open(const char *const *paths, size_t count, GError **error)
 void trace_close(struct trace *trace)
 {
     g_ptr_array_unref(trace->sources);
+    for (guint i = 0; i < trace->imports->len; i++)
+        import_free(trace->imports->pdata[i]);
+    g_ptr_array_unref(trace->imports);
+    spool_clear(&trace->imported_records);
     catalog_free(trace->catalog);
     model_free(trace->model);
     g_free(trace);
@@ -188,13 +241,14 @@ struct model *trace_model(struct trace *trace)
 
 struct catalog *trace_catalog(struct trace *trace)
 {
-    return trace->has_json ? NULL : trace->catalog;
+    return trace->has_imports ? NULL : trace->catalog;
 }
 
 void trace_rewind(struct trace *trace, int64_t from_ns, int64_t to_ns)
 {
     memcpy(trace->model->problems, trace->opening_problems, sizeof trace->opening_problems);
     trace->current = 0;
+    trace->memory = (struct memory_watch){ .grown_bytes = trace->opening_bytes };
     for (guint i = 0; i < trace->sources->len; i++) {
         struct source *source = trace->sources->pdata[i];
         source->rewind(source, from_ns, to_ns);
@@ -203,9 +257,13 @@ void trace_rewind(struct trace *trace, int64_t from_ns, int64_t to_ns)
 
 size_t trace_read(struct trace *trace, const struct event **events, GError **error)
 {
+    GError *failure = NULL;
+    if (!memory_has_room(&trace->memory, &failure)) {
+        g_propagate_error(error, failure);
+        return 0;
+    }
     for (; trace->current < trace->sources->len; trace->current++) {
         struct source *source = trace->sources->pdata[trace->current];
-        GError *failure = NULL;
         size_t count = source->read(source, events, &failure);
         if (failure)
             g_propagate_error(error, failure);

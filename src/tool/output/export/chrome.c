@@ -6,7 +6,7 @@
 #include "tool/output/export/slices.h"
 #include "tool/output/labels.h"
 #include "tool/output/text.h"
-#include "tool/read/json/dialect.h"
+#include "tool/read/import/dialect.h"
 
 #include <string.h>
 

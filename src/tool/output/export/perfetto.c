@@ -2,7 +2,7 @@
 #include "tool/output/export/export.h"
 #include "tool/output/export/slices.h"
 #include "tool/output/labels.h"
-#include "tool/read/json/dialect.h"
+#include "tool/read/import/dialect.h"
 #include "tool/read/keys.h"
 
 #include <perfetto.pb-c.h>

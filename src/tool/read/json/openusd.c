@@ -1,7 +1,7 @@
-/* Reads OpenUSD's raw counters. A thread's name may follow its events, so their thread is filled in at its end. */
+/* Reads OpenUSD's raw counters. A thread's name comes before its events, unless another program has sorted the keys. */
 #include "tool/read/json/openusd.h"
 
-#include "tool/read/json/number.h"
+#include "tool/read/import/number.h"
 
 enum { THREAD_LEVEL = 2, EVENT_LEVEL = 4 };
 
@@ -26,29 +26,38 @@ static void read_value(struct openusd_data *data, struct import *import, const s
     } else if (data->key == KEY_NAME) {
         data->name = strings_intern(&import->strings, token->text, token->bytes);
     } else if (data->key == KEY_TYPE) {
-        data->record.kind = JSON_IS(token, "CounterDelta")   ? RECORD_COUNTER_ADD
-                            : JSON_IS(token, "CounterValue") ? RECORD_COUNTER_SET
-                                                             : RECORD_NOTHING;
+        data->record.kind = JSON_IS(token, "CounterDelta") ? RECORD_COUNTER_ADD : RECORD_COUNTER_SET;
+        data->is_counter = JSON_IS(token, "CounterDelta") || JSON_IS(token, "CounterValue");
     } else if (data->key == KEY_TIME) {
-        int64_t time_ns = 0;
-        data->has_time = parse_microseconds(token->text, token->bytes, &time_ns);
-        data->record.time_ns = time_ns;
+        data->has_time = parse_microseconds(token->text, token->bytes, &data->record.time_ns);
     } else if (data->key == KEY_VALUE) {
         struct lapse_value number = parse_number(token->text, token->bytes);
-        double value;
-        data->has_value = value_as_real(&number, &value);
-        data->record.value = value;
+        data->has_value = value_as_real(&number, &data->record.value);
     }
+}
+
+static void add_pending(struct openusd_data *data, struct import *import)
+{
+    const struct interned *pid = strings_intern_number(&import->strings, 0);
+    for (guint i = 0; data->pending && i < data->pending->len; i++) {
+        struct imported_record record = g_array_index(data->pending, struct imported_record, i);
+        record.thread = import_task(import, pid, data->thread ? data->thread : pid)->index;
+        import_add(import, &import->records, record, NULL);
+        import->has_raw_counters = true;
+    }
+    g_clear_pointer(&data->pending, g_array_unref);
 }
 
 static void end_event(struct openusd_data *data, struct import *import)
 {
     bool is_whole = data->name && data->has_time && data->has_value;
-    if (data->record.kind != RECORD_NOTHING && is_whole) {
-        data->record.label = import_label(import, NULL, data->name);
-        import_add(import, &data->record);
-        data->pending++;
-    } else if (data->record.kind != RECORD_NOTHING) {
+    if (data->is_counter && is_whole) {
+        data->record.label = import_label(import, NULL, data->name, NULL, 0);
+        data->pending = data->pending ? data->pending : g_array_new(false, false, sizeof data->record);
+        g_array_append_val(data->pending, data->record);
+        if (data->thread)
+            add_pending(data, import);
+    } else if (data->is_counter) {
         import->model->problems[PROBLEM_MALFORMED_EVENTS]++;
     }
     *data = (struct openusd_data){ .thread = data->thread, .pending = data->pending };
@@ -56,13 +65,7 @@ static void end_event(struct openusd_data *data, struct import *import)
 
 void openusd_end_thread(struct openusd_data *data, struct import *import)
 {
-    if (data->pending && !import->excess) {
-        const struct interned *pid = strings_intern(&import->strings, "0", 1);
-        uint32_t thread = import_task(import, pid, data->thread ? data->thread : pid)->index;
-        for (size_t i = import->count - data->pending; i < import->count; i++)
-            import->records[i].thread = thread;
-        import->has_raw_counters = true;
-    }
+    add_pending(data, import);
     *data = (struct openusd_data){ 0 };
 }
 

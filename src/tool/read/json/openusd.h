@@ -6,16 +6,17 @@
 #ifndef LAPSE_READ_JSON_OPENUSD_H
 #define LAPSE_READ_JSON_OPENUSD_H
 
-#include "tool/read/json/import.h"
+#include "tool/read/import/import.h"
 #include "tool/read/json/tokens.h"
 
 /* Starts as zeros. */
 struct openusd_data {
     int key;
     const struct interned *thread;
-    size_t pending; /* the latest records, which are of this thread */
+    GArray *pending; /* the records that came before their thread's name, or NULL */
     struct imported_record record;
     struct interned *name;
+    bool is_counter;
     bool has_time;
     bool has_value;
 };

@@ -2,22 +2,17 @@
  * containers that were open with its callbacks muted, and feeds it the text from just after the fault. */
 #include "tool/read/json/tokens.h"
 
-#include "tool/read/trace.h"
+#include "tool/read/import/arguments.h"
+#include "tool/read/import/input.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
 #include <yajl/yajl_parse.h>
-#include <zlib.h>
 
 enum { CHUNK_BYTES = 128 << 10, LONGEST_BARE_WORD = sizeof "-infinity" };
 
 struct json_scanner {
-    const char *path;
+    struct import_input input;
     json_handler *handler;
     void *context;
-    GError **error;
-    gzFile file;
     yajl_handle parser;
     GString *text;    /* all that follows the last token, and perhaps some that precedes it */
     size_t fed;       /* of `text`, the bytes that the parser had before the present call */
@@ -47,11 +42,11 @@ static void forget_text(struct json_scanner *scanner, size_t bytes)
 static bool fail_at(struct json_scanner *scanner, size_t offset, const char *cause)
 {
     forget_text(scanner, offset);
-    g_set_error(scanner->error, TRACE_ERROR, 0,
-                "%s is not a readable trace: its JSON has a fault at line %" G_GUINT64_FORMAT
-                ", column %" G_GUINT64_FORMAT ": %s. Mend it there, or write the trace again.",
-                scanner->path, scanner->line + 1, scanner->column + 1, cause);
-    return false;
+    struct import *import = scanner->input.import;
+    return import_fail(import,
+                       "%s is not a readable trace: its JSON has a fault at line %" G_GUINT64_FORMAT
+                       ", column %" G_GUINT64_FORMAT ": %s. Mend it there, or write the trace again.",
+                       import->path, scanner->line + 1, scanner->column + 1, cause);
 }
 
 static bool deliver(struct json_scanner *scanner, enum json_type type, const void *text, size_t bytes)
@@ -124,7 +119,7 @@ static void restart(struct json_scanner *scanner, size_t offset, bool after_valu
                                               on_object, on_key,  on_close, on_array, on_close };
     if (scanner->parser)
         yajl_free(scanner->parser);
-    scanner->parser = yajl_alloc(&callbacks, NULL, scanner);
+    scanner->parser = yajl_alloc(&callbacks, &yajl_glib_allocator, scanner);
     yajl_config(scanner->parser, yajl_dont_validate_strings, 1);
 
     g_autoptr(GString) lead = g_string_new(NULL);
@@ -150,25 +145,7 @@ static bool read_more(struct json_scanner *scanner)
     if (kept > JSON_MAX_TOKEN_BYTES)
         return fail_at(scanner, 0, "one value is longer than 64 MiB");
 
-    size_t wanted = MAX(CHUNK_BYTES, MIN(kept, JSON_MAX_TOKEN_BYTES - kept));
-    g_string_set_size(text, kept + wanted);
-    int got = gzread(scanner->file, text->str + kept, (unsigned)wanted);
-    g_string_set_size(text, kept + (size_t)MAX(got, 0));
-    int status;
-    gzerror(scanner->file, &status);
-    if (status == Z_BUF_ERROR) {
-        scanner->is_cut = true;
-    } else if (status != Z_OK) {
-        g_set_error(scanner->error, TRACE_ERROR, 0, "cannot read %s: %s. Get a sound copy of it.", scanner->path,
-                    status == Z_ERRNO ? g_strerror(errno) : "its gzip data is damaged");
-        return false;
-    }
-    return true;
-}
-
-static const char *skip_space(const char *at)
-{
-    return at + strspn(at, " \t\r\n");
+    return input_read(&scanner->input, text, MAX(CHUNK_BYTES, MIN(kept, JSON_MAX_TOKEN_BYTES - kept)));
 }
 
 /* The length of the nan or infinity at `at`, as printf, Python or JavaScript spell it; or 0. */
@@ -195,9 +172,9 @@ static bool fail_with_parser(struct json_scanner *scanner, const char *at)
 /* Resumes after the syntax error that follows the last token, if it is one whose repair is unambiguous. */
 static bool repair(struct json_scanner *scanner)
 {
-    const char *at = skip_space(scanner->text->str + scanner->token_end);
+    const char *at = json_skip_space(scanner->text->str + scanner->token_end);
     char separator = (char)(*at == ',' || *at == ':' ? *at : '\0');
-    at = skip_space(at + (separator != '\0'));
+    at = json_skip_space(at + (separator != '\0'));
     size_t offset = (size_t)(at - scanner->text->str);
     if (scanner->text->len - offset < LONGEST_BARE_WORD) {
         offset -= scanner->token_end;
@@ -227,24 +204,12 @@ static bool repair(struct json_scanner *scanner)
     return true;
 }
 
-static bool refuse(struct json_scanner *scanner, const char *reason)
-{
-    g_set_error(scanner->error, TRACE_ERROR, 0, "%s %s", scanner->path, reason);
-    return false;
-}
-
 static bool start(struct json_scanner *scanner)
 {
     if (!read_more(scanner))
         return false;
-    if (g_str_has_prefix(scanner->text->str, "\xEF\xBB\xBF"))
-        g_string_erase(scanner->text, 0, 3);
-    const char *first = skip_space(scanner->text->str);
-    if (g_str_has_prefix(first, "\xFF\xFE") || g_str_has_prefix(first, "\xFE\xFF"))
-        return refuse(scanner, "is UTF-16 text, and a JSON trace is UTF-8. Convert it with: iconv -f UTF-16 -t UTF-8");
-    if (*first != '[' && *first != '{' && first != scanner->text->str + scanner->text->len)
-        return refuse(scanner, "is not a trace: it is neither a Lapse recording nor Trace Event JSON. "
-                               "Make one with: lapse record -- COMMAND");
+    if (g_str_has_prefix(scanner->text->str, JSON_BYTE_ORDER_MARK))
+        g_string_erase(scanner->text, 0, strlen(JSON_BYTE_ORDER_MARK));
     restart(scanner, 0, false);
     return true;
 }
@@ -262,27 +227,19 @@ static bool scan(struct json_scanner *scanner)
             return false;
     }
     scanner->is_cut |= scanner->depth > 0;
+    struct import *import = scanner->input.import;
     return scanner->has_tokens ||
-           refuse(scanner, "is not a trace: it is empty. Make one with: lapse record -- COMMAND");
+           import_fail(import, "%s is not a trace: it is empty. Make one with: lapse record -- COMMAND", import->path);
 }
 
-bool json_read_tokens(int descriptor, const char *path, json_handler *handler, void *context, bool *is_cut,
-                      GError **error)
+bool json_read_tokens(struct import *import, int descriptor, json_handler *handler, void *context, bool *is_cut)
 {
-    struct json_scanner scanner = { .path = path, .handler = handler, .context = context, .error = error };
-    lseek(descriptor, 0, SEEK_SET);
-    scanner.file = gzdopen(descriptor, "rb");
-    if (!scanner.file) {
-        close(descriptor);
-        return refuse(&scanner, "cannot be read: there is not enough memory.");
-    }
-    gzbuffer(scanner.file, CHUNK_BYTES / 2);
-    scanner.text = g_string_new(NULL);
-    bool done = start(&scanner) && scan(&scanner);
-    *is_cut = scanner.is_cut;
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct json_scanner scanner = { .handler = handler, .context = context, .text = text };
+    bool done = input_open(&scanner.input, import, descriptor) && start(&scanner) && scan(&scanner);
+    *is_cut = scanner.is_cut || scanner.input.is_cut;
     if (scanner.parser)
         yajl_free(scanner.parser);
-    g_string_free(scanner.text, TRUE);
-    gzclose(scanner.file);
+    input_close(&scanner.input);
     return done;
 }

@@ -5,8 +5,8 @@
 #ifndef LAPSE_READ_JSON_TOKENS_H
 #define LAPSE_READ_JSON_TOKENS_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "tool/read/import/import.h"
+
 #include <string.h>
 
 enum json_limit { JSON_MAX_DEPTH = 1024, JSON_MAX_TOKEN_BYTES = 64 << 20 };
@@ -20,6 +20,8 @@ struct json_token {
     size_t bytes;
 };
 
+#define JSON_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 #define JSON_IS(token, literal) \
     ((token)->bytes == sizeof(literal) - 1 && memcmp((token)->text, literal, sizeof(literal) - 1) == 0)
 
@@ -29,11 +31,15 @@ static inline bool json_is_scalar(const struct json_token *token)
     return token->type == JSON_STRING || token->type == JSON_NUMBER || token->type == JSON_BOOL;
 }
 
-/* Returns false to stop, after setting the error that was given to json_read_tokens(). */
+static inline const char *json_skip_space(const char *at)
+{
+    return at + strspn(at, " \t\r\n");
+}
+
+/* Returns false to stop, after setting the import's error. */
 typedef bool json_handler(void *context, const struct json_token *token);
 
-/* Closes `descriptor`. Sets `is_cut` if the text ends early, or a list ends with a comma. */
-bool json_read_tokens(int descriptor, const char *path, json_handler *handler, void *context, bool *is_cut,
-                      GError **error);
+/* Sets `is_cut` if the text ends early, or a list ends with a comma. */
+bool json_read_tokens(struct import *import, int descriptor, json_handler *handler, void *context, bool *is_cut);
 
 #endif

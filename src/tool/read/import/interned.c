@@ -1,5 +1,5 @@
 /* Every event looks up several strings, so a small cache stands before the table. */
-#include "tool/read/json/interned.h"
+#include "tool/read/import/interned.h"
 
 #include "format/format.h"
 
@@ -89,4 +89,15 @@ struct interned *strings_intern(struct string_table *strings, const char *text, 
     if (!*recent || !interned_equal(*recent, &sought))
         *recent = find_or_add(strings, &sought);
     return *recent;
+}
+
+struct interned *strings_intern_text(struct string_table *strings, const char *text)
+{
+    return strings_intern(strings, text, strlen(text));
+}
+
+struct interned *strings_intern_number(struct string_table *strings, int64_t number)
+{
+    char digits[24];
+    return strings_intern(strings, digits, (size_t)g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, number));
 }

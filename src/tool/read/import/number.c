@@ -1,5 +1,5 @@
 /* Times never pass through a double, which cannot hold the nanoseconds of a timestamp counted from 1970. */
-#include "tool/read/json/number.h"
+#include "tool/read/import/number.h"
 
 #include <glib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The format can only name the colours that Chrome's viewer reserves. These are a subset that covers their range. */
-#include "tool/read/json/dialect.h"
+#include "tool/read/import/dialect.h"
 
 #include <glib.h>
 #include <string.h>

@@ -1,10 +1,11 @@
 /* Gives out the ordered records as events. A begin knows its duration, so each thread keeps a stack of open scopes,
  * and ends them as its time passes. An end record only places the end among events of the same time. */
-#include "tool/read/json/import.h"
-#include "tool/read/source.h"
+#include "tool/read/import/producers.h"
+#include "tool/read/native/storage/buffer.h"
 
 enum {
     BATCH_EVENTS = 512,
+    BATCH_BYTES = 64 << 10, /* of packed attributes, unless one event has more */
     BATCH_FIELDS = 2 * MAX_UNPACKED_FIELDS,
     /* Ending a scope costs as much as there are scopes that outlive it. Past this many, they become intervals. */
     MAX_CROSSING = 1024,
@@ -12,8 +13,9 @@ enum {
 
 struct replayed_scope {
     int64_t end_ns;
-    int64_t earliest_ns; /* the first end of this scope and those around it */
-    uint32_t flags;      /* of its record */
+    int64_t earliest_ns;        /* the first end of this scope and those around it */
+    int64_t earliest_strict_ns; /* the same, of those that are meant to nest */
+    uint32_t flags;             /* of its record */
     bool is_crossing;
 };
 
@@ -24,23 +26,35 @@ struct replay_stack {
     uint32_t crossing;
 };
 
+/* What a pass needs only while it reads this import, which may be one of thousands. */
 struct replay {
-    struct source source;
-    struct import import;
+    struct import *import;
+    int64_t start_ns; /* the time that the import's first event gets */
+    struct record_reader reader;
     struct replay_stack *stacks; /* for each task */
-    size_t next_record;
+    uint64_t played_records;
     uint32_t next_task; /* to close, once the records have run out */
     size_t event_count;
     size_t field_count;
+    struct buffer packed; /* the batch's attributes, in which its strings lie */
+    size_t packed_bytes;
+    const uint8_t *record_attributes; /* of the record being played */
     struct event events[BATCH_EVENTS];
     struct attributes attributes[BATCH_EVENTS];
     struct lapse_field fields[BATCH_FIELDS];
 };
 
+struct import_source {
+    struct source source;
+    struct import *import;
+    int64_t start_ns;
+    struct replay *replay; /* NULL before and after a pass */
+};
+
 static struct event *add_event(struct replay *replay, enum event_kind kind, uint32_t task, int64_t time_ns)
 {
-    const struct imported_task *thread = g_ptr_array_index(replay->import.tasks, task);
-    struct model *model = replay->import.model;
+    const struct imported_task *thread = g_ptr_array_index(replay->import->tasks, task);
+    struct model *model = replay->import->model;
     model->end_ns = MAX(model->end_ns, time_ns);
     LAPSE_ASSERT(replay->event_count < BATCH_EVENTS && thread->model_id != NO_ID);
     struct event *event = &replay->events[replay->event_count++];
@@ -50,13 +64,15 @@ static struct event *add_event(struct replay *replay, enum event_kind kind, uint
 
 static struct event *add_labelled(struct replay *replay, enum event_kind kind, const struct imported_record *record)
 {
-    uint32_t reference =
-        is_flow_point(record) ? import_flow_point(&replay->import, record)->attributes : record->attributes;
     struct attributes *attributes = &replay->attributes[replay->event_count];
     struct event *event = add_event(replay, kind, record->thread, record->time_ns);
     event->label = record->label == NAMELESS ? 0 : record->label;
-    if (reference) {
-        *attributes = attributes_unpack(&replay->import.attributes, reference, replay->fields + replay->field_count);
+    if (record->attribute_bytes) {
+        const uint8_t *packed =
+            memcpy(replay->packed.bytes + replay->packed_bytes, replay->record_attributes, record->attribute_bytes);
+        replay->packed_bytes += record->attribute_bytes;
+        *attributes = attributes_unpack(&replay->import->strings, packed, record->attribute_bytes,
+                                        replay->fields + replay->field_count);
         replay->field_count += attributes->field_count;
         event->attributes = attributes;
     }
@@ -66,6 +82,19 @@ static struct event *add_labelled(struct replay *replay, enum event_kind kind, c
 static int64_t earliest_end_ns(const struct replay_stack *stack, uint32_t depth)
 {
     return depth ? stack->scopes[depth - 1].earliest_ns : NEVER_ENDS;
+}
+
+static int64_t earliest_strict_end_ns(const struct replay_stack *stack, uint32_t depth)
+{
+    return depth ? stack->scopes[depth - 1].earliest_strict_ns : NEVER_ENDS;
+}
+
+static void place_scope(struct replay_stack *stack, uint32_t index, struct replayed_scope scope)
+{
+    scope.earliest_ns = MIN(scope.end_ns, earliest_end_ns(stack, index));
+    scope.earliest_strict_ns =
+        MIN(scope.flags & RECORD_CROSSES ? NEVER_ENDS : scope.end_ns, earliest_strict_end_ns(stack, index));
+    stack->scopes[index] = scope;
 }
 
 /* The innermost of those that end first. The stack is not empty. */
@@ -88,10 +117,8 @@ static void end_scope(struct replay *replay, uint32_t task)
                                                         : EVENT_END;
     add_event(replay, kind, task, scope->end_ns)->position = --stack->depth - index;
     stack->crossing -= scope->is_crossing;
-    for (; index < stack->depth; index++) {
-        stack->scopes[index] = stack->scopes[index + 1];
-        stack->scopes[index].earliest_ns = MIN(stack->scopes[index].end_ns, earliest_end_ns(stack, index));
-    }
+    for (; index < stack->depth; index++)
+        place_scope(stack, index, stack->scopes[index + 1]);
 }
 
 static void begin_scope(struct replay *replay, const struct imported_record *record)
@@ -106,10 +133,9 @@ static void begin_scope(struct replay *replay, const struct imported_record *rec
         scope.end_ns = limit_ns; /* it cannot be open for longer than the scope around it */
         scope.flags |= RECORD_OPEN;
     }
-    scope.earliest_ns = MIN(scope.end_ns, limit_ns);
     scope.is_crossing = scope.end_ns > limit_ns;
-    replay->import.model->problems[PROBLEM_OVERLAPPING_SCOPES] +=
-        scope.is_crossing && !(record->flags & RECORD_CROSSES);
+    replay->import->model->problems[PROBLEM_OVERLAPPING_SCOPES] +=
+        scope.end_ns > earliest_strict_end_ns(stack, stack->depth) && !(record->flags & RECORD_CROSSES);
     if (scope.is_crossing && !has_room) {
         struct event *event = add_labelled(replay, EVENT_INTERVAL, record);
         event->id = NO_ID;
@@ -120,7 +146,7 @@ static void begin_scope(struct replay *replay, const struct imported_record *rec
         stack->capacity = stack->capacity * 2 + 4;
         stack->scopes = g_renew(struct replayed_scope, stack->scopes, stack->capacity);
     }
-    stack->scopes[stack->depth++] = scope;
+    place_scope(stack, stack->depth++, scope);
     stack->crossing += scope.is_crossing;
     add_labelled(replay, EVENT_BEGIN, record);
 }
@@ -159,10 +185,11 @@ static void play(struct replay *replay, const struct imported_record *record)
     case RECORD_MARK:
         add_labelled(replay, EVENT_MARK, record);
         break;
+    case RECORD_COUNTER_EVENT:
     case RECORD_COUNTER_SET:
     case RECORD_COUNTER_ADD: {
         struct event *event =
-            add_labelled(replay, record->kind == RECORD_COUNTER_SET ? EVENT_COUNTER_SET : EVENT_COUNTER_ADD, record);
+            add_labelled(replay, record->kind == RECORD_COUNTER_ADD ? EVENT_COUNTER_ADD : EVENT_COUNTER_SET, record);
         event->value = record->value;
         event->flags = record->flags & RECORD_CARRIED ? EVENT_RESTATED : 0;
         break;
@@ -171,7 +198,7 @@ static void play(struct replay *replay, const struct imported_record *record)
     case RECORD_FLOW_STEP:
     case RECORD_FLOW_END: {
         struct event *event = add_labelled(replay, EVENT_FLOW_START + record->kind - RECORD_FLOW_START, record);
-        event->id = import_flow_point(&replay->import, record)->id;
+        event->id = record->id;
         event->flags = record->flags & RECORD_IN_NEXT_SCOPE ? EVENT_IN_NEXT_SCOPE : 0;
         break;
     }
@@ -180,20 +207,39 @@ static void play(struct replay *replay, const struct imported_record *record)
     }
 }
 
-/* Adds at most one event. Returns false at the end. */
-static bool step(struct replay *replay)
+/* Adds at most one event. Returns false if the batch has no room for it. */
+static bool step_to_record(struct replay *replay, const struct imported_record *sorted)
 {
-    if (replay->next_record < replay->import.count) {
-        const struct imported_record *record = &replay->import.records[replay->next_record];
-        if (ends_before(&replay->stacks[record->thread], record)) {
-            end_scope(replay, record->thread);
-        } else {
-            play(replay, record);
-            replay->next_record++;
-        }
+    struct import *import = replay->import;
+    const struct imported_task *thread = import_thread_of(import, sorted);
+    struct imported_record record = *sorted;
+    record.time_ns = record.time_ns - import->first_ns + replay->start_ns;
+    if (ends_before(&replay->stacks[record.thread], &record)) {
+        end_scope(replay, record.thread);
         return true;
     }
-    if (replay->next_task == replay->import.tasks->len)
+    if (replay->packed_bytes + record.attribute_bytes > replay->packed.length) {
+        if (replay->packed_bytes)
+            return false;
+        buffer_reset(&replay->packed, MAX(record.attribute_bytes, BATCH_BYTES));
+    }
+    if (thread->is_on_device && record.kind == RECORD_BEGIN)
+        record.label = producers_device_label(import, record.label);
+    replay->record_attributes = record_attributes(sorted);
+    if (thread->model_id != NO_ID && !(record.kind == RECORD_COUNTER_EVENT && import->has_raw_counters))
+        play(replay, &record);
+    replay->played_records++;
+    record_reader_step(&replay->reader);
+    return true;
+}
+
+/* Adds at most one event. Returns false at the end of the batch. */
+static bool step(struct replay *replay)
+{
+    const struct imported_record *record = record_reader_peek(&replay->reader);
+    if (record)
+        return step_to_record(replay, record);
+    if (replay->next_task == replay->import->tasks->len)
         return false;
     const struct replay_stack *stack = &replay->stacks[replay->next_task];
     if (earliest_end_ns(stack, stack->depth) != NEVER_ENDS)
@@ -203,56 +249,74 @@ static bool step(struct replay *replay)
     return true;
 }
 
-static size_t replay_read(struct source *source, const struct event **events, G_GNUC_UNUSED GError **error)
+static struct replay *replay_new(struct import *import, int64_t start_ns)
 {
-    struct replay *replay = (struct replay *)source;
-    replay->event_count = replay->field_count = 0;
+    struct replay *replay = g_new0(struct replay, 1);
+    replay->import = import;
+    replay->start_ns = start_ns;
+    replay->stacks = g_new0(struct replay_stack, import->tasks->len);
+    record_reader_open(&replay->reader, &import->records);
+    return replay;
+}
+
+static void replay_free(struct replay *replay)
+{
+    for (guint i = 0; i < replay->import->tasks->len; i++)
+        g_free(replay->stacks[i].scopes);
+    g_free(replay->stacks);
+    record_reader_close(&replay->reader);
+    buffer_clear(&replay->packed);
+    g_free(replay);
+}
+
+static size_t read_batch(struct source *base, const struct event **events, GError **error)
+{
+    struct import_source *source = (struct import_source *)base;
+    if (!source->replay)
+        source->replay = replay_new(source->import, source->start_ns);
+    struct replay *replay = source->replay;
+    replay->event_count = replay->field_count = replay->packed_bytes = 0;
     while (replay->event_count < BATCH_EVENTS && replay->field_count + MAX_UNPACKED_FIELDS <= BATCH_FIELDS &&
            step(replay))
         continue;
     *events = replay->events;
-    return replay->event_count;
+    if (source->import->error)
+        g_propagate_error(error, g_error_copy(source->import->error));
+    else if (replay->event_count)
+        return replay->event_count;
+    g_clear_pointer(&source->replay, replay_free);
+    return 0;
 }
 
-static void replay_rewind(struct source *source, G_GNUC_UNUSED int64_t from_ns, G_GNUC_UNUSED int64_t to_ns)
+static void rewind_source(struct source *source, G_GNUC_UNUSED int64_t from_ns, G_GNUC_UNUSED int64_t to_ns)
 {
-    struct replay *replay = (struct replay *)source;
-    replay->next_record = replay->next_task = 0;
-    for (guint i = 0; i < replay->import.tasks->len; i++)
-        replay->stacks[i].depth = replay->stacks[i].crossing = 0;
+    g_clear_pointer(&((struct import_source *)source)->replay, replay_free);
 }
 
-static double replay_progress(const struct source *source)
+static double progress_of(const struct source *source)
 {
-    const struct replay *replay = (const struct replay *)source;
-    return replay->import.count ? (double)replay->next_record / (double)replay->import.count : 1;
+    const struct replay *replay = ((const struct import_source *)source)->replay;
+    return replay ? (double)replay->played_records / (double)MAX(replay->import->records.count, 1) : 0;
 }
 
-static void replay_close(struct source *source)
+static void close_source(struct source *source)
 {
-    struct replay *replay = (struct replay *)source;
-    for (guint i = 0; replay->stacks && i < replay->import.tasks->len; i++)
-        g_free(replay->stacks[i].scopes);
-    g_free(replay->stacks);
-    import_clear(&replay->import);
-    g_free(replay);
+    rewind_source(source, INT64_MIN, INT64_MAX);
+    import_free(((struct import_source *)source)->import);
+    g_free(source);
 }
 
-struct source *json_source_open(struct model *model, int descriptor, const char *path, uint64_t first_id,
-                                GError **error)
+struct source *import_replay(struct import *import, int64_t start_ns)
 {
-    struct replay *replay = g_new0(struct replay, 1);
-    replay->source = (struct source){ replay_rewind, replay_read, replay_progress, replay_close };
-    struct import *import = &replay->import;
-    import_init(import, model);
-    bool is_read = import_document(import, descriptor, path, error);
-    if (is_read)
-        import_order(import, first_id);
-    if (!is_read || !import_is_within_limits(import, path, error)) {
-        replay_close(&replay->source);
-        return NULL;
+    for (guint i = 0; i < import->tasks->len; i++) {
+        const struct imported_task *thread = import->tasks->pdata[i];
+        if (!thread->process || thread->model_id == NO_ID)
+            continue;
+        struct process *process = model_process(import->model, thread->process->model_id);
+        process->last_ns = MAX(process->last_ns, thread->last_ns - import->first_ns + start_ns);
     }
-    import_publish(import);
-    replay->stacks = g_new0(struct replay_stack, import->tasks->len);
-    return &replay->source;
+    struct import_source *source = g_new(struct import_source, 1);
+    *source =
+        (struct import_source){ { rewind_source, read_batch, progress_of, close_source }, import, start_ns, NULL };
+    return &source->source;
 }

@@ -1,6 +1,6 @@
 /* The numbers of Trace Event JSON, read exactly and in any locale. No text here need be terminated. */
-#ifndef LAPSE_READ_JSON_NUMBER_H
-#define LAPSE_READ_JSON_NUMBER_H
+#ifndef LAPSE_READ_IMPORT_NUMBER_H
+#define LAPSE_READ_IMPORT_NUMBER_H
 
 #include <lapse/base.h>
 

@@ -1,8 +1,8 @@
-/* What the importer and the Chrome export agree on beyond the Trace Event format. docs/import-export.md explains it.
+/* What the importers and the exports agree on beyond the formats themselves. docs/import-export.md explains it.
  *
  * Each key may stand in an event's "args", where viewers show it, or beside them, where they don't. */
-#ifndef LAPSE_READ_JSON_DIALECT_H
-#define LAPSE_READ_JSON_DIALECT_H
+#ifndef LAPSE_READ_IMPORT_DIALECT_H
+#define LAPSE_READ_IMPORT_DIALECT_H
 
 #include <stdint.h>
 
@@ -18,6 +18,7 @@
 #define DIALECT_LOST DIALECT_PREFIX "lost"       /* on an end: the true end was lost */
 #define DIALECT_KIND DIALECT_PREFIX "kind"   /* on what is there only to be seen: a span's life, a lock, a resource */
 #define DIALECT_TRACK DIALECT_PREFIX "track" /* an interval's own track. It is read back as a field */
+#define DIALECT_TID DIALECT_PREFIX "tid"     /* the thread of an event on one of its process's Perfetto tracks */
 #define DIALECT_RANK DIALECT_PREFIX "rank"   /* beside a process's name */
 #define DIALECT_NO_CATEGORY DIALECT_PREFIX "none"  /* the "cat" of what has none, where viewers need one */
 #define DIALECT_PROBLEMS DIALECT_PREFIX "problems" /* the name of a metadata event that holds the counts */
