@@ -11,3 +11,11 @@ target_link_options(survival_private PRIVATE LINKER:--exclude-libs,ALL)
 
 add_executable(survival_clock guests/clock.c)
 target_link_libraries(survival_clock PRIVATE lapse_static)
+
+# These script the clocks, the allocator or the kernel, which a sanitizer does too.
+if(NOT LAPSE_SANITIZE)
+  foreach(name early machine sandboxed)
+    add_executable(survival_${name} guests/${name}.c)
+    target_link_libraries(survival_${name} PRIVATE lapse Threads::Threads)
+  endforeach()
+endif()

@@ -15,6 +15,7 @@ from harness import (
     problems,
     program,
     record,
+    report,
     require,
     rows,
     run,
@@ -91,6 +92,11 @@ def test_100000_short_threads_stay_distinct_in_bounded_space():
     assert many_kib < few_kib + 8192
     assert sum(file.stat().st_size for file in Path("trace.lapse").iterdir()) < 100000 * 100
     assert sql("trace.lapse", "SELECT count(*), count(DISTINCT thread_id) FROM scopes") == [(100000, 100000)]
+
+
+def test_thread_that_takes_over_a_lane_does_not_inherit_its_locks():
+    [lock] = report(record(HOSTS, "lock_outlives_thread"), "--view", "locks")["locks"]
+    assert lock["acquisitions"] == 1
 
 
 def test_set_uid_program_ignores_the_environment():

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import LAPSE, counts, info, paths, peer, problems, program, record, run, unsanitized
+from harness import LAPSE, counts, info, isolated, paths, peer, problems, program, record, run, unsanitized
 from nvtx_guests import INJECTOR
 
 pytestmark = unsanitized
@@ -78,6 +78,19 @@ def test_python_multiprocessing(recorded, method):
     recorded(peer("python") / "bin/python", "pool.py")
     assert (paths("trace.lapse"), problems("trace.lapse")) == ({"all": 1, "task": 500}, {})
     assert sorted(os.listdir()) == ["pool.py", "trace.lapse"]
+
+
+@pytest.mark.parametrize("launcher", ["env LAPSE_OUTPUT=small/trace.lapse", f"{LAPSE} record -o small/trace.lapse"])
+@pytest.mark.parametrize("room", ["0", "4K", "12K"])
+def test_process_that_cannot_make_its_file_counts_its_losses_until_it_can(launcher, room):
+    Path("small").mkdir()
+    fill = f"cat /dev/zero > small/filler; truncate --size=-{room} small/filler"
+    worker = f"{launcher} {PROCESSES} late_worker '{fill}' small/filler"
+    script = f"mount -t tmpfs -o size=2M none small && {worker} && cp -r small/trace.lapse ."
+    assert run(*isolated("--mount"), "sh", "-c", script).stderr.count("the disk is full") == 1
+    kept = counts("trace.lapse")
+    assert kept["parent"] == 1000 and kept["child"] > 5000
+    assert problems("trace.lapse") == {"dropped_events": 10000 - kept["child"]}
 
 
 def test_same_trace_given_twice_counts_once():

@@ -4,7 +4,22 @@ from pathlib import Path
 
 import pytest
 import written
-from harness import LAPSE, counters, counts, fields, lapse, marks, paths, problems, program, record, report, run, sql
+from harness import (
+    LAPSE,
+    counters,
+    counts,
+    fields,
+    info,
+    lapse,
+    marks,
+    paths,
+    problems,
+    program,
+    record,
+    report,
+    run,
+    sql,
+)
 
 RING = program("survival_ring")
 FINISHED = 2 * 2_000_000 + 2 * 10 + 6
@@ -69,6 +84,71 @@ def test_space_is_bounded_and_used(scenario):
     run(RING, scenario, env={"LAPSE_OUTPUT": "trace.lapse", "LAPSE_RING": "1M"})
     assert size("trace.lapse") <= (1 << 20) + 3 * (32 << 10) + (16 << 10)
     assert kept_events("trace.lapse") > 40000
+
+
+def in_ring(ring, *arguments, trace="trace.lapse"):
+    return run(RING, *arguments, env={"LAPSE_OUTPUT": trace, "LAPSE_RING": ring})
+
+
+@pytest.mark.parametrize("ring, count, steps", [("64K", 1000, 200000), ("8M", 65536, 4000000)])
+def test_totals_of_many_counters_are_exact(ring, count, steps):
+    in_ring(ring, "many_counters", count, steps)
+    assert counters("trace.lapse") == {f"counter {i}": 6 for i in range(count)}
+    found = problems("trace.lapse")
+    assert found.keys() == {"overwritten_events"} and found["overwritten_events"] > 40000 + 3 * count
+
+
+def test_counters_past_the_limit_are_flagged():
+    in_ring("64K", "many_counters", 65537, 4000000)
+    assert problems("trace.lapse").keys() == {"overwritten_events", "inexact_counters"}
+
+
+def test_large_chunks_stay_bounded():
+    in_ring("64K", "many_counters", 1000, 200000, trace="short.lapse")
+    in_ring("64K", "many_counters", 1000, 4000000, trace="long.lapse")
+    assert size("long.lapse") <= size("short.lapse") + (256 << 10)
+
+
+def test_all_that_is_open_is_restated_however_small_the_ring():
+    in_ring("16K", "much_open")
+    assert counts("trace.lapse")["deep"] == 2000
+    payloads = "SELECT value FROM scopes JOIN fields ON owner_id = id WHERE open ORDER BY 1"
+    assert sql("trace.lapse", payloads) == [(i,) for i in range(1, 3000, 2)]
+
+
+@pytest.mark.parametrize("kind", ["lock", "category"])
+def test_endless_strings_do_not_grow_a_ring(kind):
+    short_kib = int(in_ring("64K", "endless_strings", kind, 40000, trace="short.lapse").stdout)
+    long_kib = int(in_ring("64K", "endless_strings", kind, 120000).stdout)
+    assert size("trace.lapse") == size("short.lapse")
+    assert problems("trace.lapse").keys() == {"overwritten_events"} | ({"cut_texts"} if kind == "category" else set())
+    if kind in ("lock", "track"):
+        assert long_kib < short_kib + 2048
+    if kind == "lock":
+        locks = {row["name"]: row for row in report("trace.lapse", "--view", "locks")["locks"]}
+        assert (locks["lock 119999"]["domain"], locks["lock 119999"]["acquisitions"]) == ("net", 1)
+    elif kind == "track":
+        assert sql("trace.lapse", "SELECT track FROM scopes WHERE name = 'copy 119999'") == [("track 119999",)]
+    elif kind == "string":
+        assert (counts("trace.lapse")["net/string 119999"], marks("trace.lapse")["net/string 119999"]) == (2, 1)
+
+
+@pytest.mark.parametrize("ending", ["exit", "_exit"])
+def test_ended_workers_are_evicted_and_counted_but_a_crash_stays(ending):
+    in_ring("64K", "recycles_workers", 100, ending)
+    # The master, 16 that had ended, and the last 4.
+    assert 18 <= len(info("trace.lapse")["processes"]) <= 21
+    assert [row["name"] for row in report("trace.lapse", "--view", "stacks")["stacks"]] == ["crashing"]
+    ended = 100 * 20000 + 1
+    lapse("export", "-o", "packed.lapse")
+    for trace in ("trace.lapse", "packed.lapse"):
+        assert sum(counts(trace).values()) + problems(trace)["overwritten_events"] == ended
+
+
+def test_ring_evicts_no_process_that_keeps_everything():
+    whole = f"for i in $(seq 20); do {program('survival_processes')} child; done"
+    both = f"{whole}; LAPSE_RING=64K {RING} recycles_workers 30 exit"
+    assert counts(record("sh", "-c", both))["child"] == 2000
 
 
 def test_snapshot_by_call_is_a_trace_of_that_moment():

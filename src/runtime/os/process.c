@@ -4,6 +4,7 @@
 #include "runtime/os/file.h"
 #include "runtime/os/memory.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdarg.h>
@@ -26,14 +27,51 @@
 
 enum { STAT_PARENT_FIELD = 4, STAT_START_FIELD = 22, ENVIRONMENT_BYTES = 2 << 20 };
 
+/* The environment that a process started with, as /proc gives it: each variable ends with a zero byte. */
+struct first_environment {
+    char *text; /* a mapping of ENVIRONMENT_BYTES, or NULL */
+    size_t bytes;
+};
+
+static struct first_environment read_environment(const char *path)
+{
+    char *text = lapse_os_map(ENVIRONMENT_BYTES);
+    return (struct first_environment){ text, text ? lapse_os_read_text(path, text, ENVIRONMENT_BYTES) : 0 };
+}
+
+static const char *find_variable(struct first_environment all, const char *name)
+{
+    size_t name_bytes = strlen(name);
+    for (size_t at = 0; at < all.bytes; at += strlen(all.text + at) + 1)
+        if (strncmp(all.text + at, name, name_bytes) == 0 && all.text[at + name_bytes] == '=')
+            return all.text + at + name_bytes + 1;
+    return NULL;
+}
+
+/* A program's .preinit_array, and an allocator that it calls, run before libc has set `environ`. */
+static bool is_before_libc(void)
+{
+    return !environ && !(program_invocation_name && *program_invocation_name);
+}
+
+static const char *setting_before_libc(const char *name)
+{
+    static struct first_environment own;
+    if (!own.text && !getauxval(AT_SECURE))
+        own = read_environment("/proc/self/environ");
+    return find_variable(own, name);
+}
+
 const char *lapse_os_setting(const char *name)
 {
-    const char *value = secure_getenv(name);
+    const char *value = is_before_libc() ? setting_before_libc(name) : secure_getenv(name);
     return value && *value ? value : NULL;
 }
 
 void lapse_os_setting_pass_on(const char *name, const char *value)
 {
+    if (is_before_libc())
+        return;
     size_t name_bytes = strlen(name), count = 0;
     for (; environ && environ[count]; count++)
         if (strncmp(environ[count], name, name_bytes) == 0 && environ[count][name_bytes] == '=')
@@ -111,18 +149,11 @@ bool lapse_os_started_with(uint32_t process_id, const char *name, const char *va
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%" PRIu32 "/environ", process_id);
-    char *all = lapse_os_map(ENVIRONMENT_BYTES);
-    size_t bytes = all ? lapse_os_read_text(path, all, ENVIRONMENT_BYTES) : 0;
-    size_t name_bytes = strlen(name);
-    size_t value_bytes = strlen(value);
-    bool found = false;
-    for (size_t at = 0; at < bytes && !found; at += strlen(all + at) + 1) {
-        if (strncmp(all + at, name, name_bytes) != 0 || all[at + name_bytes] != '=')
-            continue;
-        const char *tail = all + at + name_bytes + 1;
-        found = *tail && strlen(tail) <= value_bytes && strcmp(value + value_bytes - strlen(tail), tail) == 0;
-    }
-    lapse_os_unmap(all, ENVIRONMENT_BYTES);
+    struct first_environment all = read_environment(path);
+    const char *tail = find_variable(all, name);
+    bool found =
+        tail && *tail && strlen(tail) <= strlen(value) && strcmp(value + strlen(value) - strlen(tail), tail) == 0;
+    lapse_os_unmap(all.text, ENVIRONMENT_BYTES);
     return found;
 }
 

@@ -30,7 +30,12 @@ typedef uint32_t lapse_label;
 lapse_label lapse_record_label(uint32_t domain, const char *name, size_t name_bytes, const char *file, uint32_t line,
                                uint32_t level);
 
-/* The label's name, terminated, or "" for label 0. It lasts as long as the process. */
+/* The same with no call site, for names that a program may make without end, such as those of locks. The label lasts
+ * until it is released. Releasing any other label does nothing. */
+lapse_label lapse_record_label_hold(uint32_t domain, const char *name, size_t name_bytes);
+void lapse_record_label_release(lapse_label label);
+
+/* The label's name, terminated, or "" for label 0. It lasts as long as the label. */
 const char *lapse_record_label_name(lapse_label label);
 
 void lapse_record_category(uint32_t domain, uint32_t number, const char *name, size_t name_bytes);

@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <lapse/lapse.h>
+#include <lapse/lock.h>
 #include <lapse/trace.h>
 
 #include <dlfcn.h>
@@ -231,6 +232,36 @@ SCENARIO(short_threads)
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     printf("%ld\n", usage.ru_maxrss);
+}
+
+static lapse_lock shared_lock;
+static pid_t holder_id;
+
+static void *take_lock(void *unused)
+{
+    lapse_lock_acquire_start(shared_lock);
+    lapse_lock_acquire_success(shared_lock);
+    holder_id = gettid();
+    return unused;
+}
+
+static void *use_lock_in_a_pause(void *unused)
+{
+    emit(1);
+    lapse_recording_disable();
+    take_lock(NULL);
+    lapse_lock_releasing(shared_lock);
+    return unused;
+}
+
+/* The second thread takes over the lane of the first, which ended while it held the lock. */
+SCENARIO(lock_outlives_thread)
+{
+    shared_lock = lapse_lock_create(LAPSE_GLOBAL, "lock");
+    on_threads(1, take_lock, NULL);
+    while (tgkill(getpid(), holder_id, 0) == 0)
+        sched_yield();
+    on_threads(1, use_lock_in_a_pause, NULL);
 }
 
 SCENARIO(at_length)

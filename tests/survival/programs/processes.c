@@ -4,6 +4,7 @@
 #include <lapse/lapse.h>
 #include <lapse/trace.h>
 
+#include <sched.h>
 #include <spawn.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
@@ -121,4 +122,38 @@ SCENARIO(by_daemon)
             return;
     CHECK(read(STDIN_FILENO, &(char){ 0 }, 1) == 0);
     emit("child", 100);
+}
+
+static int work_and_exit(void *unused)
+{
+    (void)unused;
+    emit("child", 100);
+    exit(0);
+}
+
+SCENARIO(in_pid_namespaces)
+{
+    static char stack[1 << 20];
+    for (int i = 0; i < 4; i++)
+        await(clone(work_and_exit, stack + sizeof stack, CLONE_NEWPID | SIGCHLD, NULL));
+}
+
+SCENARIO(timed)
+{
+    TRACE_MARKER_DYNAMIC(arguments[0]);
+}
+
+/* A worker starts while the command in the argument has filled the disk, and goes on once there is room again. */
+SCENARIO(late_worker)
+{
+    emit("parent", 1000);
+    CHECK(system(arguments[0]) != -1);
+    pid_t child = fork();
+    if (!child) {
+        emit("child", 1000);
+        CHECK(unlink(arguments[1]) == 0);
+        emit("child", 9000);
+        exit(0);
+    }
+    await(child);
 }

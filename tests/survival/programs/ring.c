@@ -2,8 +2,14 @@
 #include "scenario.h"
 
 #include <lapse/lapse.h>
+#include <lapse/lock.h>
 #include <lapse/span.h>
 #include <lapse/trace.h>
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { STEPS = 1000000 };
 
@@ -76,4 +82,114 @@ SCENARIO(hands_over)
     job = LAPSE_SPAN("db", "job");
     on_threads(1, finish_and_go_on, NULL);
     _Exit(0);
+}
+
+static const char *numbered(const char *word, long number)
+{
+    static __thread char name[64];
+    snprintf(name, sizeof name, "%s %ld", word, number);
+    return name;
+}
+
+static void step(long count)
+{
+    while (count--) {
+        TRACE_SCOPE("step");
+    }
+}
+
+static void *count_on_each(void *unused)
+{
+    for (int round = 0; round < 3; round++)
+        for (long i = number_argument(0); i-- > 0;)
+            TRACE_COUNTER_DELTA_DYNAMIC(numbered("counter", i), 1);
+    step(number_argument(1));
+    return unused;
+}
+
+/* The names of requests have used up their budget before the first counter is named. */
+SCENARIO(many_counters)
+{
+    for (int i = 0; i < 40000; i++) {
+        TRACE_SCOPE_DYNAMIC(numbered("request", i));
+    }
+    on_threads(2, count_on_each, NULL);
+}
+
+static lapse_range open_ranges[3000];
+
+static void *end_half_of_the_ranges(void *unused)
+{
+    for (size_t i = 0; i < COUNT(open_ranges); i += 2)
+        lapse_range_end(open_ranges[i]);
+    step(STEPS);
+    return unused;
+}
+
+SCENARIO(much_open)
+{
+    for (int i = 0; i < 2000; i++)
+        lapse_push(LAPSE_GLOBAL, "deep");
+    for (size_t i = 0; i < COUNT(open_ranges); i++)
+        open_ranges[i] = LAPSE_RANGE_START(LAPSE_GLOBAL, .message = "range", .payload = LAPSE_VALUE((int)i));
+    step(STEPS);
+    on_threads(1, end_half_of_the_ranges, NULL);
+    for (int i = 0; i < 2000; i++)
+        lapse_pop(LAPSE_GLOBAL);
+}
+
+/* It prints how many KiB of memory it needed. */
+SCENARIO(endless_strings)
+{
+    lapse_domain *domain = lapse_domain_create("net");
+    for (long i = 0; i < number_argument(1); i++) {
+        if (strcmp(arguments[0], "lock") == 0) {
+            lapse_lock lock = lapse_lock_create(domain, numbered("lock", i));
+            lapse_lock_acquire_start(lock);
+            lapse_lock_acquire_success(lock);
+            lapse_lock_releasing(lock);
+            lapse_lock_destroy(lock);
+        } else if (strcmp(arguments[0], "track") == 0) {
+            char name[64];
+            snprintf(name, sizeof name, "copy %ld", i);
+            lapse_interval_record(name, numbered("track", i), lapse_now(), lapse_now() + 1000);
+        } else if (strcmp(arguments[0], "category") == 0) {
+            LAPSE_MARK(domain, .message = "mark", .category = lapse_category_register(domain, numbered("kind", i)));
+        } else {
+            const lapse_string *string = lapse_string_register(domain, numbered("string", i));
+            LAPSE_PUSH(domain, .string = string);
+            LAPSE_MARK(domain, .string = string);
+            lapse_range_end(LAPSE_RANGE_START(domain, .string = string));
+            lapse_pop(domain);
+        }
+    }
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("%ld\n", usage.ru_maxrss);
+}
+
+static void serve(const char *ending)
+{
+    step(20000);
+    if (strcmp(ending, "crash") == 0) {
+        TRACE_SCOPE("crashing");
+        raise(SIGKILL);
+    }
+    if (strcmp(ending, "_exit") == 0)
+        _exit(0);
+    exit(0);
+}
+
+/* Four workers at a time, of which the third ever crashes. */
+SCENARIO(recycles_workers)
+{
+    TRACE_SCOPE("master");
+    for (long worker = 0; worker < number_argument(0); worker++) {
+        if (worker >= 4)
+            wait(NULL);
+        if (fork() == 0)
+            serve(worker == 2 ? "crash" : arguments[1]);
+    }
+    while (wait(NULL) > 0)
+        continue;
 }

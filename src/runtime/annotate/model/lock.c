@@ -36,7 +36,7 @@ lapse_lock lapse_lock_create_with(lapse_domain *domain, const struct lapse_attri
                                         .id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED),
                                         .domain = name.domain };
     if (name.event.name)
-        lock.label = lapse_record_label(name.domain->id, name.event.name, name.event.name_bytes, NULL, 0, 0);
+        lock.label = lapse_record_label_hold(name.domain->id, name.event.name, name.event.name_bytes);
     lapse_record_lock(lock.label, lock.id, LAPSE_STEP_CREATE);
     if (LAPSE_FORWARDS(listeners))
         lock.tool = lapse_forward_lock_create(&name);
@@ -60,10 +60,12 @@ void lapse_lock_destroy(lapse_lock handle)
     for (struct lapse_lock_user *user = slot ? first_user(slot) : NULL; user; user = user->next)
         __atomic_store_n(&user->context, 0, __ATOMIC_RELEASE);
     struct lapse_handle_target lock;
-    if (lapse_handle_close(handle.id, LAPSE_HANDLE_LOCK, &lock))
+    if (lapse_handle_close(handle.id, LAPSE_HANDLE_LOCK, &lock)) {
         emit(&lock, LAPSE_STEP_DESTROY);
-    else if (handle.id)
+        lapse_record_label_release(lock.label);
+    } else if (handle.id) {
         lapse_record_mistake(LAPSE_MISTAKE_BAD_HANDLE);
+    }
 }
 
 static void take_step(lapse_lock handle, enum lapse_lock_step step)

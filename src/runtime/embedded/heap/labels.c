@@ -65,6 +65,16 @@ lapse_label lapse_record_label(uint32_t domain, const char *name, size_t name_by
     return found ? found->id : label.id;
 }
 
+lapse_label lapse_record_label_hold(uint32_t domain, const char *name, size_t name_bytes)
+{
+    return lapse_record_label(domain, name, name_bytes, NULL, 0, 0);
+}
+
+void lapse_record_label_release(lapse_label label)
+{
+    (void)label;
+}
+
 const char *lapse_record_label_name(lapse_label id)
 {
     const struct defined_name *label = __atomic_load_n(&last_label, __ATOMIC_ACQUIRE);

@@ -44,7 +44,7 @@ static nvtx_lock create_lock(nvtx_domain domain, const struct nvtx_lock_name *na
     struct lapse_event event = lapse_event_of_message(target, copy.message_tag, copy.message, &scratch);
     struct lapse_handle_target lock = { .kind = LAPSE_HANDLE_LOCK, .label = event.label, .id = ++last_id };
     if (event.name)
-        lock.label = lapse_record_label(target.id, event.name, event.name_bytes, NULL, 0, 0);
+        lock.label = lapse_record_label_hold(target.id, event.name, event.name_bytes);
     lapse_record_lock(lock.label, lock.id, LAPSE_STEP_CREATE);
     return open_handle(&lock);
 }
@@ -53,12 +53,14 @@ static void record_step(nvtx_lock handle, enum lapse_lock_step step)
 {
     const struct lapse_handle_slot *slot = lapse_handle_find((uintptr_t)handle, LAPSE_HANDLE_LOCK);
     struct lapse_handle_target closed;
-    if (slot && step != LAPSE_STEP_DESTROY)
+    if (slot && step != LAPSE_STEP_DESTROY) {
         lapse_record_lock(slot->target.label, slot->target.id, step);
-    else if (slot && lapse_handle_close((uintptr_t)handle, LAPSE_HANDLE_LOCK, &closed))
+    } else if (slot && lapse_handle_close((uintptr_t)handle, LAPSE_HANDLE_LOCK, &closed)) {
         lapse_record_lock(closed.label, closed.id, step);
-    else
+        lapse_record_label_release(closed.label);
+    } else {
         lapse_record_mistake(LAPSE_MISTAKE_BAD_HANDLE);
+    }
 }
 
 #define STEP_CALLBACK(name, step)      \

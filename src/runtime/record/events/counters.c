@@ -45,7 +45,7 @@ static void put_any_change(struct lapse_writer *writer, uint8_t *out, uint64_t d
 
 void lapse_record_counter_event(const struct lapse_event *event, double amount, bool is_delta)
 {
-    struct lapse_event_name name = event_name(event);
+    struct lapse_event_name name = event_name_from(event, LAPSE_BUDGET_COUNTERS);
     struct lapse_lane *lane = lane_open(name.label);
     if (!lane)
         return;

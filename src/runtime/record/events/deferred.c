@@ -48,14 +48,14 @@ void lapse_record_deferred(const struct lapse_event *event, enum lapse_deferred_
     struct lapse_lane *lane = lane_open(name.label);
     if (!lane)
         return;
-    uint8_t *out = prepare(lane, event, &name);
+    uint8_t *out = lapse_put_track_name(&lane->writer, prepare(lane, event, &name), &venue.track);
     struct lapse_wire_value length = form >= LAPSE_DEFERRED_PUSH   ? lapse_wire_number(end_ns)
                                      : form == LAPSE_DEFERRED_MARK ? lapse_wire_number(0)
                                                                    : length_of(&lane->writer, start_ns, end_ns);
     uint64_t dt = lane_advance(lane);
     WRITER_PUT(&lane->writer, out, LAPSE_RECORD_DEFERRED, dt, wire_label(name.label), lapse_wire_number(form),
                lapse_wire_number(start_ns), length, wire_label(venue.track), lapse_wire_number(venue.kernel_id));
-    lane_close(lane);
+    lapse_lane_leave(lane);
 }
 
 void lapse_record_deferred_sample(const struct lapse_event *event, uint64_t time_ns, double amount, bool is_delta)

@@ -23,13 +23,13 @@ void lapse_record_interval(const struct lapse_event *event, lapse_label track, u
         writer->mistakes |= 1U << LAPSE_MISTAKE_BAD_ATTRIBUTE;
         end_ns = start_ns;
     }
-    uint8_t *out = put_attributes(lane, event, &name);
+    uint8_t *out = lapse_put_track_name(writer, put_attributes(lane, event, &name), &track);
     uint64_t dt = lane_advance(lane);
     uint64_t now_ns = lapse_os_clock_is_counter() ? lapse_os_monotonic_ns() : writer->ticks - writer->skew_ticks;
     writer->block_flags |= LAPSE_BLOCK_PAST;
     WRITER_PUT(writer, out, LAPSE_RECORD_INTERVAL, dt, wire_label(name.label), wire_label(track),
                lapse_wire_number(now_ns - start_ns), lapse_wire_number(end_ns - start_ns));
-    lane_close(lane);
+    lapse_lane_leave(lane);
 }
 
 /* Names are written during a pause and outside the capture range too, since later events need them. */

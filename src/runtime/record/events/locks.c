@@ -48,6 +48,7 @@ LAPSE_NOINLINE static struct lapse_lane *open_slowly(struct lapse_lane *taken, l
 
 void lapse_record_lock(lapse_label name, uint64_t id, enum lapse_lock_step step)
 {
+    static const struct lapse_event no_attributes;
     struct lapse_lane *lane = lane_take();
     if (LAPSE_UNLIKELY(!lane_can_start_fast(lane) || !label_is_plain(name)) && !(lane = open_slowly(lane, name, id)))
         return;
@@ -56,8 +57,8 @@ void lapse_record_lock(lapse_label name, uint64_t id, enum lapse_lock_step step)
         !entry && step > LAPSE_STEP_ACQUIRE_START &&
         atomic_load_explicit(&lapse_recorder.gapless_generation, memory_order_relaxed) != lane->settings.generation;
     follow(&lane->locks, entry, id, step);
-    uint64_t dt = lane_advance(lane);
-    WRITER_PUT(&lane->writer, writer_next(&lane->writer), LAPSE_RECORD_LOCK, dt, wire_label(name),
-               lapse_wire_number(id), lapse_wire_number(step | (is_excused ? LAPSE_STEP_EXCUSED : 0)));
+    struct lapse_event_name written = label_name(name);
+    PUT_EVENT(lane, &no_attributes, &written, LAPSE_RECORD_LOCK, wire_label(written.label), lapse_wire_number(id),
+              lapse_wire_number(step | (is_excused ? LAPSE_STEP_EXCUSED : 0)));
     lane_close(lane);
 }

@@ -38,7 +38,19 @@ struct lapse_event_name {
     size_t bytes;
 };
 
-struct lapse_event_name lapse_event_name_slowly(const struct lapse_event *event);
+struct lapse_event_name lapse_travelling_name(lapse_label label);
+struct lapse_event_name lapse_event_name_slowly(const struct lapse_event *event, enum lapse_budget budget);
+
+/* What to write for a label that came from a caller. It takes no lock. */
+LAPSE_INLINE struct lapse_event_name label_name(lapse_label label)
+{
+    return LAPSE_UNLIKELY(label & LAPSE_LABEL_TRAVELS) ? lapse_travelling_name(label)
+                                                       : (struct lapse_event_name){ .label = label };
+}
+
+/* If the track's name travels, puts it at `out`, after the event's attributes, and changes `*track` to say so. That
+ * may use up the chunk's slack, so lapse_lane_leave() must follow the record. Returns where the record goes. */
+uint8_t *lapse_put_track_name(struct lapse_writer *writer, uint8_t *out, lapse_label *track);
 
 /* 0 if the event's name has no label yet. */
 LAPSE_INLINE lapse_label event_label(const struct lapse_event *event)
@@ -47,11 +59,18 @@ LAPSE_INLINE lapse_label event_label(const struct lapse_event *event)
                                        : event->label;
 }
 
-/* This may take the recorder's lock and record a mistake, so call it before taking the lane. */
-LAPSE_INLINE struct lapse_event_name event_name(const struct lapse_event *event)
+/* These may take the recorder's lock and record a mistake, so call them before taking the lane. */
+
+LAPSE_INLINE struct lapse_event_name event_name_from(const struct lapse_event *event, enum lapse_budget budget)
 {
     lapse_label label = event_label(event);
-    return LAPSE_LIKELY(label) ? (struct lapse_event_name){ .label = label } : lapse_event_name_slowly(event);
+    return LAPSE_LIKELY(label && !(label & LAPSE_LABEL_TRAVELS)) ? (struct lapse_event_name){ .label = label }
+                                                                 : lapse_event_name_slowly(event, budget);
+}
+
+LAPSE_INLINE struct lapse_event_name event_name(const struct lapse_event *event)
+{
+    return event_name_from(event, LAPSE_BUDGET_RUN_TIME);
 }
 
 #endif

@@ -29,31 +29,44 @@ struct lapse_chunk *lapse_chunk_add(struct lapse_lane *lane, uint32_t bytes)
     return NULL;
 }
 
+static void empty_block(struct lapse_block *block)
+{
+    __atomic_store_n(&block->flags, 0, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&block->length, 0, __ATOMIC_SEQ_CST);
+}
+
+void lapse_chunk_discard(struct lapse_lane *lane, struct lapse_chunk *chunk)
+{
+    empty_block(chunk->block);
+    lapse_os_file_discard_mapped(chunk->block + 1, chunk->bytes - sizeof *chunk->block);
+    set_aside(&lane->chunks, chunk);
+}
+
 void lapse_chunk_start(struct lapse_lane *lane, struct lapse_chunk *chunk, bool is_new, uint64_t *open_ids_ticks)
 {
     struct lapse_lane_chunks *chunks = &lane->chunks;
     struct lapse_writer *writer = &lane->writer;
     lapse_os_lock(&lane->lock);
     lapse_lane_refresh_name(&lane->thread);
-    struct lapse_checkpoint checkpoint = lapse_checkpoint_make(lane, chunk->bytes / 4, open_ids_ticks);
+    struct lapse_checkpoint checkpoint = lapse_checkpoint_make(lane, chunk->bytes, open_ids_ticks);
     if (is_new) {
         *(chunks->last ? &chunks->last->next : &chunks->first) = chunk;
         chunks->last = chunk;
         chunks->count++;
+        chunks->bytes += chunk->bytes;
     }
     chunks->current = chunk;
 
     /* docs/format.md gives the order of these stores, on which a reader of a running trace relies. */
     struct lapse_block *block = writer->block = chunk->block;
-    __atomic_store_n(&block->flags, 0, __ATOMIC_SEQ_CST);
-    __atomic_store_n(&block->length, 0, __ATOMIC_SEQ_CST);
+    empty_block(block);
     __atomic_store_n(&block->lane, chunks->lane_number, __ATOMIC_SEQ_CST);
     __atomic_store_n(&block->sequence, chunks->sequence++, __ATOMIC_SEQ_CST);
     block->first_ticks = writer->ticks;
     block->flags = writer->block_flags = checkpoint.is_complete ? LAPSE_BLOCK_COMPLETE : 0;
     writer->near_id = 0;
     writer->limit = chunk->bytes - sizeof *block - LAPSE_SLACK_BYTES;
-    writer_commit(writer, lapse_put_bytes(writer_content(writer), chunks->checkpoint, checkpoint.bytes));
+    writer_commit(writer, lapse_put_bytes(writer_content(writer), checkpoint.start, checkpoint.bytes));
     lapse_os_unlock(&lane->lock);
     lapse_lane_set_limits(lane);
 }

@@ -9,6 +9,9 @@
  * so it must be called with no lock. */
 struct lapse_chunk *lapse_chunk_add(struct lapse_lane *lane, uint32_t bytes);
 
+/* Empties a chunk that no lane has, and gives back its space. */
+void lapse_chunk_discard(struct lapse_lane *lane, struct lapse_chunk *chunk);
+
 /* Starts the lane's next block with a checkpoint, in a chunk that is new to the lane, or one that it has already.
  * `open_ids_ticks` is for lapse_checkpoint_make(). */
 void lapse_chunk_start(struct lapse_lane *lane, struct lapse_chunk *chunk, bool is_new, uint64_t *open_ids_ticks);

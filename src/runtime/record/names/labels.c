@@ -6,7 +6,8 @@
 /* The top byte of a key's number. A run-time name's is 0, and the rest of its number is the label of its call site. */
 enum key_kind { DOMAIN = 1, PLACE, LABEL, CATEGORY };
 
-enum { PAGE_LABELS = 4096, MOST_RUN_TIME_NAMES = 32768, MOST_RUN_TIME_BYTES = 4 << 20 };
+enum { PAGE_LABELS = 4096, BUDGET_BYTES_A_NAME = 128, LEAST_ROOM_BITS = 6, MOST_ROOM_BITS = 17 };
+_Static_assert(LAPSE_MAX_TEXT_BYTES < 1 << MOST_ROOM_BITS, "a lent label can hold any name");
 
 struct named_category {
     struct lapse_name name;
@@ -17,7 +18,19 @@ static struct lapse_definition *first_definition;
 static const struct lapse_name *domain_names[LAPSE_MAX_DOMAINS];
 static struct lapse_definition **label_pages[LAPSE_MAX_LABELS / PAGE_LABELS];
 static atomic_uint label_count = LAPSE_KEY_INLINE + 1;
-static atomic_bool is_run_time_budget_spent;
+static struct lapse_definition *free_labels[MOST_ROOM_BITS + 1];
+
+static struct {
+    size_t most_names;
+    size_t names;
+    size_t bytes;
+    atomic_bool is_spent;
+} budgets[] = {
+    [LAPSE_BUDGET_RUN_TIME] = { .most_names = 32768 },
+    [LAPSE_BUDGET_COUNTERS] = { .most_names = 65536 },
+    [LAPSE_BUDGET_SITELESS] = { .most_names = 32768 },
+    [LAPSE_BUDGET_CATEGORIES] = { .most_names = 32768 },
+};
 
 static struct lapse_name_key key_of(enum key_kind kind, uint64_t number, const char *text, size_t bytes)
 {
@@ -55,9 +68,18 @@ uint32_t lapse_label_find(const struct lapse_place *place, const char *name, siz
     return place_number ? find_value(key_of(LABEL, place_number, name, bytes)) : 0;
 }
 
-bool lapse_labels_accept_run_time(size_t bytes)
+bool lapse_budget_is_spent(enum lapse_budget budget)
 {
-    return bytes <= LAPSE_MAX_INTERNED_BYTES && !is_run_time_budget_spent;
+    return budgets[budget].is_spent;
+}
+
+static void spend(enum lapse_budget budget, size_t bytes)
+{
+    size_t most_names = budgets[budget].most_names;
+    budgets[budget].names++;
+    budgets[budget].bytes += bytes;
+    if (budgets[budget].names >= most_names || budgets[budget].bytes >= most_names * BUDGET_BYTES_A_NAME)
+        budgets[budget].is_spent = true;
 }
 
 const char *lapse_domain_text(uint32_t domain)
@@ -111,16 +133,26 @@ struct lapse_definition *lapse_domain_add(const char *name, size_t bytes)
     return domain;
 }
 
-static struct lapse_definition *add_label(const struct lapse_name_key *key, struct lapse_place place)
+/* Takes the next id, and returns where its definition goes; or NULL at a limit. */
+static struct lapse_definition **take_id(uint32_t *id)
 {
-    uint32_t id = label_count;
-    struct lapse_definition ***page = id < LAPSE_MAX_LABELS ? &label_pages[id / PAGE_LABELS] : NULL;
+    *id = label_count;
+    struct lapse_definition ***page = *id < LAPSE_MAX_LABELS ? &label_pages[*id / PAGE_LABELS] : NULL;
     if (!page || (!*page && !(*page = lapse_os_keep(PAGE_LABELS * sizeof(void *)))))
         return NULL;
     lapse_selection_read();
     label_count++;
-    uint32_t label = id | selection_of(place.domain, key->text, key->bytes);
-    return (*page)[id % PAGE_LABELS] = add_definition(key, LAPSE_ENTRY_LABEL, label, place);
+    return &(*page)[*id % PAGE_LABELS];
+}
+
+static struct lapse_definition *add_label(const struct lapse_name_key *key, struct lapse_place place)
+{
+    uint32_t id;
+    struct lapse_definition **home = take_id(&id);
+    if (!home)
+        return NULL;
+    return *home =
+               add_definition(key, LAPSE_ENTRY_LABEL, id | selection_of(place.domain, key->text, key->bytes), place);
 }
 
 struct lapse_definition *lapse_label_add(const struct lapse_place *place, const char *name, size_t bytes)
@@ -135,27 +167,101 @@ struct lapse_definition *lapse_label_add(const struct lapse_place *place, const 
     if (!known)
         return NULL;
     key = key_of(LABEL, known->value, name, bytes);
+    if (!place->file_bytes)
+        spend(LAPSE_BUDGET_SITELESS, key.bytes);
     return add_label(
         &key, (struct lapse_place){ place->domain, place->line, place->level, known->key.text, known->key.bytes });
 }
 
-struct lapse_definition *lapse_label_add_run_time(uint32_t site, const char *name, size_t bytes)
+struct lapse_definition *lapse_label_add_run_time(enum lapse_budget budget, uint32_t site, const char *name,
+                                                  size_t bytes)
 {
-    static size_t spent_names, spent_bytes;
-    spent_bytes += bytes;
-    is_run_time_budget_spent = ++spent_names >= MOST_RUN_TIME_NAMES || spent_bytes >= MOST_RUN_TIME_BYTES;
+    spend(budget, bytes);
     const struct lapse_definition *definition = lapse_label_definition(site);
     struct lapse_name_key key = name_key(site, name, bytes);
     return add_label(&key, definition ? definition->place : (struct lapse_place){ 0 });
 }
 
-void lapse_category_name(uint32_t domain, uint32_t number, const char *name, size_t bytes)
+/* Fills in all but the key. */
+static void make_travel(struct lapse_definition *definition, uint32_t id, uint32_t unnamed)
 {
-    struct lapse_name_key key = key_of(CATEGORY, (uint64_t)domain << 32 | number, "", 0);
+    const struct lapse_name_key *key = &definition->name.key;
+    definition->type = LAPSE_ENTRY_LABEL;
+    definition->place = lapse_label_definition(unnamed)->place;
+    definition->unnamed = unnamed;
+    definition->name.value = LAPSE_LABEL_TRAVELS | id | selection_of(definition->place.domain, key->text, key->bytes);
+}
+
+struct lapse_definition *lapse_label_add_travelling(uint32_t unnamed, const char *name, size_t bytes)
+{
+    uint32_t id, place_number = find_value(key_of_place(&lapse_label_definition(unnamed)->place));
+    struct lapse_name_key key = key_of(LABEL, place_number, name, bytes);
+    struct lapse_definition **home = take_id(&id);
+    if (!home || !(*home = lapse_name_make(&key, sizeof **home)))
+        return NULL;
+    make_travel(*home, id, unnamed);
+    return *home;
+}
+
+static struct lapse_definition *take_free_label(uint8_t room_bits)
+{
+    struct lapse_definition *lent = free_labels[room_bits];
+    if (lent) {
+        free_labels[room_bits] = lent->next;
+        return lent;
+    }
+    uint32_t id;
+    struct lapse_definition **home = take_id(&id);
+    if (!home || !(lent = lapse_os_keep(sizeof *lent + ((size_t)1 << room_bits))))
+        return NULL;
+    lent->name.value = id;
+    lent->room_bits = room_bits;
+    return *home = lent;
+}
+
+uint32_t lapse_label_lend(uint32_t unnamed, const char *name, size_t bytes)
+{
+    struct lapse_name_key key = key_of(LABEL, 0, name, bytes);
+    uint8_t room_bits = LEAST_ROOM_BITS;
+    while (key.bytes >> room_bits)
+        room_bits++;
+    struct lapse_definition *lent = take_free_label(room_bits);
+    if (!lent)
+        return 0;
+    char *text = memcpy(lent + 1, name, key.bytes);
+    text[key.bytes] = '\0';
+    key.text = text;
+    lent->name.key = key;
+    make_travel(lent, lent->name.value & LAPSE_LABEL_ID, unnamed);
+    return lent->name.value;
+}
+
+void lapse_label_take_back(struct lapse_definition *lent)
+{
+    lent->next = free_labels[lent->room_bits];
+    __atomic_store_n(&free_labels[lent->room_bits], lent, __ATOMIC_RELEASE);
+}
+
+static struct lapse_name_key key_of_category(uint32_t domain, uint32_t number)
+{
+    return key_of(CATEGORY, (uint64_t)domain << 32 | number, "", 0);
+}
+
+bool lapse_category_is_named(uint32_t domain, uint32_t number, const char *name, size_t bytes)
+{
+    struct lapse_name_key key = key_of_category(domain, number), text = key_of(CATEGORY, 0, name, bytes);
+    const struct named_category *category = (struct named_category *)name_find(&key);
+    return category && category->latest && name_is(&category->latest->name, &text);
+}
+
+void lapse_category_add(uint32_t domain, uint32_t number, const char *name, size_t bytes)
+{
+    struct lapse_name_key key = key_of_category(domain, number);
     struct named_category *category = (struct named_category *)name_find(&key);
     if (!category && (category = lapse_name_make(&key, sizeof *category)))
         lapse_name_publish(&category->name);
     key = key_of(CATEGORY, 0, name, bytes);
-    if (category && !(category->latest && name_is(&category->latest->name, &key)))
+    spend(LAPSE_BUDGET_CATEGORIES, key.bytes);
+    if (category)
         category->latest = add_definition(&key, LAPSE_ENTRY_CATEGORY, number, (struct lapse_place){ .domain = domain });
 }

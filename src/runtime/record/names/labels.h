@@ -9,6 +9,9 @@
 /* A label is an id, under the bits of names/selection.h. */
 #define LAPSE_LABEL_ID (LAPSE_MAX_LABELS - 1U)
 
+/* A label with this bit is defined in no stream, so its name must travel with each event that uses it. */
+#define LAPSE_LABEL_TRAVELS (1U << 31)
+
 enum { LAPSE_MAX_DOMAINS = 1 << 14, LAPSE_MAX_INTERNED_BYTES = 1024 };
 
 /* Where a name is used. */
@@ -24,7 +27,9 @@ struct lapse_definition {
     struct lapse_name name; /* its value is the domain's id, the label, or the category's number */
     enum lapse_entry_type type;
     struct lapse_place place;
-    struct lapse_definition *next;         /* in the order of making */
+    uint32_t unnamed;                      /* if its name travels: the label that has the same place and no name */
+    uint8_t room_bits;                     /* if it is lent: its text has room for 2^this bytes. Otherwise 0 */
+    struct lapse_definition *next;         /* in the order of making; or for a label that was lent, the next free one */
     struct lapse_counter *_Atomic counter; /* the one with this name, if this is its label with no call site */
 };
 
@@ -63,9 +68,15 @@ LAPSE_INLINE uint32_t label_find_in_one_probe(uint32_t site, const char *name, s
     return LAPSE_LIKELY(found) && LAPSE_LIKELY(name_is(found, &key)) ? found->value : 0;
 }
 
-/* Whether a run-time name of that length may still get a label. Past a fixed budget, names travel with their events,
- * so that a program with endless names needs no more memory. */
-bool lapse_labels_accept_run_time(size_t bytes);
+/* A program may have endless names, so those of each kind are defined only up to a budget. */
+enum lapse_budget {
+    LAPSE_BUDGET_RUN_TIME, /* names that come with events */
+    LAPSE_BUDGET_COUNTERS, /* the same for counters, whose totals a ring can restate only by label */
+    LAPSE_BUDGET_SITELESS, /* labels with no file, such as registered strings and the names of locks and tracks */
+    LAPSE_BUDGET_CATEGORIES,
+};
+
+bool lapse_budget_is_spent(enum lapse_budget budget);
 
 /* `site`, under the bits that the selection gives to a name that travels with its event. */
 uint32_t lapse_label_select(uint32_t site, const char *name, size_t bytes);
@@ -79,10 +90,21 @@ const struct lapse_definition *lapse_definitions(void);
  * lapse_name_publish(), which gives the caller time to write it to the stream. */
 struct lapse_definition *lapse_domain_add(const char *name, size_t bytes);
 struct lapse_definition *lapse_label_add(const struct lapse_place *place, const char *name, size_t bytes);
-struct lapse_definition *lapse_label_add_run_time(uint32_t site, const char *name, size_t bytes);
+struct lapse_definition *lapse_label_add_run_time(enum lapse_budget budget, uint32_t site, const char *name,
+                                                  size_t bytes);
 
-/* Adds a definition to the list, unless the category has that name already. */
-void lapse_category_name(uint32_t domain, uint32_t number, const char *name, size_t bytes);
+/* Likewise, for a label whose name travels, which stays out of the list. */
+struct lapse_definition *lapse_label_add_travelling(uint32_t unnamed, const char *name, size_t bytes);
+
+/* A label whose name travels, and whose id and memory are used again once it is taken back. 0 at a limit. */
+uint32_t lapse_label_lend(uint32_t unnamed, const char *name, size_t bytes);
+void lapse_label_take_back(struct lapse_definition *lent);
+
+/* Whether that is the category's latest name. */
+bool lapse_category_is_named(uint32_t domain, uint32_t number, const char *name, size_t bytes);
+
+/* Adds a definition to the list. */
+void lapse_category_add(uint32_t domain, uint32_t number, const char *name, size_t bytes);
 
 /* A domain's name, or "" for the global one. */
 const char *lapse_domain_text(uint32_t domain);

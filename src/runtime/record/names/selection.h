@@ -8,7 +8,7 @@
 
 /* The bits that the selection adds to a label's id. */
 #define LAPSE_LABEL_EXCLUDED (1U << 30)
-#define LAPSE_LABEL_CAPTURES (1U << 31) /* a scope or range with this label is the capture range */
+#define LAPSE_LABEL_CAPTURES (1U << 29) /* a scope or range with this label is the capture range */
 
 /* Only the first call does anything. It needs the lock, and comes before the others. */
 void lapse_selection_read(void);

@@ -146,7 +146,6 @@ int lapse_stream_file_open(struct lapse_stream_file *file, struct lapse_destinat
     /* Small ids are left to ports, which have no randomness. */
     file->stream_id = lapse_os_random() | UINT64_C(1) << 63;
     file->process_id = process_id;
-    file->os.descriptor = -1;
     file->end = &file->own_end;
     int error = create(file, destination);
     if (error < 0)

@@ -22,7 +22,8 @@ struct lapse_stream_file {
     char path[LAPSE_PATH_BYTES]; /* empty for memory */
 };
 
-/* Makes the file, with its status block. Needs the recorder's lock. Returns 0 or a negative errno value. */
+/* Makes the file, with its status block. `file` is zeroed, with no descriptor. Needs the recorder's lock. Returns 0 or
+ * a negative errno value. */
 int lapse_stream_file_open(struct lapse_stream_file *file, struct lapse_destination *destination, uint32_t process_id);
 
 /* Tells readers that it is no longer being written, though idle threads may keep parts of it mapped for long. */

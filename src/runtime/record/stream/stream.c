@@ -12,7 +12,6 @@ enum {
     MOST_RING_CHUNKS = 4096,
     LEAST_RING_CHUNK_BYTES = 4 << 10,
     USUAL_RING_CHUNK_BYTES = 64 << 10,
-    MOST_RING_CHUNK_BYTES = 8 << 20,
 };
 
 static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
@@ -23,11 +22,13 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 /* Small chunks share a ring fairly between threads, but each is a mapping, of which a process may have few. */
 static struct lapse_ring plan_ring(uint64_t bytes)
 {
-    uint64_t largest = clamp(bytes / MOST_RING_CHUNKS, USUAL_RING_CHUNK_BYTES, MOST_RING_CHUNK_BYTES);
+    uint64_t largest = clamp(bytes / MOST_RING_CHUNKS, USUAL_RING_CHUNK_BYTES, LAPSE_MAX_RING_CHUNK_BYTES);
     uint64_t chunk_bytes = clamp(bytes / RING_CHUNKS, LEAST_RING_CHUNK_BYTES, largest);
     chunk_bytes -= chunk_bytes % LAPSE_BLOCK_ALIGNMENT;
-    return (
-        struct lapse_ring){ .bytes = bytes, .chunk_bytes = (uint32_t)chunk_bytes, .chunks_left = bytes / chunk_bytes };
+    return (struct lapse_ring){ .bytes = bytes,
+                                .chunk_bytes = (uint32_t)chunk_bytes,
+                                .bytes_left = (int64_t)clamp(bytes, 0, INT64_MAX / 2),
+                                .checkpoint = bytes ? lapse_os_map(LAPSE_MAX_RING_CHUNK_BYTES) : NULL };
 }
 
 /* Without this, each forked child would hold one more descriptor than its parent. */
@@ -65,8 +66,9 @@ int lapse_stream_create(void)
     if (!stream)
         return -ENOMEM;
     stream->users = 1;
+    stream->file.os.descriptor = -1;
     stream->ring = plan_ring(destination->ring_bytes);
-    int error = open_and_introduce(stream, destination);
+    int error = stream->ring.bytes && !stream->ring.checkpoint ? -ENOMEM : open_and_introduce(stream, destination);
     if (error) {
         lapse_stream_release(stream);
         return error;
@@ -113,5 +115,6 @@ void lapse_stream_release(struct lapse_stream *stream)
         return;
     lapse_entries_close(&stream->entries);
     lapse_stream_file_close(&stream->file);
+    lapse_os_unmap(stream->ring.checkpoint, LAPSE_MAX_RING_CHUNK_BYTES);
     lapse_os_unmap(stream, sizeof *stream);
 }

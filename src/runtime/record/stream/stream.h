@@ -4,12 +4,16 @@
 
 #include "runtime/record/stream/definitions.h"
 
+enum { LAPSE_MAX_RING_CHUNK_BYTES = 8 << 20 };
+
 /* What the lanes of a ring share. lane/ring.c owns it. */
 struct lapse_ring {
-    uint64_t bytes; /* 0 if the stream keeps everything */
-    uint32_t chunk_bytes;
-    uint64_t chunks_left;                     /* that may still be added */
-    uint64_t open_ids_ticks;                  /* when the latest list of open ranges and spans was taken */
+    uint64_t bytes;          /* 0 if the stream keeps everything */
+    uint32_t chunk_bytes;    /* the usual size of a chunk, and the least */
+    int64_t bytes_left;      /* for more chunks. One large chunk may overdraw it */
+    bool is_file_full;       /* adding a chunk has failed, so the ring makes do with those that it has */
+    uint8_t *checkpoint;     /* room in which to put one together */
+    uint64_t open_ids_ticks; /* when the latest list of open ranges and spans was taken */
     const struct lapse_block *open_ids_block; /* which holds that list */
 };
 

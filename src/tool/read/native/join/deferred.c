@@ -56,7 +56,7 @@ static bool add_by_form(struct emitter *emitter, const struct lapse_wire_value *
         parts.parent = values[3].number;
     else
         parts.duration_ns = end_ns - parts.time_ns;
-    parts.id = values[4].number ? emitter_find_label(emitter, values[4].number) : NO_ID;
+    parts.id = emitter_track(emitter, values[4].number);
     parts.position = (uint32_t)values[5].number;
     add_event(emitter, values[0].number, parts);
     return true;

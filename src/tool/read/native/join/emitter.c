@@ -102,6 +102,22 @@ static struct lapse_value field_value(struct emitter *emitter, uint64_t type, st
     return value;
 }
 
+/* Takes the name record that came last, which is then no longer the event's own name. */
+static struct lapse_wire_value take_inline_name(struct pending_attributes *pending)
+{
+    struct lapse_wire_value name = pending->name;
+    pending->name = pending->earlier_name;
+    return name;
+}
+
+uint32_t emitter_track(struct emitter *emitter, uint64_t id)
+{
+    if (id != LAPSE_KEY_INLINE || !emitter->pending.ends_with_name)
+        return id ? emitter_find_label(emitter, id) : NO_ID;
+    struct lapse_wire_value name = take_inline_name(&emitter->pending);
+    return model_add_label(emitter->model, model_add_name(emitter->model, 0, name.text, name.number), NULL, 0, 0);
+}
+
 static const char *field_key(struct emitter *emitter, uint64_t id)
 {
     struct pending_attributes *pending = &emitter->pending;
@@ -109,9 +125,8 @@ static const char *field_key(struct emitter *emitter, uint64_t id)
         return emitter->payload_key;
     if (id != LAPSE_KEY_INLINE || !pending->ends_with_name)
         return label_text(emitter, id);
-    const char *key = model_text(emitter->model, pending->name.text, pending->name.number);
-    pending->name = pending->earlier_name;
-    return key;
+    struct lapse_wire_value key = take_inline_name(pending);
+    return model_text(emitter->model, key.text, key.number);
 }
 
 void emitter_add_attribute(struct emitter *emitter, const struct lapse_record *record)

@@ -70,6 +70,8 @@ bool emitter_refuse(struct emitter *emitter, const char *what, uint64_t limit);
 uint32_t emitter_find_label(struct emitter *emitter, uint64_t id);
 /* The same, under the name that a pending attribute gives it. */
 uint32_t emitter_label(struct emitter *emitter, uint64_t id);
+/* The label of a track, or NO_ID for none. Call it before emitter_label(), as it may take the last pending name. */
+uint32_t emitter_track(struct emitter *emitter, uint64_t id);
 
 void emitter_add_attribute(struct emitter *emitter, const struct lapse_record *record);
 
