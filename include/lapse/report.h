@@ -146,6 +146,7 @@ struct lapse_report_node {
     uint32_t depth; /* 1 for an outermost scope */
     bool is_folded; /* recursive calls were merged into it */
     bool is_stub;   /* it stands where they were */
+    bool is_range;  /* it holds ranges, which began in its parent but take none of that one's time */
 };
 
 /* Calls `visit` for each node, and then for the nodes under it. It stops as lapse_report_visit_events() does. */

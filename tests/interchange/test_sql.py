@@ -70,3 +70,10 @@ def test_manual_names_every_table_and_column(shop):
     assert {name for pair in columns for name in pair} <= set(
         re.findall(r"`(\w+)`", (ROOT / "docs/sql.md").read_text())
     )
+
+
+def test_no_value_is_lost_to_a_repeated_key_or_a_zero_byte():
+    trace = samples.shop().save()
+    assert sql(trace, "SELECT 1 AS a, 2 AS a, 3 AS 'a:1', 4 AS a") == [(1, 2, 3, 4)]
+    assert lapse("sql", "--format", "csv", "SELECT 1 AS a, 2 AS a, 3 AS 'a:1'").stdout == "a,a:2,a:1\n1,2,3\n"
+    assert sql(trace, "SELECT 'a' || char(0) || 'b', x'610062', x'', NULL") == [("a\ufffdb", "a\ufffdb", "", None)]

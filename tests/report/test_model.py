@@ -167,3 +167,15 @@ def test_packing_and_chrome_json_keep_every_event(seed):
             report(copy, "--view", "counters")["counters"][0]["last"]
             == report(trace, "--view", "counters")["counters"][0]["last"]
         )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_bottom_up_counts_a_call_unless_it_is_inside_one_that_came_the_same_way(seed):
+    trace, calls = make(seed)
+    expected = Counter()
+    for call in calls:
+        for depth in range(1, len(call.path) + 1):
+            way = call.path[-depth:]
+            is_nested = any(call.path[end - depth : end] == way for end in range(depth, len(call.path)))
+            expected[way[::-1]] += 0 if is_nested else call.length
+    assert {path: node["total_ns"] for path, node in tree(trace, "--bottom-up").items()} == expected

@@ -168,3 +168,29 @@ def test_browser_opens_only_without_an_output():
     lapse("view", "-o", "page.html", env=browser)
     lapse("view", env=browser)
     assert Path("opened").read_text() == f"{Path('trace.html').resolve()}\n"
+
+
+def test_callers_have_time_under_mutual_recursion(page):
+    trace = written.Trace()
+    thread = trace.process().thread()
+    for start, name in enumerate(["expression", "term"] * 3):
+        thread.begin(start * 100, name)
+    for end in range(600, 1200, 100):
+        thread.end(end)
+    page.show(trace)
+    page.choose(".scopes tbody tr", "expression")
+    assert (page.text("#callers .amount"), page.text("#callees .amount")) == ("700 ns", "900 ns")
+
+
+def test_long_names_keep_their_function(page):
+    pxr, vector = "pxrInternal_v0_25__pxrReserved__::", "std::vector<std::string, std::allocator<std::string> >"
+    trace = written.Trace()
+    thread = trace.process().thread().begin(0, f"{pxr}UsdStage::Open")
+    thread.scope(0, 60, f"{vector} {pxr}Table<{vector}>::insert({vector}, {pxr}TfToken) const").end(1000)
+    page.show(trace)
+    outer, inner = page.names()
+    assert outer == "UsdStage::Open" and "::insert(" in inner and len(inner) <= 80
+    for tab in "timeline", "flame":
+        page.show(Path("trace.lapse"), at=f"tab={tab}")
+        assert "UsdStage::Open" in page.painted()
+        assert [text for text in page.painted() if text.startswith("…") and "insert" in text]

@@ -20,6 +20,9 @@ export enum Kind { Marks, Scopes, Waits, Holds, Stalls, Intervals, Ranges, Spans
 /** The key is a depth for scopes, a domain's text for ranges, and a name for a track or a counter. */
 export type Series = [kind: Kind, owner: number, key: number, pieces: number];
 
+/** A name as people read it. Where room is short, a C++ name loses what is after its function, then what is before. */
+export type ShownName = [before: string, main: string, after: string];
+
 export interface Flame {
   nodes: FlameNode[];
   total_ns: number;
@@ -40,7 +43,8 @@ export interface Profile {
   processes: Process[];
   threads: Thread[];
   thread_count: number;
-  texts: [string][];
+  /** A C++ name also has a short form. */
+  texts: ([whole: string] | [whole: string, ...ShownName])[];
   names: [domain: number, text: number][];
   looks: Look[];
   /** By total time, longest first. */
@@ -75,6 +79,11 @@ export function nameOf(name: number): string {
   return textOf(profile.names[name][1]);
 }
 
+export function shownName(name: number): ShownName {
+  const [whole, before = "", main = whole, after = ""] = profile.texts[profile.names[name][1]];
+  return [before, main, after];
+}
+
 export function domainOf(name: number): string {
   return textOf(profile.names[name][0]);
 }
@@ -82,7 +91,8 @@ export function domainOf(name: number): string {
 /** Which names hold `query`, in their text or their domain, whatever the case. */
 export function namesMatching(query: string): boolean[] {
   const wanted = query.toLowerCase();
-  const texts = profile.texts.map(([text]) => text.toLowerCase().includes(wanted));
+  const texts = profile.texts.map(([whole, ...parts]) =>
+    [whole, parts.join("")].some((text) => text.toLowerCase().includes(wanted)));
   return profile.names.map(([domain, text]) => texts[text] || texts[domain]);
 }
 

@@ -21,7 +21,7 @@ export function describeRun(): HTMLElement {
     profile.processes.length > 1 && counted(profile.processes.length, "process", "processes"),
     hosts.length > 1 ? counted(hosts.length, "host") : hosts.join(),
     profile.wall_ms > 0 && started,
-    profile.filters && `only ${profile.filters}`,
+    profile.filters && `with ${profile.filters}`,
   ];
   return element("div", { class: "run" },
     element("h1", { title: profile.title }, profile.title),

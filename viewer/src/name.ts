@@ -1,12 +1,16 @@
-// A name as the page shows it: whole, with its colour and its domain. Only CSS shortens it.
+// A name as the page shows it: with its colour and its domain, and whole under the pointer.
 import { namePaint, type Paint, swatch } from "./colors";
-import { domainOf, nameOf } from "./data";
+import { domainOf, nameOf, shownName } from "./data";
 import { element } from "./dom";
 
 export function nameTag(name: number, paint: Paint = namePaint(name)): HTMLElement {
   const domain = domainOf(name);
+  const [before, main, after] = shownName(name);
   return element("span", { class: "name", title: nameOf(name) },
     swatch(paint),
-    element("bdi", {}, nameOf(name)),
+    before === "" ? element("bdi", {}, main) : element("bdi", { class: "qualified" },
+      element("span", { class: "before" }, element("bdi", { dir: "ltr" }, before)),
+      element("span", {}, main),
+      element("span", { class: "after" }, after)),
     domain !== "" && element("bdi", { class: "domain" }, domain));
 }

@@ -1,4 +1,5 @@
 // A canvas the size of its place on screen, in front of content of any height that scrolls the browser's own way.
+import type { ShownName } from "./data";
 import { element } from "./dom";
 import { onThemeChange, theme } from "./theme";
 import { hideTooltip } from "./tooltip";
@@ -85,6 +86,16 @@ export class Surface {
     this.context.fillStyle = color;
     this.context.fillText(width > room ? `${text.slice(0, fitting)}…` : text, x, y + 0.5, room < 1e6 ? room : 1e6);
     return Math.min(width, room);
+  }
+
+  /** The same for a name. A C++ one keeps its function, and as much as fits of the end of what is before that. */
+  name([before, main, after]: ShownName, color: string, x: number, y: number, room: number): number {
+    if (before === "") return this.label(main, color, x, y, room);
+    const characters = [...before];
+    let spare = [...`…${main}${after && "…"}`].reduce((left, character) => left - this.widthOf(character), room);
+    let first = characters.length;
+    while (first > 0 && (spare -= this.widthOf(characters[first - 1])) > 0) first--;
+    return this.label(`${first > 0 ? "…" : ""}${characters.slice(first).join("")}${main}${after}`, color, x, y, room);
   }
 
   textWidth(text: string): number {

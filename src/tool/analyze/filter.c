@@ -28,9 +28,24 @@ bool patterns_match(const char *const *patterns, const char *text)
     return false;
 }
 
-bool patterns_match_name(const char *const *patterns, const struct model *model, uint32_t name)
+bool hide_internal_namespace(GString *name)
 {
-    const struct name *entry = model_name(model, name);
+    char *kept = name->str;
+    const char *rest = name->str;
+    for (const char *found; (found = strstr(rest, "pxrInternal_"));) {
+        const char *end = found + strspn(found, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+        bool is_namespace = g_str_has_prefix(end, "::");
+        size_t bytes = (size_t)((is_namespace ? found : end) - rest);
+        kept = (char *)memmove(kept, rest, bytes) + bytes;
+        rest = is_namespace ? end + 2 : end;
+    }
+    bool has_hidden = kept != rest;
+    g_string_erase(name, kept - name->str, rest - kept);
+    return has_hidden;
+}
+
+static bool patterns_match_spelling(const char *const *patterns, const struct model *model, const struct name *entry)
+{
     if (patterns_match(patterns, entry->text))
         return true;
     /* Only a pattern with a slash is tried on the domain, or "d*" would match all of the domain "db". */
@@ -42,6 +57,16 @@ bool patterns_match_name(const char *const *patterns, const struct model *model,
             return true;
     }
     return false;
+}
+
+bool patterns_match_name(const char *const *patterns, const struct model *model, uint32_t name)
+{
+    const struct name *entry = model_name(model, name);
+    if (patterns_match_spelling(patterns, model, entry))
+        return true;
+    g_autoptr(GString) shown = g_string_new(entry->text);
+    return hide_internal_namespace(shown) &&
+           patterns_match_spelling(patterns, model, &(struct name){ entry->domain, shown->str });
 }
 
 bool patterns_match_domain(const char *const *patterns, const struct model *model, uint32_t domain)

@@ -49,6 +49,10 @@ bool patterns_match_process(const char *const *patterns, const struct model *mod
 /* Whether any pattern is for a thread's name, which is known only after a pass. */
 bool filter_needs_thread_names(const struct filter *filter);
 
+/* Removes each "pxrInternal_…::", in which OpenUSD keeps all its names. People see names without it, so patterns match
+ * that form too. Returns whether there was any. */
+bool hide_internal_namespace(GString *name);
+
 /* The thread's name; "main" for a main thread that has none. */
 const char *thread_title(const struct thread *thread);
 

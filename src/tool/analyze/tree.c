@@ -7,6 +7,9 @@
 /* Inverting a tree visits each node once for each of its ancestors, and may make as many nodes. */
 #define BOTTOM_UP_MAX_STEPS 20000000
 
+/* Siblings of one name are apart if they differ in these. */
+#define SORT_FLAGS (TREE_STUB | TREE_RANGE)
+
 struct tree {
     const struct model *model;
     struct tree_options options;
@@ -31,16 +34,16 @@ static guint node_hash(gconstpointer key)
     return (guint)(((uintptr_t)node->parent * UINT64_C(0x9E3779B97F4A7C15)) >> 32) + node->name;
 }
 
-static bool is_child(const struct tree_node *node, uint32_t name, uint32_t stub)
+static bool is_child(const struct tree_node *node, uint32_t name, uint32_t sort)
 {
-    return node->name == name && (node->flags & TREE_STUB) == stub;
+    return node->name == name && (node->flags & SORT_FLAGS) == sort;
 }
 
 static gboolean node_equal(gconstpointer left, gconstpointer right)
 {
     const struct tree_node *one = left;
     const struct tree_node *other = right;
-    return one->parent == other->parent && is_child(one, other->name, other->flags & TREE_STUB);
+    return one->parent == other->parent && is_child(one, other->name, other->flags & SORT_FLAGS);
 }
 
 static struct tree_node *add_node(struct tree *tree, uint32_t name)
@@ -65,15 +68,15 @@ static void append_child(struct tree_node *parent, struct tree_node *child)
     child->next_sibling = NULL;
 }
 
-static struct tree_node *look_up_child(struct tree *tree, struct tree_node *parent, uint32_t name, uint32_t stub)
+static struct tree_node *look_up_child(struct tree *tree, struct tree_node *parent, uint32_t name, uint32_t sort)
 {
-    struct tree_node key = { .parent = parent, .name = name, .flags = stub };
+    struct tree_node key = { .parent = parent, .name = name, .flags = sort };
     struct tree_node *child = g_hash_table_lookup(tree->children, &key);
     if (!child) {
         child = add_node(tree, name);
         child->parent = parent;
         child->depth = parent->depth + 1;
-        child->flags = stub;
+        child->flags = sort;
         append_child(parent, child);
         g_hash_table_add(tree->children, child);
     }
@@ -81,13 +84,13 @@ static struct tree_node *look_up_child(struct tree *tree, struct tree_node *pare
 }
 
 /* Programs repeat themselves, so the child is usually the one of last time, or the one after that. */
-static inline struct tree_node *child_of(struct tree *tree, struct tree_node *parent, uint32_t name, uint32_t stub)
+static inline struct tree_node *child_of(struct tree *tree, struct tree_node *parent, uint32_t name, uint32_t sort)
 {
     struct tree_node *child = parent->recent_child;
-    if (child && !is_child(child, name, stub))
+    if (child && !is_child(child, name, sort))
         child = child->next_sibling ? child->next_sibling : parent->first_child;
-    if (!child || !is_child(child, name, stub))
-        child = look_up_child(tree, parent, name, stub);
+    if (!child || !is_child(child, name, sort))
+        child = look_up_child(tree, parent, name, sort);
     return parent->recent_child = child;
 }
 
@@ -185,14 +188,12 @@ void tree_begin(struct tree *tree, struct instance *instance)
     struct tree_node *node = NULL;
     if (instance_nests(instance)) {
         struct tree_node *parent = node_inside(tree, instance->parent, instance->thread);
-        if (tree->options.folds_recursion) {
-            node = begin_folded(tree, parent, instance);
-        } else {
-            node = child_of(tree, parent, instance->name, 0);
-            node->flags |= instance->flags & INSTANCE_RECURSIVE ? TREE_NESTED : 0;
-        }
-    } else if (instance->kind == INSTANCE_INTERVAL && instance->id == NO_ID && tree->options.has_intervals) {
-        node = child_of(tree, node_inside(tree, instance->parent, instance->thread), instance->name, 0);
+        node = tree->options.folds_recursion ? begin_folded(tree, parent, instance)
+                                             : child_of(tree, parent, instance->name, 0);
+    } else {
+        uint32_t sort = instance->kind == INSTANCE_INTERVAL && instance->id == NO_ID ? 0 : TREE_RANGE;
+        if (sort ? tree->options.has_ranges : tree->options.has_intervals)
+            node = child_of(tree, node_inside(tree, instance->parent, instance->thread), instance->name, sort);
     }
     instance->user[0] = (uintptr_t)node;
 }
@@ -216,7 +217,7 @@ void tree_end(struct tree *tree, const struct instance *instance)
     node->self_ns = add_durations(node->self_ns, instance->self_ns);
     if (!is_folded)
         node->total_ns = add_durations(node->total_ns, duration_ns);
-    if (!instance_nests(instance))
+    if (!instance_nests(instance) && !(node->flags & TREE_RANGE))
         node->parent->intervals_ns = add_durations(node->parent->intervals_ns, duration_ns);
 }
 
@@ -227,13 +228,22 @@ static int compare_members(gconstpointer left, gconstpointer right)
     return COMPARE(one->name, other->name);
 }
 
+/* A root that holds nothing but ranges weighs what they do, so that each has a share. */
+static void finish_root(struct tree_node *root)
+{
+    if (!root->weight_ns)
+        for (const struct tree_node *child = root->first_child; child; child = child->next_sibling)
+            root->weight_ns = add_durations(root->weight_ns, child->weight_ns);
+    root->total_ns = root->weight_ns;
+}
+
 void tree_finish(struct tree *tree)
 {
     for (guint i = tree->nodes->len; i-- > 0;) {
         struct tree_node *node = g_ptr_array_index(tree->nodes, i);
         struct tree_node *parent = node->parent;
         if (!parent) {
-            node->total_ns = node->weight_ns;
+            finish_root(node);
             continue;
         }
         /* Calls that were folded into one that never ended have given it self time, but no total. */
@@ -242,7 +252,8 @@ void tree_finish(struct tree *tree)
         if (node->count && !node->open)
             node->weight_ns = node->total_ns;
         node->weight_ns = MAX(node->weight_ns, node->total_ns);
-        parent->weight_ns = add_durations(parent->weight_ns, node->weight_ns);
+        if (!(node->flags & TREE_RANGE))
+            parent->weight_ns = add_durations(parent->weight_ns, node->weight_ns);
         if (!parent->parent) {
             parent->first_ns = MIN(parent->first_ns, node->first_ns);
             parent->last_ns = MAX(parent->last_ns, node->last_ns);
@@ -325,17 +336,25 @@ void tree_sort(struct tree *tree, GCompareDataFunc compare, void *data)
     g_ptr_array_unref(siblings);
 }
 
-/* Adds the figures of `callee` along the path of its callers. */
-static void add_callers(struct tree *inverted, struct tree_node *root, const struct tree_node *callee, uint32_t depth)
+/* Adds the figures of `callee` along the path of its callers. `path` holds its ancestors, by depth. Parents come before
+ * their children, so if any of them is in a node's total, it is the last that was added. */
+static void add_callers(struct tree *inverted, struct tree_node *root, const struct tree_node *callee, uint32_t depth,
+                        const GPtrArray *path)
 {
-    root->total_ns = root->weight_ns = add_durations(root->weight_ns, callee->self_ns);
+    if (!(callee->flags & TREE_RANGE))
+        root->weight_ns = add_durations(root->weight_ns, callee->self_ns);
     struct tree_node *node = root;
     for (const struct tree_node *caller = callee; caller->parent && node->depth < depth; caller = caller->parent) {
-        node = child_of(inverted, node, caller->name, 0);
+        node = child_of(inverted, node, caller->name, caller->flags & TREE_RANGE);
         node->count += callee->count;
         node->open += callee->open;
         node->clipped += callee->clipped;
-        node->total_ns = add_durations(node->total_ns, callee->flags & TREE_NESTED ? 0 : callee->total_ns);
+        const struct tree_node *counted = node->counted;
+        if (callee->total_ns &&
+            !(counted && counted->depth < callee->depth && path->pdata[counted->depth] == counted)) {
+            node->total_ns = add_durations(node->total_ns, callee->total_ns);
+            node->counted = callee;
+        }
         node->weight_ns = node->self_ns = add_durations(node->self_ns, callee->self_ns);
         node->first_ns = MIN(node->first_ns, callee->first_ns);
         node->last_ns = MAX(node->last_ns, callee->last_ns);
@@ -355,13 +374,18 @@ struct tree *tree_bottom_up(const struct tree *tree, uint32_t depth, GError **er
                     BOTTOM_UP_MAX_STEPS);
         return NULL;
     }
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
     struct tree *inverted = empty_tree(tree->model, &tree->options);
     for (guint i = 0; i < tree->roots->len; i++) {
         const struct tree_node *node = g_ptr_array_index(tree->roots, i);
         struct tree_node *root = add_root(inverted, node->name);
-        while ((node = tree_next(node, true)))
+        while ((node = tree_next(node, true))) {
+            g_ptr_array_set_size(path, (int)node->depth);
             if (!(node->flags & TREE_STUB))
-                add_callers(inverted, root, node, depth);
+                add_callers(inverted, root, node, depth, path);
+            g_ptr_array_add(path, (void *)node);
+        }
+        finish_root(root);
     }
     return inverted;
 }

@@ -1,5 +1,6 @@
-/* The call tree: scopes and span turns, merged by the path of names that leads to them. Ranges don't nest, so they are
- * not in it. Memory follows the number of paths, and nothing here recurses, so a tree may be of any depth. */
+/* The call tree: scopes and span turns, merged by the path of names that leads to them. What doesn't nest is in it only
+ * as leaves, if asked for. Memory follows the number of paths, and nothing here recurses, so a tree may be of any
+ * depth. */
 #ifndef LAPSE_ANALYZE_TREE_H
 #define LAPSE_ANALYZE_TREE_H
 
@@ -14,6 +15,7 @@ struct tree_options {
     enum tree_grouping grouping; /* what has a root of its own */
     bool folds_recursion;        /* merges a call into the enclosing one of the same name, and leaves a stub */
     bool has_intervals;          /* adds a thread's own finished intervals, as leaves of the scope that holds them */
+    bool has_ranges; /* adds ranges, and intervals on named tracks, as leaves of the scope that they began in */
     /* If not NULL, tree_of() passes on each counter sample with its node, which is NULL for a restated one. */
     void (*on_counter)(void *context, const struct counter_sample *sample, uint32_t process,
                        const struct tree_node *node);
@@ -21,9 +23,9 @@ struct tree_options {
 };
 
 enum tree_flag {
-    TREE_NESTED = 1, /* its name is that of one of its ancestors */
-    TREE_FOLDED = 2, /* recursive calls were merged into it: they add to its count and self time, but not its total */
-    TREE_STUB = 4,   /* it has no figures, and stands where calls were folded away from */
+    TREE_FOLDED = 1, /* recursive calls were merged into it: they add to its count and self time, but not its total */
+    TREE_STUB = 2,   /* it has no figures, and stands where calls were folded away from */
+    TREE_RANGE = 4,  /* it holds ranges, which may overlap anything, and so add nothing to the weight of its parent */
 };
 
 struct tree_node {
@@ -42,8 +44,9 @@ struct tree_node {
     int64_t weight_ns;    /* the total, or that of the children if more, as under a scope that never ended */
     int64_t first_ns;     /* the earliest start and the latest end. A root has its children's */
     int64_t last_ns;
-    struct tree_node *last_child; /* this and the next are tree.c's own */
+    struct tree_node *last_child; /* this and the rest are tree.c's own */
     struct tree_node *recent_child;
+    const struct tree_node *counted; /* while inverting: the last node that was added to the total */
 };
 
 struct tree;
@@ -71,7 +74,8 @@ void tree_sort(struct tree *tree, GCompareDataFunc compare, void *data);
 
 /* The inverted tree, to `depth` levels (0 for all): under a root are all names, and under each of those its
  * callers, then theirs. Every node holds the figures of the name at the top, for the calls that came that way, and
- * weighs its self time. Returns NULL with `error` set if the result would be too large. */
+ * weighs its self time. Its total leaves out the calls that ran inside another that came that way. Returns NULL with
+ * `error` set if the result would be too large. */
 struct tree *tree_bottom_up(const struct tree *tree, uint32_t depth, GError **error);
 
 #endif

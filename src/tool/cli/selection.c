@@ -88,10 +88,12 @@ static bool consider(const struct model *model, enum subject subject, uint32_t i
     switch (subject) {
     case SUBJECT_NAME: {
         const struct name *name = model_name(model, id);
-        if (*name->text && name->domain && strchr(*patterns, '/'))
-            g_ptr_array_add(known, g_strconcat(model_domain(model, name->domain), "/", name->text, NULL));
-        else if (*name->text)
-            g_ptr_array_add(known, g_strdup(name->text));
+        g_autoptr(GString) shown = g_string_new(strchr(*patterns, '/') ? NULL : name->text);
+        if (!shown->len)
+            append_name(shown, model, id);
+        hide_internal_namespace(shown);
+        if (*name->text)
+            g_ptr_array_add(known, g_strdup(shown->str));
         return patterns_match_name(patterns, model, id);
     }
     case SUBJECT_DOMAIN:

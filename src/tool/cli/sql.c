@@ -1,6 +1,7 @@
 /* lapse sql: one query, on a temporary database of the trace. */
 #include "tool/cli/command.h"
 #include "tool/output/export/database.h"
+#include "tool/output/text.h"
 
 static const struct flag flags[] = {
     { "format", 0, "FORMAT", "text|csv|json|markdown", "how to write the rows (default: text)" },
@@ -39,6 +40,16 @@ static sqlite3_stmt *prepare(sqlite3 *database, const char *query)
     return NULL;
 }
 
+/* A text or a blob, which may hold zero bytes. */
+static void write_text(struct table *table, sqlite3_stmt *row, int column)
+{
+    const char *bytes = (const char *)sqlite3_column_text(row, column);
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_value(text, &(struct lapse_value){ LAPSE_TYPE_STRING, (uint32_t)sqlite3_column_bytes(row, column),
+                                              .as.string = bytes ? bytes : "" });
+    table_text(table, text->str);
+}
+
 static void write_cell(struct table *table, sqlite3_stmt *row, int column)
 {
     int type = sqlite3_column_type(row, column);
@@ -46,8 +57,10 @@ static void write_cell(struct table *table, sqlite3_stmt *row, int column)
         table_integer(table, sqlite3_column_int64(row, column));
     else if (type == SQLITE_FLOAT)
         table_real(table, sqlite3_column_double(row, column));
+    else if (type == SQLITE_NULL)
+        table_null(table);
     else
-        table_text(table, (const char *)sqlite3_column_text(row, column));
+        write_text(table, row, column);
 }
 
 /* A query that fails at once writes nothing. */
@@ -86,6 +99,7 @@ static int run_sql(const struct call *call)
     if (!query || !selection_open(&selection, call, operands, count - 1))
         return EXIT_UNUSABLE;
     struct table_style style = call_table_style(call);
+    style.keeps_full_names = true;
     int status = !database_fill(database, &selection, &error) ? complain_of(error)
                  : write_rows(query, &style) != SQLITE_DONE   ? complain_of_query(database)
                                                               : EXIT_OK;

@@ -98,5 +98,5 @@ struct table_style terminal_style(void)
 {
     const char *no_color = g_getenv("NO_COLOR");
     return (struct table_style){ TABLE_TEXT, terminal_width(),
-                                 is_capable_terminal(STDOUT_FILENO) && !(no_color && *no_color) };
+                                 .color = is_capable_terminal(STDOUT_FILENO) && !(no_color && *no_color) };
 }

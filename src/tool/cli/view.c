@@ -2,6 +2,7 @@
 #include "tool/cli/command.h"
 #include "tool/output/file.h"
 #include "tool/output/page/page.h"
+#include "tool/output/text.h"
 
 #include <string.h>
 
@@ -22,21 +23,14 @@ static const struct example examples[] = {
     { 0 },
 };
 
-static void append_word(GString *out, const char *word)
-{
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./:@,";
-    g_autofree char *quoted = *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
-    g_string_append_printf(out, "%s%s", out->len ? " " : "", quoted);
-}
-
 static void append_filters(GString *out, const struct call *call, bool has_window)
 {
     for (const struct flag *flag = filter_flags; flag->name; flag++) {
         if (!has_window && (g_strv_contains((const char *const[]){ "from", "to", "last", NULL }, flag->name)))
             continue;
         for (const char *const *value = call_values(call, flag->name); value && *value; value++) {
-            g_string_append_printf(out, "%s--%s", out->len ? " " : "", flag->name);
-            append_word(out, *value);
+            g_string_append_printf(out, "%s--%s ", out->len ? " " : "", flag->name);
+            append_shell_word(out, *value);
         }
     }
 }
@@ -46,8 +40,8 @@ static void append_command(GString *out, const struct call *call, const char *co
 {
     g_string_append(out, "lapse view");
     for (size_t i = 0; i < count; i++) {
-        g_autofree char *path = g_strconcat(paths[i][0] == '-' && paths[i][1] ? "./" : "", paths[i], NULL);
-        append_word(out, path);
+        g_autofree char *path = path_as_operand(paths[i]);
+        g_string_append_printf(out, " %s", path);
     }
     append_filters(out, call, false);
 }

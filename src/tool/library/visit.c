@@ -179,6 +179,7 @@ static int visit_root(const struct outline *outline, const struct tree_node *roo
             .depth = node->depth,
             .is_folded = node->flags & TREE_FOLDED,
             .is_stub = node->flags & TREE_STUB,
+            .is_range = node->flags & TREE_RANGE,
         };
         result = visit(context, &row);
     }

@@ -1,6 +1,7 @@
 /* Lays a table out for people: units, alignment, colour, and which columns to drop on a narrow terminal. */
 #include "tool/output/layout.h"
 
+#include "tool/output/cpp_name.h"
 #include "tool/output/text.h"
 
 #include <math.h>
@@ -58,6 +59,18 @@ static double duration_of(const struct cell *cell)
     return cell->kind == CELL_DURATION ? cell->real : (double)cell->integer;
 }
 
+static void render_text(const struct layout *layout, GString *out, const char *text)
+{
+    bool is_markdown = layout->style.format == TABLE_MARKDOWN;
+    append_for_terminal(out, text);
+    if (!layout->style.keeps_full_names)
+        cpp_name_shorten(out, layout->style.width && !is_markdown ? SIZE_MAX : WIDEST_CPP_NAME);
+    if (is_markdown) {
+        g_autofree char *visible = g_strdup(out->str);
+        append_markdown(g_string_truncate(out, 0), visible);
+    }
+}
+
 /* The result lasts until the next call. */
 static const char *render(struct layout *layout, const struct cell *cell)
 {
@@ -65,7 +78,7 @@ static const char *render(struct layout *layout, const struct cell *cell)
     bool is_markdown = layout->style.format == TABLE_MARKDOWN;
     switch (cell->kind) {
     case CELL_TEXT:
-        (is_markdown ? append_markdown : append_for_terminal)(out, cell->text);
+        render_text(layout, out, cell->text);
         break;
     case CELL_BOOLEAN:
         g_string_append(out, cell->integer ? "yes" : "");
@@ -174,7 +187,10 @@ static void append_placed(struct layout *layout, const struct column_layout *pla
     g_autoptr(GString) shortened = NULL;
     size_t width = display_width(text);
     if (width > place->width && layout->style.width) {
-        append_shortened(shortened = g_string_new(NULL), text, place->width);
+        g_autoptr(GString) name = g_string_new(text);
+        if (!layout->style.keeps_full_names)
+            cpp_name_shorten(name, place->width);
+        append_shortened(shortened = g_string_new(NULL), name->str, place->width);
         text = shortened->str;
         width = display_width(text);
     }

@@ -13,6 +13,7 @@ struct table_style {
     enum table_format format;
     unsigned width; /* of the terminal; 0 for no limit */
     bool color;
+    bool keeps_full_names; /* C++ names are not made shorter for people */
 };
 
 static inline bool style_is_for_people(const struct table_style *style)

@@ -1,6 +1,7 @@
 /* Writes what surrounds the parts of a report. */
 #include "tool/output/report.h"
 
+#include "tool/output/cpp_name.h"
 #include "tool/output/text.h"
 
 #include <string.h>
@@ -47,13 +48,14 @@ void report_line(struct report *report, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) visible = g_string_new(NULL);
+    append_for_terminal(visible, text);
+    cpp_name_shorten(visible, style->width ? style->width : 2 * WIDEST_CPP_NAME); /* a line has a name and more */
     if (style->format == TABLE_MARKDOWN) {
-        append_markdown(line, text);
+        append_markdown(line, visible->str);
         fprintf(report->out, "\n%s\n\n", line->str);
         return;
     }
-    g_autoptr(GString) visible = g_string_new(NULL);
-    append_for_terminal(visible, text);
     append_shortened(line, visible->str, style->width ? style->width : SIZE_MAX);
     fprintf(report->out, "%s\n", line->str);
 }

@@ -15,6 +15,7 @@ struct table {
     struct table_style style;
     struct column *columns;
     size_t column_count;
+    GStringChunk *keys;    /* those that were numbered */
     struct layout *layout; /* NULL for JSON and CSV */
     struct cell *row;
     size_t filled;
@@ -166,6 +167,24 @@ static void add_cell(struct table *table, struct cell cell)
     }
 }
 
+/* A parser keeps one value for a key, so one that repeats is numbered, as SQLite does it: "name", "name:1". */
+static void number_repeated_keys(struct table *table)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) repeats = g_ptr_array_new();
+    for (struct column *column = table->columns; column < table->columns + table->column_count; column++)
+        if (column->key && !g_hash_table_add(taken, (void *)column->key))
+            g_ptr_array_add(repeats, column);
+    g_autoptr(GString) key = g_string_new(NULL);
+    for (guint i = 0; i < repeats->len; i++) {
+        struct column *column = repeats->pdata[i];
+        for (unsigned number = 1; number == 1 || g_hash_table_contains(taken, key->str); number++)
+            g_string_printf(key, "%s:%u", column->key, number);
+        column->key = g_string_chunk_insert(table->keys, key->str);
+        g_hash_table_add(taken, (void *)column->key);
+    }
+}
+
 struct table *table_begin(FILE *out, const struct table_style *style, const struct column *columns, size_t count)
 {
     struct table *table = g_new(struct table, 1);
@@ -174,9 +193,11 @@ struct table *table_begin(FILE *out, const struct table_style *style, const stru
         .style = *style,
         .columns = g_memdup2(columns, count * sizeof *columns),
         .column_count = count,
+        .keys = g_string_chunk_new(64),
         .held = g_ptr_array_new(),
         .json = json_new(JSON_SPACED),
     };
+    number_repeated_keys(table);
     if (style->format == TABLE_JSON)
         json_open(table->json, NULL, '[');
     else if (style->format == TABLE_CSV)
@@ -275,6 +296,7 @@ void table_end(struct table *table)
     g_clear_pointer(&table->layout, layout_free);
     g_ptr_array_unref(table->held);
     json_free(table->json);
+    g_string_chunk_free(table->keys);
     g_free(table->columns);
     g_free(table);
 }

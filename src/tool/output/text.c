@@ -45,17 +45,22 @@ static bool append_short_escape(GString *out, gunichar character)
     return escape;
 }
 
+/* `byte` is the character's first. */
+static void append_visible(GString *out, gunichar character, unsigned char byte)
+{
+    if (character != INVALID_BYTE && !steers_terminal(character))
+        g_string_append_unichar(out, character);
+    else if (character != INVALID_BYTE && character >= 0x80)
+        g_string_append_printf(out, "\\u%04x", character);
+    else if (!append_short_escape(out, character))
+        g_string_append_printf(out, "\\x%02x", byte);
+}
+
 void append_for_terminal(GString *out, const char *text)
 {
     while (append_ordinary(out, &text, 0, 0)) {
         unsigned char byte = (unsigned char)*text;
-        gunichar character = next_character(&text);
-        if (character != INVALID_BYTE && !steers_terminal(character))
-            g_string_append_unichar(out, character);
-        else if (character != INVALID_BYTE && character >= 0x80)
-            g_string_append_printf(out, "\\u%04x", character);
-        else if (!append_short_escape(out, character))
-            g_string_append_printf(out, "\\x%02x", byte);
+        append_visible(out, next_character(&text), byte);
     }
 }
 
@@ -126,9 +131,22 @@ void append_for_json(GString *out, const char *text)
     }
 }
 
+/* A spreadsheet may trim a cell first, and some take the full-width signs for the ASCII ones. */
+static bool may_be_formula(const char *text)
+{
+    if (*text == '\t' || *text == '\r')
+        return true;
+    while (*text) {
+        gunichar character = next_character(&text);
+        if (character == INVALID_BYTE || !(g_unichar_isspace(character) || g_unichar_iszerowidth(character)))
+            return character != INVALID_BYTE && g_utf8_strchr("=+-@＝＋－＠", -1, character);
+    }
+    return false;
+}
+
 void append_csv_cell(GString *out, const char *text)
 {
-    bool is_formula = *text && strchr("=+-@\t\r", *text);
+    bool is_formula = may_be_formula(text);
     /* Some spreadsheets split at a semicolon or a tab, where a formula could start. */
     bool needs_quotes = strpbrk(text, "\",;\t\r\n") || *text == ' ';
     if (needs_quotes)
@@ -139,10 +157,39 @@ void append_csv_cell(GString *out, const char *text)
         gunichar character = next_character(&text);
         if (character == '"')
             g_string_append_c(out, '"');
-        g_string_append_unichar(out, character == INVALID_BYTE ? REPLACEMENT_CHARACTER : character);
+        if (character == '\t' || character == '\n' || character == '\r')
+            g_string_append_c(out, (char)character);
+        else
+            append_visible(out, character == INVALID_BYTE ? REPLACEMENT_CHARACTER : character,
+                           (unsigned char)character);
     }
     if (needs_quotes)
         g_string_append_c(out, '"');
+}
+
+void append_shell_word(GString *out, const char *word)
+{
+    g_autoptr(GString) visible = g_string_new(NULL);
+    append_for_terminal(visible, word);
+    if (*word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./:@,")]) {
+        g_string_append(out, word);
+    } else if (g_str_equal(visible->str, word)) {
+        g_autofree char *quoted = g_shell_quote(word);
+        g_string_append(out, quoted);
+    } else { /* Only these quotes can spell what a terminal must not be sent. */
+        g_string_append(out, "$'");
+        for (; append_ordinary(out, &word, '\'', '\\'); word++)
+            g_string_append_printf(out, "\\%03o", (unsigned char)*word);
+        g_string_append_c(out, '\'');
+    }
+}
+
+char *path_as_operand(const char *path)
+{
+    g_autofree char *operand = g_strconcat(path[0] == '-' && path[1] ? "./" : "", path, NULL);
+    GString *out = g_string_new(NULL);
+    append_shell_word(out, operand);
+    return g_string_free(out, false);
 }
 
 void append_unsigned(GString *out, uint64_t number)

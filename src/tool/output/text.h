@@ -23,8 +23,14 @@ void append_shortened(GString *out, const char *text, size_t width);
 /* The inside of a JSON string. What could steer a terminal is escaped too, and invalid bytes become U+FFFD. */
 void append_for_json(GString *out, const char *text);
 
-/* One cell, quoted if need be, that a spreadsheet will not take for a formula. */
+/* One cell, quoted if need be, that a spreadsheet will not take for a formula. What could steer a terminal is escaped,
+ * but for tabs and line ends. */
 void append_csv_cell(GString *out, const char *text);
+
+/* For a command that people will paste into a shell: one word, quoted if need be. */
+void append_shell_word(GString *out, const char *word);
+/* The same for a path, which must not read as a flag either. Free it with g_free(). */
+char *path_as_operand(const char *path);
 
 void append_integer(GString *out, int64_t number);
 void append_unsigned(GString *out, uint64_t number);

@@ -1,6 +1,6 @@
 // The flame graph's tab.
 import { namePaint } from "../colors";
-import { nameOf, namesMatching, profile } from "../data";
+import { namesMatching, profile, type ShownName, shownName } from "../data";
 import { button, type Child, element, facts, fill, hints, searchBox } from "../dom";
 import { count, duration, percent } from "../format";
 import { recall, recallNumber, remember } from "../fragment";
@@ -157,7 +157,8 @@ export class FlamePanel implements Panel {
     const { fill: color, ink } = isLit ? namePaint(name) : { fill: theme.line, ink: theme.text };
     surface.box(color, x, y, width > 2 ? width - 1 : width, ROW - 1);
     if (width < 28) return;
-    const taken = surface.label(name === undefined ? "All threads" : nameOf(name), ink, x + 6, y + ROW / 2, width - 12);
+    const text: ShownName = name === undefined ? ["", "All threads", ""] : shownName(name);
+    const taken = surface.name(text, ink, x + 6, y + ROW / 2, width - 12);
     const time = duration(node === ROOT ? graph.flame.total_ns : graph.nodes[node][3]);
     if (width - taken > 84) surface.label(time, ink, x + width - 7 - surface.textWidth(time), y + ROW / 2);
   }

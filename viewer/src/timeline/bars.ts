@@ -3,7 +3,7 @@
 // Each row is worked out as one line of pixels, and then stretched to its height. Events narrower than a pixel share
 // it, and it is as opaque as they are busy.
 import { lookPaint, type Paint, paintOf } from "../colors";
-import { Kind, nameOf } from "../data";
+import { Kind, shownName } from "../data";
 import { element } from "../dom";
 import { counted, duration } from "../format";
 import { theme } from "../theme";
@@ -90,11 +90,13 @@ function annotate(scene: Scene, { piece, placed, paint }: Notable): void {
   const y = screenY(scene, placed.top);
   if (flags & Flag.open) markOpen(scene, left, right, y, placed.height - 1);
   if (right - left < LABEL_WIDTH || placed.row.series[0] === Kind.Stalls) return;
-  const name = (PREFIXES[placed.row.series[0]] ?? "") + nameOf(pieces.nameOf(piece));
-  const text = flags & Flag.run ? counted(pieces.extras(piece).events, "short event") : name;
+  const prefix = PREFIXES[placed.row.series[0]];
+  const name = shownName(pieces.nameOf(piece));
+  const text: typeof name = flags & Flag.run ? ["", counted(pieces.extras(piece).events, "short event"), ""]
+    : prefix ? ["", prefix + name.join(""), ""] : name;
   const ink = paint?.ink ?? (scene.matches ? theme.muted : theme.text);
   const middle = y + (placed.height - 1) / 2;
-  const taken = surface.label(text, ink, left + 4, middle, right - left - 8);
+  const taken = surface.name(text, ink, left + 4, middle, right - left - 8);
   if (right - left - taken < 96 || flags & Flag.run) return;
   const note = flags & Flag.open ? "never ended" : duration(pieces.end[piece] - pieces.start[piece]);
   surface.label(note, ink, right - 6 - surface.textWidth(note), middle);

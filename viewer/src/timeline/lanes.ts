@@ -1,6 +1,6 @@
 // Rows gathered into lanes, lanes under their processes, and where each lies from the top.
 import { bisector, group, sort } from "d3-array";
-import { Kind, nameOf, processTitle, profile, type Series, textOf, threadTitle } from "../data";
+import { Kind, processTitle, profile, type Series, shownName, textOf, threadTitle } from "../data";
 import type { Row } from "./pieces";
 
 export interface Lane {
@@ -46,8 +46,8 @@ function laneKey({ series }: Row): string | number {
 function titleOf([kind, owner, key]: Series): [title: string, note: string] {
   if (kind === Kind.Ranges) return textOf(key) ? [textOf(key), "ranges"] : ["Ranges", ""];
   if (kind === Kind.Spans) return ["Spans", ""];
-  if (kind === Kind.Track) return [nameOf(key), "track"];
-  if (kind === Kind.Counter) return [nameOf(key), ""];
+  if (kind === Kind.Track) return [shownName(key).join(""), "track"];
+  if (kind === Kind.Counter) return [shownName(key).join(""), ""];
   const [name, , tid, isMain] = profile.threads[owner];
   return [threadTitle(owner), name || isMain ? String(tid) : ""];
 }

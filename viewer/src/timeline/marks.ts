@@ -1,6 +1,6 @@
 // Draws a row of marks.
 import { lookPaint } from "../colors";
-import { nameOf } from "../data";
+import { shownName } from "../data";
 import { theme } from "../theme";
 import type { PlacedRow } from "./lanes";
 import { Flag, seek } from "./pieces";
@@ -29,7 +29,7 @@ export function drawMarks(scene: Scene, { row, top, height }: PlacedRow): void {
       context.lineTo(x + HALF_WIDTH + 1, y + 2);
       context.fill();
       const room = (limit < row.limit ? Math.min(window.xOf(pieces.start[limit]), edge) : edge) - x - 16;
-      if (room > 40) surface.label(nameOf(pieces.nameOf(piece)), theme.muted, x + 8, y + height / 2 - 1, room);
+      if (room > 40) surface.name(shownName(pieces.nameOf(piece)), theme.muted, x + 8, y + height / 2 - 1, room);
     } else {
       context.fillRect(x, y + 2, Math.max(right - x, HALF_WIDTH - 1), height - 6);
     }

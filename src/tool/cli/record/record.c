@@ -4,6 +4,7 @@
 #include "tool/cli/record/collector.h"
 #include "tool/cli/record/launch.h"
 #include "tool/cli/record/run_folder.h"
+#include "tool/output/text.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -106,11 +107,6 @@ static void explain_missed_capture(const struct model *model, const char *range)
              names->len ? list : "none", suggestion ? " " : "", suggestion ? suggestion : "");
 }
 
-static char *as_argument(const char *path)
-{
-    return strpbrk(path, " '\"$&;()*?") ? g_shell_quote(path) : g_strdup(path);
-}
-
 static void tell_of_trace(const struct call *call, const char *path, const char *program)
 {
     g_autoptr(GError) error = NULL;
@@ -119,7 +115,7 @@ static void tell_of_trace(const struct call *call, const char *path, const char 
         return;
     const char *range = call_value(call, "capture-range", NULL);
     const char *filter = g_getenv("LAPSE_FILTER");
-    g_autofree char *argument = as_argument(path);
+    g_autofree char *argument = path_as_operand(path);
     if (has_events(trace))
         complain("wrote %s. To see where the time went: lapse report %s", path, argument);
     else if (trace_model(trace)->problems[PROBLEM_DROPPED_EVENTS])
@@ -166,7 +162,7 @@ static int run_record(const struct call *call)
     environment = set_or_unset(environment, "LAPSE_QUEUE", collector_queue_name(collector));
     int status = launch(command, environment);
     collector_stop(collector);
-    g_autofree char *argument = as_argument(path);
+    g_autofree char *argument = path_as_operand(path);
     if (status != -1 && WIFSIGNALED(status))
         complain("%s was killed by signal %d (%s). To see what it had open: lapse report --view stacks %s", command[0],
                  WTERMSIG(status), g_strsignal(WTERMSIG(status)), argument);

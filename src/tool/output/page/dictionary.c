@@ -1,8 +1,11 @@
 /* The page's texts, names and looks. viewer/src/data.ts reads them. */
 #include "tool/output/page/dictionary.h"
 
+#include "tool/output/cpp_name.h"
 #include "tool/output/page/list.h"
 #include "tool/read/keys.h"
+
+#include <string.h>
 
 struct look {
     const char *category;
@@ -43,11 +46,29 @@ static uint32_t close_item(struct bounded_list *list)
     return list_close_item(list) ? list->count - 1 : 0;
 }
 
+/* For a C++ name: its short form, as what comes before the function, the function, and what comes after. */
+static void write_short_form(json_writer *json, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autoptr(GString) shown = g_string_new(valid);
+    cpp_name_shorten(shown, WIDEST_CPP_NAME);
+    size_t bytes;
+    size_t function = cpp_name_find_function(shown->str, &bytes);
+    if ((!function && g_str_equal(shown->str, valid)) || shown->len > 4 * (size_t)WIDEST_CPP_NAME)
+        return;
+    g_autofree char *before = g_strndup(shown->str, function);
+    json_string(json, NULL, before);
+    g_autofree char *name = g_strndup(shown->str + function, function ? bytes : shown->len);
+    json_string(json, NULL, name);
+    json_string(json, NULL, shown->str + function + strlen(name));
+}
+
 static uint32_t add_text(struct dictionary *dictionary, const char *text)
 {
     if (!dictionary->texts.limit_bytes)
         return 0;
     write_bounded_string(list_open_item(&dictionary->texts), NULL, text, dictionary->longest_text_bytes);
+    write_short_form(dictionary->texts.json, text);
     return close_item(&dictionary->texts);
 }
 

@@ -56,43 +56,35 @@ void overview_free(struct overview *overview)
     g_free(overview);
 }
 
-/* The calls between a name and one other. Its time counts recursion once, so a name's callers add up to its total. */
-struct call_link {
-    uint64_t name_and_other;
-    int64_t count;
-    int64_t open;
-    int64_t total_ns;
-};
+/* The calls from one name to another are a node on the second level of the inverted tree. */
+static uint32_t name_at_end(const struct tree_node *link, bool is_caller)
+{
+    return is_caller ? link->name : link->parent->name;
+}
 
 static int longest_first(gconstpointer left, gconstpointer right)
 {
-    const struct call_link *a = left;
-    const struct call_link *b = right;
-    return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns)
-                                      : COMPARE(a->name_and_other, b->name_and_other);
+    const struct tree_node *a = left;
+    const struct tree_node *b = right;
+    return a->total_ns != b->total_ns
+               ? COMPARE(b->total_ns, a->total_ns)
+               : COMPARE(key_of_pair(a->name, a->parent->name), key_of_pair(b->name, b->parent->name));
 }
 
-/* Merges the tree's edges by their two names. Returns a table from a name to a GPtrArray of its links, longest first.
- */
-static GHashTable *links_by_name(const struct tree *tree, bool to_callers)
+/* Returns a table from a name to a GPtrArray of its links, longest first. `inverted` may be NULL. */
+static GHashTable *links_by_name(const struct tree *inverted, bool to_callers)
 {
-    g_autoptr(GHashTable) merged = keyed_table_new(NULL);
-    for (const struct tree_node *node = g_ptr_array_index(tree_roots(tree), 0); (node = tree_next(node, true));) {
-        if (node->depth < 2)
-            continue;
-        uint64_t key =
-            to_callers ? key_of_pair(node->name, node->parent->name) : key_of_pair(node->parent->name, node->name);
-        struct call_link *link = keyed_table_ensure(merged, key, sizeof *link);
-        link->count += (int64_t)node->count;
-        link->open += (int64_t)node->open;
-        link->total_ns = add_durations(link->total_ns, node->flags & TREE_NESTED ? 0 : node->total_ns);
-    }
+    g_autoptr(GList) links = NULL;
+    const struct tree_node *node = inverted ? g_ptr_array_index(tree_roots(inverted), 0) : NULL;
+    for (; node; node = tree_next(node, true))
+        if (node->depth == 2)
+            links = g_list_prepend(links, (void *)node);
+    links = g_list_sort(links, longest_first);
     GHashTable *by_name = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(merged), longest_first);
-    for (GList *item = sorted; item; item = item->next) {
-        void *name = GUINT_TO_POINTER(((struct call_link *)item->data)->name_and_other >> 32);
+    for (GList *item = links; item; item = item->next) {
+        void *name = GUINT_TO_POINTER(name_at_end(item->data, !to_callers));
         if (!g_hash_table_contains(by_name, name))
-            g_hash_table_insert(by_name, name, g_ptr_array_new_with_free_func(g_free));
+            g_hash_table_insert(by_name, name, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(by_name, name), item->data);
     }
     return by_name;
@@ -135,14 +127,14 @@ static void write_histogram(json_writer *json, const struct distribution *durati
     json_close(json, ']');
 }
 
-static void write_links(json_writer *json, const GPtrArray *links, struct dictionary *dictionary)
+static void write_links(json_writer *json, const GPtrArray *links, bool to_callers, struct dictionary *dictionary)
 {
     json_open(json, NULL, '[');
     for (guint i = 0; links && i < MIN(links->len, MOST_LINKS); i++) {
-        const struct call_link *link = links->pdata[i];
+        const struct tree_node *link = links->pdata[i];
         json_open(json, NULL, '[');
-        WRITE_NUMBERS(json, dictionary_name(dictionary, (uint32_t)link->name_and_other), link->count, link->total_ns,
-                      link->open);
+        WRITE_NUMBERS(json, dictionary_name(dictionary, name_at_end(link, to_callers)), (int64_t)link->count,
+                      link->total_ns, (int64_t)link->open);
         json_close(json, ']');
     }
     json_close(json, ']');
@@ -163,18 +155,20 @@ static void write_slowest(json_writer *json, const GPtrArray *calls)
 static void write_details(json_writer *json, const GArray *names, const struct overview *overview,
                           struct dictionary *dictionary, size_t allowance_bytes)
 {
-    g_autoptr(GHashTable) callers = links_by_name(overview->tree, true);
-    g_autoptr(GHashTable) callees = links_by_name(overview->tree, false);
+    struct tree *inverted = tree_bottom_up(overview->tree, 2, NULL);
+    g_autoptr(GHashTable) callers = links_by_name(inverted, true);
+    g_autoptr(GHashTable) callees = links_by_name(inverted, false);
     struct bounded_list list = list_open(json, "details", allowance_bytes);
     for (bool fits = true; fits && list.count < names->len; fits = list_close_item(&list)) {
         uint32_t name = g_array_index(names, struct ranked_name, list.count).name;
         json_writer *item = list_open_item(&list);
         write_histogram(item, &summary_row(overview->summary, name)->durations);
-        write_links(item, g_hash_table_lookup(callers, GUINT_TO_POINTER(name)), dictionary);
-        write_links(item, g_hash_table_lookup(callees, GUINT_TO_POINTER(name)), dictionary);
+        write_links(item, g_hash_table_lookup(callers, GUINT_TO_POINTER(name)), true, dictionary);
+        write_links(item, g_hash_table_lookup(callees, GUINT_TO_POINTER(name)), false, dictionary);
         write_slowest(item, slowest_calls(overview->slowest, name));
     }
     json_close(json, ']');
+    tree_free(inverted);
 }
 
 /* Cuts `names` to those that fit. */

@@ -68,6 +68,7 @@ bool outline_open(struct outline *outline, struct selection *selection, const st
         .grouping = grouping_of(options),
         .folds_recursion = options->folds_recursion,
         .has_intervals = true,
+        .has_ranges = !options->is_usd,
         .on_counter = needs_counters ? counters_add : NULL,
         .context = outline->counters,
     };
@@ -124,7 +125,7 @@ void append_marked_name(GString *out, const struct model *model, const struct tr
 {
     g_string_append(out, node->flags & TREE_STUB ? "[" : node->flags & TREE_FOLDED ? "*" : "");
     append_name(out, model, node->name);
-    g_string_append(out, node->flags & TREE_STUB ? "]" : "");
+    g_string_append(out, node->flags & TREE_STUB ? "]" : node->flags & TREE_RANGE ? " (range)" : "");
 }
 
 void append_indent(GString *out, uint32_t depth)

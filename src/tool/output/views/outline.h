@@ -28,7 +28,7 @@ double outline_percent(const struct tree_node *root, const struct tree_node *nod
 /* The thread, process or rank that a root stands for; nothing if the tree is merged. */
 void append_root(GString *out, const struct outline *outline, const struct tree_node *root);
 
-/* A node's name, as "*name" if calls were folded into it and as "[name]" for a stub. */
+/* A node's name, as "*name" if calls were folded into it, "[name]" for a stub, and "name (range)" for ranges. */
 void append_marked_name(GString *out, const struct model *model, const struct tree_node *node);
 
 /* The indent of a row in a text table. Past some depth it stops growing, and gives the depth as a number. */

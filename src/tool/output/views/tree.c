@@ -63,6 +63,7 @@ static GArray *make_columns(const struct tree_table *view, GStringChunk *texts)
         const char *key = g_string_chunk_insert(texts, view->text->str);
         g_array_append_vals(columns, &(struct column){ key, key + strlen("counter:"), 0 }, 1);
     }
+    g_array_append_vals(columns, &(struct column){ "range", NULL, 0 }, 1);
     const char *title = view->outline.options->is_bottom_up ? "scope, then its callers" : "scope";
     return g_array_append_vals(columns, &(struct column){ NULL, title, 0 }, 1);
 }
@@ -150,6 +151,7 @@ static void write_rows(struct tree_table *view, const struct tree_node *root)
         write_identity(view, root, node);
         write_figures(view, root, node);
         write_counters(view, node);
+        table_boolean(view->table, node->flags & TREE_RANGE);
         write_indented_name(view, node);
     }
 }

@@ -1,0 +1,6 @@
+#include <lapse/trace.h>
+
+int main(void)
+{
+    TRACE_SCOPE("kneading");
+}
