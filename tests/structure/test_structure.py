@@ -18,6 +18,7 @@ LAYERS = {
     "runtime/support": ["runtime/record"],
     "runtime/nvtx": ["runtime/support"],
     "runtime/annotate": ["runtime/nvtx"],
+    "runtime/openusd": ["runtime/annotate"],
     "runtime/embedded": ["runtime/support"],
     "tool/read": ["format"],
     "tool/analyze": ["tool/read"],

@@ -15,6 +15,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Names a file that the library of `lapse record --openusd` makes when it finds OpenUSD. */
+#define LAPSE_OPENUSD_FOUND_VARIABLE "LAPSE_OPENUSD_FOUND"
+
 enum { LAPSE_RUN_ID_BYTES = 128 };
 
 /* Copies LAPSE_RUN, or else the launcher's job id (Open MPI, PMI, Slurm). Returns false if there is neither. */

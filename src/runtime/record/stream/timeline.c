@@ -5,18 +5,31 @@
 /* Shorter than any suspend. */
 enum { CHECK_PERIOD_NS = 50000000 };
 
+static struct lapse_os_clock_sync early_start; /* zeros, unless it waits for the next timeline */
+
+static struct lapse_os_clock_sync adjusted(const struct lapse_timeline *timeline, struct lapse_os_clock_sync sync)
+{
+    sync.ticks += timeline->skew_ticks;
+    sync.monotonic_ns -= (uint64_t)timeline->namespace_ns;
+    return sync;
+}
+
 static struct lapse_os_clock_sync read_clocks(const struct lapse_timeline *timeline)
 {
-    struct lapse_os_clock_sync now = lapse_os_clock_sync();
-    now.ticks += timeline->skew_ticks;
-    now.monotonic_ns -= (uint64_t)timeline->namespace_ns;
-    return now;
+    return adjusted(timeline, lapse_os_clock_sync());
+}
+
+uint64_t lapse_timeline_start_early(void)
+{
+    early_start = lapse_os_clock_sync();
+    return early_start.ticks;
 }
 
 void lapse_timeline_start(struct lapse_timeline *timeline)
 {
     timeline->is_namespace_known = lapse_os_monotonic_offset(&timeline->namespace_ns);
-    timeline->latest = read_clocks(timeline);
+    timeline->latest = early_start.ticks ? adjusted(timeline, early_start) : read_clocks(timeline);
+    early_start.ticks = 0;
     timeline->first_ticks = timeline->check_ticks = timeline->latest.ticks;
 }
 

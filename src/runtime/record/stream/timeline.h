@@ -22,6 +22,10 @@ struct lapse_timeline {
 
 void lapse_timeline_start(struct lapse_timeline *timeline);
 
+/* A stream is made for its first event, but an ended scope began before that. This makes the next timeline start from
+ * now instead, and returns that time. It needs no lock, but no other thread may be recording. */
+uint64_t lapse_timeline_start_early(void);
+
 enum lapse_timeline_finding {
     LAPSE_TIMELINE_STEADY,
     LAPSE_TIMELINE_JUMPED, /* the machine was suspended, or the wall clock was set */

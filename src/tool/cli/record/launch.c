@@ -24,6 +24,13 @@ bool launch_check(const char *program)
     return false;
 }
 
+char *launch_library_path(const char *relative)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(program ? program : "");
+    return g_canonicalize_filename(relative, *folder == '/' ? folder : NULL);
+}
+
 /* The terminal signals the whole group, so the command has those already. */
 static int wait_for(pid_t child, const sigset_t *awaited)
 {

@@ -7,6 +7,9 @@
 /* Returns false after complaining, if the command is plainly not one that can run. */
 bool launch_check(const char *program);
 
+/* The absolute path of one of Lapse's libraries, from its path relative to this program's folder. Free it. */
+char *launch_library_path(const char *relative);
+
 /* Returns the command's wait status, or -1 after complaining. Until then, signals that would end this process go to the
  * command instead. */
 int launch(const char *const *arguments, char *const *environment);

@@ -1,0 +1,90 @@
+/* Without the flag nothing is put into the command. OpenUSD gives itself away by reading the file of settings that its
+ * variable names, which is ours and holds only a comment: that moves the file's access time. */
+#include "tool/cli/record/openusd.h"
+
+#include "runtime/run/folder.h"
+#include "tool/cli/command.h"
+#include "tool/cli/record/launch.h"
+#include "tool/output/export/packer.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+#define SETTINGS_VARIABLE "PIXAR_TF_ENV_SETTING_FILE"
+
+static char **add_to_list(char **environment, const char *name, const char *item)
+{
+    const char *others = g_environ_getenv(environment, name);
+    g_autofree char *list = others && *others ? g_strconcat(others, ":", item, NULL) : g_strdup(item);
+    return g_environ_setenv(environment, name, list, true);
+}
+
+static char **preload(char **environment)
+{
+    g_autofree char *library = launch_library_path(LAPSE_OPENUSD_LIBRARY);
+    g_autofree char *folder = g_path_get_dirname(library);
+    if (!g_file_test(library, G_FILE_TEST_IS_REGULAR)) {
+        complain("%s is missing, so OpenUSD will not be recorded.\nInstall Lapse again.", library);
+        return environment;
+    }
+    if (strchr(library, ':')) {
+        complain("OpenUSD will not be recorded: the loader can't take the colon in %s.\nMove Lapse.", folder);
+        return environment;
+    }
+    /* AddressSanitizer would refuse to start behind another library, though this one replaces none of its functions. */
+    environment = add_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    if (!strchr(library, ' '))
+        return add_to_list(environment, "LD_PRELOAD", library);
+    /* A space separates the items of LD_PRELOAD, but not those of LD_LIBRARY_PATH. */
+    environment = add_to_list(environment, "LD_LIBRARY_PATH", folder);
+    return add_to_list(environment, "LD_PRELOAD", strrchr(library, '/') + 1);
+}
+
+char **openusd_watch_start(struct openusd_watch *watch, char **environment, const char *folder)
+{
+    static const struct timespec never_read[] = { { 0 }, { .tv_nsec = UTIME_OMIT } };
+    watch->sign_path = g_strdup_printf("%s/" LAPSE_CONTROL_FILE "-%016" G_GINT64_MODIFIER "x", folder, random_id());
+    if (watch->is_wanted)
+        return g_environ_setenv(preload(environment), LAPSE_OPENUSD_FOUND_VARIABLE, watch->sign_path, true);
+    if (g_environ_getenv(environment, SETTINGS_VARIABLE) ||
+        !g_file_set_contents_full(watch->sign_path, "#\n", -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL))
+        return environment;
+    utimensat(AT_FDCWD, watch->sign_path, never_read, 0);
+    return g_environ_setenv(environment, SETTINGS_VARIABLE, watch->sign_path, true);
+}
+
+void openusd_watch_end(struct openusd_watch *watch, const char *program)
+{
+    GStatBuf sign;
+    watch->was_seen = g_stat(watch->sign_path, &sign) == 0 && (watch->is_wanted || sign.st_atime != 0);
+    g_unlink(watch->sign_path);
+    g_clear_pointer(&watch->sign_path, g_free);
+    if (watch->is_wanted && !watch->was_seen)
+        complain("--openusd found no OpenUSD to record in %s.\n"
+                 "It can't reach one that is linked statically, or a program that is set-uid or loses LD_PRELOAD.",
+                 program);
+}
+
+/* A program that uses only OpenUSD's lowest libraries reads no setting, but it names their namespace. */
+static bool links_openusd(const char *program)
+{
+    static const char mark[] = "__pxrReserved__";
+    g_autofree char *path = g_find_program_in_path(program);
+    g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;
+    return file && g_mapped_file_get_length(file) &&
+           memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), mark, strlen(mark));
+}
+
+bool openusd_explain_empty(const struct openusd_watch *watch, const char *path, const char *program)
+{
+    if (watch->is_wanted && watch->was_seen)
+        complain("%s holds no events: %s loaded OpenUSD, but none of its scopes was recorded.", path, program);
+    else if (!watch->is_wanted && (watch->was_seen || links_openusd(program)))
+        complain("%s holds no events: %s made no NVTX or lapse call, but it uses OpenUSD.\n"
+                 "To record OpenUSD's own scopes, add --openusd: lapse record --openusd -- COMMAND",
+                 path, program);
+    else
+        return false;
+    return true;
+}
