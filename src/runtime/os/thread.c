@@ -24,6 +24,13 @@ uint32_t lapse_os_thread_id(void)
     return id > 0 ? (uint32_t)id : 0;
 }
 
+/* libc's own wrapper is a cancellation point. */
+void lapse_os_thread_sleep(unsigned milliseconds)
+{
+    struct timespec length = { milliseconds / 1000, milliseconds % 1000 * 1000000L };
+    syscall(SYS_nanosleep, &length, NULL);
+}
+
 void lapse_os_thread_yield(void)
 {
     sched_yield();

@@ -21,6 +21,7 @@
 /* The kernel's id for the calling thread, or 0 if it won't say. Keeps errno. */
 uint32_t lapse_os_thread_id(void);
 void lapse_os_thread_yield(void);
+void lapse_os_thread_sleep(unsigned milliseconds); /* a signal may end it early */
 bool lapse_os_thread_is_gone(uint32_t process_id, uint32_t thread_id);
 
 /* The kernel's name for the calling thread, terminated. */

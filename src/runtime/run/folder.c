@@ -6,6 +6,7 @@
 #include "format/encode.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/process.h"
+#include "runtime/os/thread.h"
 #include "runtime/run/append.h"
 
 #include <errno.h>
@@ -14,6 +15,7 @@
 #include <string.h>
 
 enum { JOIN_TRIES = 8, LOCK_TRIES = 100000, MOST_EARLIER_TRACES = 1000000 };
+enum { TURN_WAIT_MS = 5000, TURN_POLL_MS = 10 };
 
 /* What may be at a trace's path. */
 enum occupant { NOTHING, EMPTY_FOLDER, TRACE_FOLDER, TRACE_FILE, FOREIGN };
@@ -22,6 +24,7 @@ enum occupant { NOTHING, EMPTY_FOLDER, TRACE_FOLDER, TRACE_FILE, FOREIGN };
 struct workspace {
     char new_folder[LAPSE_PATH_BYTES];
     char file[LAPSE_PATH_BYTES];
+    char turn[LAPSE_PATH_BYTES];
     struct lapse_block block;
     uint8_t content[LAPSE_RUN_FILE_BYTES - sizeof(struct lapse_block)];
 };
@@ -249,6 +252,25 @@ static int try_to_join(const char *path, struct lapse_join *join, struct workspa
     return error ? error : make_folder(path, false, join, work);
 }
 
+static bool is_folder_of_run(const char *path, const char *run_id, struct workspace *work)
+{
+    char found[LAPSE_RUN_ID_BYTES];
+    return look_at(path, found, work->file) == TRACE_FOLDER && strcmp(found, run_id) == 0;
+}
+
+/* Where locks are missing, or reach no other host, ranks that start together would move each other's folders aside. So
+ * they also take turns by making a folder beside the path, which is atomic everywhere. A turn takes moments, so one
+ * that lasts belongs to a process that died. Returns false if there is no need of a turn any more. */
+static bool take_turn(const char *path, const char *run_id, struct workspace *work)
+{
+    for (unsigned waited_ms = 0; !is_folder_of_run(path, run_id, work); waited_ms += TURN_POLL_MS) {
+        if (lapse_os_path_make_folder(work->turn) != -EEXIST || waited_ms >= TURN_WAIT_MS)
+            return true;
+        lapse_os_thread_sleep(TURN_POLL_MS);
+    }
+    return false;
+}
+
 int lapse_folder_join(const char *path, struct lapse_join *join)
 {
     struct workspace *work = lapse_os_map(sizeof *work);
@@ -256,10 +278,14 @@ int lapse_folder_join(const char *path, struct lapse_join *join)
         return -ENOMEM;
     join->moved_to[0] = '\0';
     snprintf(join->joined, sizeof join->joined, "%s", join->run_id);
-    /* Where the file system has no locks, another process may make the folder first. */
-    int error = -ENOTEMPTY;
-    for (int i = 0; i < JOIN_TRIES && error == -ENOTEMPTY; i++)
-        error = try_to_join(path, join, work);
+    int error = lapse_os_path_beside(work->turn, path, "turn");
+    if (!error && take_turn(path, join->joined, work)) {
+        /* A process whose turn was taken from it may yet make the folder first. */
+        error = -ENOTEMPTY;
+        for (int i = 0; i < JOIN_TRIES && error == -ENOTEMPTY; i++)
+            error = try_to_join(path, join, work);
+        lapse_os_path_remove_folder(work->turn);
+    }
     lapse_os_unmap(work, sizeof *work);
     return error;
 }

@@ -12,15 +12,14 @@
 #ifndef LAPSE_RUN_RUN_H
 #define LAPSE_RUN_RUN_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/run/launchers.h"
 
 /* Names a file that the library of `lapse record --openusd` makes when it finds OpenUSD. */
 #define LAPSE_OPENUSD_FOUND_VARIABLE "LAPSE_OPENUSD_FOUND"
 
 enum { LAPSE_RUN_ID_BYTES = 128 };
 
-/* Copies LAPSE_RUN, or else the launcher's job id (Open MPI, PMI, Slurm). Returns false if there is neither. */
+/* Copies LAPSE_RUN, or else an id for the launcher's job (see launchers.h). Returns false if there is neither. */
 bool lapse_run_id_inherited(char id[LAPSE_RUN_ID_BYTES]);
 
 /* Makes up an id that no other run has. */
@@ -29,9 +28,6 @@ void lapse_run_id_fresh(char id[LAPSE_RUN_ID_BYTES]);
 /* The id of a process that found LAPSE_OUTPUT set to `output`, and inherited no id. It names the topmost ancestor that
  * started with that setting, so the programs of one script share it. */
 void lapse_run_id_by_ancestry(char id[LAPSE_RUN_ID_BYTES], const char *output);
-
-/* The process's rank from its launcher, or -1. */
-int64_t lapse_run_rank(void);
 
 /* Reads a size such as 65536, 512K, 8M or 1G. Returns 0 or a negative errno value. */
 int lapse_size_parse(const char *text, uint64_t *bytes);

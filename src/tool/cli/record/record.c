@@ -1,10 +1,12 @@
 /* lapse record: runs a command with the recorder on and the injection library attached, and packs what it wrote. */
 #include "tool/cli/command.h"
 #include "tool/cli/nearest.h"
+#include "tool/cli/record/choices.h"
 #include "tool/cli/record/collector.h"
 #include "tool/cli/record/launch.h"
 #include "tool/cli/record/run_folder.h"
 #include "tool/output/text.h"
+#include "tool/read/native/catalog/catalog.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -15,11 +17,16 @@ enum { LEAST_RING_BYTES = 16 << 10, SIGNAL_STATUS = 128 };
 
 static const struct flag flags[] = {
     { "output", 'o', "TRACE", NULL,
-      "where to record (default: trace.lapse). An earlier trace moves to a numbered name" },
+      "where to record (default: trace.lapse), with %q{VAR}, %p and %h replaced. An earlier trace moves aside" },
     { "ring", 0, "SIZE", NULL, "keep only each process's latest events, in this much space, such as 8M" },
-    { "capture-range", 0, "NAME[@DOMAIN]", NULL, "record only while a scope or range of this name is open" },
-    { "domain", 0, "DOMAIN", NULL, "record only these domains; '' or default is the global one. It may be repeated" },
-    { "exclude-domain", 0, "DOMAIN", NULL, "record all but these domains. It may be repeated" },
+    { "capture-range", 'c', "NAME[@DOMAIN]", NULL, "record only while a scope or range of this name is open" },
+    { "domain", 0, "DOMAIN,...", NULL,
+      "record only these domains; '' or default is the global one. It may be repeated" },
+    { "exclude-domain", 0, "DOMAIN,...", NULL, "record all but these domains. It may be repeated" },
+    { "nvtx-capture", 'p', "NAME[@DOMAIN]", NULL, "Nsight's spelling of the capture range, with --capture-range=nvtx" },
+    { "capture-range-end", 0, "WHAT", NULL, "Nsight's flag. Lapse always repeats, and says so of any other value" },
+    { "nvtx-domain-include", 0, "DOMAIN,...", NULL, "Nsight's spelling of --domain" },
+    { "nvtx-domain-exclude", 0, "DOMAIN,...", NULL, "Nsight's spelling of --exclude-domain" },
     { 0 },
 };
 
@@ -37,17 +44,10 @@ static char **set_or_unset(char **environment, const char *name, const char *val
     return value ? g_environ_setenv(environment, name, value, true) : g_environ_unsetenv(environment, name);
 }
 
-/* A flag takes the place of what the environment had. run/run.h gives the syntax. */
-static char **set_domains(char **environment, const char *name, const char *const *domains)
+/* A flag takes the place of what the environment had. */
+static char **set_if_given(char **environment, const char *name, const char *value)
 {
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (const char *const *domain = domains; domain && *domain; domain++) {
-        g_autoptr(GString) quoted = g_string_new(**domain ? *domain : "default");
-        g_string_replace(quoted, "\\", "\\\\", 0);
-        g_string_replace(quoted, ",", "\\,", 0);
-        g_string_append_printf(list, "%s%s", domain > domains ? "," : "", quoted->str);
-    }
-    return domains ? g_environ_setenv(environment, name, list->str, true) : environment;
+    return value ? g_environ_setenv(environment, name, value, true) : environment;
 }
 
 static char **attach_injection(char **environment)
@@ -67,23 +67,25 @@ static char **attach_injection(char **environment)
     return g_environ_setenv(environment, INJECTION_VARIABLE, library, true);
 }
 
-static char **environment_for(const struct call *call, const struct run_folder *folder, uint64_t ring_bytes)
+static char **environment_for(const struct record_choices *choices, const struct run_folder *folder,
+                              uint64_t ring_bytes)
 {
     g_autofree char *ring = ring_bytes ? g_strdup_printf("%" G_GUINT64_FORMAT, ring_bytes) : NULL;
     char **environment = attach_injection(g_get_environ());
     environment = set_or_unset(environment, "LAPSE_OUTPUT", folder->path);
     environment = set_or_unset(environment, "LAPSE_RUN", folder->run_id);
-    environment = set_or_unset(environment, "LAPSE_RING", ring ? ring : g_getenv("LAPSE_RING"));
-    environment = set_or_unset(environment, "LAPSE_CAPTURE_RANGE",
-                               call_value(call, "capture-range", g_getenv("LAPSE_CAPTURE_RANGE")));
-    environment = set_domains(environment, "LAPSE_DOMAINS", call_values(call, "domain"));
-    return set_domains(environment, "LAPSE_EXCLUDE_DOMAINS", call_values(call, "exclude-domain"));
+    environment = set_if_given(environment, "LAPSE_RING", ring);
+    environment = set_if_given(environment, "LAPSE_CAPTURE_RANGE", choices->capture_range);
+    environment = set_if_given(environment, "LAPSE_DOMAINS", choices->domains);
+    return set_if_given(environment, "LAPSE_EXCLUDE_DOMAINS", choices->excluded_domains);
 }
 
 /* Reads only as far as the first. Names of resources don't count, since they are recorded outside a capture range. */
 static bool has_events(struct trace *trace)
 {
     g_autoptr(GError) error = NULL;
+    if (trace_catalog(trace) && catalog_defers(trace_catalog(trace)))
+        return true; /* and to read even one would sort them all */
     const struct event *events;
     for (size_t count; (count = trace_read(trace, &events, &error));)
         for (size_t i = 0; i < count; i++)
@@ -107,22 +109,22 @@ static void explain_missed_capture(const struct model *model, const char *range)
              names->len ? list : "none", suggestion ? " " : "", suggestion ? suggestion : "");
 }
 
-static void tell_of_trace(const struct call *call, const char *path, const char *program)
+static void tell_of_trace(const struct record_choices *choices, const char *program)
 {
+    const char *path = choices->path;
     g_autoptr(GError) error = NULL;
     struct trace *trace = trace_open(&path, 1, &error);
     if (!trace)
         return;
-    const char *range = call_value(call, "capture-range", NULL);
     const char *filter = g_getenv("LAPSE_FILTER");
     g_autofree char *argument = path_as_operand(path);
     if (has_events(trace))
         complain("wrote %s. To see where the time went: lapse report %s", path, argument);
     else if (trace_model(trace)->problems[PROBLEM_DROPPED_EVENTS])
         warn_of_problems(trace_model(trace), path);
-    else if (range)
-        explain_missed_capture(trace_model(trace), range);
-    else if (call_has(call, "domain") || call_has(call, "exclude-domain"))
+    else if (choices->capture_range)
+        explain_missed_capture(trace_model(trace), choices->capture_range);
+    else if (choices->domains || choices->excluded_domains)
         complain("%s holds no events: %s made no call in the chosen domains.\n"
                  "Record without --domain and --exclude-domain to see which it uses.",
                  path, program);
@@ -135,11 +137,11 @@ static void tell_of_trace(const struct call *call, const char *path, const char 
     trace_close(trace);
 }
 
-static int run_record(const struct call *call)
+static int record_with(const struct call *call, const struct record_choices *choices)
 {
     size_t count;
     const char *const *command = call_operands(call, &count);
-    const char *path = call_value(call, "output", "trace.lapse");
+    const char *path = choices->path;
     uint64_t ring_bytes = 0;
     if (!count)
         return complain("record needs a command to run.\nFor example: lapse record -- ./app");
@@ -150,13 +152,11 @@ static int run_record(const struct call *call)
         return EXIT_UNUSABLE;
     if (call_has(call, "ring") && ring_bytes < LEAST_RING_BYTES)
         return complain("--ring %s is too small.\nGive 16K or more, such as 8M.", call_value(call, "ring", ""));
-    if (!*call_value(call, "capture-range", "any"))
-        return complain("--capture-range needs the name of a scope or range.");
     struct run_folder folder;
     if (!launch_check(command[0]) || !run_folder_open(&folder, path, command))
         return EXIT_UNUSABLE;
 
-    g_auto(GStrv) environment = environment_for(call, &folder, ring_bytes);
+    g_auto(GStrv) environment = environment_for(choices, &folder, ring_bytes);
     /* A ring appends nothing, so it has nothing to collect. */
     struct collector *collector = g_environ_getenv(environment, "LAPSE_RING") ? NULL : collector_start(folder.path);
     environment = set_or_unset(environment, "LAPSE_QUEUE", collector_queue_name(collector));
@@ -167,8 +167,16 @@ static int run_record(const struct call *call)
         complain("%s was killed by signal %d (%s). To see what it had open: lapse report --view stacks %s", command[0],
                  WTERMSIG(status), g_strsignal(WTERMSIG(status)), argument);
     if (run_folder_close(&folder, status) && status != -1)
-        tell_of_trace(call, path, command[0]);
+        tell_of_trace(choices, command[0]);
     return status == -1 ? EXIT_UNUSABLE : WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static int run_record(const struct call *call)
+{
+    struct record_choices choices;
+    int status = record_choices_read(&choices, call) ? record_with(call, &choices) : EXIT_UNUSABLE;
+    record_choices_clear(&choices);
+    return status;
 }
 
 const struct command record_command = {

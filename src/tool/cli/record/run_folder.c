@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/wait.h>
@@ -26,7 +27,8 @@ static void complain_of_path(const char *path, int error)
 bool run_folder_open(struct run_folder *folder, const char *path, const char *const *command)
 {
     *folder = (struct run_folder){ .title = path, .path = g_canonicalize_filename(path, NULL), .run_file = -1 };
-    if (!lapse_run_id_inherited(folder->run_id))
+    bool is_shared = lapse_run_id_inherited(folder->run_id);
+    if (!is_shared)
         lapse_run_id_fresh(folder->run_id);
     g_autoptr(GString) words = g_string_new(NULL);
     for (; *command; command++)
@@ -37,7 +39,9 @@ bool run_folder_open(struct run_folder *folder, const char *path, const char *co
     lapse_folder_lock(folder->path);
     int error = *path ? lapse_folder_join(folder->path, &join) : -ENOENT;
     if (!error && (folder->run_file = open(run_file, O_RDONLY | O_CLOEXEC)) >= 0)
-        flock(folder->run_file, LOCK_SH);
+        folder->has_locks = flock(folder->run_file, LOCK_SH) == 0;
+    if (!error && is_shared)
+        presence_announce(&folder->presence, folder->path);
     lapse_folder_unlock();
 
     if (*join.moved_to)
@@ -149,6 +153,24 @@ static bool pack(const char *folder, GError **error)
     return false;
 }
 
+/* Without locks, a process is known to have ended only if it said so, or is gone from this host. */
+static bool may_have_unseen_writers(const struct run_folder *folder)
+{
+    if (!presence_trusts_locks(folder->path))
+        return true;
+    const char *path = folder->path;
+    struct trace *trace = folder->has_locks ? NULL : trace_open(&path, 1, NULL);
+    bool may_be_alive = false;
+    for (guint i = 0; trace && i < trace_model(trace)->processes->len; i++) {
+        const struct process *process = model_process(trace_model(trace), i);
+        may_be_alive |= !process->finished && (!g_str_equal(process->host, g_get_host_name()) ||
+                                               kill((pid_t)process->pid, 0) == 0 || errno != ESRCH);
+    }
+    if (trace)
+        trace_close(trace);
+    return may_be_alive;
+}
+
 bool run_folder_close(struct run_folder *folder, int status)
 {
     g_autoptr(GError) error = NULL;
@@ -158,8 +180,10 @@ bool run_folder_close(struct run_folder *folder, int status)
         write_outcome(folder, status);
     if (folder->run_file >= 0)
         close(folder->run_file);
+    presence_withdraw(&folder->presence);
     bool has_writers = exists && lapse_folder_has_writers(folder->path);
-    bool is_packed = exists && !has_writers && pack(folder->path, &error);
+    bool is_unsure = exists && !has_writers && may_have_unseen_writers(folder);
+    bool is_packed = exists && !has_writers && !is_unsure && pack(folder->path, &error);
     lapse_folder_unlock();
     g_free(folder->path);
 
@@ -167,6 +191,10 @@ bool run_folder_close(struct run_folder *folder, int status)
         complain("%s was deleted or moved while the command ran, so there is no trace.", folder->title);
     else if (error)
         complain("%s stays a folder: %s\nEvery command reads it as it is.", folder->title, error->message);
+    else if (is_unsure && lapse_run_rank() <= 0)
+        complain("%s stays a folder, since the file system's locks can't tell whether all of the run has ended.\n"
+                 "Every command reads it as it is, and `lapse export --format lapse` packs a copy.",
+                 folder->title);
     else if (has_writers && lapse_run_rank() < 0) /* among ranks that is usual, and the last one packs */
         complain("a process of the run is still writing %s, so it stays a folder.\n"
                  "Every command reads it as it is, and `lapse export --format lapse` packs a copy.",

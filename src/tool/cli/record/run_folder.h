@@ -3,12 +3,15 @@
 #define LAPSE_CLI_RECORD_RUN_FOLDER_H
 
 #include "runtime/run/folder.h"
+#include "tool/cli/record/presence.h"
 
 struct run_folder {
     const char *title; /* the path as the user gave it */
     char *path;        /* absolute */
     char run_id[LAPSE_RUN_ID_BYTES];
-    int run_file; /* under a shared flock, which makes this process a writer */
+    int run_file;             /* under a shared flock, which makes this process a writer */
+    bool has_locks;           /* that flock worked */
+    struct presence presence; /* if other `lapse record`s may share the run */
 };
 
 /* Returns false after complaining. `command` ends with NULL. */

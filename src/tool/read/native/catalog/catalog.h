@@ -106,6 +106,14 @@ static inline struct lane *stream_lane(const struct stream *stream, size_t index
     return &g_array_index(stream->lanes, struct lane, index);
 }
 
+static inline bool catalog_defers(const struct catalog *catalog)
+{
+    bool defers = false;
+    for (guint i = 0; i < catalog->streams->len; i++)
+        defers |= ((const struct stream *)catalog->streams->pdata[i])->defers;
+    return defers;
+}
+
 /* For tables whose keys are 64-bit numbers. */
 static inline void *number_key(uint64_t number)
 {

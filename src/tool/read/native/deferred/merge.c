@@ -262,10 +262,7 @@ static void merger_close(struct source *source)
 
 struct source *merge_deferred(struct source *join, struct catalog *catalog)
 {
-    bool defers = false;
-    for (guint i = 0; i < catalog->streams->len; i++)
-        defers |= ((const struct stream *)catalog->streams->pdata[i])->defers;
-    if (!defers)
+    if (!catalog_defers(catalog))
         return join;
     struct merger *merger = g_new0(struct merger, 1);
     merger->source = (struct source){ merger_rewind, merger_read, merger_progress, merger_close };
