@@ -112,7 +112,7 @@ def test_displacing_another_tool_is_said():
     [
         (None, "No such file"),
         (b"", "is empty"),
-        (b"\x7fELF" + bytes(300), "not a trace"),
+        (b"\x7fELF" + bytes(300), "is a program"),
         (written.block(written.TRACE, written.entry(16, "run", ""), version=3), "newer"),
     ],
 )
