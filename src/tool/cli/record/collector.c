@@ -10,11 +10,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* It polls, since waking it would cost the program's thread more than the rest of the hand-over does. */
-enum { BUSY_POLL_US = 300, IDLE_POLL_US = 5000, POLLS_UNTIL_IDLE = 100, LOWEST_PRIORITY = 19 };
+enum { BUSY_POLL_US = 300, IDLE_POLL_US = 5000, POLLS_UNTIL_IDLE = 100 };
 
 struct collector {
     char *folder;
@@ -76,16 +75,21 @@ static void sleep_unless_stopping(struct collector *collector, long microseconds
     pthread_mutex_unlock(&collector->lock);
 }
 
+/* The collector works only on a core that the program leaves idle. On a busy machine such a thread is slow even to
+ * stop, so it takes that policy only once it has work, and at the end leaves it if the system allows. */
+static void set_policy(pthread_t thread, int policy)
+{
+    pthread_setschedparam(thread, policy, &(struct sched_param){ 0 });
+}
+
 static void *serve(void *argument)
 {
     struct collector *collector = argument;
-    /* It is meant for a core that the program leaves idle. On Linux both of these apply to the calling thread alone. */
-    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
-    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
     unsigned slot = 0;
-    for (int empty_polls = 0; !collector->is_stopping;) {
+    for (int empty_polls = POLLS_UNTIL_IDLE; !collector->is_stopping;) {
         struct lapse_full_chunk chunk;
         if (lapse_queue_take(collector->queue, &slot, &chunk)) {
+            set_policy(pthread_self(), SCHED_IDLE);
             /* Compressing takes several times as long as copying, so while others wait it is left to the packer. */
             bool is_behind = collector->queue->states[(slot + 1) % LAPSE_QUEUE_SLOTS] == LAPSE_QUEUE_FULL;
             collect(collector, chunk, !is_behind);
@@ -159,6 +163,7 @@ void collector_stop(struct collector *collector)
 {
     if (!collector)
         return;
+    set_policy(collector->thread, SCHED_OTHER);
     pthread_mutex_lock(&collector->lock);
     collector->is_stopping = true;
     pthread_cond_signal(&collector->stopping);

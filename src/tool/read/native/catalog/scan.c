@@ -224,7 +224,8 @@ static bool is_in_reach(GHashTable *limits, const struct lapse_block *header, en
         return true;
     void *lane = number_key(header->stream + ((uint64_t)header->lane << 32));
     uint64_t limit = (uintptr_t)g_hash_table_lookup(limits, lane);
-    if (stage == STAGE_LIVE_EVENTS && !(header->flags & LAPSE_BLOCK_CHECKED))
+    /* A lane's first chunk stays in the file once it is full, so it says nothing of how far the lane has got. */
+    if (stage == STAGE_LIVE_EVENTS && (header->sequence || !(header->flags & LAPSE_BLOCK_CHECKED)))
         g_hash_table_insert(limits, lane, number_key(MAX(limit, header->sequence + 1)));
     return stage == STAGE_LIVE_EVENTS || !limit || header->sequence < limit;
 }
