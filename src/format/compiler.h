@@ -6,6 +6,8 @@
 #define LAPSE_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define LAPSE_INLINE static inline __attribute__((always_inline))
 #define LAPSE_NOINLINE __attribute__((noinline))
+/* Gathers the commonest events' code in one page, which matters when a program has run for long between two. */
+#define LAPSE_HOT __attribute__((hot))
 
 /* For the declaration of a variable that other files use: it lets them reach it without the global offset table. */
 #define LAPSE_HIDDEN __attribute__((visibility("hidden")))

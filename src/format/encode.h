@@ -147,6 +147,29 @@ LAPSE_INLINE uint8_t *lapse_put_short_counter(uint8_t *out, uint64_t dt, uint32_
     return lapse_put_bytes(lapse_put_bytes(out, &head, sizeof head), &amount, sizeof amount);
 }
 
+/* A begin, and an end of the innermost scope, for a `dt` that is too long for the short form but takes three bytes.
+ * They are the table's own records, built with no loop and stored as one word, which needs 8 bytes of room. The label
+ * must be below LAPSE_SHORT_LABELS, and is padded to three bytes. */
+enum { LAPSE_MEDIUM_TICKS = 1 << 21, LAPSE_MEDIUM_BEGIN_BYTES = 7, LAPSE_MEDIUM_END_BYTES = 5 };
+
+LAPSE_INLINE uint64_t lapse_number_in_three_bytes(uint64_t number)
+{
+    return number + (number & ~UINT64_C(0x7F)) + 2 * (number & ~UINT64_C(0x3FFF)) + 0x8080;
+}
+
+LAPSE_INLINE void lapse_put_medium_begin(uint8_t *out, uint64_t dt, uint32_t label)
+{
+    LAPSE_ASSERT(dt < LAPSE_MEDIUM_TICKS && label < LAPSE_SHORT_LABELS);
+    uint64_t rest = lapse_number_in_three_bytes(label) << 32 | LAPSE_RECORD_BEGIN << 2;
+    lapse_put_bytes(out, &(uint64_t){ (lapse_number_in_three_bytes(dt) << 8) + rest }, sizeof(uint64_t));
+}
+
+LAPSE_INLINE void lapse_put_medium_end(uint8_t *out, uint64_t dt)
+{
+    LAPSE_ASSERT(dt < LAPSE_MEDIUM_TICKS);
+    lapse_put_bytes(out, &(uint64_t){ lapse_number_in_three_bytes(dt) << 8 | LAPSE_RECORD_END << 2 }, sizeof(uint64_t));
+}
+
 /* Entries. Their values are unsigned numbers and texts. */
 
 /* The bytes that lapse_put_entry() writes for these values. */

@@ -56,7 +56,7 @@ LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site)
     return lapse_record_scope_begin(label) | LAPSE_TOKEN_FORWARDED;
 }
 
-uint64_t lapse_site_begin(struct lapse_site *site)
+LAPSE_HOT uint64_t lapse_site_begin(struct lapse_site *site)
 {
     if (!__STDC_HOSTED__)
         return lapse_record_scope_begin(site_label(site));
@@ -72,7 +72,7 @@ LAPSE_NOINLINE static void end_forwarded(uint64_t token)
         lapse_forward_scope_end();
 }
 
-void lapse_site_end(uint64_t token)
+LAPSE_HOT void lapse_site_end(uint64_t token)
 {
     if (__STDC_HOSTED__ && LAPSE_UNLIKELY((token & LAPSE_TOKEN_FORWARDED) != 0))
         end_forwarded(token);

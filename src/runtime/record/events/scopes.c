@@ -1,5 +1,6 @@
 /* Scopes of every kind. Each call tries a fast path, and otherwise starts again on a slow one that copes with anything.
- * A fast path needs no stack frame. After a long gap, whose record is longer, it ends in a function of its own. */
+ * A fast path needs no stack frame. It has three endings, by the time since the last record: a short record
+ * up to some microseconds, a medium one up to about a millisecond, and past that one of any length. */
 #include "runtime/record/events/attributes.h"
 
 /* The label must be short. */
@@ -8,12 +9,11 @@ LAPSE_INLINE bool can_begin_fast(const struct lapse_lane *lane)
     return LAPSE_LIKELY(lane_can_start_fast(lane)) && LAPSE_LIKELY(lane->stack.top != lane->stack.ceiling);
 }
 
-/* Fills in the frame above the top one, for a scope whose attributes have been put at writer_next(). The frame joins
- * the stack once its time is known. */
-LAPSE_INLINE struct lapse_frame *prepare_frame(struct lapse_lane *lane, uint32_t label, uint64_t tag,
-                                               uint32_t attribute_bytes)
+/* Adds a frame, all but its time, for a scope whose attributes have been put at writer_next(). */
+LAPSE_INLINE struct lapse_frame *push_frame(struct lapse_lane *lane, uint32_t label, uint64_t tag,
+                                            uint32_t attribute_bytes)
 {
-    struct lapse_frame *frame = lane->stack.top + 1;
+    struct lapse_frame *frame = ++lane->stack.top;
     frame->tag = tag;
     frame->label = label;
     frame->flags = attribute_bytes ? LAPSE_FRAME_HAS_ATTRIBUTES : 0;
@@ -22,37 +22,45 @@ LAPSE_INLINE struct lapse_frame *prepare_frame(struct lapse_lane *lane, uint32_t
     return frame;
 }
 
-LAPSE_INLINE void push_frame(struct lapse_lane *lane, struct lapse_frame *frame, uint64_t ticks)
-{
-    frame->ticks = ticks;
-    lane->stack.top = frame;
-}
-
 LAPSE_INLINE void put_enter(struct lapse_writer *writer, uint8_t *out, uint64_t dt, uint32_t label, uint64_t span)
 {
     WRITER_PUT(writer, out, LAPSE_RECORD_NEAR_SPAN_ENTER, dt, lapse_wire_number(label),
                writer_id_step(writer, slot_recorded_id(span)));
 }
 
-/* Pushes the prepared frame, and writes its record at `offset`. */
-LAPSE_INLINE void put_begin(struct lapse_lane *lane, uint32_t offset, uint64_t now, bool may_be_short)
+/* Gives the top frame its time, and writes its record at `offset`. */
+static void put_begin(struct lapse_lane *lane, uint32_t offset, uint64_t now)
 {
     struct lapse_writer *writer = &lane->writer;
+    struct lapse_frame *frame = lane->stack.top;
     uint64_t dt = lane_advance_to(lane, now, true);
-    struct lapse_frame *frame = lane->stack.top + 1;
-    uint32_t label = frame->label;
-    push_frame(lane, frame, writer->ticks);
-    if (may_be_short && dt < LAPSE_SHORT_SCOPE_TICKS && label_is_short(label))
-        writer_put_short_begin(writer, offset, dt, label);
+    frame->ticks = writer->ticks;
+    if (dt < LAPSE_SHORT_SCOPE_TICKS && label_is_short(frame->label))
+        writer_put_short_begin(writer, offset, dt, frame->label);
     else
-        WRITER_PUT(writer, writer_content(writer) + offset, LAPSE_RECORD_BEGIN, dt, lapse_wire_number(label));
+        WRITER_PUT(writer, writer_content(writer) + offset, LAPSE_RECORD_BEGIN, dt, lapse_wire_number(frame->label));
 }
 
-LAPSE_NOINLINE static uint64_t begin_after_long_gap(struct lapse_lane *lane, uint32_t offset, uint64_t now,
-                                                    uint64_t result)
+LAPSE_HOT LAPSE_NOINLINE static uint64_t begin_after_long_gap(struct lapse_lane *lane, uint32_t offset, uint64_t now,
+                                                              uint64_t result)
 {
-    put_begin(lane, offset, now, false);
+    put_begin(lane, offset, now);
     lane_close(lane);
+    return result;
+}
+
+/* It is out of line so that the short ending has registers enough. */
+LAPSE_HOT LAPSE_NOINLINE static uint64_t begin_after_gap(struct lapse_lane *lane, uint32_t offset, uint64_t now,
+                                                         uint64_t result)
+{
+    struct lapse_writer *writer = &lane->writer;
+    uint64_t dt = now - writer->ticks;
+    if (!writer_is_medium_gap(writer, dt, now))
+        return begin_after_long_gap(lane, offset, now, result);
+    struct lapse_frame *frame = lane->stack.top;
+    frame->ticks = writer->ticks = now;
+    writer_put_medium_begin(writer, offset, dt, frame->label);
+    lane_give_back(lane);
     return result;
 }
 
@@ -63,12 +71,11 @@ LAPSE_INLINE uint64_t begin_fast(struct lapse_lane *lane, lapse_label label, uin
 {
     struct lapse_writer *writer = &lane->writer;
     uint32_t offset = writer->length + attribute_bytes;
-    struct lapse_frame *frame = prepare_frame(lane, label, tag, attribute_bytes);
+    struct lapse_frame *frame = push_frame(lane, label, tag, attribute_bytes);
     uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
     if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_SCOPE_TICKS))
-        return begin_after_long_gap(lane, offset, now, result);
-    writer->ticks = now;
-    push_frame(lane, frame, now);
+        return begin_after_gap(lane, offset, now, result);
+    frame->ticks = writer->ticks = now;
     writer_put_short_begin(writer, offset, dt, label);
     lane_give_back(lane);
     return result;
@@ -85,7 +92,7 @@ LAPSE_INLINE bool can_end_fast(const struct lapse_lane *lane, uint64_t tag)
     return lane_can_end_fast(lane) && LAPSE_LIKELY(lane->stack.top->tag == tag);
 }
 
-LAPSE_NOINLINE static int end_after_long_gap(struct lapse_lane *lane, uint64_t now, int result)
+LAPSE_HOT LAPSE_NOINLINE static int end_after_long_gap(struct lapse_lane *lane, uint64_t now, int result)
 {
     put_end(&lane->writer, lane_advance_to(lane, now, false), 0);
     lane_close(lane);
@@ -99,10 +106,13 @@ LAPSE_INLINE int end_fast(struct lapse_lane *lane, int result)
     uint32_t offset = writer->length;
     lane->stack.top--;
     uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
-    if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_SCOPE_TICKS))
+    if (LAPSE_LIKELY(dt < LAPSE_SHORT_SCOPE_TICKS))
+        writer_put_short_end(writer, offset, dt);
+    else if (writer_is_medium_gap(writer, dt, now))
+        writer_put_medium_end(writer, offset, dt);
+    else
         return end_after_long_gap(lane, now, result);
     writer->ticks = now;
-    writer_put_short_end(writer, offset, dt);
     lane_give_back(lane);
     return result;
 }
@@ -126,12 +136,12 @@ static bool add_frame(struct lapse_lane *lane, const struct lapse_event *event, 
         uint32_t label = name->label & LAPSE_LABEL_ID;
         uint8_t *out = put_attributes(lane, event, name);
         struct lapse_extent attributes = writer_pending(&lane->writer, out);
-        struct lapse_frame *frame = prepare_frame(lane, label, tag, attributes.bytes);
+        struct lapse_frame *frame = push_frame(lane, label, tag, attributes.bytes);
         if (tag_kind(tag) == LAPSE_TAG_TURN) {
             put_enter(&lane->writer, out, lane_advance(lane), label, tag_value(tag));
-            push_frame(lane, frame, lane->writer.ticks);
+            frame->ticks = lane->writer.ticks;
         } else {
-            put_begin(lane, attributes.offset + attributes.bytes, writer_now(&lane->writer), true);
+            put_begin(lane, attributes.offset + attributes.bytes, writer_now(&lane->writer));
         }
     } else {
         *++stack->top = (struct lapse_frame){ .tag = tag };
@@ -253,7 +263,7 @@ LAPSE_INLINE uint64_t begin_token(lapse_label label, bool is_short)
     return begin_fast(lane, label, token, 0, token);
 }
 
-uint64_t lapse_record_scope_begin_short(lapse_label label)
+LAPSE_HOT uint64_t lapse_record_scope_begin_short(lapse_label label)
 {
     return begin_token(label, true);
 }
@@ -283,7 +293,7 @@ uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size
                                                : begin_any_named(site, name, name_bytes);
 }
 
-void lapse_record_scope_end(uint64_t token)
+LAPSE_HOT void lapse_record_scope_end(uint64_t token)
 {
     end(token);
 }
@@ -431,7 +441,7 @@ LAPSE_INLINE void enter(uint64_t id, lapse_label label, bool is_at_once)
         begin_label_slowly(lane, label, LAPSE_TAG_TURN | id);
         return;
     }
-    push_frame(lane, prepare_frame(lane, label, LAPSE_TAG_TURN | id, 0), writer->ticks);
+    push_frame(lane, label, LAPSE_TAG_TURN | id, 0)->ticks = writer->ticks;
     put_enter(writer, writer_next(writer), dt, label, id);
     lane_give_back(lane);
 }

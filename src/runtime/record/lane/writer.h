@@ -83,8 +83,8 @@ LAPSE_INLINE void writer_put(struct lapse_writer *writer, uint8_t *out, enum lap
 
 #define WRITER_PUT(writer, out, kind, dt, ...) writer_put(writer, out, kind, dt, LAPSE_WIRE_VALUES(__VA_ARGS__))
 
-/* The short forms, at `offset` in the content. They work in offsets, since a compiler turns pointers back into those
- * with three more instructions. */
+/* The short and medium forms, at `offset` in the content. They work in offsets, since a compiler turns pointers back
+ * into those with three more instructions. */
 
 LAPSE_INLINE void writer_put_short_begin(struct lapse_writer *writer, uint32_t offset, uint64_t dt, uint32_t label)
 {
@@ -99,6 +99,26 @@ LAPSE_INLINE void writer_put_short_end(struct lapse_writer *writer, uint32_t off
     writer->finished++;
     lapse_put_short_end((uint8_t *)(block + 1) + offset, dt);
     writer_commit_length(writer, block, offset + sizeof(uint16_t));
+}
+
+LAPSE_INLINE bool writer_is_medium_gap(const struct lapse_writer *writer, uint64_t dt, uint64_t now)
+{
+    return LAPSE_LIKELY(dt < LAPSE_MEDIUM_TICKS) && LAPSE_LIKELY(now < writer->sync_ticks);
+}
+
+LAPSE_INLINE void writer_put_medium_begin(struct lapse_writer *writer, uint32_t offset, uint64_t dt, uint32_t label)
+{
+    struct lapse_block *block = writer->block;
+    lapse_put_medium_begin((uint8_t *)(block + 1) + offset, dt, label);
+    writer_commit_length(writer, block, offset + LAPSE_MEDIUM_BEGIN_BYTES);
+}
+
+LAPSE_INLINE void writer_put_medium_end(struct lapse_writer *writer, uint32_t offset, uint64_t dt)
+{
+    struct lapse_block *block = writer->block;
+    writer->finished++;
+    lapse_put_medium_end((uint8_t *)(block + 1) + offset, dt);
+    writer_commit_length(writer, block, offset + LAPSE_MEDIUM_END_BYTES);
 }
 
 LAPSE_INLINE void writer_put_short_counter(struct lapse_writer *writer, uint32_t offset, uint64_t dt, uint32_t label,
