@@ -1,6 +1,6 @@
 # The programs that bench/run measures. Those that need a peer are built where it is installed, and only on request.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_custom_target(bench DEPENDS lapse_cli lapse_nvtx)
+add_custom_target(bench DEPENDS lapse_cli lapse_nvtx example_pathtracer)
 
 function(add_bench name source)
   add_executable(bench_${name} EXCLUDE_FROM_ALL programs/${source})
@@ -9,7 +9,7 @@ function(add_bench name source)
   add_dependencies(bench bench_${name})
 endfunction()
 
-foreach(name lapse nested realistic)
+foreach(name crowd lapse nested realistic spaced)
   add_bench(${name} ${name}.c lapse)
 endforeach()
 
@@ -28,6 +28,8 @@ find_path(PEER_PREFIX include/pxr/base/trace/trace.h NO_DEFAULT_PATH
 if(PEER_PREFIX)
   add_bench(nvtx nvtx.c)
   target_include_directories(bench_nvtx SYSTEM PRIVATE ${PEER_PREFIX}/targets/x86_64-linux/include)
+  add_bench(shapes shapes.c lapse)
+  target_include_directories(bench_shapes SYSTEM PRIVATE ${PEER_PREFIX}/targets/x86_64-linux/include)
   add_bench(openusd openusd.cpp usd_trace usd_tf usd_js usd_arch usd_python tbb python3.11)
   target_include_directories(bench_openusd SYSTEM PRIVATE ${PEER_PREFIX}/include ${PEER_PREFIX}/include/python3.11)
   target_compile_options(bench_openusd PRIVATE -Wno-deprecated)

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import gate
 import reading
+import realism
 import recording
 from tools import floor_ns
 
 GROUPS = {
+    "realism": realism.measure,
     "reading": reading.measure,
     "viewing": reading.measure_viewing,
     "importing": reading.measure_importing,

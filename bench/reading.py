@@ -3,6 +3,10 @@ import json
 import os
 import shutil
 import statistics
+import tempfile
+from collections.abc import Callable
+from contextlib import chdir
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import viewer
@@ -23,10 +27,12 @@ from tools import (
     remove,
     run,
     scratch,
+    spread,
     times,
 )
 
 SCOPES = 9_999_999
+PASSES = 5
 
 
 def record(*sizes: int) -> None:
@@ -39,8 +45,15 @@ def per_scope(seconds: float, scopes: int, floor: float) -> str:
     return times(seconds * 1e9 / scopes / floor)
 
 
-def best_and_median(seconds: list[float], scopes: int, floor: float) -> str:
-    return f"{per_scope(statistics.median(seconds), scopes, floor)} (best {per_scope(min(seconds), scopes, floor)})"
+@dataclass
+class Reader:
+    """A tool, with the trace that it has recorded in the current folder."""
+
+    title: str
+    scopes: int
+    time_once: Callable[[], tuple[float, float | None]]  # the seconds of a report, and of a Chrome export
+    facts: list[str]  # the report's peak memory, bytes a scope, and the time to pack
+    folder: Path = field(default_factory=Path.cwd)
 
 
 def packing_seconds(scopes: int) -> float:
@@ -54,62 +67,110 @@ def packing_seconds(scopes: int) -> float:
     return end - start
 
 
-def with_lapse(scopes: int, floor: float) -> list[str]:
-    packing = sorted(packing_seconds(scopes) for _ in range(3))[1]
+def with_lapse(scopes: int) -> Reader:
+    packing = statistics.median(packing_seconds(scopes) for _ in range(3))
     check_trace("trace.lapse", scopes)
-    # The larger export would be 11 GB, so it is thrown away as it is written.
-    target = "trace.json" if scopes == SCOPES else os.devnull
-    exports = []
-    reports = []
-    for _ in range(9 if scopes == SCOPES else 3):
-        reports.append(run(LAPSE, "report").seconds)
-        remove("trace.json")
-        exports.append(run(LAPSE, "export", "--format", "chrome", "-o", target).seconds)
     if scopes == SCOPES:
-        check_count("The export", int(run("grep", "-c", '"ph":"E"', target).output), scopes)
-    return [
-        best_and_median(reports, scopes, floor),
-        f"{peak_mib(LAPSE, 'report'):.0f} MiB",
-        best_and_median(exports, scopes, floor),
-        f"{Path('trace.lapse').stat().st_size / scopes:.2f}",
-        per_scope(packing, scopes, floor),
-    ]
+        ends = run("sh", "-c", '"$0" export --format chrome -o - | grep -c \'"ph":"E"\'', LAPSE).output
+        check_count("The export", int(ends), scopes)
+    return Reader(
+        f"Lapse, {round(scopes / 1e6)}M scopes",
+        scopes,
+        lambda: (run(LAPSE, "report").seconds, run(LAPSE, "export", "--format", "chrome", "-o", os.devnull).seconds),
+        [
+            f"{peak_mib(LAPSE, 'report'):.0f} MiB",
+            f"{Path('trace.lapse').stat().st_size / scopes:.2f}",
+            per_scope(packing, scopes, floor_ns()),
+        ],
+    )
 
 
-def with_uftrace(floor: float) -> list[str]:
-    run("uftrace", "record", "--no-libcall", program("uftrace"), SCOPES)
+def with_uftrace(scopes: int) -> Reader:
+    run("uftrace", "record", "--no-libcall", program("uftrace"), scopes)
     lines = run("uftrace", "report", "--output-fields=call").output.splitlines()
     check_count(
-        "uftrace", sum(int(line.split()[0]) for line in lines if line.endswith(("outer", "middle", "inner"))), SCOPES
+        "uftrace", sum(int(line.split()[0]) for line in lines if line.endswith(("outer", "middle", "inner"))), scopes
     )
     size = sum(file.stat().st_size for file in Path("uftrace.data").iterdir())
-    return [
-        per_scope(median_seconds("uftrace", "report", runs=3), SCOPES, floor),
-        f"{peak_mib('uftrace', 'report'):.0f} MiB",
-        per_scope(run("sh", "-c", "uftrace dump --chrome > trace.json").seconds, SCOPES, floor),
-        f"{size / SCOPES:.0f}",
-        "",
-    ]
+    return Reader(
+        f"uftrace, {round(scopes / 1e6)}M",
+        scopes,
+        lambda: (run("uftrace", "report").seconds, run("sh", "-c", "uftrace dump --chrome > /dev/null").seconds),
+        [f"{peak_mib('uftrace', 'report'):.0f} MiB", f"{size / scopes:.0f}", ""],
+    )
 
 
-def with_openusd(floor: float) -> list[str]:
-    figures = run("time", "--format=%M", "--output=peak", program("openusd"), "report", SCOPES).figures()
-    check_count("OpenUSD", figures["events"], SCOPES)
-    return [
-        per_scope(figures["report_s"], SCOPES, floor),
-        f"{int(Path('peak').read_text()) / 1024:.0f} MiB",
-        per_scope(figures["chrome_s"], SCOPES, floor),
-        "",
-        "",
-    ]
+def with_openusd(scopes: int) -> Reader:
+    """It reads from memory, in the process that recorded."""
+
+    def time_once() -> tuple[float, float]:
+        figures = run("time", "--format=%M", "--output=peak", program("openusd"), "report", scopes).figures()
+        check_count("OpenUSD", figures["events"], scopes)
+        return figures["report_s"], figures["chrome_s"]
+
+    time_once()
+    peak = f"{int(Path('peak').read_text()) / 1024:.0f} MiB"
+    return Reader(f"OpenUSD, {round(scopes / 1e6)}M", scopes, time_once, [peak, "", ""])
 
 
-def with_nsight(floor: float) -> list[str]:
-    scopes = 1_000_000
+def with_nsight(scopes: int) -> Reader:
     run(*ISOLATED, *NSYS_PROFILE, program("nvtx"), "scope", 1, scopes, 1)
-    seconds = run(*ISOLATED, NSYS, "stats", "-r", "nvtx_sum", "nsight.nsys-rep").seconds
     check_count("Nsight Systems", nsight_instances(), scopes)
-    return [per_scope(seconds, scopes, floor), "", "", f"{Path('nsight.nsys-rep').stat().st_size / scopes:.0f}", ""]
+    stats = *ISOLATED, NSYS, "stats", "--force-export=true", "-r", "nvtx_sum", "nsight.nsys-rep"
+    return Reader(
+        f"Nsight Systems, {round(scopes / 1e6)}M, not nested",
+        scopes,
+        lambda: (run(*stats).seconds, None),
+        ["", f"{Path('nsight.nsys-rep').stat().st_size / scopes:.0f}", ""],
+    )
+
+
+def measure_readers() -> None:
+    readers = []
+    for prepare, scopes, is_there in [
+        (with_lapse, SCOPES, True),
+        (with_lapse, 10 * SCOPES + 9, True),
+        (with_uftrace, 3_000_000, bool(shutil.which("uftrace"))),
+        (with_openusd, 3_000_000, program("openusd").exists()),
+        (with_nsight, 1_000_000, bool(NSYS) and program("nvtx").exists()),
+    ]:
+        if is_there:
+            with chdir(tempfile.mkdtemp(dir=".")):
+                readers.append(prepare(scopes))
+    reports: list[list[float]] = [[] for _ in readers]
+    exports: list[list[float]] = [[] for _ in readers]
+    for _ in range(PASSES):
+        for index, reader in enumerate(readers):
+            with chdir(reader.folder):
+                floor_seconds = floor_ns() * reader.scopes / 1e9
+                report, export = reader.time_once()
+            reports[index].append(report / floor_seconds)
+            exports[index] += [export / floor_seconds] if export else []
+    print_table(
+        ["", "Report", "Chrome export", "Report's peak memory", "Bytes a scope", "Packing"],
+        ([each.title, spread(reports[i]), spread(exports[i]), *each.facts] for i, each in enumerate(readers)),
+    )
+
+
+def report_ratio(first: tuple[object, ...], second: tuple[object, ...]) -> float:
+    """How many times as long a report on the second command's trace takes as one on the first's."""
+    for name, command in ("first.lapse", first), ("second.lapse", second):
+        remove(name)
+        run(LAPSE, "record", "-o", name, *command)
+    pairs = [[run(LAPSE, "report", name).seconds for name in ("first.lapse", "second.lapse")] for _ in range(9)]
+    return statistics.median(later / earlier for earlier, later in pairs)
+
+
+def measure_shapes() -> None:
+    shapes, scopes = program("shapes"), 30_000_000
+    if not shapes.exists():
+        return
+    marked = report_ratio((shapes, "scopes", scopes), (shapes, "marked", scopes))
+    check_trace("second.lapse", scopes)
+    ranges = report_ratio((shapes, "ranges", 200_000), (shapes, "ranges", 2_000_000))
+    check_trace("second.lapse", 2_000_000)
+    print(f"One NVTX mark among {scopes // 10**6}M linked scopes makes a report take {marked:.2f} times as long.")
+    print(f"Ten times the open ranges, from 200,000 to 2M, make it take {ranges:.1f} times as long.\n", flush=True)
 
 
 def measure_growth() -> None:
@@ -130,20 +191,9 @@ def measure_growth() -> None:
 
 
 def measure() -> None:
-    floor = floor_ns()
-    rows = []
-    for title, is_there, work in [
-        ("Lapse, 10M scopes", True, lambda: with_lapse(SCOPES, floor)),
-        ("Lapse, 100M", True, lambda: with_lapse(10 * SCOPES + 9, floor)),
-        ("uftrace, 10M", shutil.which("uftrace"), lambda: with_uftrace(floor)),
-        ("OpenUSD, 10M", program("openusd").exists(), lambda: with_openusd(floor)),
-        ("Nsight Systems, 1M, not nested", NSYS and program("nvtx").exists(), lambda: with_nsight(floor)),
-    ]:
+    for part in measure_readers, measure_growth, measure_shapes:
         with scratch():
-            rows += [[title, *work()]] if is_there else []  # type: ignore[no-untyped-call]
-    print_table(["", "Report", "Its peak memory", "Chrome export", "Bytes a scope", "Packing"], rows)
-    with scratch():
-        measure_growth()
+            part()
 
 
 def measure_viewing() -> None:

@@ -1,6 +1,7 @@
 """Runs programs for the benchmarks, and prints their tables."""
 import json
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -34,6 +35,7 @@ ISOLATED = (
 class Result:
     output: str
     seconds: float
+    cpu_seconds: float  # of the command and all the processes that it waited for
 
     def figures(self) -> dict[str, float]:
         """All that the program printed as JSON."""
@@ -49,14 +51,19 @@ def program(name: str) -> Path:
     return BUILD / "bench" / name
 
 
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run(*command: object, env: dict[str, str] | None = None, statuses: Sequence[int] = (0,)) -> Result:
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), children_cpu_seconds()
     done = subprocess.run(
         [str(word) for word in command], env={**os.environ, **(env or {})}, capture_output=True, text=True
     )
     if done.returncode not in statuses:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
-    return Result(done.stdout, time.perf_counter() - start)
+    return Result(done.stdout, time.perf_counter() - start, children_cpu_seconds() - cpu_start)
 
 
 def median_seconds(*command: object, runs: int = 5) -> float:
@@ -107,6 +114,14 @@ def floor_ns() -> float:
 
 def times(ratio: float | None) -> str:
     return "" if ratio is None else f"{ratio:.{0 if ratio >= 20 else 1 if ratio >= 3 else 2 if ratio >= 0.1 else 3}f}×"
+
+
+def spread(values: Sequence[float]) -> str:
+    """The median, and the first and third quartiles."""
+    if len(values) < 2:
+        return times(values[0]) if values else ""
+    low, median, high = statistics.quantiles(values, method="inclusive")
+    return f"{times(median)} ({times(low)[:-1]}–{times(high)[:-1]})"
 
 
 def print_table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

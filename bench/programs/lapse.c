@@ -13,10 +13,10 @@ CASE(scope, TRACE_SCOPE("scope"))
 CASE(named, TRACE_SCOPE_DYNAMIC(names[i % NAMES]))
 CASE(counter, TRACE_COUNTER_VALUE("counter", i))
 CASE(push, lapse_push(domain, names[0]), lapse_pop(domain))
-CASE(painted, LAPSE_SCOPED_RANGE(domain, .string = string, .category = category, .color = LAPSE_COLOR_TOMATO,
-                                 .payload = LAPSE_VALUE(i)))
-CASE(painted_range, lapse_range_end(LAPSE_RANGE_START(domain, .string = string, .category = category,
-                                                      .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(i))))
+CASE(styled, LAPSE_SCOPED_RANGE(domain, .string = string, .category = category, .color = LAPSE_COLOR_TOMATO,
+                                .payload = LAPSE_VALUE(i)))
+CASE(styled_range, lapse_range_end(LAPSE_RANGE_START(domain, .string = string, .category = category,
+                                                     .color = LAPSE_COLOR_TOMATO, .payload = LAPSE_VALUE(i))))
 CASE(span, lapse_span *query = LAPSE_SPAN("db", "query", LAPSE_FIELD("table", "users"), LAPSE_FIELD("rows", i));
      lapse_span_enter(query); lapse_span_exit(query); lapse_span_close(query))
 CASE(scoped_span, LAPSE_SCOPED_SPAN("db", "query", LAPSE_FIELD("table", "users"), LAPSE_FIELD("rows", i)))
@@ -39,15 +39,15 @@ int main(int count, char **arguments)
         { "named", named },
         { "counter", counter },
         { "push", push },
-        { "painted", painted },
-        { "painted_range", painted_range },
+        { "styled", styled },
+        { "styled_range", styled_range },
         { "span", span },
         { "scoped_span", scoped_span },
         { "turn", turn },
         { NULL, NULL },
     };
     domain = lapse_domain_create("bench");
-    string = lapse_string_register(domain, "painted");
+    string = lapse_string_register(domain, "styled");
     category = lapse_category_register(domain, "category");
     return measure(cases, count, arguments);
 }

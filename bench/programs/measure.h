@@ -3,7 +3,8 @@
  *     PROGRAM CASE THREADS ITERATIONS ROUNDS
  *
  * Each round times the floor on one thread, and then the case on each of the threads at once. It prints the medians
- * over the rounds, in nanoseconds an iteration. A round is long enough to pay its share of the writing. */
+ * over the rounds, in nanoseconds an iteration, and the time of all the floors. A round is long enough to pay its share
+ * of the writing. */
 #ifndef LAPSE_BENCH_MEASURE_H
 #define LAPSE_BENCH_MEASURE_H
 
@@ -28,7 +29,7 @@ struct bench_case {
     void (*run)(long iterations);
 };
 
-enum { NAMES = 64, NAME_BYTES = 16, MOST_ROUNDS = 101, MOST_THREADS = 8 };
+enum { NAMES = 64, NAME_BYTES = 16, MOST_ROUNDS = 101, MOST_THREADS = 8, FLOOR_ITERATIONS = 500000 };
 static char names[NAMES][NAME_BYTES + 1];
 
 static inline void read_counter(void)
@@ -54,6 +55,14 @@ static double now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* Nanoseconds for the two readings. */
+static double time_floor(void)
+{
+    double start_ns = now_ns();
+    floor_case(FLOOR_ITERATIONS);
+    return (now_ns() - start_ns) / FLOOR_ITERATIONS;
 }
 
 /* Until the slowest thread has finished. */
@@ -85,9 +94,8 @@ static double median(double *values)
 }
 
 /* `cases` ends with one that has no name. */
-static int measure(const struct bench_case *cases, int count, char **arguments)
+__attribute__((unused)) static int measure(const struct bench_case *cases, int count, char **arguments)
 {
-    enum { FLOOR_ITERATIONS = 500000 };
     while (count == 5 && cases->name && strcmp(cases->name, arguments[1]) != 0)
         cases++;
     if (count != 5 || !cases->name)
@@ -105,17 +113,17 @@ static int measure(const struct bench_case *cases, int count, char **arguments)
     for (long i = 1; i < threads; i++)
         pthread_create(&others[i], NULL, run_rounds, NULL);
 
-    double floors[MOST_ROUNDS], costs[MOST_ROUNDS], ratios[MOST_ROUNDS];
+    double floors[MOST_ROUNDS], costs[MOST_ROUNDS], ratios[MOST_ROUNDS], own_ns = 0;
     for (long round = 0; round < plan.rounds; round++) {
-        double start_ns = now_ns();
-        floor_case(FLOOR_ITERATIONS);
-        floors[round] = (now_ns() - start_ns) / FLOOR_ITERATIONS;
+        floors[round] = time_floor();
+        own_ns += floors[round] * FLOOR_ITERATIONS;
         costs[round] = run_round();
         ratios[round] = costs[round] / floors[round];
     }
     for (long i = 1; i < threads; i++)
         pthread_join(others[i], NULL);
-    printf("{\"floor_ns\": %.3f, \"ns\": %.3f, \"ratio\": %.4f}\n", median(floors), median(costs), median(ratios));
+    printf("{\"floor_ns\": %.3f, \"ns\": %.3f, \"ratio\": %.4f, \"floors_ns\": %.0f}\n", median(floors), median(costs),
+           median(ratios), own_ns);
     return 0;
 }
 

@@ -13,15 +13,16 @@ static nvtxEventAttributes_t event = { .version = NVTX_VERSION,
                                        .messageType = NVTX_MESSAGE_TYPE_REGISTERED };
 
 CASE(scope, nvtxRangePushA("scope"), nvtxRangePop())
+CASE(long_name, nvtxRangePushA("aten::_convolution, seq = 1024, op_id = 512, sizes = [64, 3]"), nvtxRangePop())
 CASE(named, nvtxRangePushA(names[i % NAMES]), nvtxRangePop())
-CASE(painted, event.payload.llValue = i, nvtxDomainRangePushEx(domain, &event), nvtxDomainRangePop(domain))
+CASE(styled, event.payload.llValue = i, nvtxDomainRangePushEx(domain, &event), nvtxDomainRangePop(domain))
 
 int main(int count, char **arguments)
 {
     static const struct bench_case cases[] = {
-        { "scope", scope }, { "named", named }, { "painted", painted }, { NULL, NULL }
+        { "scope", scope }, { "long_name", long_name }, { "named", named }, { "styled", styled }, { NULL, NULL }
     };
     domain = nvtxDomainCreateA("bench");
-    event.message.registered = nvtxDomainRegisterStringA(domain, "painted");
+    event.message.registered = nvtxDomainRegisterStringA(domain, "styled");
     return measure(cases, count, arguments);
 }
