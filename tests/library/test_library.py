@@ -27,6 +27,10 @@ def test_visits_events_and_the_tree():
     ]
 
 
+def test_filters_hold_for_one_call():
+    assert run(CLIENT, "filter", samples.shop().save()).stdout == "1 q 1 900\n1 query 2 1100\n2 parse 2 150\n"
+
+
 def test_program_reports_on_itself_with_no_path():
     assert [line.split()[:3] for line in run(CLIENT, "itself").stdout.splitlines()] == [
         ["1", "step", "100000"],

@@ -179,3 +179,51 @@ def test_bottom_up_counts_a_call_unless_it_is_inside_one_that_came_the_same_way(
             is_nested = any(call.path[end - depth : end] == way for end in range(depth, len(call.path)))
             expected[way[::-1]] += 0 if is_nested else call.length
     assert {path: node["total_ns"] for path, node in tree(trace, "--bottom-up").items()} == expected
+
+
+def choose_filters(chance, calls):
+    lengths = sorted(call.length for call in calls if call.length)
+    end = max(call.end for call in calls)
+    options = {
+        "rename": "[ab]=>c",
+        "exclude-name": chance.choice("cde"),
+        "inside": chance.choice("cde"),
+        "where": chance.choice(["kind=1", "kind<1"]),
+        "longer-than": chance.choice(lengths),
+        "last": end - chance.choice([call.start + 1 for call in calls if call.start + 1 < end]),
+    }
+    return {flag: value for flag, value in options.items() if chance.random() < 0.5}, end
+
+
+def expect(calls, filters, end):
+    """Each call that is kept: its name, its start and end, and how many of those around it are kept."""
+    start = end - filters.get("last", end)
+    found = Counter()
+
+    def visit(call, depth, is_inside):
+        name = "c" if "rename" in filters and call.path[-1] in "ab" else call.path[-1]
+        is_chosen = call.length > filters.get("longer-than", -1)
+        is_chosen &= "where" not in filters or call.kinds[-1] == (filters["where"] == "kind=1")
+        is_inside |= is_chosen and name == filters.get("inside")
+        is_kept = (is_inside if "inside" in filters else is_chosen) and name != filters.get("exclude-name")
+        is_kept &= call.start >= start or call.end > start
+        if is_kept:
+            found[name, max(call.start, start), call.end, depth] += 1
+        for child in call.children:
+            visit(child, depth + is_kept, is_inside)
+
+    for call in calls:
+        if len(call.path) == 1:
+            visit(call, 0, False)
+    return found
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_filters_together(seed):
+    trace, calls = make(seed, has_fields=True)
+    chance = random.Random(seed)
+    for _ in range(12):
+        filters, end = choose_filters(chance, calls)
+        flags = [f"--{flag}={value}{'ns' * isinstance(value, int)}" for flag, value in filters.items()]
+        found = sql(trace, "SELECT name, start_ns, end_ns, depth FROM scopes", *flags)
+        assert Counter(found) == expect(calls, filters, end), flags

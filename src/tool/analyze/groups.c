@@ -29,20 +29,32 @@ static void free_row(void *item)
     g_free(group);
 }
 
+static enum group_kind kind_of_key(const char *key)
+{
+    static const char *const kinds[] = { "site", "category", "color" };
+    enum group_kind kind = GROUP_SITE;
+    while (kind < GROUP_FIELD && g_strcmp0(key, kinds[kind]))
+        kind++;
+    return kind;
+}
+
+const char *group_key_field(const char *key)
+{
+    if (!key || kind_of_key(key) != GROUP_FIELD)
+        return NULL;
+    return g_str_has_prefix(key, "field:") ? key + strlen("field:") : key;
+}
+
 void groups_init(struct groups *groups, const struct model *model, const char *key, size_t row_bytes,
                  GDestroyNotify clear_row)
 {
-    static const char *const kinds[] = { "site", "category", "color" };
     *groups = (struct groups){ .model = model,
-                               .kind = GROUP_FIELD,
+                               .kind = kind_of_key(key),
                                .clear_row = clear_row,
-                               .field = key && g_str_has_prefix(key, "field:") ? key + strlen("field:") : key,
+                               .field = group_key_field(key),
                                .row_bytes = row_bytes,
                                .rows = g_ptr_array_new_with_free_func(free_row),
                                .index = g_hash_table_new(hash_group, is_same_group) };
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        if (!g_strcmp0(key, kinds[i]))
-            groups->kind = (enum group_kind)i;
 }
 
 void groups_clear(struct groups *groups)

@@ -24,6 +24,9 @@ struct groups {
     GHashTable *index;
 };
 
+/* The field that a key of --group-by names; NULL if it names none, or is NULL. */
+const char *group_key_field(const char *key);
+
 /* `key` is as for --group-by. With NULL, each name is one group. */
 void groups_init(struct groups *groups, const struct model *model, const char *key, size_t row_bytes,
                  GDestroyNotify clear_row);

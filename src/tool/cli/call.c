@@ -1,6 +1,8 @@
 /* Parses a command line against its command's flags, and the values that flags take. */
 #include "tool/cli/command.h"
 
+#include "tool/output/text.h"
+
 #include <getopt.h>
 #include <math.h>
 #include <string.h>
@@ -67,7 +69,7 @@ static const struct flag *flag_of_code(const struct call *call, int code)
     return code ? find_flag(call, NULL, code) : NULL;
 }
 
-static bool is_allowed(const struct flag *flag, const char *value)
+static bool is_allowed(const struct call *call, const struct flag *flag, const char *value)
 {
     if (!flag->choices)
         return true;
@@ -79,6 +81,11 @@ static bool is_allowed(const struct flag *flag, const char *value)
         g_ptr_array_add(known, *choice);
     g_autofree char *what = g_strdup_printf("--%s takes %s, not", flag->name, flag->choices);
     complain_of_word(what, value, known, NULL);
+    if (g_str_equal(flag->name, "by") && find_flag(call, "group-by", 0)) {
+        g_autoptr(GString) word = g_string_new(NULL);
+        append_shell_word(word, value);
+        complain("to split each name by a field, or by site, category or color, use --group-by %s", word->str);
+    }
     return false;
 }
 
@@ -131,7 +138,7 @@ static bool parse_flags(struct call *call, int count, char **arguments)
             complain_of_flag(call, flag, arguments[optind - 1]);
             return false;
         }
-        if (!is_allowed(flag, optarg))
+        if (!is_allowed(call, flag, optarg))
             return false;
         add_value(call, flag, flag->value ? optarg : "");
     }

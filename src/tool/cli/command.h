@@ -95,6 +95,8 @@ const char *default_traces(const char *const **paths, size_t *count); /* returns
 void selection_warn(const struct selection *selection);
 void warn_of_problems(const struct model *model, const char *title);
 void warn_of_no_events(const char *title, const char *program);
+/* Returns whether it warned. It reads the trace again, which resets the problems, so it comes after the others. */
+bool warn_of_key(struct trace *trace, const char *flag, const char *key);
 void warn_of_names(const struct model *model, const char *flag, const char *const *patterns);
 
 #endif

@@ -1,4 +1,5 @@
 /* lapse report: turns flags into calls of <lapse/report.h>, and adds progress and warnings. */
+#include "tool/analyze/groups.h"
 #include "tool/cli/command.h"
 #include "tool/library/open_report.h"
 
@@ -92,6 +93,27 @@ static int complain_of_library(void)
     return complain_of(g_error_new_literal(TRACE_ERROR, 0, lapse_report_error()));
 }
 
+/* Says why a view is empty when the filters ask its events for what they can't have. */
+static void warn_of_view(const struct lapse_report_options *options)
+{
+    bool has_length = g_strcmp0(options->view, "marks") && g_strcmp0(options->view, "counters");
+    if (!options->inside && options->longer_than_ns && !has_length)
+        complain("--longer-than keeps no %s, which have no length.\n"
+                 "To see those in the long calls of a scope, add --inside PATTERN.",
+                 options->view);
+    if (!options->inside && options->where && !g_strcmp0(options->view, "locks"))
+        complain("--where keeps no lock waits or holds, which have no fields.\n"
+                 "To see those in the chosen calls of a scope, add --inside PATTERN.");
+}
+
+static void warn_of_grouping(struct trace *trace, const char *key)
+{
+    const char *field = group_key_field(key);
+    if (field && warn_of_key(trace, "group-by", field) &&
+        g_strv_contains((const char *const[]){ "thread", "process", "rank", NULL }, key))
+        complain("to compare threads, processes or ranks, use --by %s", key);
+}
+
 static int run_report(const struct call *call)
 {
     struct lapse_report_options options;
@@ -112,8 +134,11 @@ static int run_report(const struct call *call)
         const struct model *model = trace_model(report->selection.trace);
         warn_of_names(model, "histogram", (const char *const[]){ options.histogram, NULL });
         warn_of_names(model, "counter", options.counters);
+        warn_of_view(&options);
     }
     selection_warn(&report->selection);
+    if (status == EXIT_OK && report->selection.matched)
+        warn_of_grouping(report->selection.trace, options.group_by);
     lapse_report_close(report);
     return status;
 }

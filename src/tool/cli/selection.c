@@ -115,9 +115,8 @@ static bool consider(const struct model *model, enum subject subject, uint32_t i
     }
 }
 
-static void warn_of_pattern(const char *flag, const char *pattern, const GPtrArray *known)
+static void warn_of_absence(const char *what, const char *pattern, const GPtrArray *known)
 {
-    g_autofree char *what = g_strdup_printf("nothing matches --%s", flag);
     g_autofree char *list = list_some(known);
     g_autofree char *advice = g_strdup_printf("The trace has %s.", known->len ? list : "none");
     complain_of_word(what, pattern, known, advice);
@@ -128,6 +127,7 @@ static bool warn_of_patterns(const struct model *model, const char *flag, const 
                              enum subject subject)
 {
     const GPtrArray *items[] = { model->names, model->domains, model->threads, model->processes };
+    g_autofree char *what = g_strdup_printf("nothing matches --%s", flag);
     bool has_warned = false;
     for (; patterns && *patterns; patterns++) {
         g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
@@ -135,7 +135,7 @@ static bool warn_of_patterns(const struct model *model, const char *flag, const 
         for (uint32_t id = 0; !matches && id < items[subject]->len; id++)
             matches = consider(model, subject, id, (const char *const[]){ *patterns, NULL }, known);
         if (!matches)
-            warn_of_pattern(flag, *patterns, known);
+            warn_of_absence(what, *patterns, known);
         has_warned |= !matches;
     }
     return has_warned;
@@ -146,45 +146,44 @@ void warn_of_names(const struct model *model, const char *flag, const char *cons
     warn_of_patterns(model, flag, patterns, SUBJECT_NAME);
 }
 
-/* The model does not list categories, so this reads the trace again. */
-static bool warn_of_categories(struct trace *trace, const char *const *patterns)
+/* Adds to `known` each category, or each field's key, of the attributes. Returns whether `wanted` has a new one. */
+static bool learn_texts(const struct attributes *attributes, bool of_keys, const char *const *wanted, GHashTable *known)
+{
+    for (uint32_t i = 0; attributes && i < (of_keys ? attributes->field_count : 1); i++) {
+        const char *text = of_keys ? attributes->fields[i].key : attributes->category;
+        if (text && g_hash_table_add(known, (void *)text) &&
+            (of_keys ? g_strv_contains(wanted, text) : patterns_match(wanted, text)))
+            return true;
+    }
+    return false;
+}
+
+/* The model lists neither categories nor keys, so this reads the trace again, until it finds one that is wanted. If
+ * there is none, it warns and returns true. */
+static bool warn_of_attributes(struct trace *trace, const char *flag, bool of_keys, const char *const *wanted)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
     g_autoptr(GError) error = NULL;
     const struct event *events;
     trace_rewind(trace, INT64_MIN, INT64_MAX);
-    for (size_t count; (count = trace_read(trace, &events, &error));) {
-        for (const struct event *event = events; event < events + count; event++) {
-            const char *category = event->attributes ? event->attributes->category : NULL;
-            if (!category || !g_hash_table_add(seen, (void *)category))
-                continue;
-            if (patterns_match(patterns, category))
+    for (size_t count; (count = trace_read(trace, &events, &error));)
+        for (const struct event *event = events; event < events + count; event++)
+            if (learn_texts(event->attributes, of_keys, wanted, seen))
                 return false;
-            g_ptr_array_add(known, (void *)category);
-        }
-    }
-    for (; *patterns; patterns++)
-        warn_of_pattern("category", *patterns, known);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, seen);
+    for (void *text; g_hash_table_iter_next(&iterator, &text, NULL);)
+        g_ptr_array_add(known, text);
+    g_autofree char *what = g_strdup_printf(of_keys ? "no event has the field of --%s" : "nothing matches --%s", flag);
+    for (; *wanted; wanted++)
+        warn_of_absence(what, *wanted, known);
     return true;
 }
 
-static bool warn_of_keys(const struct prepared_filters *prepared)
+bool warn_of_key(struct trace *trace, const char *flag, const char *key)
 {
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, prepared->keys);
-    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);)
-        g_ptr_array_add(known, key);
-    bool has_warned = false;
-    const char *key;
-    for (size_t i = 0; (key = conditions_key(prepared->conditions, i)); i++) {
-        if (g_ptr_array_find_with_equal_func(known, key, g_str_equal, NULL))
-            continue;
-        warn_of_pattern("where, since no event has the field", key, known);
-        has_warned = true;
-    }
-    return has_warned;
+    return warn_of_attributes(trace, flag, true, (const char *const[]){ key, NULL });
 }
 
 static void warn_of_alignment(const struct selection *selection)
@@ -193,7 +192,7 @@ static void warn_of_alignment(const struct selection *selection)
     const struct alignment *alignment = &selection->prepared->alignment;
     const char *mark = selection->filter.align;
     if (!alignment->marked) {
-        warn_of_pattern("align, since there is no mark", mark, alignment->marks);
+        warn_of_absence("nothing was moved, since no mark matches --align", mark, alignment->marks);
     } else if (alignment->unmarked->len) {
         g_autoptr(GString) first = g_string_new(NULL);
         append_process(first, model, g_array_index(alignment->unmarked, uint32_t, 0));
@@ -221,20 +220,26 @@ static void warn_of_filters(const struct selection *selection)
                      filter->renames[i]);
     if (filter->align)
         warn_of_alignment(selection);
-    has_warned |= filter->where && warn_of_keys(selection->prepared);
     has_warned |= warn_of_patterns(model, "inside", filter->inside, SUBJECT_NAME);
     has_warned |= warn_of_patterns(model, "domain", filter->domains, SUBJECT_DOMAIN);
     has_warned |= warn_of_patterns(model, "thread", filter->threads, SUBJECT_THREAD);
     has_warned |= warn_of_patterns(model, "process", filter->processes, SUBJECT_PROCESS);
     if (selection->matched || has_warned)
         return;
-    if (filter->categories && warn_of_categories(selection->trace, filter->categories))
-        return;
     int64_t end_ns = model_length_ns(model);
+    if (filter->categories && warn_of_attributes(selection->trace, "category", false, filter->categories))
+        return;
+    for (size_t i = 0; filter->where && filter->where[i]; i++)
+        if (warn_of_key(selection->trace, "where", conditions_key(selection->prepared->conditions, i)))
+            return;
     g_autoptr(GString) length = g_string_new(NULL);
     append_duration(length, (double)end_ns);
     if (filter->from_ns > end_ns)
         complain("nothing matches the window: it starts after the end of %s, at %s.", selection->title, length->str);
+    else if (filter_chooses_calls(filter))
+        complain("no call in %s passes --where, --longer-than and the other filters at once.\n"
+                 "To see the longest calls and their fields, use --view slowest without those two.",
+                 selection->title);
     else
         complain("nothing in %s matches all the filters at once. Try with fewer.", selection->title);
 }

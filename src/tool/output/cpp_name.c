@@ -21,8 +21,8 @@ struct arguments {
 
 struct cpp_shape {
     bool is_cpp;
-    bool is_list;
-    size_t function; /* an offset */
+    const char *separator; /* the ">" or "," after the first name of a path or list; or NULL */
+    size_t function;       /* an offset */
 };
 
 static bool is_word_character(char character)
@@ -46,13 +46,13 @@ static bool names_a_function(const char *at)
     return (is_word_character(*at) || *at == '~') && !g_str_has_prefix(at, "operator()");
 }
 
-/* Appends to `found`, which may be NULL. */
+/* Appends to `found`; if that is NULL, it reads only the first name. */
 static struct cpp_shape scan(const char *text, GArray *found)
 {
     struct cpp_shape shape = { .is_cpp = strstr(text, "::") };
     const char *opener = NULL;
     size_t depth = 0;
-    for (const char *at = text; shape.is_cpp && *at; at++) {
+    for (const char *at = text; shape.is_cpp && *at && (found || !shape.separator); at++) {
         size_t skipped = operator_bytes(text, at);
         if (skipped) {
             at += skipped - 1;
@@ -67,7 +67,8 @@ static struct cpp_shape scan(const char *text, GArray *found)
             g_array_append_val(found, arguments);
         } else if (!depth) {
             shape.is_cpp = *at != '='; /* such as an event's fields */
-            shape.is_list |= *at == '>' || *at == ',';
+            if (!shape.separator && (*at == '>' || *at == ','))
+                shape.separator = at;
             if (g_str_has_prefix(at, "::") && (names_a_function(at + 2) || !shape.function))
                 shape.function = (size_t)(at + 2 - text);
         }
@@ -81,7 +82,7 @@ size_t cpp_name_find_function(const char *text, size_t *bytes)
     const char *function = text + shape.function;
     *bytes = operator_bytes(function, function);
     *bytes += strcspn(function + *bytes, "<([ :");
-    return shape.is_cpp && !shape.is_list ? shape.function : 0;
+    return shape.is_cpp && !shape.separator ? shape.function : 0;
 }
 
 static size_t width_saved(const GArray *found, size_t widest)
@@ -161,5 +162,16 @@ void cpp_name_shorten(GString *text, size_t width)
     if (!scan(text->str, found).is_cpp)
         return;
     shorten_arguments(text, found, width);
-    shorten_around_function(text, width);
+    if (display_width(text->str) <= width)
+        return;
+    g_autofree char *names = g_strdup(text->str);
+    g_string_truncate(text, 0);
+    for (const char *rest = names; *rest;) {
+        const char *separator = scan(rest, NULL).separator;
+        g_autoptr(GString) name = g_string_new_len(rest, separator ? separator - rest : -1);
+        rest += name->len;
+        shorten_around_function(name, width);
+        g_string_append_len(g_string_append(text, name->str), rest, separator != NULL);
+        rest += separator != NULL;
+    }
 }

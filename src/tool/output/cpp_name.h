@@ -8,8 +8,8 @@
 enum { WIDEST_CPP_NAME = 80 };
 
 /* `text` is valid UTF-8: a name, a list or path of names, or anything else. If it is C++, this hides OpenUSD's internal
- * namespace, and fits it to `width`: first by cutting within the brackets of arguments, and then, for a single name,
- * before the function. A list may stay wider, and other text stays as it is. */
+ * namespace, and fits it to `width`: first by cutting within the brackets of arguments, and then before each function.
+ * A list may stay wider, and other text stays as it is. */
 void cpp_name_shorten(GString *text, size_t width);
 
 /* Where the function's own name starts, after its namespaces and class; 0 if `text` is no single C++ name. `*bytes` is

@@ -46,6 +46,25 @@ SCENARIO(visit)
     lapse_report_close(report);
 }
 
+SCENARIO(filter)
+{
+    struct lapse_report *report = open_argument();
+    struct lapse_report_options options =
+        LAPSE_REPORT_OPTIONS(.inside = (const char *const[]){ "q", NULL },
+                             .exclude_names = (const char *const[]){ "parse", NULL },
+                             .where = (const char *const[]){ "rows>=3", NULL },
+                             .renames = (const char *const[]){ "uery=>", NULL }, .align = "tick", .longer_than_ns = 200,
+                             .last_ns = 1000000);
+    CHECK(lapse_report_visit_tree(report, &options, print_node, NULL) == 0);
+    /* A program of the first release knows none of those, and no call's filters outlast it. */
+    options.size = offsetof(struct lapse_report_options, exclude_names);
+    options.inside = (const char *const[]){ "query", NULL };
+    CHECK(lapse_report_visit_tree(report, &options, print_node, NULL) == 0);
+    options = (struct lapse_report_options)LAPSE_REPORT_OPTIONS(.where = (const char *const[]){ "rows>x", NULL });
+    CHECK(lapse_report_check(&options) == -EINVAL && strstr(lapse_report_error(), "\n  rows>x\n       ^"));
+    lapse_report_close(report);
+}
+
 static int print_flow(void *unused, const struct lapse_report_event *event)
 {
     static const char *const kinds[] = { "flow", "start", "step", "end" };

@@ -99,7 +99,7 @@ void conditions_free(conditions *all)
 
 const char *conditions_key(const conditions *all, size_t index)
 {
-    return index < all->count ? all->items[index].key : NULL;
+    return all->items[index].key;
 }
 
 static enum relation relate_numbers(exact_number a, exact_number b)

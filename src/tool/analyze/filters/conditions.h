@@ -17,7 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(conditions, conditions_free)
 /* `attributes` may be NULL. */
 bool conditions_hold(const conditions *all, const struct attributes *attributes);
 
-/* The key of each condition in turn, and then NULL. */
 const char *conditions_key(const conditions *all, size_t index);
 
 #endif

@@ -4,18 +4,14 @@
 
 struct judging {
     struct selection whole;
-    struct prepared_filters *prepared;
     struct verdicts *verdicts;
 };
 
 static void judge(struct judging *judging, uint64_t serial, int64_t length_ns, const struct attributes *attributes)
 {
-    struct prepared_filters *prepared = judging->prepared;
-    for (uint32_t i = 0; prepared->keys && attributes && i < attributes->field_count; i++)
-        g_hash_table_add(prepared->keys, (void *)attributes->fields[i].key);
+    const conditions *all = judging->whole.prepared->conditions;
     int64_t limit_ns = judging->whole.filter.longer_than_ns;
-    if ((!limit_ns || length_ns > limit_ns) &&
-        (!prepared->conditions || conditions_hold(prepared->conditions, attributes)))
+    if ((!limit_ns || length_ns > limit_ns) && (!all || conditions_hold(all, attributes)))
         verdicts_choose(judging->verdicts, serial, judging->whole.serial);
 }
 
@@ -66,12 +62,11 @@ static void judge_other(void *judging, const struct generic_event *event)
 
 bool judge_calls(struct selection *selection, GError **error)
 {
-    struct judging judging = { *selection, selection->prepared, verdicts_new() };
+    struct judging judging = { *selection, verdicts_new() };
     const struct filter *filter = &selection->filter;
     judging.whole.filter = FILTER_NONE;
     judging.whole.filter.where = filter->where;
     judging.whole.filter.longer_than_ns = filter->longer_than_ns;
-    judging.prepared->keys = filter->where ? g_hash_table_new(NULL, NULL) : NULL;
     struct visitor of_calls = {
         .context = &judging,
         .begin = number_instance,
@@ -88,6 +83,6 @@ bool judge_calls(struct selection *selection, GError **error)
     struct visitor of_flows = { .context = &judging, .flow = judge_flow, .ignores_attributes = !filter->where };
     bool is_done =
         walk(&judging.whole, &of_calls, error) && (!judging.whole.has_flows || walk(&judging.whole, &of_flows, error));
-    judging.prepared->verdicts = judging.verdicts;
+    selection->prepared->verdicts = judging.verdicts;
     return is_done && verdicts_check(judging.verdicts, error);
 }

@@ -55,7 +55,6 @@ void selection_release(struct selection *selection)
     g_clear_pointer(&prepared->rules, renamer_free);
     g_clear_pointer(&prepared->conditions, conditions_free);
     g_clear_pointer(&prepared->verdicts, verdicts_free);
-    g_clear_pointer(&prepared->keys, g_hash_table_unref);
     g_clear_pointer(&prepared->alignment.marks, g_ptr_array_unref);
     g_clear_pointer(&prepared->alignment.unmarked, g_array_unref);
 }

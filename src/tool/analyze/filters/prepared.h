@@ -21,7 +21,6 @@ struct prepared_filters {
     conditions *conditions;
     struct rewrite *rewrite;
     struct verdicts *verdicts;
-    GHashTable *keys; /* with --where: the set of the keys of all fields */
     struct alignment alignment;
 };
 

@@ -107,7 +107,9 @@ bool report_choose(struct report_options *options, const char *format, const cha
             return true;
         }
     }
-    g_set_error(error, TRACE_ERROR, 0, "a report cannot be by '%s'. Choose from " REPORT_MEMBERS ".", by);
+    g_set_error(
+        error, TRACE_ERROR, 0,
+        "a report cannot be by '%s'. Choose from " REPORT_MEMBERS ", or split names by a field with --group-by.", by);
     return false;
 }
 
