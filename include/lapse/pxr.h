@@ -1,30 +1,31 @@
-/* Takes the place of OpenUSD's <pxr/base/trace/trace.h>: it is <lapse/trace.h>, with the classes under `pxr` too.
- * A file that uses other parts of OpenUSD includes those first, so that the classes join their namespace. */
+/* Takes the place of OpenUSD's Trace headers: it is <lapse/trace.h> with the classes under `pxr` too, and on Linux with
+ * the reporters, trees and collections as well. A program that uses those links lapse-report.
+ *
+ * It may come before or after OpenUSD's headers, and needs none of them. docs/openusd.md has the rest. */
 #ifndef LAPSE_PXR_H
 #define LAPSE_PXR_H
 
 #include <lapse/trace.h>
 
-#ifdef __cplusplus
+/* Replaces the macros again, in case one of OpenUSD's headers has come since <lapse/trace.h> did. */
+#undef LAPSE_SEMICOLON_
+#include <lapse/trace_macros.h>
 
-#ifndef PXR_NS
-#define PXR_NS pxr
-#define PXR_NAMESPACE_OPEN_SCOPE \
-    namespace pxr                \
-    {
-#define PXR_NAMESPACE_CLOSE_SCOPE }
-#define PXR_NAMESPACE_USING_DIRECTIVE using namespace pxr;
+#ifdef __cplusplus
+extern "C++" {
+
+#if defined(__linux__) && __STDC_HOSTED__ && __has_include(<lapse/report.h>)
+#include <lapse/openusd/reporter.hpp>
 #endif
 
-PXR_NAMESPACE_OPEN_SCOPE
-using ::lapse::TraceAuto;
-using ::lapse::TraceCollector;
-using ::lapse::TraceCounterHolder;
-using ::lapse::TraceDynamicKey;
-using ::lapse::TraceKey;
-using ::lapse::TraceScopeAuto;
-using ::lapse::TraceStaticKeyData;
-PXR_NAMESPACE_CLOSE_SCOPE
+#if defined(PXR_BASE_TRACE_API_H) || defined(PXR_BASE_TRACE_STRING_HASH_H) || defined(LAPSE_OPENUSD_NAMES_HPP)
+#include <lapse/openusd/takeover.hpp>
+#else
+#define LAPSE_PXR_COLLECTOR_ ::lapse::TraceCollector
+#include <lapse/openusd/names.hpp>
+#endif
 
+#include <lapse/openusd/guards.hpp>
+}
 #endif
 #endif

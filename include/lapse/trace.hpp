@@ -26,8 +26,12 @@ public:
         constexpr StringLiteral() : text_(nullptr) {}
         template <size_t N> constexpr StringLiteral(const char (&text)[N]) : text_(text) {}
 
+        /* For a name that is made at run time, and outlives the key. */
+        static constexpr StringLiteral Borrow(const char *text) { return { text, 0 }; }
+
     private:
         friend class TraceStaticKeyData;
+        constexpr StringLiteral(const char *text, int) : text_(text) {}
         const char *text_;
     };
 
@@ -186,18 +190,39 @@ inline void add_fields(std::initializer_list<lapse_field> list)
     lapse_scope_add_fields(list.begin(), list.size());
 }
 
-} // namespace detail
+/* Time stamps that are lapse_now()'s. <lapse/openusd/drop_in.hpp> has the other kind. */
+struct Nanoseconds {
+    static uint64_t Now() { return lapse_now(); }
+    static uint64_t FromLength(double ns) { return static_cast<uint64_t>(ns + 0.5); }
+    static uint64_t NsAtMilliseconds(double ms) { return ms > 0 ? FromLength(ms * 1e6) : 0; }
+    static void RecordScope(uint32_t category, const char *key, uint64_t start, uint64_t stop)
+    {
+        lapse_interval_record_in(category, key, start, stop);
+    }
+};
 
-/* The process's recording. A key is of any key type above, or anything that a run-time name may be. */
-class TraceCollector
+/* The category of the macros. Another is any type with these two functions. */
+struct DefaultCategory {
+    static constexpr uint32_t GetId() { return 0; }
+    static bool IsEnabled() { return lapse_is_listening(); }
+};
+
+/* Defined by <lapse/openusd/sources.hpp>. */
+struct Collections;
+
+/* The members of a TraceCollector, which is `Self`. */
+template <typename Self, typename Clock> class Collector
 {
 public:
+    using This = Self;
+    using ThisPtr = Self *;
     using Key = TraceDynamicKey;
-    using TimeStamp = uint64_t; /* from lapse_now() */
+    using TimeStamp = uint64_t;
+    using DefaultCategory = detail::DefaultCategory;
 
-    static TraceCollector &GetInstance()
+    static Self &GetInstance()
     {
-        static TraceCollector instance;
+        static Self instance;
         return instance;
     }
 
@@ -208,80 +233,145 @@ public:
     void SetEnabled(bool enabled) { enabled ? (void)lapse_recording_enable() : lapse_recording_disable(); }
     void Clear() { lapse_recording_clear(); }
 
+    /* Lapse doesn't trace Python's calls, so this stays off. */
+    bool IsPythonTracingEnabled() const { return false; }
+    void SetPythonTracingEnabled(bool) {}
+
+    TimeStamp GetScopeOverhead() const { return Clock::FromLength(lapse_scope_overhead_ns()); }
+
+    const std::string &GetLabel() const
+    {
+        static const std::string &label = *new std::string("TraceRegistry global collector");
+        return label;
+    }
+
+    /* Gives the events that have finished since the last call to every reporter and listener. */
+    template <typename Sender = Collections> void CreateCollection() { Sender::Create(); }
+
     /* These return the time, or 0 while nobody is listening. */
-    template <typename Name> TimeStamp BeginEvent(const Name &key)
+    template <typename Category = DefaultCategory, typename Name> TimeStamp BeginEvent(const Name &key)
     {
-        BeginScope(key);
-        return Now();
+        BeginScope<Category>(key);
+        return Now<Category>();
     }
 
-    template <typename Name> TimeStamp EndEvent(const Name &key)
+    template <typename Category = DefaultCategory, typename Name> TimeStamp EndEvent(const Name &key)
     {
-        EndScope(key);
-        return Now();
+        EndScope<Category>(key);
+        return Now<Category>();
     }
 
-    template <typename Name> TimeStamp MarkerEvent(const Name &key)
+    template <typename Category = DefaultCategory, typename Name> TimeStamp MarkerEvent(const Name &key)
     {
-        if (IsEnabled())
-            lapse_marker_record(detail::terminated(key).GetText());
-        return Now();
+        if (Category::IsEnabled())
+            lapse_marker_record_in(Category::GetId(), detail::terminated(key).GetText());
+        return Now<Category>();
     }
 
-    void MarkerEventStatic(const TraceKey &key) { lapse_site_mark(key.GetSite()); }
-
-    template <typename Name, typename... Arguments> void BeginScope(const Name &key, const Arguments &...arguments)
+    /* `ms` counts from time stamp 0. */
+    template <typename Category = DefaultCategory, typename Name> void BeginEventAtTime(const Name &key, double ms)
     {
-        if (IsMatching())
-            lapse_scope_begin_with(detail::terminated(key).GetText(), detail::fields(arguments...).data(),
-                                   sizeof...(Arguments) / 2);
+        if (IsMatching<Category>())
+            lapse_scope_begin_at(Category::GetId(), detail::terminated(key).GetText(), Clock::NsAtMilliseconds(ms));
     }
 
-    template <typename Name> void EndScope(const Name &key)
+    template <typename Category = DefaultCategory, typename Name> void EndEventAtTime(const Name &key, double ms)
     {
-        if (IsMatching())
+        if (IsMatching<Category>())
+            lapse_scope_end_at(detail::terminated(key).GetText(), Clock::NsAtMilliseconds(ms));
+    }
+
+    template <typename Category = DefaultCategory, typename Name> void MarkerEventAtTime(const Name &key, double ms)
+    {
+        if (Category::IsEnabled())
+            lapse_marker_record_at(Category::GetId(), detail::terminated(key).GetText(), Clock::NsAtMilliseconds(ms));
+    }
+
+    template <typename Category = DefaultCategory> void MarkerEventStatic(const TraceKey &key)
+    {
+        if (std::is_same<Category, DefaultCategory>::value)
+            lapse_site_mark(key.GetSite());
+        else
+            MarkerEvent<Category>(key);
+    }
+
+    template <typename Category = DefaultCategory, typename Name, typename... Arguments>
+    void BeginScope(const Name &key, const Arguments &...arguments)
+    {
+        if (IsMatching<Category>())
+            lapse_scope_begin_in(Category::GetId(), detail::terminated(key).GetText(),
+                                 detail::fields(arguments...).data(), sizeof...(Arguments) / 2);
+    }
+
+    template <typename Category = DefaultCategory, typename Name> void EndScope(const Name &key)
+    {
+        if (IsMatching<Category>())
             lapse_scope_end(detail::terminated(key).GetText());
     }
 
-    /* A finished interval of the calling thread. */
-    template <typename Name> static void Scope(const Name &key, TimeStamp start, TimeStamp stop)
+    /* Something of the calling thread that has finished. */
+    template <typename Category = DefaultCategory, typename Name>
+    static void Scope(const Name &key, TimeStamp start, TimeStamp stop)
     {
-        if (IsEnabled())
-            lapse_interval_record(detail::terminated(key).GetText(), nullptr, start, stop);
+        if (Category::IsEnabled())
+            Clock::RecordScope(Category::GetId(), detail::terminated(key).GetText(), start, stop);
     }
 
     /* Gives pairs of a name and a value to the innermost scope. */
-    template <typename... Arguments> void ScopeArgs(const Arguments &...arguments)
+    template <typename Category = DefaultCategory, typename... Arguments> void ScopeArgs(const Arguments &...arguments)
     {
-        if (IsEnabled())
+        if (Category::IsEnabled())
             lapse_scope_add_fields(detail::fields(arguments...).data(), sizeof...(Arguments) / 2);
     }
 
-    template <typename Name, typename Value> void StoreData(const Name &key, const Value &value)
+    template <typename Category = DefaultCategory, typename Name, typename Value>
+    void StoreData(const Name &key, const Value &value)
     {
-        ScopeArgs(key, value);
+        ScopeArgs<Category>(key, value);
     }
 
-    template <typename Name> void RecordCounterDelta(const Name &key, double delta)
+    template <typename Category = DefaultCategory, typename Name> void RecordCounterDelta(const Name &key, double delta)
     {
-        if (IsEnabled())
-            detail::count(key, delta, true);
+        Count<Category>(key, delta, true);
     }
 
-    template <typename Name> void RecordCounterValue(const Name &key, double value)
+    template <typename Category = DefaultCategory, typename Name> void RecordCounterValue(const Name &key, double value)
     {
-        if (IsEnabled())
-            detail::count(key, value, false);
+        Count<Category>(key, value, false);
     }
 
-    TraceCollector(const TraceCollector &) = delete;
-    TraceCollector &operator=(const TraceCollector &) = delete;
+    Collector(const Collector &) = delete;
+    Collector &operator=(const Collector &) = delete;
+
+protected:
+    constexpr Collector() = default;
 
 private:
-    constexpr TraceCollector() = default;
-    static TimeStamp Now() { return IsEnabled() ? lapse_now() : 0; }
+    template <typename Category> static TimeStamp Now() { return Category::IsEnabled() ? Clock::Now() : 0; }
+
     /* Begins and ends are matched even while the recording is disabled. */
-    static bool IsMatching() { return lapse_gate_has(LAPSE_GATE_RECORD | LAPSE_GATE_FORWARD | LAPSE_GATE_PAUSED); }
+    template <typename Category> static bool IsMatching()
+    {
+        return Category::IsEnabled() || lapse_gate_has(LAPSE_GATE_PAUSED);
+    }
+
+    template <typename Category, typename Name> static void Count(const Name &key, double amount, bool is_delta)
+    {
+        if (!Category::IsEnabled())
+            return;
+        if (std::is_same<Category, DefaultCategory>::value)
+            detail::count(key, amount, is_delta);
+        else
+            lapse_counter_record_in(Category::GetId(), detail::terminated(key).GetText(), amount, is_delta);
+    }
+};
+
+} // namespace detail
+
+/* The process's recording. A key is of any key type above, or anything that a run-time name may be. Time stamps are
+ * from lapse_now(). */
+class TraceCollector : public detail::Collector<TraceCollector, detail::Nanoseconds>
+{
 };
 
 /* A scope for as long as this lives, with any pairs of a name and a value. */

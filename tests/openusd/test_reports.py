@@ -1,5 +1,7 @@
 """Our reports against OpenUSD's own: of its recordings, and of one source built against both."""
+import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -98,27 +100,35 @@ def test_openusd_loads_our_report():
     assert int(run(peer("python") / "bin/python", "-c", script).stdout) == len(parse(theirs("stage.report")))
 
 
+def calls_by_name(tree):
+    return sum((Counter({row[1].lstrip("*"): int(row[2] or 0)}) for row in tree[1:]), Counter())
+
+
+@unsanitized
+def test_folding_gives_openusds_rows_unless_that_loses_calls():
+    run(peer("python") / "bin/python", Path(__file__).parent / "guests/fold.py", 50, 80)
+    lossy = 0
+    for trace in Path().glob("*.json"):
+        mine = parse(lapse("report", trace, "--format", "usd", "--fold-recursion").stdout)
+        expected = parse(trace.with_suffix(".txt").read_text())
+        made = Counter(event["name"] for event in json.loads(trace.read_text())["traceEvents"] if event["ph"] == "B")
+        assert calls_by_name(mine) == made and not any(row[4] > row[3] for row in mine)
+        assert sum(row[4] for row in mine) == pytest.approx(mine[0][3], abs=0.1)
+        if calls_by_name(expected) != made:
+            lossy += 1
+            continue
+        assert [(row[0], row[1].lstrip("*"), row[2], round(row[4])) for row in mine] == [
+            (row[0], row[1].lstrip("*"), row[2], round(row[4])) for row in expected
+        ]
+        assert all(row[1] == other[1] for row, other in zip(mine, expected) if row[1].startswith("*"))
+    assert 0 < lossy < 10
+
+
 @pytest.fixture(scope="module")
-def twins(tmp_path_factory):
-    folder, prefix = tmp_path_factory.mktemp("twins"), peer("python")
+def twins(tmp_path_factory, openusd):
+    folder = tmp_path_factory.mktemp("twins")
     common = ("g++", "-std=c++17", Path(__file__).parent / "guests/twin.cpp", "-pthread")
-    run(
-        *common,
-        "-DWITH_OPENUSD",
-        "-w",
-        "-isystem",
-        prefix / "include",
-        "-isystem",
-        prefix / "include/python3.11",
-        "-L",
-        prefix / "lib",
-        f"-Wl,-rpath,{prefix}/lib",
-        *(f"-lusd_{name}" for name in ("trace", "tf", "js", "arch", "python")),
-        "-ltbb",
-        "-lpython3.11",
-        "-o",
-        folder / "openusd",
-    )
+    run(*common, "-DWITH_OPENUSD", "-w", *openusd, "-o", folder / "openusd")
     run(*common, *STRICT, "-I", ROOT / "include", *LINKED, "-o", folder / "lapse")
     return folder / "openusd", folder / "lapse"
 

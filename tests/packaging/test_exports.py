@@ -33,8 +33,9 @@ def test_library_exports_what_its_version_script_lists(name):
 
 
 def test_headers_declare_exactly_what_is_exported():
-    assert declared([HEADERS / "report.h"]) == exported("lapse-report")
-    assert declared(path for path in HEADERS.iterdir() if path.name not in ("report.h", "port.h")) == exported("lapse")
+    reporting = set(HEADERS.glob("report*.h"))
+    assert declared(reporting) == exported("lapse-report")
+    assert declared(set(HEADERS.glob("*.h*")) - reporting - {HEADERS / "port.h"}) == exported("lapse")
 
 
 def test_static_library_keeps_to_its_prefix():

@@ -80,9 +80,15 @@ def test_pkg_config_links_the_report_library(prefix):
     assert counts_of(run("./app", env=loader_path(prefix)).stdout) == {"step": 3}
 
 
+def test_pkg_config_gives_openusds_paths(prefix):
+    run("c++", OUTSIDE / "moved.cpp", *pkg_config(prefix, "--cflags", "--libs", "lapse-pxr"), "-o", "app")
+    assert profile(prefix, "app", env=loader_path(prefix)) == COUNTS
+
+
 def test_find_package_gives_every_target(prefix, tmp_path):
     build(tmp_path / "build", f"CMAKE_PREFIX_PATH={prefix}", source=OUTSIDE)
     assert profile(prefix, "build/linked") == profile(prefix, "build/linked_static") == COUNTS
+    assert profile(prefix, "build/moved") == COUNTS
     assert counts_of(run("build/reporting").stdout) == {"step": 3}
 
 
@@ -101,7 +107,7 @@ def test_nothing_installed_points_back_at_the_build(prefix):
             "$ORIGIN/../lib",
         }
     texts = [*prefix.glob("lib/pkgconfig/*"), *prefix.glob("lib/cmake/lapse/*")]
-    assert len(texts) == 6 and not any(str(ROOT) in path.read_text() for path in texts)
+    assert len(texts) == 7 and not any(str(ROOT) in path.read_text() for path in texts)
 
 
 def test_deb_depends_on_what_its_programs_load(packages):

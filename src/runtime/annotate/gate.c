@@ -5,6 +5,7 @@
  * reach it. An annotation attaches the tool only if the program has set the tool's variable since. */
 #include "runtime/annotate/gate.h"
 
+#include "runtime/annotate/openusd/global_trace.h"
 #include "runtime/annotate/span/filter.h"
 #include "runtime/os/once.h"
 #include "runtime/os/thread.h"
@@ -51,6 +52,7 @@ __attribute__((constructor(101))) static void construct(void)
     lapse_os_thread_exit_prepare();
     lapse_record_resolve();
     resolve_tool();
+    lapse_global_trace_resolve();
     is_constructed = true;
 }
 

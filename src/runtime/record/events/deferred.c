@@ -15,10 +15,10 @@ LAPSE_INLINE uint8_t *prepare(struct lapse_lane *lane, const struct lapse_event 
     return out;
 }
 
-/* An end before its start is a mistake, and gives no length. */
+/* An end before its start is a mistake, and gives no length. A time may lie before the clock's zero. */
 LAPSE_INLINE struct lapse_wire_value length_of(struct lapse_writer *writer, uint64_t start, uint64_t end)
 {
-    if (LAPSE_LIKELY(start <= end))
+    if (LAPSE_LIKELY((int64_t)(end - start) >= 0))
         return lapse_wire_number(end - start);
     writer->mistakes |= 1U << LAPSE_MISTAKE_BAD_ATTRIBUTE;
     return lapse_wire_number(0);

@@ -1,0 +1,117 @@
+// Reports on itself again and again while the recording is disturbed in the way that its argument names. It prints the
+// number of "step" calls in each report.
+#include <pxr/base/trace/reporter.h>
+#include <pxr/base/trace/trace.h>
+
+#include <csignal>
+#include <iostream>
+#include <sys/wait.h>
+#include <thread>
+
+PXR_NAMESPACE_USING_DIRECTIVE
+
+static void Steps(int count)
+{
+    for (int i = 0; i < count; i++) {
+        TRACE_SCOPE("step");
+    }
+}
+
+// The steps since the last call.
+static int Collect()
+{
+    TraceReporterPtr reporter = TraceReporter::GetGlobalReporter();
+    reporter->ClearTree();
+    reporter->UpdateTraceTrees();
+    int count = 0;
+    for (const lapse_usd_row &row : reporter->GetAggregateTreeRoot()->GetRows())
+        count += row.name == std::string("step") ? static_cast<int>(row.count) : 0;
+    return count;
+}
+
+static void Show()
+{
+    std::cout << Collect() << std::endl;
+}
+
+static void Descend(int levels)
+{
+    TraceCollector &collector = TraceCollector::GetInstance();
+    for (int i = 0; i < levels; i++)
+        collector.BeginEvent("step");
+    for (int i = 0; i < levels; i++)
+        collector.EndEvent("step");
+}
+
+static void Race()
+{
+    std::atomic<bool> is_done(false);
+    std::thread worker([&] {
+        Steps(100000);
+        is_done = true;
+    });
+    int count = 0;
+    while (!is_done)
+        count += Collect();
+    worker.join();
+    std::cout << count + Collect() << std::endl;
+}
+
+static void Adjust()
+{
+    TraceAggregateNodeRefPtr root = TraceAggregateNode::New();
+    TraceAggregateNodeRefPtr outer = root->Append(TfToken("outer"), 100000);
+    outer->Append(TfToken("long"), 50000, 10);
+    outer->Append(TfToken("noise"), 1000, 90);
+    root->AdjustForOverheadAndNoise(100, 1);
+    std::cout << outer->GetInclusiveTime() << " " << outer->GetExclusiveTime() << std::endl;
+}
+
+int main(int, char **arguments)
+{
+    std::string way = arguments[1];
+    TraceCollector &collector = TraceCollector::GetInstance();
+    Show();
+    lapse_options ring = { sizeof ring, 256 << 10 };
+    if (way == "ring")
+        lapse_recording_start(nullptr, &ring);
+    collector.SetEnabled(true);
+    TRACE_SCOPE("open throughout");
+    Steps(2);
+    Show();
+    if (way == "clear") {
+        Steps(1);
+        collector.Clear();
+    } else if (way == "pause") {
+        collector.BeginEvent("step");
+        collector.SetEnabled(false);
+        collector.EndEvent("step");
+        collector.BeginEventAtTime("step", 1);
+        Steps(1);
+        collector.SetEnabled(true);
+        collector.EndEventAtTime("step", 2);
+    } else if (way == "ring") {
+        Steps(200000);
+        Collect();
+    } else if (way == "fork" && fork() != 0) {
+        wait(nullptr);
+    } else if (way == "earlier") {
+        for (double start_ms : { 50, 10, 10 }) {
+            collector.BeginEventAtTime("step", start_ms);
+            collector.EndEventAtTime("step", start_ms + 5);
+            Show();
+        }
+        collector.BeginEventAtTime("step", ArchTicksToSeconds(ArchGetTickTime()) * 1000);
+        collector.EndEvent("step");
+    } else if (way == "deep") {
+        Descend(50000);
+    } else if (way == "race") {
+        Race();
+    } else if (way == "adjust") {
+        Adjust();
+    }
+    Steps(3);
+    Show();
+    if (way == "kill")
+        std::raise(SIGKILL);
+}
