@@ -1,77 +1,105 @@
-/* The summary's rows, in an array by name. */
+/* The summary's rows, in an array by name for each timing. */
 #include "tool/analyze/summary.h"
 
 #include <string.h>
 
-struct summary {
+struct summary_rows {
     struct summary_row *rows;
-    size_t row_count;
+    size_t count;
 };
 
-struct summary *summary_new(void)
-{
-    return g_new0(struct summary, 1);
-}
+struct summary {
+    struct timing_sink sink;
+    struct summary_rows timings[REPORTED_TIMINGS];
+};
 
-void summary_free(struct summary *summary)
-{
-    if (!summary)
-        return;
-    for (size_t name = 0; name < summary->row_count; name++)
-        distribution_clear(&summary->rows[name].durations);
-    g_free(summary->rows);
-    g_free(summary);
-}
-
-static __attribute__((noinline)) void make_row(struct summary *summary, uint32_t name)
+static __attribute__((noinline)) void make_row(struct summary_rows *rows, uint32_t name)
 {
     size_t count = (size_t)name + name / 2 + 16;
-    summary->rows = g_renew(struct summary_row, summary->rows, count);
-    memset(summary->rows + summary->row_count, 0, (count - summary->row_count) * sizeof *summary->rows);
-    summary->row_count = count;
+    rows->rows = g_renew(struct summary_row, rows->rows, count);
+    memset(rows->rows + rows->count, 0, (count - rows->count) * sizeof *rows->rows);
+    rows->count = count;
 }
 
-static inline void count_instance(void *context, struct instance *instance)
+static inline struct summary_row *row_of(struct summary *summary, enum timing timing, uint32_t name)
 {
-    struct summary *summary = context;
-    if (G_UNLIKELY(instance->name >= summary->row_count))
-        make_row(summary, instance->name);
-    summary_row_add(&summary->rows[instance->name], instance);
+    struct summary_rows *rows = &summary->timings[timing];
+    if (G_UNLIKELY(name >= rows->count))
+        make_row(rows, name);
+    return &rows->rows[name];
 }
 
-static void count_many(void *context, const struct scope_times *scopes, size_t count)
+static void count_timing(void *summary, enum timing timing, const struct instance *instance)
 {
-    struct summary *summary = context;
+    summary_row_add(row_of(summary, timing, instance->name), instance);
+}
+
+static void count_call(void *summary, struct instance *instance)
+{
+    summary_row_add(row_of(summary, TIMING_CALL, instance->name), instance);
+}
+
+static void count_many(void *summary, const struct scope_times *scopes, size_t count)
+{
+    /* A copy, which can stay in registers. */
+    struct summary_rows *kept = &((struct summary *)summary)->timings[TIMING_CALL], calls = *kept;
     for (const struct scope_times *scope = scopes; scope < scopes + count; scope++) {
-        if (G_UNLIKELY(scope->name >= summary->row_count))
-            make_row(summary, scope->name);
-        struct summary_row *row = &summary->rows[scope->name];
+        if (G_UNLIKELY(scope->name >= calls.count)) {
+            make_row(kept, scope->name);
+            calls = *kept;
+        }
+        struct summary_row *row = &calls.rows[scope->name];
         row->total_ns = add_durations(row->total_ns, scope->length_ns);
         row->self_ns = add_durations(row->self_ns, scope->self_ns);
         distribution_add(&row->durations, scope->length_ns);
     }
 }
 
-void summary_add(struct summary *summary, const struct instance *instance)
+struct summary *summary_new(void)
 {
-    count_instance(summary, (struct instance *)instance);
+    struct summary *summary = g_new0(struct summary, 1);
+    summary->sink.add = count_timing;
+    return summary;
+}
+
+void summary_free(struct summary *summary)
+{
+    if (!summary)
+        return;
+    for (struct summary_rows *rows = summary->timings; rows < summary->timings + REPORTED_TIMINGS; rows++) {
+        for (size_t name = 0; name < rows->count; name++)
+            distribution_clear(&rows->rows[name].durations);
+        g_free(rows->rows);
+    }
+    g_free(summary);
+}
+
+void summary_add_timing(struct summary *summary, enum timing timing, const struct instance *instance)
+{
+    LAPSE_ASSERT(timing < REPORTED_TIMINGS);
+    count_timing(summary, timing, instance);
 }
 
 struct summary *summary_of(struct selection *selection, GError **error)
 {
     struct summary *summary = summary_new();
     struct visitor visitor = {
-        .context = summary, .end = count_instance, .end_many = count_many, .ignores_attributes = true
+        .context = summary,
+        .end = count_call,
+        .end_many = count_many,
+        .span = visit_span_life,
+        .lock = visit_lock_wait,
+        .ignores_attributes = true,
     };
     if (!walk(selection, &visitor, error))
         g_clear_pointer(&summary, summary_free);
     return summary;
 }
 
-const struct summary_row *summary_row(const struct summary *summary, uint32_t name)
+const struct summary_row *summary_timing_row(const struct summary *summary, enum timing timing, uint32_t name)
 {
-    if (name >= summary->row_count)
+    if (name >= summary->timings[timing].count)
         return NULL;
-    const struct summary_row *row = &summary->rows[name];
+    const struct summary_row *row = &summary->timings[timing].rows[name];
     return row->durations.count || row->open ? row : NULL;
 }

@@ -28,6 +28,7 @@ static const struct example examples[] = {
     { "lapse report --view slowest --name query", "the slowest queries, with their fields and children" },
     { "lapse report --name query --group-by table", "queries, by the value of their 'table' field" },
     { "lapse report --histogram query", "how their durations are distributed" },
+    { "lapse report --view history --name query", "how they change over the run" },
     { "lapse report --by rank", "which MPI rank is slowest in each scope" },
     { "lapse report --view flows", "how long work took from start to end, across threads and processes" },
     { "lapse report --view stacks", "what was open when the program crashed, or is open now" },

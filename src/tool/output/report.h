@@ -6,7 +6,7 @@
 #include "tool/analyze/walk.h"
 #include "tool/output/table.h"
 
-#define REPORT_VIEWS "summary|tree|counters|marks|slowest|locks|spans|flows|stacks"
+#define REPORT_VIEWS "summary|tree|counters|marks|slowest|history|locks|spans|flows|stacks"
 #define REPORT_FORMATS "text|json|csv|markdown|usd"
 #define REPORT_MEMBERS "rank|process|thread"
 
@@ -64,7 +64,7 @@ struct view {
 };
 
 extern const struct view summary_view, spread_view, histogram_view, marks_view, slowest_view, locks_view, spans_view,
-    flows_view, stacks_view, tree_view, counters_view;
+    flows_view, history_view, stacks_view, tree_view, counters_view;
 /* --format usd, of the tree and of the summary. */
 extern const struct view usd_tree_view, usd_summary_view;
 
@@ -83,6 +83,13 @@ struct table *report_table(struct report *report, const char *key, const struct 
 
 /* The same, and its rows follow --sort and --top. A sort key is a column's key, less any "_ns". */
 struct table *report_ranked_table(struct report *report, const char *key, const struct column *columns, size_t count);
+
+/* Whether to write a further table, such as that of the lock waits. CSV holds only the first, and JSON has them all. */
+static inline bool report_wants_part(const struct report *report, bool is_of_interest)
+{
+    const struct table_style *style = &report->options->style;
+    return style->format == TABLE_JSON || (style_is_for_people(style) && is_of_interest);
+}
 
 /* Ends a report, which in JSON adds "problems" and closes the object. */
 void report_end(struct report *report);

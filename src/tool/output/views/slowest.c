@@ -1,25 +1,35 @@
-/* The slowest view: single calls, with what was around and inside them. Text has a paragraph for each. */
+/* The slowest view: single calls, with what was around and inside them. Text has a paragraph for each.
+ * Spans' lives and lock waits are ranked apart from the calls, after them. */
 #include "tool/analyze/slowest.h"
-#include "tool/output/labels.h"
+#include "tool/analyze/summary.h"
+#include "tool/output/paths.h"
 #include "tool/output/report.h"
 #include "tool/output/text.h"
 
 enum { DEFAULT_CALLS = 10, SHOWN_CHILDREN = 5 };
 
-static void consider(void *slowest, struct instance *instance)
+struct rankings {
+    struct timing_sink sink;
+    struct slowest *timings[REPORTED_TIMINGS];
+    bool has_idle_span; /* otherwise the spans' lives only repeat their turns */
+};
+
+static void consider_call(void *context, struct instance *instance)
 {
-    slowest_add(slowest, instance);
+    slowest_add(((struct rankings *)context)->timings[TIMING_CALL], instance);
 }
 
-static void describe_path(const struct model *model, const GArray *path, GString *text, json_writer *json)
+static void consider_timing(void *context, enum timing timing, const struct instance *instance)
 {
-    json_open(json, NULL, '[');
-    for (guint i = 0; path && i < path->len; i++) {
-        uint32_t name = g_array_index(path, uint32_t, i);
-        append_name(g_string_append(text, i ? " > " : ""), model, name);
-        json_string(json, NULL, model_name(model, name)->text);
-    }
-    json_close(json, ']');
+    struct rankings *rankings = context;
+    if (timing == TIMING_SPAN_LIFE && !life_is_all_work(instance->end_ns - instance->start_ns, instance->self_ns))
+        rankings->has_idle_span = true;
+    slowest_add(rankings->timings[timing], instance);
+}
+
+static void describe_callers(const struct model *model, const GArray *path, GString *text, json_writer *json)
+{
+    describe_path(model, path ? (const uint32_t *)(const void *)path->data : NULL, path ? path->len : 0, text, json);
 }
 
 static void describe_children(const struct model *model, const GArray *children, GString *text, json_writer *json)
@@ -54,26 +64,34 @@ static void table_list(struct table *table, const struct model *model, describer
     table_json(table, json, text->str);
 }
 
-static void write_table(struct report *report, const GPtrArray *calls)
+static void write_table(struct report *report, enum timing timing, const GPtrArray *calls)
 {
-    static const struct column columns[] = {
-        NAME_COLUMNS("Name"),     { "kind", NULL, 0 },           { "duration_ns", "Duration", 0 },
-        { "self_ns", "Self", 0 }, { "start_ns", "Start", 0 },    { "clipped", NULL, 0 },
-        THREAD_COLUMNS(0),        { "path", "Inside", 1 },       ATTRIBUTE_COLUMNS(1),
-        SITE_COLUMNS(1),          { "children", "Children", 1 },
+    const struct column columns[] = {
+        NAME_COLUMNS("Name"),
+        { "kind", "Kind", 0 },
+        { "duration_ns", "Duration", 0 },
+        { "self_ns", timing == TIMING_SPAN_LIFE ? "Busy" : "Self", 0 },
+        { "start_ns", "Start", 0 },
+        { "clipped", NULL, 0 },
+        THREAD_COLUMNS(0),
+        { "path", "Inside", 1 },
+        ATTRIBUTE_COLUMNS(1),
+        SITE_COLUMNS(1),
+        { "children", "Children", 1 },
     };
-    struct table *table = report_table(report, "slowest", columns, G_N_ELEMENTS(columns));
+    const char *key = timing == TIMING_CALL ? "slowest" : timing_words(timing)->key;
+    struct table *table = report_table(report, key, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; calls && i < calls->len; i++) {
         const struct slow_call *call = calls->pdata[i];
         const struct instance *instance = &call->instance;
         table_name(table, report->model, instance->name);
-        table_text(table, instance_kind_name(instance->kind));
+        table_text(table, timing == TIMING_CALL ? instance_kind_name(instance->kind) : timing_words(timing)->one);
         table_nanoseconds(table, instance->end_ns - instance->start_ns);
         table_nanoseconds(table, instance->self_ns);
         table_moment(table, instance->start_ns);
         table_boolean(table, instance->flags & INSTANCE_CLIPPED);
         table_thread(table, report->model, instance->thread);
-        table_list(table, report->model, describe_path, call->path);
+        table_list(table, report->model, describe_callers, call->path);
         table_attributes(table, instance->attributes);
         table_site(table, report->model, instance->label);
         table_list(table, report->model, describe_children, call->children);
@@ -81,7 +99,7 @@ static void write_table(struct report *report, const GPtrArray *calls)
     table_end(table);
 }
 
-static void write_paragraph(struct report *report, const struct slow_call *call, guint place)
+static void write_paragraph(struct report *report, enum timing timing, const struct slow_call *call, guint place)
 {
     const struct model *model = report->model;
     const struct instance *instance = &call->instance;
@@ -90,13 +108,15 @@ static void write_paragraph(struct report *report, const struct slow_call *call,
     g_autoptr(json_writer) unused = json_new(JSON_SPACED);
     append_duration(text, (double)(instance->end_ns - instance->start_ns));
     append_name(g_string_append(text, "  "), model, instance->name);
+    if (timing != TIMING_CALL || instance->kind == INSTANCE_TURN)
+        g_string_append_printf(text, " (%s)", timing == TIMING_CALL ? "one turn" : timing_words(timing)->one);
     report_part(report, "slowest");
     report_line(report, "%2u. %s%s", place, text->str, instance->flags & INSTANCE_CLIPPED ? " (clipped)" : "");
 
     append_formatted(g_string_truncate(text, 0), "%.6f", (double)instance->start_ns / 1e9);
     append_thread(g_string_append(text, " s, on "), model, instance->thread);
     report_fact(report, "    Start", text);
-    describe_path(model, call->path, text, unused);
+    describe_callers(model, call->path, text, unused);
     report_fact(report, "    Inside", text);
     append_site(text, model, instance->label);
     report_fact(report, "    Source", text);
@@ -107,25 +127,42 @@ static void write_paragraph(struct report *report, const struct slow_call *call,
     report_fact(report, "    Colour", text);
     append_fields(text, attributes);
     report_fact(report, "    Fields", text);
-    if (call->children && call->children->len)
+    if (timing == TIMING_SPAN_LIFE || (call->children && call->children->len))
         append_duration(text, (double)instance->self_ns);
-    report_fact(report, "    Self", text);
+    report_fact(report, timing == TIMING_SPAN_LIFE ? "    Busy" : "    Self", text);
     describe_children(model, call->children, text, unused);
     report_fact(report, "    Children", text);
 }
 
+static void write_ranking(struct report *report, struct rankings *rankings, enum timing timing)
+{
+    const GPtrArray *calls = slowest_calls(rankings->timings[timing], 0);
+    if (timing != TIMING_CALL &&
+        !report_wants_part(report, calls && (timing != TIMING_SPAN_LIFE || rankings->has_idle_span)))
+        return;
+    if (report->options->style.format != TABLE_TEXT)
+        write_table(report, timing, calls);
+    else
+        for (guint i = 0; calls && i < calls->len; i++)
+            write_paragraph(report, timing, calls->pdata[i], i + 1);
+}
+
 static bool write_slowest(struct report *report, GError **error)
 {
-    struct slowest *slowest = slowest_new(report->options->top ? report->options->top : DEFAULT_CALLS, false);
-    bool is_done = walk(report->selection, &(struct visitor){ .context = slowest, .end = consider }, error);
-    const GPtrArray *calls = slowest_calls(slowest, 0);
+    struct rankings rankings = { .sink = { consider_timing } };
+    for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++)
+        rankings.timings[timing] = slowest_new(report->options->top ? report->options->top : DEFAULT_CALLS, false);
+    struct visitor visitor = {
+        .context = &rankings, .end = consider_call, .span = visit_span_life, .lock = visit_lock_wait
+    };
+    bool is_done = walk(report->selection, &visitor, error);
+    const GPtrArray *calls = slowest_calls(rankings.timings[TIMING_CALL], 0);
     is_done = is_done && (!calls || slow_calls_explain(calls, report->selection, error));
-    if (is_done && report->options->style.format != TABLE_TEXT)
-        write_table(report, calls);
-    else
-        for (guint i = 0; is_done && calls && i < calls->len; i++)
-            write_paragraph(report, calls->pdata[i], i + 1);
-    slowest_free(slowest);
+    for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++) {
+        if (is_done)
+            write_ranking(report, &rankings, timing);
+        slowest_free(rankings.timings[timing]);
+    }
     return is_done;
 }
 

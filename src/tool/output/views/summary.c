@@ -1,17 +1,23 @@
-/* The summary view: a row for each name, or for each group of its instances. */
+/* The summary view: a row for each name, or for each group of its instances. Spans' lives and lock waits follow the
+ * calls, in tables of their own. */
 #include "tool/analyze/summary.h"
 #include "tool/output/views/grouped.h"
 #include "tool/read/keys.h"
+
+#include <math.h>
 
 struct group_row {
     struct group group;
     uint32_t number; /* from 1, once it has had a nested instance */
     struct summary_row figures;
     double self_percent;
+    double wall_percent; /* NaN if it is unknown */
+    bool has_lives;      /* it is a row of calls, and its name's span lives are shown too */
 };
 
 struct grouping {
-    struct groups groups;
+    struct timing_sink sink;
+    struct groups groups[REPORTED_TIMINGS];
     GHashTable *nestings; /* of struct nesting */
     uint32_t numbered_rows;
 };
@@ -28,16 +34,27 @@ struct recursive_time {
     int64_t total_ns;
 };
 
+static void table_share(struct table *table, double percent)
+{
+    if (isnan(percent))
+        table_null(table);
+    else
+        table_percent(table, percent);
+}
+
 static void write_figures(struct table *table, const void *item)
 {
-    const struct summary_row *row = &((const struct group_row *)item)->figures;
+    const struct group_row *group = item;
+    const struct summary_row *row = &group->figures;
     const struct distribution *durations = &row->durations;
+    table_text(table, !group->has_lives ? "" : row->turns < durations->count + row->open ? "some turns" : "turns");
     table_integer(table, (int64_t)durations->count);
     table_integer(table, (int64_t)row->open);
     table_integer(table, (int64_t)row->clipped);
     table_nanoseconds(table, row->total_ns);
+    table_share(table, group->wall_percent);
     table_nanoseconds(table, row->self_ns);
-    table_percent(table, ((const struct group_row *)item)->self_percent);
+    table_percent(table, group->self_percent);
     table_nanoseconds(table, durations->sum_ns);
     table_duration(table, distribution_mean_ns(durations));
     table_duration(table, distribution_stddev_ns(durations));
@@ -82,29 +99,118 @@ static int64_t total_in_group(struct grouping *grouping, struct group_row *row, 
 static void count_in_group(void *context, struct instance *instance)
 {
     struct grouping *grouping = context;
-    struct group_row *row = groups_row(&grouping->groups, instance->label, instance->attributes);
+    struct group_row *row = groups_row(&grouping->groups[TIMING_CALL], instance->label, instance->attributes);
     struct instance counted = *instance;
     counted.total_ns = total_in_group(grouping, row, instance);
     summary_row_add(&row->figures, &counted);
 }
 
-static void write_rows(struct report *report, const struct groups *groups)
+static void count_timing_in_group(void *context, enum timing timing, const struct instance *instance)
 {
-    static const struct column figures[] = {
-        { "count", "Count", 0 },       { "open", "Open", 1 },  { "clipped", "Clipped", 1 },  { "total_ns", "Total", 0 },
-        { "self_ns", "Self", 0 },      { NULL, "Self %", 4 },  { "sum_ns", NULL, 0 },        { "mean_ns", "Mean", 2 },
-        { "stddev_ns", "Std dev", 9 }, { "min_ns", "Min", 7 }, { "median_ns", "Median", 5 }, { "p90_ns", "P90", 8 },
-        { "p99_ns", "P99", 6 },        { "max_ns", "Max", 3 },
-    };
+    struct group_row *row =
+        groups_row(&((struct grouping *)context)->groups[timing], instance->label, instance->attributes);
+    summary_row_add(&row->figures, instance);
+}
+
+/* The length of the trace or of its window. It is NaN if a ring has overwritten part of that, or if it is zero. */
+static double wall_time_ns(const struct report *report)
+{
+    const struct filter *filter = &report->selection->filter;
+    int64_t from_ns = MAX(filter->from_ns, 0), to_ns = MIN(filter->to_ns, model_length_ns(report->model));
+    for (uint32_t process = 0; process < report->model->processes->len; process++)
+        if (model_process(report->model, process)->whole_from_ns > from_ns)
+            return NAN;
+    return to_ns > from_ns ? (double)(to_ns - from_ns) : NAN;
+}
+
+static void find_shares(const struct report *report, const struct groups *groups)
+{
     struct group_row *const *rows = (struct group_row *const *)groups->rows->pdata;
-    double all_self_ns = 0;
+    double all_self_ns = 0, wall_ns = wall_time_ns(report);
     for (guint i = 0; i < groups->rows->len; i++)
         all_self_ns += (double)rows[i]->figures.self_ns;
-    for (guint i = 0; all_self_ns && i < groups->rows->len; i++)
-        rows[i]->self_percent = 100 * (double)rows[i]->figures.self_ns / all_self_ns;
-    report_write_groups(
-        report, groups,
-        &(struct grouped_table){ "scopes", "Name", figures, G_N_ELEMENTS(figures), .write_figures = write_figures });
+    for (guint i = 0; i < groups->rows->len; i++) {
+        rows[i]->self_percent = all_self_ns ? 100 * (double)rows[i]->figures.self_ns / all_self_ns : 0;
+        rows[i]->wall_percent = 100 * (double)rows[i]->figures.total_ns / wall_ns;
+    }
+}
+
+/* Every timing has the same keys, so that --sort applies to all. People see only the columns that mean something. */
+static void write_rows(struct report *report, enum timing timing, const struct groups *groups, bool marks_turns)
+{
+    static const char *const titles[] = { "Name", "Span life", "Lock wait" }, *const selves[] = { "Self", "Busy",
+                                                                                                  NULL };
+    const struct column figures[] = {
+        { NULL, marks_turns ? "Kind" : NULL, 0 },
+        { "count", "Count", 0 },
+        { "open", "Open", 1 },
+        { "clipped", "Clipped", 1 },
+        { "total_ns", "Total", 0 },
+        { NULL, timing == TIMING_SPAN_LIFE ? NULL : "Wall %", 3 },
+        { "self_ns", selves[timing], 0 },
+        { NULL, timing == TIMING_CALL ? "Self %" : NULL, 6 },
+        { "sum_ns", NULL, 0 },
+        { "mean_ns", "Mean", 2 },
+        { "stddev_ns", "Std dev", 9 },
+        { "min_ns", "Min", 7 },
+        { "median_ns", "Median", 4 },
+        { "p90_ns", "P90", 8 },
+        { "p99_ns", "P99", 5 },
+        { "max_ns", "Max", 3 },
+    };
+    find_shares(report, groups);
+    report_write_groups(report, groups,
+                        &(struct grouped_table){ timing_words(timing)->key, titles[timing], figures,
+                                                 G_N_ELEMENTS(figures), .write_figures = write_figures });
+}
+
+static void add_counts(struct summary_row *by_name, const struct groups *groups)
+{
+    for (guint i = 0; i < groups->rows->len; i++) {
+        const struct group_row *row = groups->rows->pdata[i];
+        struct summary_row *sum = &by_name[row->group.name];
+        sum->open += row->figures.open;
+        sum->durations.count += row->figures.durations.count;
+        sum->durations.sum_ns = add_durations(sum->durations.sum_ns, row->figures.durations.sum_ns);
+    }
+}
+
+/* The rows of span lives to show, which for people leave out the names whose lives only repeat their turns. Sets
+ * `has_lives` in the rows of calls. */
+static GPtrArray *choose_lives(const struct report *report, const struct groups *calls, const struct groups *lives)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    if (!lives->rows->len)
+        return chosen;
+    g_autofree struct summary_row *call_sums = g_new0(struct summary_row, report->model->names->len);
+    g_autofree struct summary_row *life_sums = g_new0(struct summary_row, report->model->names->len);
+    add_counts(call_sums, calls);
+    add_counts(life_sums, lives);
+    for (guint i = 0; i < lives->rows->len; i++) {
+        uint32_t name = ((const struct group *)lives->rows->pdata[i])->name;
+        if (!style_is_for_people(&report->options->style) || !lives_repeat_turns(&life_sums[name], &call_sums[name]))
+            g_ptr_array_add(chosen, lives->rows->pdata[i]);
+    }
+    for (guint i = 0; i < calls->rows->len; i++) {
+        struct group_row *row = calls->rows->pdata[i];
+        row->has_lives =
+            row->figures.turns && !lives_repeat_turns(&life_sums[row->group.name], &call_sums[row->group.name]);
+    }
+    return chosen;
+}
+
+static void write_tables(struct report *report, const struct groups groups[REPORTED_TIMINGS])
+{
+    struct groups lives = groups[TIMING_SPAN_LIFE];
+    g_autoptr(GPtrArray) chosen = choose_lives(report, &groups[TIMING_CALL], &lives);
+    lives.rows = chosen;
+    write_rows(report, TIMING_CALL, &groups[TIMING_CALL], chosen->len);
+    if (report_wants_part(report, chosen->len))
+        write_rows(report, TIMING_SPAN_LIFE, &lives, false);
+    if (chosen->len)
+        report_line(report, "A span's latency is its life. A turn is one stretch of work on it.");
+    if (report_wants_part(report, groups[TIMING_LOCK_WAIT].rows->len))
+        write_rows(report, TIMING_LOCK_WAIT, &groups[TIMING_LOCK_WAIT], false);
 }
 
 static void clear_row(void *row)
@@ -115,16 +221,35 @@ static void clear_row(void *row)
 static bool write_groups(struct report *report, GError **error)
 {
     g_autoptr(GHashTable) nestings = keyed_table_new(free_nesting);
-    struct grouping grouping = { .nestings = nestings };
-    groups_init(&grouping.groups, report->model, report->options->group_by, sizeof(struct group_row), clear_row);
-    bool is_walked = walk(report->selection, &(struct visitor){ .context = &grouping, .end = count_in_group }, error);
+    struct grouping grouping = { .sink = { count_timing_in_group }, .nestings = nestings };
+    for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++)
+        groups_init(&grouping.groups[timing], report->model, report->options->group_by, sizeof(struct group_row),
+                    clear_row);
+    struct visitor visitor = {
+        .context = &grouping, .end = count_in_group, .span = visit_span_life, .lock = visit_lock_wait
+    };
+    bool is_walked = walk(report->selection, &visitor, error);
     if (is_walked)
-        write_rows(report, &grouping.groups);
-    groups_clear(&grouping.groups);
+        write_tables(report, grouping.groups);
+    for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++)
+        groups_clear(&grouping.groups[timing]);
     return is_walked;
 }
 
-/* With no --group-by, summary_of() is much the faster way to count. The rows then borrow its figures. */
+/* The rows borrow the summary's figures. */
+static GPtrArray *rows_of(const struct summary *summary, enum timing timing, uint32_t name_count)
+{
+    GPtrArray *rows = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t name = 0; name < name_count; name++) {
+        const struct summary_row *row = summary_timing_row(summary, timing, name);
+        if (row)
+            g_ptr_array_add(
+                rows, g_memdup2(&(struct group_row){ .group.name = name, .figures = *row }, sizeof(struct group_row)));
+    }
+    return rows;
+}
+
+/* With no --group-by, summary_of() is much the faster way to count. */
 static bool write_summary(struct report *report, GError **error)
 {
     if (report->options->group_by)
@@ -132,14 +257,12 @@ static bool write_summary(struct report *report, GError **error)
     struct summary *summary = summary_of(report->selection, error);
     if (!summary)
         return false;
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
-    for (uint32_t name = 0; name < report->model->names->len; name++) {
-        const struct summary_row *row = summary_row(summary, name);
-        if (row)
-            g_ptr_array_add(
-                rows, g_memdup2(&(struct group_row){ .group.name = name, .figures = *row }, sizeof(struct group_row)));
-    }
-    write_rows(report, &(struct groups){ .rows = rows });
+    struct groups groups[REPORTED_TIMINGS] = { 0 };
+    for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++)
+        groups[timing].rows = rows_of(summary, timing, report->model->names->len);
+    write_tables(report, groups);
+    for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++)
+        g_ptr_array_unref(groups[timing].rows);
     summary_free(summary);
     return true;
 }

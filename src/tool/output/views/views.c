@@ -4,8 +4,8 @@
 #include <string.h>
 
 static const struct view *const views[] = {
-    &summary_view, &tree_view,  &counters_view, &marks_view,  &slowest_view,
-    &locks_view,   &spans_view, &flows_view,    &stacks_view,
+    &summary_view, &tree_view,  &counters_view, &marks_view, &slowest_view,
+    &history_view, &locks_view, &spans_view,    &flows_view, &stacks_view,
 };
 
 static const struct view *named_view(const char *name)
