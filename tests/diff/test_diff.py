@@ -1,45 +1,13 @@
 """lapse diff, on written traces whose every duration is known."""
 import csv
 import io
-import itertools
-import json
 import random
 from pathlib import Path
 
 import pytest
 
+from comparing import diff, failures, gate, jittered, judge, run
 from harness import lapse
-
-serial = itertools.count()
-
-
-def run(**calls):
-    """A trace in which "main" makes calls of these lengths, in microseconds, and takes 10 us itself."""
-    events, now = [], 10
-    for name, lengths in calls.items():
-        for length in lengths:
-            events.append({"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": now, "dur": length})
-            now += length
-    path = Path(f"run{next(serial)}.json")
-    path.write_text(json.dumps([{"ph": "X", "name": "main", "pid": 1, "tid": 1, "ts": 0, "dur": now}, *events]))
-    return path
-
-
-def diff(*arguments, status=0):
-    result = json.loads(lapse("diff", *arguments, "--format", "json", status=status).stdout)
-    assert result["failed"] == (status == 1)
-    return {row["name"]: row for row in result["scopes"]}
-
-
-def gate(*traces, above="20%", failing=(), flags=()):
-    rows = diff(*traces, "--fail-above", above, *flags, status=1 if failing else 0)
-    assert {name for name, row in rows.items() if row["fails"]} == set(failing)
-    return rows
-
-
-def jittered(seed, count, length, spread=0.1):
-    chance = random.Random(seed)
-    return [round(length * chance.lognormvariate(0, spread)) for _ in range(count)]
 
 
 def test_changes_are_ranked_and_more_calls_are_told_from_slower_calls():
@@ -63,6 +31,7 @@ def test_changes_are_ranked_and_more_calls_are_told_from_slower_calls():
     )
     assert [(name, row["verdict"], row["cause"], row["change_ns"]) for name, row in diff(old, new).items()] == [
         ("main", "slower", "slower calls", 11_200_000),
+        ("boxed", "slower", "fewer, slower calls", 0),
         ("busy", "slower", "more calls", 8_000_000),
         ("fast", "faster", "faster calls", -6_000_000),
         ("slow", "slower", "slower calls", 5_000_000),
@@ -70,7 +39,6 @@ def test_changes_are_ranked_and_more_calls_are_told_from_slower_calls():
         ("born", "appeared", "", 2_000_000),
         ("gone", "went", "", -1_000_000),
         ("same", "same", "", 200_000),
-        ("boxed", "same", "fewer, slower calls", 0),
     ]
 
 
@@ -131,25 +99,78 @@ def test_runs_that_disagree_are_noise_however_steady_each_is():
     gate(*old, "vs", new[0])
 
 
-def test_a_slowdown_that_all_names_share_may_be_the_machine():
+def test_a_slowdown_that_all_names_share_fails_and_is_said_to_look_like_drift():
     def ten_names(length, **others):
         return run(**{f"step{i}": [length] * 40 for i in range(10)} | others)
 
     everything = ["main", *(f"step{i}" for i in range(10))]
-    assert gate(ten_names(1000), ten_names(1400))["step0"]["verdict"] == "noise"
-    assert "perhaps by chance" in lapse("diff", ten_names(1000), ten_names(1400), "--fail-above", "20%").stdout
-    gate(ten_names(1000), ten_names(1400, step3=[2100] * 40), failing=["step3"])
-    gate(ten_names(1000), ten_names(2000), failing=everything)
-    gate(ten_names(1000), ten_names(1010), "vs", ten_names(1400), ten_names(1410), failing=everything)
+    gate(ten_names(1000), ten_names(1400), failing=everything)
+    assert "can't tell that from the machine's drift" in lapse("diff", ten_names(1000), ten_names(1400)).stdout
+    assert judge(ten_names(1000), ten_names(1400))["may_be_drift"]
+    assert not judge(ten_names(1000), ten_names(1000, step3=[2100] * 40))["may_be_drift"]
+    replicated = ten_names(1000), ten_names(1010), "vs", ten_names(1400), ten_names(1410)
+    gate(*replicated, failing=everything)
+    assert not judge(*replicated)["may_be_drift"]
 
 
-def test_drift_in_names_that_vary_hides_no_regression_in_a_steady_one():
-    def ten_names(length, steady):
-        varied = {f"step{i}": jittered(i, 100, length, 0.4) for i in range(10)}
-        return run(**varied, steady=jittered(10, 100, steady, 0.05))
+@pytest.mark.parametrize("new, fails", [((1272, 1372, 1472), False), ((1340, 1440, 1540), True)])
+def test_runs_are_judged_by_students_t(new, fails):
+    """The standard error is 81.6, and t for 4 degrees of freedom at a third of 1% is 5.17: the noise is 422."""
+    sides = [[run(load=[length]) for length in side] for side in ((900, 1000, 1100), new)]
+    gate(*sides[0], "vs", *sides[1], failing=("load", "main") if fails else ())
 
-    gate(ten_names(1000, 2000), ten_names(1400, 2200))
-    gate(ten_names(1000, 2000), ten_names(1400, 3000), failing=["steady"])
+
+def test_strict_fails_what_one_run_cannot_decide():
+    old, new = run(load=[1000]), run(load=[3000])
+    assert gate(old, new)["load"]["undecided"]
+    gate(old, new, flags=["--strict"], failing=("load", "main"))
+    gate(old, old, flags=["--strict"])
+    assert "needs --fail-above" in lapse("diff", old, new, "--strict", status=2).stderr
+
+
+def test_a_rows_words_and_numbers_agree():
+    old, new = run(parse=([100_000] + [1000] * 19) * 10), run(parse=[1860] * 200)
+    row = diff(old, new)["parse"]
+    assert row["change_percent"] < 0
+    assert [row[key] for key in ("verdict", "cause", "figure", "old_figure", "new_figure")] == [
+        "slower",
+        "slower calls",
+        "typical call",
+        pytest.approx(1e6, rel=0.01),
+        pytest.approx(1.86e6, rel=0.01),
+    ]
+    [line] = [line for line in lapse("diff", old, new).stdout.splitlines() if line.startswith("parse")]
+    assert line.split()[1:4] == ["slower", "typical", "call"] and "-" not in line
+
+
+@pytest.mark.parametrize(
+    "change, failing",
+    [
+        (lambda lengths: lengths, ""),
+        (lambda lengths: [n * 3 // 2 for n in lengths], "total self mean median p90 p99"),
+        (lambda lengths: lengths + lengths[:500], "total self count"),
+        (lambda lengths: [n * (8 if i % 25 == 0 else 1) for i, n in enumerate(lengths)], "total self mean p99"),
+        (lambda lengths: [n * (3 if i % 5 == 0 else 1) for i, n in enumerate(lengths)], "total self mean p90 p99"),
+    ],
+)
+def test_each_metric_judges_its_own_figure_alone(change, failing):
+    old, new = run(work=jittered(1, 1000, 1000, 0.05)), run(work=change(jittered(2, 1000, 1000, 0.05)))
+    for metric in "total self mean median p90 p99 count".split():
+        found = failures(old, new, "--metric", metric)
+        assert (("calls", "work", metric) in found) == (metric in failing.split()), metric
+        assert {figure for _, _, figure in found} <= {metric}
+        assert metric not in ("self", "count") or not any(name == "main" for _, name, _ in found)
+
+
+def test_metric_cpu_is_refused_with_the_reason():
+    sound = run(work=[1])
+    assert "does not record yet" in lapse("diff", sound, sound, "--metric", "cpu", status=2).stderr
+    assert "p99" in lapse("diff", sound, sound, "--metric", "p95", status=2).stderr
+
+
+def test_a_name_that_vanished_is_pointed_out_if_it_was_large():
+    old, new = run(check=[1000] * 20, tiny=[1] * 20, draw=[1000] * 20), run(draw=[1000] * 20)
+    assert "Vanished, and so not judged: check." in lapse("diff", old, new, "--fail-above", "10%").stdout
 
 
 def test_a_slow_call_in_every_run_is_a_regression():
@@ -206,9 +227,8 @@ def test_names_stay_text_in_every_format():
     text, markdown, table = (lapse(*arguments, form, status=1).stdout for form in ("text", "markdown", "csv"))
     assert "\x1b" not in text + markdown and "a|b" not in markdown and " <img>" not in markdown
     assert markdown.startswith("| Name |")
-    assert [row["name"].endswith(name) and row["name"][0] != "=" for row in csv.DictReader(io.StringIO(table))].count(
-        True
-    ) == 1
+    [cell] = [row["name"] for row in csv.DictReader(io.StringIO(table)) if row["name"] != "main"]
+    assert cell == "'" + name.replace("\x1b", "\\x1b")
 
 
 @pytest.mark.parametrize("operands", ["", "a", "a b c", "a vs", "vs a", "a vs b vs c"])

@@ -7,7 +7,12 @@
 #define SEPARATOR "vs"
 
 static const struct flag flags[] = {
-    { "fail-above", 0, "PERCENT", NULL, "exit with 1 if a name is slower by more than this, beyond the noise" },
+    { "fail-above", 0, "PERCENT", NULL,
+      "exit with 1 if a name or the run is slower by more than this, beyond the noise" },
+    { "metric", 0, "FIGURE", "total|self|cpu|mean|median|p90|p99|count",
+      "judge only this (default: the total, the typical call and the whole run)" },
+    { "counter", 0, "PATTERN", NULL, "let the peaks of these counters fail the gate too" },
+    { "strict", 0, NULL, NULL, "also fail what is over the threshold but may be chance" },
     { "min-share", 0, "PERCENT", NULL, "a change matters if it is this much of the whole old run (default: 2%)" },
     { "format", 0, "FORMAT", DIFF_FORMATS, "how to write it (default: text)" },
     { "sort", 0, "KEY", DIFF_SORT_KEYS, "order the rows (default: change)" },
@@ -19,6 +24,7 @@ static const struct example examples[] = {
     { "lapse diff old.lapse new.lapse", "what got slower or faster, appeared or went" },
     { "lapse diff old.lapse new.lapse --fail-above 10%", "a regression gate for CI" },
     { "lapse diff old-*.lapse vs new-*.lapse", "several runs a side, which measures the noise better" },
+    { "lapse diff old.lapse new.lapse --name request --metric p99 --fail-above 20%", "a gate on tail latency" },
     { "lapse diff old.lapse new.lapse --inside frame --format markdown", "frames only, for a pull request" },
     { 0 },
 };
@@ -54,15 +60,52 @@ static bool read_options(const struct call *call, struct diff_options *options)
 {
     *options = (struct diff_options){
         .style = call_table_style(call),
-        .gate = { .is_on = call_has(call, "fail-above"), .share_percent = 2 },
+        .gate = { .is_on = call_has(call, "fail-above"),
+                  .is_strict = call_has(call, "strict"),
+                  .share_percent = 2,
+                  .counters = call_values(call, "counter") },
         .sort = call_value(call, "sort", "change"),
     };
+    if (!options->gate.is_on && (options->gate.is_strict || options->gate.counters)) {
+        complain("--%s is for the gate, so it needs --fail-above.", options->gate.is_strict ? "strict" : "counter");
+        return false;
+    }
     int64_t top = 0;
     bool is_valid = call_percent(call, "fail-above", &options->gate.above_percent) &&
                     call_percent(call, "min-share", &options->gate.share_percent) &&
                     call_integer(call, "top", 1, INT32_MAX, &top);
     options->top = (uint64_t)top;
     return is_valid;
+}
+
+/* Returns false after complaining. */
+static bool read_metric(const struct call *call, enum metric *metric)
+{
+    const char *name = call_value(call, "metric", "");
+    if (!strcmp(name, "cpu")) {
+        complain("--metric cpu needs readings of each thread's CPU time, which Lapse does not record yet.\n"
+                 "--metric self compares each name's own time by the wall clock.");
+        return false;
+    }
+    *metric = METRIC_DEFAULT;
+    for (enum metric choice = METRIC_TOTAL; choice < METRIC_CHOICES; choice++)
+        if (!strcmp(name, metric_name(choice)))
+            *metric = choice;
+    return true;
+}
+
+/* A misspelt counter would otherwise pass any gate. Returns false after complaining. */
+static bool has_counters(const struct comparison *comparison, const char *const *patterns)
+{
+    for (; patterns && *patterns; patterns++) {
+        if (!comparison_has_counter(comparison, *patterns)) {
+            complain("no run has a counter that matches --counter '%s' and passes the filters.\n"
+                     "See the counters with lapse report --view counters.",
+                     *patterns);
+            return false;
+        }
+    }
+    return true;
 }
 
 /* A run that recorded nothing would pass any gate, so with a gate it is refused. */
@@ -72,12 +115,13 @@ static bool add_run(const struct call *call, struct comparison *comparison, enum
     if (!selection_open(&selection, call, &path, 1))
         return false;
     GError *error = NULL;
-    uint64_t ended_before = comparison->ended;
+    uint64_t ended_before = comparison->ended, samples_before = comparison->samples;
     bool is_added = comparison_add(comparison, side, &selection, &error);
     if (!is_added)
         complain_of(error);
     selection_close(&selection);
-    if (is_added && comparison->ended == ended_before && call_has(call, "fail-above")) {
+    bool has_counter = comparison->samples > samples_before && (call_has(call, "counter") || call_has(call, "name"));
+    if (is_added && comparison->ended == ended_before && !has_counter && call_has(call, "fail-above")) {
         complain("%s has no finished scope or range to compare, so --fail-above cannot judge it.\n"
                  "See what it holds with lapse info.",
                  path);
@@ -90,16 +134,17 @@ static int run_diff(const struct call *call)
 {
     struct runs sides[SIDES];
     struct diff_options options;
-    if (!split_sides(call, sides) || !read_options(call, &options))
+    enum metric metric;
+    if (!split_sides(call, sides) || !read_options(call, &options) || !read_metric(call, &metric))
         return EXIT_UNUSABLE;
 
-    struct comparison *comparison = comparison_new();
+    struct comparison *comparison = comparison_new(metric);
     bool is_whole = true;
     for (enum side side = SIDE_OLD; side < SIDES; side++)
         for (size_t i = 0; is_whole && i < sides[side].count; i++)
             is_whole = add_run(call, comparison, side, sides[side].paths[i]);
     int status = EXIT_UNUSABLE;
-    if (is_whole)
+    if (is_whole && has_counters(comparison, options.gate.counters))
         status = diff_write(stdout, comparison, &options) ? EXIT_GATE_FAILED : EXIT_OK;
     comparison_free(comparison);
     return status;
@@ -112,7 +157,7 @@ const struct command diff_command = {
     .description =
         "Ranks the names that got slower or faster, appeared or went, and says whether that is from more calls "
         "or from slower ones. Each trace is one run. With more than two, put '" SEPARATOR "' between the old "
-        "and the new.",
+        "and the new. A run that crashed, hung or lost events fails the gate.",
     .flags = flags,
     .examples = examples,
     .takes_filters = true,

@@ -1,7 +1,8 @@
-/* JSON and CSV list every name. Text lists those that changed, then a count of the rest and the gate's decision. */
+/* JSON lists every row, and CSV every name's calls. Text lists the rows that changed, then what bears on trusting them,
+ * and the gate's decision. */
 #include "tool/output/diff.h"
 
-#include "tool/output/labels.h"
+#include "tool/output/paths.h"
 #include "tool/output/report.h"
 #include "tool/output/text.h"
 
@@ -14,34 +15,44 @@ struct diff {
     struct report *report;
     const struct comparison *comparison;
     const struct diff_options *options;
-    GArray *changes;
+    struct judgement judgement;
 };
 
+typedef bool change_test(const struct change *change);
+
+/* People see only the figure that the verdict is about, so that a row's words and numbers agree. */
 static const struct column columns[] = {
     NAME_COLUMNS("Name"),
     { "verdict", "Verdict", 0 },
-    { "change_ns", "Change", 0 },
-    { "change_percent", "%", 0 },
-    { "old_total_ns", "Old", 1 },
-    { "new_total_ns", "New", 1 },
-    { "old_count", "Old calls", 2 },
-    { "new_count", "New calls", 2 },
+    { "change_ns", NULL, 0 },
+    { "change_percent", NULL, 0 },
+    { "old_total_ns", NULL, 0 },
+    { "new_total_ns", NULL, 0 },
+    { NULL, "Figure", 0 },
+    { NULL, "%", 0 },
+    { NULL, "Old", 1 },
+    { NULL, "New", 1 },
+    { "old_count", "Old calls", 3 },
+    { "new_count", "New calls", 3 },
     { "cause", "Cause", 0 },
     { "old_steady_ns", NULL, 0 },
     { "new_steady_ns", NULL, 0 },
     { "noise_ns", NULL, 0 },
     { "fails", NULL, 0 },
+    { "undecided", NULL, 0 },
+    { "kind", NULL, 0 },
+    { "figure", NULL, 0 },
+    { "figure_percent", NULL, 0 },
+    { "old_figure", NULL, 0 },
+    { "new_figure", NULL, 0 },
+    { "path", "Mostly in", 2 },
 };
 
-static double change_ns(const struct change *change)
+/* Infinite for what was zero before. */
+static double percent_of(const double values[SIDES])
 {
-    return change->total_ns[SIDE_NEW] - change->total_ns[SIDE_OLD];
-}
-
-/* Infinite for a name that took no time before. */
-static double change_percent(const struct change *change)
-{
-    return change_ns(change) == 0 ? 0 : 100 * change_ns(change) / change->total_ns[SIDE_OLD];
+    double change = values[SIDE_NEW] - values[SIDE_OLD];
+    return change == 0 ? 0 : 100 * change / fabs(values[SIDE_OLD]);
 }
 
 static bool is_real(const struct change *change)
@@ -49,24 +60,61 @@ static bool is_real(const struct change *change)
     return change->verdict > VERDICT_NOISE;
 }
 
-/* Failures come first, then real changes, so that --top never hides them behind noise. */
+static int compare_names(const struct model *model, const struct change *a, const struct change *b)
+{
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
+    if (a->name == b->name)
+        return 0;
+    const struct name *first = model_name(model, a->name), *second = model_name(model, b->name);
+    int order = strcmp(model_domain(model, first->domain), model_domain(model, second->domain));
+    return order ? order : strcmp(first->text, second->text);
+}
+
+static double size_of(const struct diff *diff, const struct change *change)
+{
+    return fabs(strcmp(diff->options->sort, "percent") ? change->impact_ns : percent_of(change->value));
+}
+
+/* Failures come first, then real changes, so that --top never hides them behind noise. Within each, the whole run
+ * comes after the names that explain it. */
 static int compare_changes(const void *left, const void *right, void *context)
 {
     const struct diff *diff = context;
     const struct change *a = left, *b = right;
     if (strcmp(diff->options->sort, "name") != 0) {
-        double (*size)(const struct change *) = strcmp(diff->options->sort, "percent") ? change_ns : change_percent;
         if (a->fails != b->fails)
             return b->fails - a->fails;
         if (is_real(a) != is_real(b))
             return is_real(b) - is_real(a);
-        if (fabs(size(a)) != fabs(size(b)))
-            return fabs(size(a)) < fabs(size(b)) ? 1 : -1;
+        if (a->kind != ROW_WHOLE_RUN && b->kind != ROW_WHOLE_RUN && size_of(diff, a) != size_of(diff, b))
+            return size_of(diff, a) < size_of(diff, b) ? 1 : -1;
     }
-    const struct model *model = diff->comparison->model;
-    const struct name *first = model_name(model, a->name), *second = model_name(model, b->name);
-    int order = strcmp(model_domain(model, first->domain), model_domain(model, second->domain));
-    return order ? order : strcmp(first->text, second->text);
+    return compare_names(diff->comparison->model, a, b);
+}
+
+static const char *kind_of(const struct change *change)
+{
+    if (change->kind >= ROW_COUNTER)
+        return change->kind == ROW_COUNTER ? "counter" : "whole run";
+    return change->has_turns ? "turns" : timing_words((enum timing)change->kind)->many;
+}
+
+/* Such as "parse", "request (span lives)" or "(whole run)". */
+static void append_title(GString *out, const struct model *model, const struct change *change)
+{
+    if (change->kind != ROW_WHOLE_RUN)
+        append_name(out, model, change->name);
+    if (change->kind != ROW_CALLS || change->has_turns)
+        g_string_append_printf(out, "%s(%s)", change->kind == ROW_WHOLE_RUN ? "" : " ", kind_of(change));
+}
+
+static const char *verdict_of(const struct change *change)
+{
+    static const char *const verdicts[] = { "same", "noise", "slower", "faster", "appeared", "went" };
+    if (change->kind == ROW_COUNTER && (change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER))
+        return change->verdict == VERDICT_SLOWER ? "higher" : "lower";
+    return verdicts[change->verdict];
 }
 
 static const char *cause_of(const struct change *change)
@@ -79,33 +127,85 @@ static const char *cause_of(const struct change *change)
     return causes[change->calls + 1][change->call_time + 1];
 }
 
-static void write_count(struct table *table, double count)
+static void write_amount(struct table *table, double amount)
 {
-    if (count == floor(count))
-        table_integer(table, (int64_t)count);
+    if (amount == floor(amount) && fabs(amount) < 0x1p53)
+        table_integer(table, (int64_t)amount);
     else
-        table_real(table, round(count * 100) / 100);
+        table_real(table, fabs(amount) < 1 ? amount : round(amount * 100) / 100);
+}
+
+/* These two write a null for a number that is not finite. */
+static void write_percent(struct table *table, double percent)
+{
+    if (isfinite(percent))
+        table_percent(table, percent);
+    else
+        table_null(table);
+}
+
+static void write_time(struct table *table, const struct change *change, double time_ns)
+{
+    if (isfinite(time_ns) && change->kind != ROW_COUNTER)
+        table_duration(table, time_ns);
+    else
+        table_null(table);
+}
+
+/* Four cells. */
+static void write_figure(struct table *table, const struct change *change)
+{
+    bool is_index = change->kind == ROW_WHOLE_RUN && change->metric == METRIC_TYPICAL_CALL;
+    g_autofree char *name =
+        g_strconcat(change->is_steady ? "steady " : "", is_index ? "same calls" : metric_name(change->metric), NULL);
+    table_text(table, name);
+    write_percent(table, percent_of(change->value));
+    for (enum side side = SIDE_OLD; side < SIDES; side++) {
+        if (change->metric == METRIC_COUNT || change->metric == METRIC_PEAK)
+            write_amount(table, change->value[side]);
+        else
+            table_duration(table, change->value[side]);
+    }
+}
+
+/* Text leaves out a path that is only the row's own name. */
+static void write_path(struct table *table, const struct model *model, const struct change *change)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(json_writer) json = json_new(JSON_SPACED);
+    describe_path(model, change->path, change->path_length, text, json);
+    table_json(table, json, change->path_length > 1 ? text->str : "");
 }
 
 static void write_row(struct table *table, const struct model *model, const struct change *change)
 {
-    static const char *const verdicts[] = { "same", "noise", "slower", "faster", "appeared", "went" };
-    table_name(table, model, change->name);
-    table_text(table, verdicts[change->verdict]);
-    table_duration(table, change_ns(change));
-    if (isfinite(change_percent(change)))
-        table_percent(table, change_percent(change));
-    else
-        table_null(table);
-    table_duration(table, change->total_ns[SIDE_OLD]);
-    table_duration(table, change->total_ns[SIDE_NEW]);
-    write_count(table, change->count[SIDE_OLD]);
-    write_count(table, change->count[SIDE_NEW]);
+    const struct name *name = change->kind == ROW_WHOLE_RUN ? NULL : model_name(model, change->name);
+    g_autoptr(GString) title = g_string_new(NULL);
+    append_title(title, model, change);
+    table_text(table, name ? model_domain(model, name->domain) : NULL);
+    table_text(table, name ? name->text : NULL);
+    table_text(table, title->str);
+    table_text(table, verdict_of(change));
+    write_time(table, change, change->total_ns[SIDE_NEW] - change->total_ns[SIDE_OLD]);
+    write_percent(table, change->kind == ROW_COUNTER ? NAN : percent_of(change->total_ns));
+    write_time(table, change, change->total_ns[SIDE_OLD]);
+    write_time(table, change, change->total_ns[SIDE_NEW]);
+    write_figure(table, change);
+    for (enum side side = SIDE_OLD; side < SIDES; side++) {
+        if (name)
+            write_amount(table, round(change->count[side] * 100) / 100);
+        else
+            table_null(table);
+    }
     table_text(table, cause_of(change));
-    table_duration(table, round(change->winsorized_ns[SIDE_OLD]));
-    table_duration(table, round(change->winsorized_ns[SIDE_NEW]));
-    table_duration(table, round(change->noise_ns));
+    write_time(table, change, round(change->steady_ns[SIDE_OLD]));
+    write_time(table, change, round(change->steady_ns[SIDE_NEW]));
+    write_time(table, change, round(change->noise_ns));
     table_boolean(table, change->fails);
+    table_boolean(table, change->is_undecided);
+    table_text(table, kind_of(change));
+    write_figure(table, change);
+    write_path(table, model, change);
 }
 
 static bool is_listed(const struct change *change)
@@ -113,31 +213,56 @@ static bool is_listed(const struct change *change)
     return is_real(change) || *cause_of(change) || (change->verdict == VERDICT_NOISE && change->matters);
 }
 
+static bool is_of_calls(const struct change *change)
+{
+    return change->kind == ROW_CALLS;
+}
+
+static bool is_other(const struct change *change)
+{
+    return change->kind != ROW_CALLS;
+}
+
+static bool is_named(const struct change *change)
+{
+    return change->kind != ROW_WHOLE_RUN;
+}
+
+static bool is_changed_name(const struct change *change)
+{
+    return is_named(change) && is_real(change);
+}
+
+static bool has_vanished(const struct change *change)
+{
+    return change->verdict == VERDICT_WENT && change->matters;
+}
+
 static bool is_failure(const struct change *change)
 {
     return change->fails;
 }
 
-static bool is_doubtful(const struct change *change)
+static bool is_undecided(const struct change *change)
 {
-    return change->is_doubtful;
+    return change->is_undecided;
 }
 
-static unsigned count_those(const struct diff *diff, bool (*test)(const struct change *))
+static unsigned count_those(const struct diff *diff, change_test *test)
 {
     unsigned count = 0;
-    for (unsigned i = 0; i < diff->changes->len; i++)
-        count += test(&g_array_index(diff->changes, struct change, i));
+    for (unsigned i = 0; i < diff->judgement.changes->len; i++)
+        count += test(&g_array_index(diff->judgement.changes, struct change, i));
     return count;
 }
 
-static void write_table(const struct diff *diff)
+static void write_table(const struct diff *diff, const char *key, change_test *test)
 {
-    struct table *table = report_table(diff->report, "scopes", columns, G_N_ELEMENTS(columns));
+    struct table *table = report_table(diff->report, key, columns, G_N_ELEMENTS(columns));
     uint64_t room = diff->options->top ? diff->options->top : UINT64_MAX;
-    for (unsigned i = 0; i < diff->changes->len && room; i++) {
-        const struct change *change = &g_array_index(diff->changes, struct change, i);
-        if (!style_is_for_people(&diff->options->style) || is_listed(change)) {
+    for (unsigned i = 0; i < diff->judgement.changes->len && room; i++) {
+        const struct change *change = &g_array_index(diff->judgement.changes, struct change, i);
+        if (test(change)) {
             write_row(table, diff->comparison->model, change);
             room--;
         }
@@ -145,77 +270,139 @@ static void write_table(const struct diff *diff)
     table_end(table);
 }
 
-static void append_those(GString *out, const struct diff *diff, bool (*test)(const struct change *))
+static void append_escaped(GString *out, const struct diff *diff, const char *text)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
+    (diff->options->style.format == TABLE_MARKDOWN ? append_markdown : append_for_terminal)(out, text);
+}
+
+static void append_those(GString *out, const struct diff *diff, change_test *test)
+{
+    g_autoptr(GString) title = g_string_new(NULL);
     unsigned count = 0;
-    for (unsigned i = 0; i < diff->changes->len; i++) {
-        const struct change *change = &g_array_index(diff->changes, struct change, i);
+    for (unsigned i = 0; i < diff->judgement.changes->len; i++) {
+        const struct change *change = &g_array_index(diff->judgement.changes, struct change, i);
         if (!test(change) || count++ >= NAMES_IN_A_SENTENCE)
             continue;
-        append_name(g_string_truncate(name, 0), diff->comparison->model, change->name);
-        g_string_append(out, count > 1 ? ", " : "");
-        (diff->options->style.format == TABLE_MARKDOWN ? append_markdown : append_for_terminal)(out, name->str);
+        append_title(g_string_truncate(title, 0), diff->comparison->model, change);
+        append_escaped(g_string_append(out, count > 1 ? ", " : ""), diff, title->str);
     }
     if (count > NAMES_IN_A_SENTENCE)
         g_string_append_printf(out, " and %u more", count - NAMES_IN_A_SENTENCE);
 }
 
+/* Starts a line with `text`. In Markdown each is a paragraph. */
+static GString *begin_line(GString *out, const struct diff *diff, const char *text)
+{
+    if (out->len)
+        g_string_append(out, diff->options->style.format == TABLE_MARKDOWN ? "\n\n" : "\n");
+    return g_string_append(out, text);
+}
+
+static void append_notes(GString *out, const struct diff *diff)
+{
+    static const char *const workloads[] = {
+        [WORKLOAD_RING] = "A ring has overwritten some calls, so totals are compared for equal numbers of calls.",
+        [WORKLOAD_MORE_IN_TIME] =
+            "The new side made more calls in no more time, so totals are compared for equal work.",
+        [WORKLOAD_LESS_IN_TIME] = "The new side made fewer calls in the same time: it is slower, or had less to do.",
+    };
+    const struct judgement *judgement = &diff->judgement;
+    const unsigned *runs = diff->comparison->runs;
+    if (judgement->workload != WORKLOAD_AS_RECORDED)
+        begin_line(out, diff, workloads[judgement->workload]);
+    if (count_those(diff, has_vanished)) {
+        append_those(begin_line(out, diff, "Vanished, and so not judged: "), diff, has_vanished);
+        g_string_append(out, ". Check that the new side still does that work.");
+    }
+    if (judgement->may_be_drift)
+        begin_line(out, diff,
+                   "Most of the run slowed together. One run on a side can't tell that from the machine's drift: "
+                   "more runs, taken in turns, would.");
+    else if (count_those(diff, is_failure) && MIN(runs[SIDE_OLD], runs[SIDE_NEW]) == 1)
+        begin_line(out, diff, "With one run on a side, the noise leaves out the machine's drift from run to run.");
+}
+
+static void append_objections(GString *out, const struct diff *diff)
+{
+    const GArray *objections = diff->judgement.objections;
+    for (guint i = 0; i < objections->len; i++) {
+        const struct objection *objection = &g_array_index(objections, struct objection, i);
+        g_autofree char *text = g_strdup_printf("%s %s.", objection->trace, objection->reason);
+        append_escaped(begin_line(out, diff, diff->judgement.fails ? "FAILED, not comparable: " : "Not comparable: "),
+                       diff, text);
+    }
+}
+
 static void append_decision(GString *out, const struct diff *diff)
 {
-    const char *new_line = diff->options->style.format == TABLE_MARKDOWN ? "\n" : "";
-    bool fails = count_those(diff, is_failure);
-    g_string_append_printf(out, "%s%s slower by more than ", new_line,
-                           fails ? "FAILED," : "Passed: no name that matters is clearly");
-    append_real(out, diff->options->gate.above_percent);
-    g_string_append(out, fails ? "%: " : "%");
-    append_those(out, diff, is_failure);
-    g_string_append(out, ".\n");
-    if (count_those(diff, is_doubtful)) {
-        g_string_append_printf(out, "%sOver that, but perhaps by chance: ", new_line);
-        append_those(out, diff, is_doubtful);
-        g_string_append(out, ". More runs on each side would tell.\n");
+    if (count_those(diff, is_failure)) {
+        append_real(begin_line(out, diff, "FAILED, slower by more than "), diff->options->gate.above_percent);
+        append_those(g_string_append(out, "%: "), diff, is_failure);
+        g_string_append(out, ".");
+    } else if (!diff->judgement.fails) {
+        begin_line(out, diff, "Passed: no name that matters is clearly slower by more than ");
+        append_real(out, diff->options->gate.above_percent);
+        g_string_append(out, "%.");
+    }
+    if (count_those(diff, is_undecided)) {
+        append_those(begin_line(out, diff, "Over that, but perhaps by chance: "), diff, is_undecided);
+        g_string_append(out, ". More runs on each side would tell.");
     }
 }
 
 static void write_for_people(const struct diff *diff)
 {
-    unsigned listed = count_those(diff, is_listed), names = diff->changes->len;
+    unsigned listed = count_those(diff, is_listed), names = count_those(diff, is_named);
     if (listed)
-        write_table(diff);
+        write_table(diff, "scopes", is_listed);
 
     const unsigned *runs = diff->comparison->runs;
-    g_autoptr(GString) text = g_string_new(listed ? "\n" : "");
-    g_string_append_printf(text, "%u of %u name%s changed beyond the noise, from %u old run%s to %u new.\n",
-                           count_those(diff, is_real), names, names == 1 ? "" : "s", runs[SIDE_OLD],
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_notes(text, diff);
+    g_string_append_printf(begin_line(text, diff, ""),
+                           "%u of %u name%s changed beyond the noise, from %u old run%s to %u new.",
+                           count_those(diff, is_changed_name), names, names == 1 ? "" : "s", runs[SIDE_OLD],
                            runs[SIDE_OLD] == 1 ? "" : "s", runs[SIDE_NEW]);
     if (diff->options->gate.is_on)
         append_decision(text, diff);
-    fputs(text->str, diff->report->out);
+    append_objections(text, diff);
+    fprintf(diff->report->out, "%s%s\n", listed ? "\n" : "", text->str);
 }
 
 static void write_json(const struct diff *diff)
 {
+    static const struct column objection_columns[] = { { "trace", NULL, 0 }, { "reason", NULL, 0 } };
+    const struct judgement *judgement = &diff->judgement;
     json_writer *json = report_part(diff->report, "failed");
-    json_boolean(json, NULL, count_those(diff, is_failure));
+    json_boolean(json, NULL, judgement->fails);
     json_integer(json, "old_runs", diff->comparison->runs[SIDE_OLD]);
     json_integer(json, "new_runs", diff->comparison->runs[SIDE_NEW]);
-    write_table(diff);
+    json_boolean(json, "may_be_drift", judgement->may_be_drift);
+    struct table *table =
+        report_table(diff->report, "incomparable", objection_columns, G_N_ELEMENTS(objection_columns));
+    for (guint i = 0; i < judgement->objections->len; i++) {
+        table_text(table, g_array_index(judgement->objections, struct objection, i).trace);
+        table_text(table, g_array_index(judgement->objections, struct objection, i).reason);
+    }
+    table_end(table);
+    write_table(diff, "scopes", is_of_calls);
+    write_table(diff, "others", is_other);
     report_end(diff->report);
 }
 
 bool diff_write(FILE *out, const struct comparison *comparison, const struct diff_options *options)
 {
-    g_autoptr(GArray) changes = comparison_judge(comparison, &options->gate);
     struct report report = { out, .model = comparison->model,
                              .options = &(struct report_options){ .style = options->style } };
-    struct diff diff = { &report, comparison, options, changes };
-    g_array_sort_with_data(changes, compare_changes, &diff);
+    struct diff diff = { &report, comparison, options, comparison_judge(comparison, &options->gate) };
+    g_array_sort_with_data(diff.judgement.changes, compare_changes, &diff);
     if (style_is_for_people(&options->style))
         write_for_people(&diff);
     else if (options->style.format == TABLE_JSON)
         write_json(&diff);
     else
-        write_table(&diff);
-    return count_those(&diff, is_failure);
+        write_table(&diff, "scopes", is_of_calls);
+    bool fails = diff.judgement.fails;
+    judgement_clear(&diff.judgement);
+    return fails;
 }

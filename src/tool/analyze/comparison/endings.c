@@ -1,0 +1,136 @@
+/* Finds the runs that did not do the same work as the others: those that died, hung or lost events. */
+#include "tool/analyze/comparison/runs.h"
+
+#include <signal.h>
+
+struct run_ending ending_of(const struct model *model)
+{
+    struct run_ending ending = { .exit_status = model->exit_status, .fatal_signal = model->fatal_signal };
+    for (uint32_t id = 0; id < model->processes->len; id++) {
+        const struct process *process = model_process(model, id);
+        ending.is_running |= process->running;
+        ending.has_unfinished_process |= !process->finished;
+    }
+    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
+        ending.problems[problem] = model->problems[problem];
+    return ending;
+}
+
+/* These signals may end a time-boxed run. Any other is a crash. */
+static bool is_request_to_stop(int signal)
+{
+    return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGALRM || signal == SIGKILL;
+}
+
+/* NULL for a run that ended well, as far as its trace says. Runs that ended alike get equal texts. */
+static char *describe_end(const struct run_ending *ending)
+{
+    if (ending->fatal_signal)
+        return g_strdup_printf("was killed by signal %d (%s)", ending->fatal_signal, g_strsignal(ending->fatal_signal));
+    if (ending->exit_status > 0)
+        return g_strdup_printf("exited with status %d", ending->exit_status);
+    if (ending->is_running)
+        return g_strdup("is still running");
+    if (ending->has_unfinished_process)
+        return g_strdup("has a process that did not finish");
+    return NULL;
+}
+
+/* A bad end is in order if it is no crash, and every run ended so: that is how the benchmark is stopped. */
+static char *object_to_end(const struct measurements *measurements, const struct run_ending *ending)
+{
+    g_autofree char *end = describe_end(ending);
+    if (ending->fatal_signal && !is_request_to_stop(ending->fatal_signal))
+        return g_steal_pointer(&end);
+    for (guint i = 0; end && i < measurements->runs->len; i++) {
+        g_autofree char *other = describe_end(&run_at(measurements, i)->ending);
+        if (g_strcmp0(end, other) != 0)
+            return g_strdup_printf("%s, unlike %s", end, run_at(measurements, i)->title);
+    }
+    return NULL;
+}
+
+static char *object_to_losses(const struct comparison *comparison, const struct run_ending *ending)
+{
+    static const enum problem losses[] = { PROBLEM_DROPPED_EVENTS, PROBLEM_DAMAGED_BLOCKS, PROBLEM_CUT_FILES,
+                                           PROBLEM_MISSING_NAMES, PROBLEM_UNKNOWN_CLOCKS };
+    for (size_t i = 0; i < G_N_ELEMENTS(losses); i++)
+        if (ending->problems[losses[i]])
+            return g_strdup_printf("is not whole: %" G_GUINT64_FORMAT " %s", ending->problems[losses[i]],
+                                   problem_message(losses[i]));
+    if (comparison->metric == METRIC_COUNT && ending->problems[PROBLEM_OVERWRITTEN_EVENTS])
+        return g_strdup("is a ring that has overwritten some calls, so it has no true count");
+    return NULL;
+}
+
+/* What the old runs knew of a subject. */
+struct precedent {
+    uint64_t ended;
+    uint64_t open;
+    int64_t longest_ns; /* ended or open */
+};
+
+static struct precedent precedent_of(const struct comparison *comparison, uint32_t subject)
+{
+    struct precedent precedent = { 0 };
+    for (guint i = 0; i < comparison->runs[SIDE_OLD]; i++) {
+        const struct subject_figures *figures = subject_in(run_at(comparison->measurements, i), subject);
+        precedent.ended += figures->row.durations.count;
+        precedent.open += figures->row.open;
+        precedent.longest_ns = MAX(precedent.longest_ns, MAX(figures->row.durations.max_ns, figures->longest_open_ns));
+    }
+    return precedent;
+}
+
+static bool old_runs_leave_calls_open(const struct comparison *comparison)
+{
+    for (guint i = 0; i < comparison->runs[SIDE_OLD]; i++)
+        if (run_at(comparison->measurements, i)->ending.problems[PROBLEM_OPEN_SCOPES])
+            return true;
+    return false;
+}
+
+/* An open call is in no figure, so a hang would otherwise pass as a saving. In a trace that doesn't say how its program
+ * ended, such as an imported one, open calls are also the only sign of a crash. */
+static char *object_to_open_calls(const struct comparison *comparison, const struct measured_run *run, double hang_ns)
+{
+    const struct run_ending *ending = &run->ending;
+    bool must_end_all = ending->exit_status < 0 && !ending->fatal_signal && !ending->has_unfinished_process &&
+                        !old_runs_leave_calls_open(comparison);
+    for (uint32_t id = 0; id < run->subjects->len; id++) {
+        const struct compared_subject *subject = subject_at(comparison->measurements, id);
+        const struct subject_figures *figures = subject_in(run, id);
+        if (!figures->row.open)
+            continue;
+        const char *name = model_name(comparison->model, subject->name)->text;
+        const char *what = timing_words((enum timing)subject->kind)->one;
+        struct precedent old = precedent_of(comparison, id);
+        if (old.ended && (double)(figures->longest_open_ns - old.longest_ns) > hang_ns)
+            return g_strdup_printf("hung in a %s of '%s', which never ended and outlasted every old one", what, name);
+        if (subject->kind == ROW_CALLS && (must_end_all || (old.ended && !old.open && !figures->row.durations.count)))
+            return g_strdup_printf("stopped inside '%s', unlike the old side", name);
+    }
+    return NULL;
+}
+
+static void clear_objection(void *objection)
+{
+    g_free(((struct objection *)objection)->reason);
+}
+
+GArray *objections_to(const struct comparison *comparison, double hang_ns)
+{
+    GArray *objections = g_array_new(false, false, sizeof(struct objection));
+    g_array_set_clear_func(objections, clear_objection);
+    for (guint i = 0; i < comparison->measurements->runs->len; i++) {
+        const struct measured_run *run = run_at(comparison->measurements, i);
+        char *reason = object_to_end(comparison->measurements, &run->ending);
+        if (!reason)
+            reason = object_to_losses(comparison, &run->ending);
+        if (!reason && run->side == SIDE_NEW)
+            reason = object_to_open_calls(comparison, run, hang_ns);
+        if (reason)
+            g_array_append_vals(objections, &(struct objection){ run->title, reason }, 1);
+    }
+    return objections;
+}
