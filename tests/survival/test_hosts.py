@@ -23,15 +23,21 @@ from harness import (
     unsanitized,
 )
 
-pytestmark = unsanitized
-
 HOSTS = program("survival_hosts")
 MANY = 200000
 ALONE = {"LAPSE_OUTPUT": "trace.lapse"}
 
 
 @pytest.mark.parametrize("when", ["early", "late"])
-@pytest.mark.parametrize("what", ["descriptors_reused", "folder_changed", "descriptors_used_up", "privileges_dropped"])
+@pytest.mark.parametrize(
+    "what",
+    [
+        "descriptors_reused",
+        "folder_changed",
+        pytest.param("descriptors_used_up", marks=unsanitized),
+        "privileges_dropped",
+    ],
+)
 @pytest.mark.parametrize("under_record", [False, True])
 def test_odd_host_loses_nothing(what, when, under_record):
     require(what != "privileges_dropped" or os.geteuid() == 0, "root's permission")
@@ -86,6 +92,7 @@ def test_events_before_main_and_after_it_are_kept():
     assert problems(trace) == {}
 
 
+@unsanitized
 def test_100000_short_threads_stay_distinct_in_bounded_space():
     few_kib = int(run(HOSTS, "short_threads", 1000, env={"LAPSE_OUTPUT": "few.lapse"}).stdout)
     many_kib = int(run(HOSTS, "short_threads", 100000, env=ALONE).stdout)
@@ -135,6 +142,7 @@ def test_deleted_folder():
     check_loss_is_counted(lapse("record", HOSTS, "at_length", "rm -r trace.lapse"), "deleted")
 
 
+@unsanitized
 def test_no_room_for_even_the_names_is_said_once():
     [warning] = run("prlimit", "--fsize=0", HOSTS, "at_length", env=ALONE).stderr.splitlines()
     assert "runs on unrecorded" in warning and os.listdir() == []

@@ -7,8 +7,6 @@ import pytest
 from harness import LAPSE, counts, info, isolated, paths, peer, problems, program, record, run, unsanitized
 from nvtx_guests import INJECTOR
 
-pytestmark = unsanitized
-
 PROCESSES = program("survival_processes")
 
 
@@ -60,6 +58,7 @@ def test_daemon_that_outlives_the_command_goes_on_recording():
     assert (counts("trace.lapse"), problems("trace.lapse")) == ({"parent": 2, "child": 100}, {})
 
 
+@unsanitized
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_python_multiprocessing(recorded, method):
     Path("pool.py").write_text(
