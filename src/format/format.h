@@ -154,7 +154,7 @@ enum lapse_lock_step {
     LAPSE_STEP_DESTROY,
 };
 
-/* Added to a step when the one before it may have come while nothing was recorded. */
+/* Writers that recorded no switches added this to a step if the one before it may have come in a pause. */
 enum { LAPSE_STEP_EXCUSED = 8 };
 
 enum lapse_mistake {

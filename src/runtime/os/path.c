@@ -112,16 +112,27 @@ bool lapse_os_path_any_entry(const char *path, bool (*test)(struct lapse_os_entr
     return found;
 }
 
-bool lapse_os_entry_is_locked(struct lapse_os_entry entry)
+/* Returns 0 if nobody holds a lock on the file, -EWOULDBLOCK if someone does, or another error if it can't tell. */
+static int probe_lock(int folder, const char *name)
 {
     /* NFS grants an exclusive lock only to a writer. Elsewhere a reader gets one, and so can test another user's. */
-    int file = openat(entry.folder, entry.name, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+    int file = openat(folder, name, O_RDWR | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        file = openat(entry.folder, entry.name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        return false;
-    bool is_locked = flock(file, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+        return -ENOENT;
+    int result = flock(file, LOCK_EX | LOCK_NB) < 0 ? -errno : 0;
     flock(file, LOCK_UN);
     close(file);
-    return is_locked;
+    return result;
+}
+
+bool lapse_os_entry_is_locked(struct lapse_os_entry entry)
+{
+    return probe_lock(entry.folder, entry.name) == -EWOULDBLOCK;
+}
+
+bool lapse_os_path_is_unlocked(const char *path)
+{
+    return probe_lock(AT_FDCWD, path) == 0;
 }

@@ -37,5 +37,7 @@ bool lapse_os_path_any_entry(const char *path, bool (*test)(struct lapse_os_entr
 
 /* Whether any process holds a lapse_os_file_lock() on that file. */
 bool lapse_os_entry_is_locked(struct lapse_os_entry entry);
+/* Whether none does. Both are false for a file that can't be tested. */
+bool lapse_os_path_is_unlocked(const char *path);
 
 #endif

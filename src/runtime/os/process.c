@@ -169,6 +169,23 @@ static uint64_t namespace_id(const char *link)
     return stat(link, &status) == 0 ? status.st_ino : 0;
 }
 
+uint64_t lapse_os_process_id_namespace(void)
+{
+    return namespace_id("/proc/self/ns/pid");
+}
+
+uint64_t lapse_os_birth_id(uint32_t process_id)
+{
+    struct lapse_os_lineage lineage = lapse_os_lineage(process_id);
+    char path[32], boot_id[LAPSE_OS_BOOT_ID_BYTES];
+    snprintf(path, sizeof path, "/proc/%" PRIu32 "/ns/pid", lineage.id);
+    lapse_os_boot_id(boot_id);
+    uint64_t id = mix(mix(mix(0, lineage.id), lineage.start_time), namespace_id(path));
+    for (const char *at = boot_id; *at; at++)
+        id = mix(id, (uint8_t)*at);
+    return lineage.id ? id | 1 : 0;
+}
+
 uint64_t lapse_os_process_key(bool is_forked)
 {
     struct lapse_os_lineage lineage = lapse_os_lineage(0);
@@ -180,7 +197,7 @@ uint64_t lapse_os_process_key(bool is_forked)
     if (bytes)
         memcpy(words, bytes, sizeof words);
     uint32_t image = (uint32_t)mix(mix(0, words[0]), words[1]);
-    uint64_t key = mix(mix(image, lineage.start_time), namespace_id("/proc/self/ns/pid"));
+    uint64_t key = mix(mix(image, lineage.start_time), lapse_os_process_id_namespace());
     return mix(key, (uint64_t)lapse_os_process_id() << 32 | lineage.id) | 1;
 }
 

@@ -33,6 +33,13 @@ struct lapse_os_lineage {
 /* Process 0 is the calling one. Gives zeros if the process is gone, or /proc is missing. */
 struct lapse_os_lineage lapse_os_lineage(uint32_t process_id);
 
+/* A number that tells that process, or with 0 the calling one, from all others on any machine, and that an exec keeps.
+ * It is 0 if /proc won't say. */
+uint64_t lapse_os_birth_id(uint32_t process_id);
+
+/* Equal for processes to which a process id means the same; or 0. */
+uint64_t lapse_os_process_id_namespace(void);
+
 /* Whether that process started with `name` set to `value`, or to a tail of it. */
 bool lapse_os_started_with(uint32_t process_id, const char *name, const char *value);
 

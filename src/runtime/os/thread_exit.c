@@ -27,7 +27,9 @@ static void run_hooks(void *unused)
 /* The key is made early because glibc allocates in pthread_setspecific() for any key but the first 32. */
 void lapse_os_thread_exit_prepare(void)
 {
-    has_key = pthread_key_create(&key, run_hooks) == 0;
+    static atomic_bool has_tried;
+    if (!atomic_exchange(&has_tried, true))
+        has_key = pthread_key_create(&key, run_hooks) == 0;
 }
 
 /* A copy of Lapse inside a plug-in may be unloaded before the threads that used it exit. */

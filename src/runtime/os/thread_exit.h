@@ -8,7 +8,8 @@ struct lapse_os_exit_hook {
     void (*run)(void); /* NULL while the hook is not registered */
 };
 
-/* Call it once, from a constructor. A thread that registered all its hooks before that exits without running them. */
+/* Call it early, as from a constructor; a second call does nothing. A thread that registered all its hooks before that
+ * exits without running them. */
 void lapse_os_thread_exit_prepare(void);
 
 /* Does nothing if `hook` is registered already. Hooks run newest first, and one may register another.

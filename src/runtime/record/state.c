@@ -50,6 +50,7 @@ static void begin_process(void)
                                          .process_id = lapse_os_process_id(),
                                          .forks = recorder->forks + 1,
                                          .generation = recorder->generation + 1,
+                                         .last_switch = recorder->destination && recorder->mode == LAPSE_MODE_PAUSED,
                                          .destination = recorder->destination,
                                          .parent_stream = recorder->stream ?: recorder->parent_stream };
     lapse_state_count_drops_in(NULL);

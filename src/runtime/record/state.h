@@ -34,9 +34,9 @@ struct lapse_recorder {
     uint32_t lane_count;
     struct lapse_lane *next_probed; /* where the search for an ended thread's lane goes on */
 
-    /* These two need no lock. */
-    _Atomic uint32_t gapless_generation; /* one that has every lock step since the process began, or 0 */
-    atomic_uint open_captures;           /* this process's part of the run's count of open capture ranges */
+    uint32_t whole_generation;                   /* one that began with the process, or 0 */
+    uint64_t last_switch;                        /* the number of the generation's last pause or resumption */
+    struct lapse_capture_holder *capture_holder; /* NULL until the recording needs one */
 };
 extern LAPSE_HIDDEN struct lapse_recorder lapse_recorder;
 

@@ -194,13 +194,31 @@ static double last_value(const struct counter_state *state)
     return state->was_set ? latest.total : sum;
 }
 
-void counters_finish(struct counters *counters)
+/* Whether a change to some counter may have gone unseen. Any process may have made one. Checkpoints restate the totals
+ * after a loss, but nothing makes up for a pause, even one before the window. */
+static bool may_lack_changes(const struct selection *selection)
 {
+    const struct model *model = trace_model(selection->trace);
+    const struct filter *filter = &selection->filter;
+    for (uint32_t id = 0; id < model->processes->len; id++) {
+        const struct process *process = model_process(model, id);
+        if (patterns_match_process(filter->processes, model, id) &&
+            (gaps_meet(&process->pauses, INT64_MIN, filter->to_ns) ||
+             gaps_meet(&process->losses, filter->from_ns, filter->to_ns)))
+            return true;
+    }
+    return false;
+}
+
+void counters_finish(struct counters *counters, const struct selection *selection)
+{
+    bool is_clipped = may_lack_changes(selection);
     for (guint i = 0; i < counters->states->len; i++) {
         struct counter_state *state = g_ptr_array_index(counters->states, i);
         if (!state)
             continue;
         sweep(state);
+        state->counter.is_clipped = is_clipped;
         state->counter.last = last_value(state);
         widen(&state->counter, state->counter.last);
     }

@@ -32,6 +32,7 @@ struct counter_figures {
     double last;
     double min; /* NaN is passed over, unless there is nothing else */
     double max;
+    bool is_clipped; /* changes may be missing from these figures, because of a gap */
 };
 
 struct counters *counters_new(void);
@@ -39,7 +40,7 @@ void counters_free(struct counters *counters);
 
 /* For the `on_counter` of a tree's options. Call counters_finish() after the walk. */
 void counters_add(void *counters, const struct counter_sample *sample, uint32_t process, const struct tree_node *node);
-void counters_finish(struct counters *counters);
+void counters_finish(struct counters *counters, const struct selection *selection);
 
 /* Of struct counter_figures, ordered by domain and name. The caller frees the array. */
 GPtrArray *counters_sorted(const struct counters *counters, const struct model *model);

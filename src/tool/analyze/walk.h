@@ -15,7 +15,7 @@ enum instance_kind { INSTANCE_SCOPE, INSTANCE_TURN, INSTANCE_RANGE, INSTANCE_INT
 enum instance_flag {
     INSTANCE_OPEN = 1,      /* it never ended: `end_ns` is when it was abandoned, or its process's last sign of life */
     INSTANCE_LOST = 2,      /* its end was lost: count it nowhere. `end_ns` is its thread's last event before the gap */
-    INSTANCE_CLIPPED = 4,   /* the time window cut it */
+    INSTANCE_CLIPPED = 4,   /* the time window cut it, or it is a scope across a gap (read/gaps.h) */
     INSTANCE_RECURSIVE = 8, /* it began inside a scope of the same name, on the same thread */
     INSTANCE_CROSSING = 16, /* it outlived the scope that it began in */
     INSTANCE_ABANDONED = 32, /* with INSTANCE_OPEN: its thread went on without it, or exited */
@@ -26,7 +26,7 @@ enum instance_flag {
 struct instance {
     int64_t start_ns;
     int64_t end_ns;  /* at the end */
-    int64_t self_ns; /* at the end: the time for which it was its thread's innermost scope; a range's whole length */
+    int64_t self_ns; /* at the end: the time for which it was seen to be the innermost scope; a range's whole length */
     /* At the end: what it adds to its name's total. That is its length, or 0 inside a scope of the same name. One that
      * is open or lost has no length, and adds that of the scopes of its name that ended inside it. */
     int64_t total_ns;
@@ -99,7 +99,7 @@ struct span_life {
     struct point created;
     int64_t closed_ns;
     int64_t busy_ns; /* the time for which it was entered on at least one thread */
-    int64_t idle_ns; /* and for which it was not, leaving out any in which a ring may have overwritten its turns */
+    int64_t idle_ns; /* and for which it was not, leaving out gaps */
     uint64_t turns;
     uint64_t id;
     uint64_t parent;
@@ -119,7 +119,8 @@ struct lock_time {
     enum lock_phase phase;
     bool is_open;
     bool is_running; /* it went on past the window's end */
-    bool is_clipped;
+    bool is_clipped; /* by the window, or it lies across a gap. If its end may be in the gap, it ends where that starts
+                      */
 };
 
 struct resource_name {
@@ -203,6 +204,13 @@ struct visitor {
     bool reads_from_start;   /* checkpoints omit locks, resources and flows, so a window may otherwise miss some */
 };
 
+/* The times for which the recorder held threads. */
+struct stall_totals {
+    int64_t count;
+    int64_t total_ns;
+    int64_t max_ns;
+};
+
 /* What to walk. */
 struct selection {
     struct trace *trace;
@@ -211,6 +219,7 @@ struct selection {
     void (*progress)(double fraction); /* or NULL; called now and then, and with 1 at the end */
     uint64_t matched;                  /* out: the events that passed the filters in the last walk */
     uint64_t seen;                     /* out: and all those that it read */
+    struct stall_totals stalls;        /* out: of the threads and the window that pass the filters */
     bool is_walked;                    /* out: the last walk read to the end */
     bool has_flows;                    /* out: it read a point of a flow */
     const char *title;                 /* what messages call the trace; may be NULL outside the program */

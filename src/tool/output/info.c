@@ -1,7 +1,6 @@
 /* Counts what a trace holds, and says who recorded it. */
 #include "tool/output/info.h"
 
-#include "tool/analyze/distribution.h"
 #include "tool/output/labels.h"
 #include "tool/output/report.h"
 #include "tool/output/text.h"
@@ -23,9 +22,6 @@ struct event_counts {
     int64_t by_kind[COUNTED_KINDS];
     GArray *by_thread; /* of int64_t */
     GArray *resources; /* of struct resource_name, with no pointers */
-    int64_t stalls;
-    int64_t stalled_ns;
-    int64_t longest_stall_ns;
 };
 
 static void count(struct event_counts *counts, unsigned kind, uint32_t thread)
@@ -74,14 +70,6 @@ static void keep_resource(void *context, const struct resource_name *resource)
         g_array_append_val(counts->resources, *resource);
 }
 
-static void count_stall(void *context, G_GNUC_UNUSED uint32_t thread, int64_t start_ns, int64_t end_ns)
-{
-    struct event_counts *counts = context;
-    counts->stalls++;
-    counts->stalled_ns = add_durations(counts->stalled_ns, end_ns - start_ns);
-    counts->longest_stall_ns = MAX(counts->longest_stall_ns, end_ns - start_ns);
-}
-
 static bool is_json(const struct report *report)
 {
     return report->options->style.format == TABLE_JSON;
@@ -105,11 +93,6 @@ static void write_json_facts(struct report *report, const struct event_counts *c
     json_open(report_part(report, "events"), NULL, '{');
     for (size_t i = 0; i < COUNTED_KINDS; i++)
         json_integer(json, count_keys[i], counts->by_kind[i]);
-    json_close(json, '}');
-    json_open(report_part(report, "stalls"), NULL, '{');
-    json_integer(json, "count", counts->stalls);
-    json_integer(json, "total_ns", counts->stalled_ns);
-    json_integer(json, "max_ns", counts->longest_stall_ns);
     json_close(json, '}');
 }
 
@@ -135,10 +118,11 @@ static void write_text_facts(struct report *report, const struct event_counts *c
                                    (int)strlen(count_keys[i]) - (counts->by_kind[i] == 1), count_keys[i]);
     g_strdelimit(g_string_append(text, text->len ? "" : "none")->str, "_", ' ');
     report_fact(report, "Events", text);
-    if (counts->stalls) {
-        g_string_printf(text, "%" G_GINT64_FORMAT " to change chunks, ", counts->stalls);
-        append_duration(text, (double)counts->stalled_ns);
-        append_duration(g_string_append(text, " in all, the longest "), (double)counts->longest_stall_ns);
+    const struct stall_totals *stalls = &report->selection->stalls;
+    if (stalls->count) {
+        g_string_printf(text, "%" G_GINT64_FORMAT " to change chunks, ", stalls->count);
+        append_duration(text, (double)stalls->total_ns);
+        append_duration(g_string_append(text, " in all, the longest "), (double)stalls->max_ns);
     }
     report_fact(report, "Stalls", text);
     report->parts++;
@@ -156,6 +140,15 @@ static void end_table(struct report *report, struct table *table, guint count)
         report_line(report, "and %u more, which --format json lists", count - ROWS_FOR_PEOPLE);
 }
 
+static const char *process_state_name(const struct process *process)
+{
+    static const char *const ends[] = { [PROCESS_UNKNOWN] = "unknown",
+                                        [PROCESS_ABRUPT] = "ended abruptly",
+                                        [PROCESS_EXITED] = "exited",
+                                        [PROCESS_EXEC] = "replaced by exec" };
+    return process->running ? "running" : process->finished ? "finished" : ends[process->end];
+}
+
 static void write_processes(struct report *report)
 {
     static const struct column columns[] = {
@@ -164,7 +157,8 @@ static void write_processes(struct report *report)
         { "host", "Host", 3 },    { "state", "State", 0 },
         { "clock", "Clock", 0 },  { "ring_bytes", "Ring bytes", 2 },
         { "streams", NULL, 0 },   { "overhead_ns", "Cost of a scope", 4 },
-        { "command", NULL, 0 },
+        { "command", NULL, 0 },   { "exit_status", NULL, 0 },
+        { "signal", NULL, 0 },    { "fatal_tid", NULL, 0 },
     };
     guint count = report->model->processes->len;
     struct table *table = report_table(report, "processes", columns, G_N_ELEMENTS(columns));
@@ -176,7 +170,7 @@ static void write_processes(struct report *report)
         table_integer_or_null(table, process->rank, rank);
         table_text(table, rank);
         table_text(table, process->host);
-        table_text(table, process->running ? "running" : process->finished ? "finished" : "ended abruptly");
+        table_text(table, process_state_name(process));
         table_text(table, process->clock);
         table_integer(table, (int64_t)process->ring_bytes);
         table_integer(table, process->streams);
@@ -185,8 +179,12 @@ static void write_processes(struct report *report)
         else
             table_null(table);
         table_text(table, process->command);
+        table_integer_or_null(table, process->exit_status, process->exit_status >= 0);
+        table_integer_or_null(table, process->signal, process->signal);
+        table_integer_or_null(table, process->fatal_tid, process->fatal_tid);
     }
     end_table(report, table, count);
+    report_deaths(report);
 }
 
 static void write_threads(struct report *report, GArray *events)
@@ -231,7 +229,6 @@ bool info_write(FILE *out, struct selection *selection, const struct table_style
                                .span = count_span,
                                .lock = count_lock,
                                .resource = keep_resource,
-                               .stall = count_stall,
                                .ignores_attributes = true,
                                .reads_from_start = true };
     struct visitor of_flows = { .context = &counts, .flow = count_flow, .reads_from_start = true };

@@ -6,19 +6,6 @@
 
 #include <string.h>
 
-void report_end(struct report *report)
-{
-    json_writer *json = report->options->style.format == TABLE_JSON ? report_part(report, "problems") : NULL;
-    if (!json)
-        return;
-    json_open(json, NULL, '{');
-    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
-        append_unsigned(json_next(json, problem_key(problem)), report->model->problems[problem]);
-    g_string_append(json->text, "}}\n");
-    json_flush(json, report->out);
-    g_clear_pointer(&report->json, json_free);
-}
-
 json_writer *report_part(struct report *report, const char *key)
 {
     bool is_first = !report->parts++;

@@ -91,7 +91,10 @@ static inline bool report_wants_part(const struct report *report, bool is_of_int
     return style->format == TABLE_JSON || (style_is_for_people(style) && is_of_interest);
 }
 
-/* Ends a report, which in JSON adds "problems" and closes the object. */
+/* Lines for people about the processes that a signal killed. */
+void report_deaths(struct report *report);
+
+/* Ends a report with what it has to say of gaps and stalls. In JSON it also adds "problems", and closes the object. */
 void report_end(struct report *report);
 
 #endif

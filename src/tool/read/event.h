@@ -51,10 +51,14 @@ enum event_flag {
      * belongs to no scope. A span's close or a range's discard says that the true end was lost, and has the time at
      * which it was last seen open. */
     EVENT_RESTATED = 1,
-    EVENT_RELEASED = 2,       /* on EVENT_RESOURCE */
-    EVENT_PLACEHOLDER = 4,    /* on EVENT_BEGIN: a scope that a checkpoint left out. It will be discarded, not ended */
-    EVENT_EXCUSED = 8,        /* on EVENT_LOCK: the step before it may have come while nothing was recorded */
+    EVENT_RELEASED = 2,    /* on EVENT_RESOURCE */
+    EVENT_PLACEHOLDER = 4, /* on EVENT_BEGIN: a scope that a checkpoint left out. It will be discarded, not ended */
+    EVENT_EXCUSED = 8,     /* on EVENT_LOCK in a trace that tells no pauses: the step before it may have been in one */
     EVENT_IN_NEXT_SCOPE = 16, /* on an imported EVENT_FLOW_END: it belongs to the next scope to begin on its thread */
+    /* On an end, or an interval, in an export: a window had cut it; and perhaps, it was still open at the window's end.
+     */
+    EVENT_CLIPPED = 32,
+    EVENT_RUNNING = 64,
     /* These three are seen only inside the native reader: see native/deferred/collect.h. */
     EVENT_HALF = 0x2000,
     EVENT_DEFERRED = 0x4000,

@@ -81,6 +81,20 @@ static gboolean label_equal(gconstpointer left, gconstpointer right)
     return a->name == b->name && a->file == b->file && a->line == b->line && a->level == b->level;
 }
 
+static void free_process(void *item)
+{
+    struct process *process = item;
+    gaps_clear(&process->pauses);
+    gaps_clear(&process->losses);
+    g_free(process);
+}
+
+static void free_thread(void *thread)
+{
+    gaps_clear(&((struct thread *)thread)->losses);
+    g_free(thread);
+}
+
 struct model *model_new(void)
 {
     struct model *model = g_new(struct model, 1);
@@ -88,8 +102,8 @@ struct model *model_new(void)
         .domains = g_ptr_array_new(),
         .names = g_ptr_array_new_with_free_func(g_free),
         .labels = g_ptr_array_new_with_free_func(g_free),
-        .processes = g_ptr_array_new_with_free_func(g_free),
-        .threads = g_ptr_array_new_with_free_func(g_free),
+        .processes = g_ptr_array_new_with_free_func(free_process),
+        .threads = g_ptr_array_new_with_free_func(free_thread),
         .command = "",
         .exit_status = -1,
         .index = g_new(struct model_index, 1),
@@ -170,7 +184,7 @@ uint32_t model_add_label(struct model *model, uint32_t name, const char *file, u
 
 uint32_t model_add_process(struct model *model)
 {
-    struct process process = { .rank = -1, .name = "", .command = "", .host = "", .clock = "" };
+    struct process process = { .rank = -1, .name = "", .command = "", .host = "", .clock = "", .exit_status = -1 };
     return append(model->processes, g_memdup2(&process, sizeof process));
 }
 
@@ -178,6 +192,43 @@ uint32_t model_add_thread(struct model *model, uint32_t process)
 {
     struct thread thread = { .process = process, .name = "" };
     return append(model->threads, g_memdup2(&thread, sizeof thread));
+}
+
+void model_shift_times(struct model *model, const GArray *shifts_ns, int sign)
+{
+    for (uint32_t id = 0; id < shifts_ns->len; id++) {
+        struct process *process = model_process(model, id);
+        int64_t shift_ns = sign * g_array_index(shifts_ns, int64_t, id);
+        process->last_ns += shift_ns;
+        process->pauses.shift_ns += shift_ns;
+        process->losses.shift_ns += shift_ns;
+    }
+    for (uint32_t id = 0; id < model->threads->len; id++) {
+        struct thread *thread = model_thread(model, id);
+        int64_t shift_ns =
+            thread->process < shifts_ns->len ? sign * g_array_index(shifts_ns, int64_t, thread->process) : 0;
+        thread->first_ns += shift_ns;
+        thread->losses.shift_ns += shift_ns;
+    }
+}
+
+/* The end of the loss that took the oldest events, or 0. */
+static int64_t kept_from_ns(const struct gap_list *losses)
+{
+    struct gap first = gaps_after(losses, 0);
+    return first.start_ns == INT64_MIN && first.end_ns < INT64_MAX ? first.end_ns : 0;
+}
+
+int64_t model_common_start_ns(const struct model *model)
+{
+    int64_t earliest_ns = INT64_MAX, latest_ns = 0;
+    for (uint32_t id = 0; id < model->threads->len; id++) {
+        const struct thread *thread = model_thread(model, id);
+        int64_t from_ns = kept_from_ns(&thread->losses);
+        earliest_ns = MIN(earliest_ns, MAX(from_ns, thread->first_ns));
+        latest_ns = MAX(latest_ns, from_ns);
+    }
+    return earliest_ns < latest_ns ? latest_ns : 0;
 }
 
 int64_t model_length_ns(const struct model *model)

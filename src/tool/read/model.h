@@ -6,6 +6,8 @@
 #ifndef LAPSE_READ_MODEL_H
 #define LAPSE_READ_MODEL_H
 
+#include "tool/read/gaps.h"
+
 #include <glib.h>
 #include <lapse/base.h>
 
@@ -25,6 +27,14 @@ struct label {
     const char *file; /* "" if unknown */
 };
 
+/* How a process ended, if it neither finished its recording nor is running. */
+enum process_end {
+    PROCESS_UNKNOWN, /* nobody saw */
+    PROCESS_ABRUPT,  /* by a signal, or in any way if its trace is from the first release */
+    PROCESS_EXITED,  /* by _exit() */
+    PROCESS_EXEC,
+};
+
 struct process {
     int64_t pid;
     int64_t rank;        /* -1 if it has none */
@@ -35,10 +45,20 @@ struct process {
     uint64_t ring_bytes;
     uint32_t streams;
     uint32_t input; /* which of the paths that were opened holds it, from 0 */
-    bool finished;  /* false if it was killed, or is still running */
+    bool finished;  /* its recording stopped in good order */
     bool running;
-    int64_t last_ns;           /* its last sign of life so far; for a running process, the moment of reading */
-    int64_t whole_from_ns;     /* before this, a ring has overwritten the events of some thread; or 0 */
+    bool began_late; /* it had run, and may have taken locks, before its recording began */
+    /* The first release did not flag the scopes that lie across a ring's wrap, and its rings read as they did. */
+    bool is_old_ring;
+    enum process_end end;
+    int exit_status;        /* -1 if unknown */
+    int signal;             /* that killed it, or 0 */
+    int64_t fatal_tid;      /* the thread that took that signal, or 0 if unknown */
+    struct gap_list pauses; /* whole once the trace is open */
+    struct gap_list losses; /* of any of its threads */
+    /* Its death if that was seen, the moment of reading if it is running, and otherwise its last sign of life so far.
+     */
+    int64_t last_ns;
     double overhead_inside_ns; /* what recording adds to a scope's own duration; 0 if unknown */
     double overhead_around_ns; /* what a whole scope adds to its parent's */
 };
@@ -48,6 +68,8 @@ struct thread {
     int64_t tid;
     const char *name; /* "" if it has none. A later event may change it, so read it at the end */
     bool is_main;
+    int64_t first_ns; /* it has no event before this, but for restated ones */
+    struct gap_list losses;
 };
 
 /* Append only. model.c has each one's key under "problems", and its message. */
@@ -91,8 +113,8 @@ struct model {
     GPtrArray *labels;                /* of struct label */
     GPtrArray *processes;             /* of struct process */
     GPtrArray *threads;               /* of struct thread */
-    const char *command;              /* what was run; "" if unknown */
-    int exit_status;                  /* -1 if unknown */
+    const char *command;              /* what was run, with "; " between several runs; "" if unknown */
+    int exit_status;                  /* -1 if unknown. Of several runs or ranks, the first failure */
     int fatal_signal;                 /* 0 if none */
     int64_t wall_ns;                  /* the wall clock at time 0, since 1970; 0 if unknown */
     int64_t end_ns;                   /* the time of the last event read so far */
@@ -113,6 +135,13 @@ uint32_t model_add_label(struct model *model, uint32_t name, const char *file, u
 /* These always add, with empty strings and no rank. The caller fills in the rest. */
 uint32_t model_add_process(struct model *model);
 uint32_t model_add_thread(struct model *model, uint32_t process);
+
+/* Makes the times of each process, and of its threads, later by `sign` times its item in an array of int64_t. */
+void model_shift_times(struct model *model, const GArray *shifts_ns, int sign);
+
+/* After a pass: the time from which every thread's events were kept, if some have earlier events and others have lost
+ * theirs, as in a ring. Otherwise 0. */
+int64_t model_common_start_ns(const struct model *model);
 
 /* After a pass: the time of the last event, or of a process's last sign of life. */
 int64_t model_length_ns(const struct model *model);

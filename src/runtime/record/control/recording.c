@@ -1,8 +1,10 @@
 /* Starts and ends recordings: from the environment, by <lapse/recording.h>, and at exit. */
 #include "runtime/os/process.h"
+#include "runtime/os/thread_exit.h"
 #include "runtime/record/control/overhead.h"
 #include "runtime/record/control/snapshot.h"
 #include "runtime/record/events.h"
+#include "runtime/record/lane/entry.h"
 #include "runtime/record/lane/threads.h"
 #include "runtime/record/names/selection.h"
 
@@ -47,7 +49,9 @@ static void start_from_environment(const char *output)
                       output, cause);
         return;
     }
-    lapse_recorder.gapless_generation = lapse_recorder.generation;
+    lapse_recorder.whole_generation = lapse_recorder.generation;
+    if (lapse_recorder.destination->awaits_capture)
+        lapse_os_thread_exit_prepare();
     const char *queue = lapse_os_setting("LAPSE_QUEUE");
     if (queue)
         lapse_destination_find_queue(lapse_recorder.destination, queue);
@@ -94,16 +98,39 @@ static void restore_deleted(struct lapse_stream *stream)
 }
 
 /* The scopes that hold the capture range open will have no end, and the run's other processes go on. */
-static void close_captures(void)
+static struct lapse_thrown_switch close_captures(void)
 {
-    unsigned count = atomic_exchange(&lapse_recorder.open_captures, 0);
-    if (count && lapse_recorder.destination && lapse_recorder.destination->awaits_capture)
-        lapse_recorder.destination->control->open_captures -= count;
+    struct lapse_capture_holder *holder = lapse_recorder.capture_holder;
+    return holder ? lapse_captures_close(&lapse_recorder.destination->control->captures, holder, UINT32_MAX)
+                  : (struct lapse_thrown_switch){ 0 };
+}
+
+/* Writes it in the calling thread's lane, which must not hold the recorder's lock. */
+static void record_switch(struct lapse_thrown_switch thrown)
+{
+    struct lapse_lane *lane = thrown.number ? lapse_lane_open_always(false) : NULL;
+    if (!lane)
+        return;
+    lapse_lane_put_switch(lane);
+    lane_keep_switch(lane, thrown);
+    lapse_lane_leave(lane);
+}
+
+/* Comes before the recording finishes, so that its switch can still be recorded. */
+static void give_up_captures(void)
+{
+    struct lapse_os_uninterrupted saved;
+    if (!lapse_state_lock(&saved))
+        return;
+    /* The child of a vfork is in its parent's memory. */
+    bool is_own = lapse_os_process_id() == lapse_recorder.process_id;
+    struct lapse_thrown_switch closing = is_own ? close_captures() : (struct lapse_thrown_switch){ 0 };
+    lapse_state_unlock(&saved);
+    record_switch(closing);
 }
 
 static void finish(void)
 {
-    close_captures();
     struct lapse_stream *stream = lapse_recorder.stream;
     if (!stream)
         return;
@@ -132,6 +159,7 @@ static void close_descriptors_for_now(void)
 /* The recording stays on, for later destructors and for threads that are still running. */
 __attribute__((destructor(101))) static void finish_at_exit(void)
 {
+    give_up_captures();
     struct lapse_os_uninterrupted saved;
     if (!lapse_state_lock(&saved))
         return;
@@ -146,6 +174,7 @@ __attribute__((destructor(101))) static void finish_at_exit(void)
 static void end_generation(bool discard, enum lapse_mode mode)
 {
     lapse_recorder.generation++;
+    lapse_recorder.last_switch = mode == LAPSE_MODE_PAUSED;
     lapse_state_announce(mode);
     lapse_stream_retire(discard);
     lapse_threads_detach_idle();
@@ -153,6 +182,8 @@ static void end_generation(bool discard, enum lapse_mode mode)
 
 static int stop(void)
 {
+    close_captures();
+    lapse_recorder.capture_holder = NULL;
     finish();
     struct lapse_destination *destination = lapse_recorder.destination;
     if (!destination)
@@ -201,25 +232,41 @@ int lapse_recording_start(const char *path, const struct lapse_options *options)
     return error;
 }
 
-static int locked(int (*call)(void))
+/* Makes the call under the lock, and afterwards records any switch that it has thrown. */
+static int locked(int (*call)(struct lapse_thrown_switch *thrown))
 {
     struct lapse_os_uninterrupted saved;
     if (!lock_resolved(&saved))
         return -EDEADLK;
-    int result = call();
+    struct lapse_thrown_switch thrown = { 0 };
+    int result = call(&thrown);
     lapse_state_unlock(&saved);
+    record_switch(thrown);
     return result;
 }
 
 int lapse_recording_stop(void)
 {
-    return locked(stop);
+    give_up_captures();
+    struct lapse_os_uninterrupted saved;
+    if (!lock_resolved(&saved))
+        return -EDEADLK;
+    int error = stop();
+    lapse_state_unlock(&saved);
+    return error;
 }
 
-static int enable(void)
+static struct lapse_thrown_switch next_pause_switch(void)
 {
-    if (lapse_recorder.mode == LAPSE_MODE_PAUSED)
+    return (struct lapse_thrown_switch){ ++lapse_recorder.last_switch, lapse_os_ticks(), LAPSE_SWITCH_PAUSE };
+}
+
+static int enable(struct lapse_thrown_switch *thrown)
+{
+    if (lapse_recorder.mode == LAPSE_MODE_PAUSED) {
+        *thrown = next_pause_switch();
         lapse_state_announce(LAPSE_MODE_ON);
+    }
     return lapse_recorder.destination ? 0 : start_by_call(NULL, 0);
 }
 
@@ -228,10 +275,12 @@ int lapse_recording_enable(void)
     return locked(enable);
 }
 
-static int disable(void)
+static int disable(struct lapse_thrown_switch *thrown)
 {
-    if (lapse_recorder.mode == LAPSE_MODE_ON)
+    if (lapse_recorder.mode == LAPSE_MODE_ON) {
         lapse_state_announce(LAPSE_MODE_PAUSED);
+        *thrown = next_pause_switch();
+    }
     return 0;
 }
 
@@ -247,11 +296,11 @@ bool lapse_recording_is_enabled(void)
     return __atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & LAPSE_GATE_RECORD;
 }
 
-static int clear(void)
+static int clear(struct lapse_thrown_switch *thrown)
 {
     if (lapse_recorder.stream && lapse_recorder.stream->file.is_run_file)
         return -EACCES;
-    close_captures();
+    *thrown = close_captures();
     end_generation(true, lapse_recorder.mode);
     return 0;
 }

@@ -17,8 +17,9 @@ static void forget(struct lapse_followed_locks *locks, uint64_t *entry)
 }
 
 /* When the list is full its oldest entry makes way, since that may be of a lock that another thread has released. */
-static void follow(struct lapse_followed_locks *locks, uint64_t *entry, uint64_t id, enum lapse_lock_step step)
+static void follow(struct lapse_followed_locks *locks, uint64_t id, enum lapse_lock_step step)
 {
+    uint64_t *entry = find(locks, id);
     if (step == LAPSE_STEP_ACQUIRE_START || (step == LAPSE_STEP_SUCCESS && !entry)) {
         if (locks->count == LAPSE_FOLLOWED_LOCKS)
             forget(locks, locks->ids);
@@ -38,9 +39,6 @@ LAPSE_NOINLINE static struct lapse_lane *open_slowly(struct lapse_lane *taken, l
         return lane;
     if (is_wanted)
         lapse_lane_drop(lane, name);
-    if (!(name & LAPSE_LABEL_EXCLUDED) &&
-        atomic_load_explicit(&lapse_recorder.gapless_generation, memory_order_relaxed))
-        atomic_store_explicit(&lapse_recorder.gapless_generation, 0, memory_order_relaxed);
     if (lane)
         lane_give_back(lane);
     return NULL;
@@ -52,13 +50,9 @@ void lapse_record_lock(lapse_label name, uint64_t id, enum lapse_lock_step step)
     struct lapse_lane *lane = lane_take();
     if (LAPSE_UNLIKELY(!lane_can_start_fast(lane) || !label_is_plain(name)) && !(lane = open_slowly(lane, name, id)))
         return;
-    uint64_t *entry = find(&lane->locks, id);
-    bool is_excused =
-        !entry && step > LAPSE_STEP_ACQUIRE_START &&
-        atomic_load_explicit(&lapse_recorder.gapless_generation, memory_order_relaxed) != lane->settings.generation;
-    follow(&lane->locks, entry, id, step);
+    follow(&lane->locks, id, step);
     struct lapse_event_name written = label_name(name);
     PUT_EVENT(lane, &no_attributes, &written, LAPSE_RECORD_LOCK, wire_label(written.label), lapse_wire_number(id),
-              lapse_wire_number(step | (is_excused ? LAPSE_STEP_EXCUSED : 0)));
+              lapse_wire_number(step));
     lane_close(lane);
 }

@@ -1,5 +1,6 @@
 /* Ranges and spans: what may overlap, and end on another thread. */
 #include "runtime/record/events/attributes.h"
+#include "runtime/record/lane/capture.h"
 
 /* Fills in the slot of something whose attributes end at `out`, and opens it. This comes before the clock is read, so
  * that a ring's list of open ids has all that began before the list's time. */

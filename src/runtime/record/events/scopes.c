@@ -2,6 +2,7 @@
  * A fast path needs no stack frame. It has three endings, by the time since the last record: a short record
  * up to some microseconds, a medium one up to about a millisecond, and past that one of any length. */
 #include "runtime/record/events/attributes.h"
+#include "runtime/record/lane/capture.h"
 
 /* The label must be short. */
 LAPSE_INLINE bool can_begin_fast(const struct lapse_lane *lane)

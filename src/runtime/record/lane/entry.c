@@ -16,6 +16,7 @@ static void begin_generation(struct lapse_lane *lane)
     lane->writer.mistakes = 0;
     lane->locks.count = 0;
     lane->last_flow_id = 0;
+    lane->unwritten_switch.number = 0;
     lane->settings.attach_delay = 0;
     lane->settings.generation = lapse_recorder.generation;
 }
@@ -28,10 +29,13 @@ static void catch_up(struct lapse_lane *lane)
         begin_generation(lane);
     lapse_chunk_reopen(lane);
     settings->mode = lapse_recorder.mode;
-    settings->open_captures = destination && destination->awaits_capture ? &destination->control->open_captures : NULL;
-    /* If the capture range never opens, the stream's names let `lapse record` suggest the one that was meant. */
-    if (settings->open_captures)
+    settings->captures = destination && destination->awaits_capture ? &destination->control->captures : NULL;
+    if (settings->captures) {
+        /* If the capture range never opens, the stream's names let `lapse record` suggest the one that was meant. */
         lapse_stream_current();
+        lane_keep_switch(lane, lapse_captures_reap());
+        settings->capture_holder = lapse_captures_join();
+    }
     settings->current_version = lapse_state_version();
     settings->version = *settings->current_version;
     lapse_lane_set_limits(lane);
@@ -58,10 +62,22 @@ struct lapse_lane *lapse_lane_enter(struct lapse_lane *taken)
     return lane;
 }
 
+/* A thread that records fast fills many chunks before it next checks the clock, which also looks for ended holders. */
+static bool turn_over(struct lapse_lane *lane)
+{
+    struct lapse_os_uninterrupted saved;
+    if (lane->settings.captures && !lane->settings.capture_holder->count && lapse_state_lock(&saved)) {
+        if (lane->settings.generation == lapse_recorder.generation)
+            lane_keep_switch(lane, lapse_captures_reap());
+        lapse_state_unlock(&saved);
+    }
+    return lapse_lane_turn_over(lane);
+}
+
 bool lapse_lane_make_room(struct lapse_lane *lane)
 {
     if (lane->writer.block)
-        return lane->writer.length < lane->writer.limit || lapse_lane_turn_over(lane);
+        return lane->writer.length < lane->writer.limit || turn_over(lane);
     if (lane->settings.attach_delay) {
         lane->settings.attach_delay--;
         return false;
@@ -71,9 +87,25 @@ bool lapse_lane_make_room(struct lapse_lane *lane)
     return lane->writer.block != NULL;
 }
 
+void lapse_lane_put_switch(struct lapse_lane *lane)
+{
+    struct lapse_writer *writer = &lane->writer;
+    struct lapse_thrown_switch thrown = lane->unwritten_switch;
+    lane->unwritten_switch.number = 0;
+    if (!thrown.number || !lapse_lane_make_room(lane))
+        return;
+    uint64_t dt = lane_advance(lane), ticks = thrown.ticks + writer->skew_ticks;
+    writer->block_flags |= LAPSE_BLOCK_SWITCHES;
+    __atomic_fetch_or(&writer->block->flags, LAPSE_BLOCK_SWITCHES, __ATOMIC_RELAXED);
+    WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_SWITCH, dt, lapse_wire_number(thrown.which),
+               lapse_wire_number(thrown.number), lapse_wire_number(writer->ticks > ticks ? writer->ticks - ticks : 0));
+}
+
 void lapse_lane_leave(struct lapse_lane *lane)
 {
     struct lapse_writer *writer = &lane->writer;
+    if (lane->unwritten_switch.number)
+        lapse_lane_put_switch(lane);
     while (writer->mistakes && lapse_lane_make_room(lane)) {
         unsigned kind = (unsigned)__builtin_ctz(writer->mistakes);
         writer->mistakes &= writer->mistakes - 1;
@@ -93,6 +125,8 @@ void lapse_lane_drop(const struct lapse_lane *lane, uint32_t label)
 
 bool lapse_lane_admits(struct lapse_lane *lane, uint32_t label)
 {
+    if (lane->unwritten_switch.number)
+        lapse_lane_put_switch(lane);
     if (!lane_wants(lane, label))
         return false;
     if (lapse_lane_make_room(lane) && label)
@@ -123,23 +157,4 @@ struct lapse_lane *lapse_lane_open_always(bool counts_drop)
     if (lane)
         lane_give_back(lane);
     return NULL;
-}
-
-bool lapse_lane_open_capture(struct lapse_lane *lane, uint32_t label)
-{
-    if (!(label & LAPSE_LABEL_CAPTURES) || !lane->settings.open_captures)
-        return false;
-    ++*lane->settings.open_captures;
-    lapse_recorder.open_captures++;
-    return true;
-}
-
-void lapse_lane_close_capture(struct lapse_lane *lane)
-{
-    /* A clear or the exit may have closed it already. */
-    unsigned count = lane->settings.open_captures ? lapse_recorder.open_captures : 0;
-    while (count && !atomic_compare_exchange_weak(&lapse_recorder.open_captures, &count, count - 1))
-        continue;
-    if (count)
-        --*lane->settings.open_captures;
 }

@@ -8,7 +8,7 @@
 /* Brings what lane_take() returned up to date, or finds the thread a lane. With NULL there is nothing to give back. */
 struct lapse_lane *lapse_lane_enter(struct lapse_lane *taken);
 
-/* Writes the lane's mistakes, makes room for its next record, and gives it back. */
+/* Writes the lane's mistakes and any switch, makes room for its next record, and gives it back. */
 void lapse_lane_leave(struct lapse_lane *lane);
 
 /* Gives the lane back after an event that leaves any turnover to the next. */
@@ -48,8 +48,7 @@ LAPSE_INLINE struct lapse_lane *lane_open(uint32_t label)
 /* The same for a record that is written during a pause and outside the capture range too. */
 struct lapse_lane *lapse_lane_open_always(bool counts_drop);
 
-/* Opens the capture range if that is what `label` does, and returns whether it did. */
-bool lapse_lane_open_capture(struct lapse_lane *lane, uint32_t label);
-void lapse_lane_close_capture(struct lapse_lane *lane);
+/* Writes the switch that the lane has kept, if any. Readers can tell when one is missing, so that is no drop. */
+void lapse_lane_put_switch(struct lapse_lane *lane);
 
 #endif

@@ -9,6 +9,7 @@
 #include "runtime/record/lane/stack.h"
 #include "runtime/record/lane/subtotals.h"
 #include "runtime/record/state.h"
+#include "runtime/record/stream/captures.h"
 
 /* lane/entry.c: the recorder's state, as the thread last saw it. */
 struct lapse_lane_settings {
@@ -17,8 +18,9 @@ struct lapse_lane_settings {
     unsigned version;
     enum lapse_mode mode;
     uint32_t generation;
-    uint32_t attach_delay;      /* events to drop before trying again to get a chunk */
-    atomic_uint *open_captures; /* NULL unless the recording waits for a capture range */
+    uint32_t attach_delay;           /* events to drop before trying again to get a chunk */
+    struct lapse_captures *captures; /* NULL unless the recording waits for a capture range */
+    struct lapse_capture_holder *capture_holder;
 };
 
 /* lane/chunk.c. A chunk is a live block of events, mapped from the stream's file. */
@@ -84,6 +86,7 @@ struct lapse_lane {
     struct lapse_lane_chunks chunks;
     struct lapse_lane_thread thread;
     struct lapse_followed_locks locks;
+    struct lapse_thrown_switch unwritten_switch; /* lane/entry.c */
     const struct lapse_name *recent_names[LAPSE_RECENT_NAMES];
 
     /* Held while the lane moves to another block, and never across a write. Only a snapshot, or a thread that names
@@ -122,9 +125,16 @@ LAPSE_INLINE bool lane_is_up_to_date(const struct lapse_lane *lane)
 /* Whether the mode and the capture range let anything new be recorded. */
 LAPSE_INLINE bool lane_is_recording(const struct lapse_lane *lane)
 {
-    const atomic_uint *open_captures = lane->settings.open_captures;
+    const struct lapse_captures *captures = lane->settings.captures;
     return lane->settings.mode == LAPSE_MODE_ON &&
-           (!open_captures || atomic_load_explicit(open_captures, memory_order_relaxed));
+           (!captures || atomic_load_explicit(&captures->open, memory_order_relaxed));
+}
+
+/* Keeps a switch, if there was one, until the lane is between records. */
+LAPSE_INLINE void lane_keep_switch(struct lapse_lane *lane, struct lapse_thrown_switch thrown)
+{
+    if (thrown.number)
+        lane->unwritten_switch = thrown;
 }
 
 /* Whether an end may take its fast path: the lane is up to date, has room, and uses the processor's counter. */

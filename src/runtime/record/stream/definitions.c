@@ -156,6 +156,8 @@ bool lapse_entries_introduce(struct lapse_entry_writer *entries, const struct la
              NUMBER(destination->ring_bytes), text(LAPSE_RELEASE)) ||
         !add_process(entries, destination->run_id))
         return false;
+    ADD(entries, LAPSE_ENTRY_BIRTH, NUMBER(lapse_os_birth_id(0)),
+        NUMBER(lapse_recorder.generation != lapse_recorder.whole_generation));
     for (unsigned kind = LAPSE_FIRST_DECLARED; kind < LAPSE_RECORD_KIND_END; kind++) {
         struct lapse_wire_value declaration[LAPSE_DECLARATION_VALUES];
         lapse_declaration_of(kind, declaration);

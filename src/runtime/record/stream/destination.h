@@ -3,13 +3,14 @@
 #ifndef LAPSE_RECORD_STREAM_DESTINATION_H
 #define LAPSE_RECORD_STREAM_DESTINATION_H
 
+#include "runtime/record/stream/captures.h"
 #include "runtime/run/folder.h"
 #include "runtime/run/queue.h"
 
 /* The folder's `control` file, which all its writers map. */
 struct lapse_control {
     _Atomic uint64_t run_file_end; /* where a stream in the run file appends */
-    atomic_uint open_captures;
+    struct lapse_captures captures;
 };
 
 /* What recording adds to 1,024 empty scopes. */

@@ -5,11 +5,6 @@
 
 #include <math.h>
 
-struct shifted_process {
-    int64_t shift_ns;
-    int64_t own_whole_from_ns;
-};
-
 /* A counter's total in one process, under the name that it was recorded with. */
 struct recorded_total {
     uint64_t process_and_name;
@@ -21,7 +16,7 @@ struct rewrite {
     struct model *model;
     renamer *rules;
     GArray *labels;    /* of uint32_t, by the reader's label: the new one plus 1, or 0 until it is met */
-    GArray *processes; /* of struct shifted_process; empty if none is shifted */
+    GArray *processes; /* of int64_t: the shift of each; empty if none is shifted */
     GArray *events;
     GArray *edges;
     GHashTable *totals;
@@ -37,7 +32,7 @@ struct rewrite *rewrite_new(struct trace *trace, renamer *rules)
         .model = trace_model(trace),
         .rules = rules,
         .labels = g_array_new(false, true, sizeof(uint32_t)),
-        .processes = g_array_new(false, true, sizeof(struct shifted_process)),
+        .processes = g_array_new(false, true, sizeof(int64_t)),
         .events = g_array_new(false, false, sizeof(struct event)),
         .edges = g_array_new(false, false, sizeof(struct scope_edge)),
         .totals = keyed_table_new(g_free),
@@ -55,15 +50,7 @@ static void shift_model(struct rewrite *rewrite, bool is_shifted)
     if (is_shifted)
         rewrite->own_end_ns = model->end_ns;
     model->end_ns = is_shifted ? 0 : rewrite->own_end_ns; /* the processes' last times cover it */
-    for (uint32_t id = 0; id < rewrite->processes->len; id++) {
-        struct shifted_process *shifted = &g_array_index(rewrite->processes, struct shifted_process, id);
-        struct process *process = model_process(model, id);
-        process->last_ns += is_shifted ? shifted->shift_ns : -shifted->shift_ns;
-        if (is_shifted)
-            shifted->own_whole_from_ns = process->whole_from_ns;
-        int64_t own_ns = shifted->own_whole_from_ns;
-        process->whole_from_ns = is_shifted && own_ns ? MAX(own_ns + shifted->shift_ns, 0) : own_ns;
-    }
+    model_shift_times(model, rewrite->processes, is_shifted ? 1 : -1);
 }
 
 void rewrite_free(struct rewrite *rewrite)
@@ -80,14 +67,7 @@ void rewrite_free(struct rewrite *rewrite)
 void rewrite_shift(struct rewrite *rewrite, uint32_t process, int64_t shift_ns)
 {
     shift_model(rewrite, false);
-    ARRAY_ITEM(rewrite->processes, struct shifted_process, process)->shift_ns = shift_ns;
-}
-
-static int64_t unshifted(int64_t time_ns, int64_t shift_ns)
-{
-    int64_t own_ns;
-    bool is_unbounded = time_ns == INT64_MIN || time_ns == INT64_MAX;
-    return is_unbounded || __builtin_sub_overflow(time_ns, shift_ns, &own_ns) ? time_ns : own_ns;
+    *ARRAY_ITEM(rewrite->processes, int64_t, process) = shift_ns;
 }
 
 void rewrite_rewind(struct rewrite *rewrite, int64_t from_ns, int64_t to_ns)
@@ -95,14 +75,15 @@ void rewrite_rewind(struct rewrite *rewrite, int64_t from_ns, int64_t to_ns)
     int64_t least_ns = 0;
     int64_t most_ns = 0;
     for (uint32_t id = 0; id < rewrite->processes->len; id++) {
-        int64_t shift_ns = g_array_index(rewrite->processes, struct shifted_process, id).shift_ns;
+        int64_t shift_ns = g_array_index(rewrite->processes, int64_t, id);
         least_ns = MIN(least_ns, shift_ns);
         most_ns = MAX(most_ns, shift_ns);
     }
     shift_model(rewrite, false);
     g_hash_table_remove_all(rewrite->totals);
     /* Checkpoints don't say which of the counters that get one name was set last. */
-    trace_rewind(rewrite->trace, rewrite->rules ? INT64_MIN : unshifted(from_ns, most_ns), unshifted(to_ns, least_ns));
+    trace_rewind(rewrite->trace, rewrite->rules ? INT64_MIN : gap_time_moved(from_ns, -most_ns),
+                 gap_time_moved(to_ns, -least_ns));
 }
 
 static uint32_t add_renamed_label(struct rewrite *rewrite, uint32_t id)
@@ -169,7 +150,7 @@ static void shift_events(const struct rewrite *rewrite, struct event *events, si
     for (struct event *event = events; event < events + count; event++) {
         uint32_t process = model_thread(rewrite->model, event->thread)->process;
         if (process < rewrite->processes->len)
-            event->time_ns += g_array_index(rewrite->processes, struct shifted_process, process).shift_ns;
+            event->time_ns += g_array_index(rewrite->processes, int64_t, process);
         if (event->kind != EVENT_INTERVAL)
             event->time_ns = MAX(event->time_ns, 0);
     }

@@ -13,7 +13,7 @@ struct tracked_flow {
     bool has_end;
     bool is_wanted;
     bool is_deferred;
-    bool is_lost;        /* a ring may have overwritten its end */
+    bool is_lost;        /* its end may have been in a loss */
     bool has_read_start; /* in this pass */
     bool has_read_end;
 };
@@ -131,8 +131,11 @@ void walk_flows_follow(struct walker *walker, const struct event *event)
 void walk_flows_finish(struct walker *walker)
 {
     int64_t whole_from_ns = 0;
-    for (uint32_t process = 0; process < walker->model->processes->len; process++)
-        whole_from_ns = MAX(whole_from_ns, model_process(walker->model, process)->whole_from_ns);
+    for (uint32_t process = 0; process < walker->model->processes->len; process++) {
+        const struct gap_list *losses = &model_process(walker->model, process)->losses;
+        if (gaps_count(losses))
+            whole_from_ns = MAX(whole_from_ns, gaps_at(losses, gaps_count(losses) - 1).end_ns);
+    }
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, walker->flows);
     for (void *item; !walker->is_cut_off && g_hash_table_iter_next(&iterator, &item, NULL);) {

@@ -97,7 +97,7 @@ void walk_ranges_interval(struct walker *walker, const struct event *event)
         return;
     struct instance instance = instance_of(walker, event, INSTANCE_INTERVAL);
     show(walker, &instance, walker->threads[event->thread].visible);
-    conclude(walker, &instance, end_ns, 0);
+    conclude(walker, &instance, end_ns, flags_of_end(event));
     attributes_release(instance.attributes);
 }
 
@@ -105,8 +105,11 @@ static void end_open_range(void *context, void *item)
 {
     struct walker *walker = context;
     struct tracked_range *range = item;
-    end_range(walker, range, walker_last_ns(walker, range->instance.thread),
-              walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN);
+    uint32_t thread = range->instance.thread;
+    /* Any thread may have ended it. */
+    bool may_have_ended = gaps_meet(&walker_process(walker, thread)->losses, range->instance.start_ns, walker->to_ns);
+    end_range(walker, range, walker_last_ns(walker, thread),
+              walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN | (may_have_ended ? INSTANCE_CLIPPED : 0));
 }
 
 void walk_ranges_finish(struct walker *walker)

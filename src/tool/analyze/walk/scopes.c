@@ -61,7 +61,7 @@ static const struct scope_edge *follow_plain_edges(struct walker *walker, const 
     struct walked_thread thread = walker->threads[run->thread];
     struct event begin = { .thread = run->thread };
     const int64_t base_ns = run->time_ns;
-    if (!thread.frames || thread.is_resuming || base_ns + edge->offset_ns < thread.cursor_ns)
+    if (!thread.frames || base_ns + edge->offset_ns < thread.cursor_ns)
         return edge;
     const struct visitor visitor = { .context = walker->visitor.context,
                                      .begin = walker->visitor.begin,
@@ -108,7 +108,7 @@ static const struct scope_edge *follow_unframed_edges(struct walker *walker, con
                                                       const struct scope_edge *edge, const struct scope_edge *end)
 {
     struct walked_thread *thread = &walker->threads[run->thread];
-    if (!thread->frames || thread->is_resuming || run->time_ns + edge->offset_ns < thread->cursor_ns)
+    if (!thread->frames || run->time_ns + edge->offset_ns < thread->cursor_ns)
         return edge;
     struct unframed {
         const struct scope_edge *begin;
@@ -163,11 +163,20 @@ static const struct scope_edge *follow_unframed_edges(struct walker *walker, con
     return edge;
 }
 
-void walk_scopes_follow_run(struct walker *walker, const struct event *run)
+static void follow_edge(struct walker *walker, const struct event *run, const struct scope_edge *edge)
 {
-    const struct scope_edge *end = run->edges + run->position;
-    walker->selection->seen += run->position - 1;
-    for (const struct scope_edge *edge = run->edges; edge < end;) {
+    int64_t time_ns = run->time_ns + edge->offset_ns;
+    if (edge->label == NO_ID)
+        walk_scopes_end(walker, run->thread, 0, time_ns, 0);
+    else
+        walk_scopes_begin(walker, &(struct event){ time_ns, .label = edge->label, .thread = run->thread });
+}
+
+/* No gap may lie between the thread's cursor and the last of these edges. */
+static void follow_edges(struct walker *walker, const struct event *run, const struct scope_edge *edge,
+                         const struct scope_edge *end)
+{
+    while (edge < end) {
         const struct scope_edge *stop = end;
         if (walker->is_plain && walker->visitor.end_many && end - edge >= FEW_EDGES) {
             const struct scope_edge *first = edge;
@@ -178,12 +187,23 @@ void walk_scopes_follow_run(struct walker *walker, const struct event *run)
         }
         if (edge == end || (walker->is_plain && (edge = follow_plain_edges(walker, run, edge, stop)) == stop))
             continue;
-        int64_t time_ns = run->time_ns + edge->offset_ns;
-        if (edge->label == NO_ID)
-            walk_scopes_end(walker, run->thread, 0, time_ns, 0);
-        else
-            walk_scopes_begin(walker, &(struct event){ time_ns, .label = edge->label, .thread = run->thread });
-        edge++;
+        follow_edge(walker, run, edge++);
+    }
+}
+
+void walk_scopes_follow_run(struct walker *walker, const struct event *run)
+{
+    const struct walked_thread *thread = &walker->threads[run->thread];
+    const struct scope_edge *end = run->edges + run->position;
+    walker->selection->seen += run->position - 1;
+    for (const struct scope_edge *edge = run->edges; edge < end;) {
+        int64_t gap_ns = thread_next_gap_ns(thread, thread->cursor_ns);
+        const struct scope_edge *stop = run->time_ns + end[-1].offset_ns <= gap_ns ? end : edge;
+        while (stop < end && run->time_ns + stop->offset_ns <= gap_ns)
+            stop++;
+        follow_edges(walker, run, edge, stop);
+        if ((edge = stop) < end)
+            follow_edge(walker, run, edge++);
     }
 }
 
@@ -209,6 +229,25 @@ static void enter_window(struct walker *walker, struct walked_thread *thread)
             show_if_wanted(walker, thread, frame);
 }
 
+/* Flags the open scopes, which lie across a gap, and returns how much of the time up to `time_ns` was unseen. */
+static LAPSE_NOINLINE int64_t cross_gaps(const struct walker *walker, struct walked_thread *thread, int64_t time_ns)
+{
+    bool flags_scopes = !model_process(walker->model, thread->process)->is_old_ring;
+    /* Those below one that is flagged are flagged too. */
+    for (struct scope_frame *frame = thread->top;
+         flags_scopes && frame > thread->frames && !(frame->instance.flags & INSTANCE_CLIPPED); frame--)
+        frame->instance.flags |= INSTANCE_CLIPPED;
+    /* A scope that began in a pause shows that the pause was not its own: it is of another copy of the library, or
+     * stands for a switch that was lost. */
+    int64_t start_ns = thread->top->instance.start_ns, from_ns = thread->cursor_ns;
+    struct gap pause = gaps_after(thread->pauses, start_ns);
+    if (pause.start_ns < start_ns && start_ns != walker->from_ns)
+        from_ns = MAX(from_ns, pause.end_ns);
+    int64_t lost_ns = gaps_length_ns(thread->losses, thread->cursor_ns, time_ns);
+    int64_t paused_ns = gaps_length_ns(thread->pauses, from_ns, time_ns);
+    return lost_ns + MIN(paused_ns, time_ns - thread->cursor_ns - lost_ns);
+}
+
 /* Charges self time up to `time_ns`, and shows the open scopes if that enters the window. An end exactly at the
  * window's start (`is_ending`) does not enter it. */
 void walk_scopes_reach(struct walker *walker, struct walked_thread *thread, int64_t time_ns, bool is_ending)
@@ -220,24 +259,20 @@ void walk_scopes_reach(struct walker *walker, struct walked_thread *thread, int6
     }
     time_ns = MIN(time_ns, walker->to_ns);
     if (time_ns > thread->cursor_ns) {
-        if (thread->frames && !thread->is_resuming)
+        if (thread->top != thread->frames) {
             thread->top->instance.self_ns += time_ns - thread->cursor_ns;
+            if (G_UNLIKELY(thread_next_gap_ns(thread, thread->cursor_ns) < time_ns))
+                thread->top->instance.self_ns -= cross_gaps(walker, thread, time_ns);
+        }
         thread->cursor_ns = time_ns;
     }
-    thread->is_resuming = false;
 }
 
 void walk_scopes_begin(struct walker *walker, const struct event *event)
 {
     struct walked_thread *thread = &walker->threads[event->thread];
     walker->selection->serial++;
-    if (!(event->flags & (EVENT_RESTATED | EVENT_PLACEHOLDER))) {
-        walk_scopes_reach(walker, thread, event->time_ns, false);
-    } else if (event->time_ns >= walker->from_ns || event->time_ns + event->duration_ns > walker->from_ns) {
-        thread->is_resuming = true;
-        walk_scopes_reach(walker, thread, event->time_ns, false);
-        thread->is_resuming = true;
-    }
+    walk_scopes_reach(walker, thread, event->time_ns, false);
 
     struct scope_frame *frame = frames_push(thread);
     const struct label_facts none = { 0 };
@@ -304,7 +339,7 @@ void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t positio
             attributes_release(instance->attributes);
             instance->attributes = attributes_share(walk_spans_attributes(span));
         }
-        walker->selection->matched += !flags;
+        walker->selection->matched += !(flags & (INSTANCE_OPEN | INSTANCE_LOST));
         walker->model->problems[PROBLEM_OPEN_SCOPES] += (instance->flags & INSTANCE_OPEN) != 0;
         conclude(&walker->visitor, thread, frame, instance_has_ended(instance));
     }
@@ -339,7 +374,13 @@ void walk_scopes_stall(struct walker *walker, const struct event *event)
     int64_t end_ns = window_clamp(walker, event->time_ns);
     if (walker->selection->subtracts_overhead && thread->frames)
         thread->top->owed_ns += (double)(end_ns - start_ns);
-    if (walker->visitor.stall && thread->passes && (!walker->selection->filter.inside || thread->inside_count))
+    if (!thread->passes || (walker->selection->filter.inside && !thread->inside_count))
+        return;
+    struct stall_totals *stalls = &walker->selection->stalls;
+    stalls->count++;
+    stalls->total_ns = add_durations(stalls->total_ns, end_ns - start_ns);
+    stalls->max_ns = MAX(stalls->max_ns, end_ns - start_ns);
+    if (walker->visitor.stall)
         walker->visitor.stall(walker->visitor.context, event->thread, start_ns, end_ns);
 }
 

@@ -6,7 +6,7 @@ struct tracked_span {
     uint64_t id;
     struct span_life life;
     int64_t busy_since_ns;
-    int64_t whole_from_ns; /* its process's */
+    const struct process *process;
     uint32_t open_turns;
     bool is_wanted;
     bool is_closed;
@@ -15,10 +15,16 @@ struct tracked_span {
 static void charge_busy_time(struct walker *walker, struct tracked_span *span, int64_t time_ns)
 {
     time_ns = MAX(window_clamp(walker, time_ns), span->busy_since_ns);
-    if (span->open_turns)
-        span->life.busy_ns += time_ns - span->busy_since_ns;
-    else
-        span->life.idle_ns += MAX(time_ns - MAX(span->busy_since_ns, span->whole_from_ns), 0);
+    int64_t length_ns = time_ns - span->busy_since_ns;
+    /* Any thread may have taken a turn in a gap. */
+    if (G_UNLIKELY(process_next_gap_ns(span->process, span->busy_since_ns) < time_ns)) {
+        span->life.is_clipped = true;
+        if (!span->open_turns) {
+            length_ns -= gaps_length_ns(&span->process->pauses, span->busy_since_ns, time_ns);
+            length_ns -= gaps_length_ns(&span->process->losses, span->busy_since_ns, time_ns);
+        }
+    }
+    *(span->open_turns ? &span->life.busy_ns : &span->life.idle_ns) += MAX(length_ns, 0);
     span->busy_since_ns = time_ns;
 }
 
@@ -36,7 +42,7 @@ static void conclude(struct walker *walker, struct tracked_span *span, int64_t t
     struct span_life life = span->life;
     if (span->is_wanted && window_meets(walker, life.created.time_ns, time_ns)) {
         life.is_open = is_open && time_ns <= walker->to_ns;
-        life.is_clipped = life.created.time_ns < MAX(walker->from_ns, span->whole_from_ns) || time_ns > walker->to_ns;
+        life.is_clipped |= life.created.time_ns < walker->from_ns || time_ns > walker->to_ns;
         life.created.time_ns = window_clamp(walker, life.created.time_ns);
         life.closed_ns = span->busy_since_ns;
         walker->selection->matched++;
@@ -67,7 +73,7 @@ void walk_spans_create(struct walker *walker, const struct event *event)
                   .parent = event->parent,
                   .serial = walker->selection->serial },
         .busy_since_ns = window_clamp(walker, event->time_ns),
-        .whole_from_ns = model_process(walker->model, walker->threads[event->thread].process)->whole_from_ns,
+        .process = walker_process(walker, event->thread),
         .is_wanted = walker_wants(walker, event, event->attributes),
     };
     span->life.created.scope = NULL;

@@ -65,7 +65,7 @@ static void follow_other(struct walker *walker, const struct event *event)
         break;
     case EVENT_RANGE_END:
     case EVENT_RANGE_DISCARD:
-        walk_ranges_end(walker, event, event->kind == EVENT_RANGE_END ? 0 : INSTANCE_LOST);
+        walk_ranges_end(walker, event, event->kind == EVENT_RANGE_END ? flags_of_end(event) : INSTANCE_LOST);
         break;
     case EVENT_INTERVAL:
         walk_ranges_interval(walker, event);
@@ -108,7 +108,7 @@ static void follow(struct walker *walker, const struct event *event)
         walk_scopes_begin(walker, event);
         break;
     case EVENT_END:
-        walk_scopes_end(walker, event->thread, event->position, event->time_ns, 0);
+        walk_scopes_end(walker, event->thread, event->position, event->time_ns, flags_of_end(event));
         break;
     case EVENT_ABANDON:
         walk_scopes_end(walker, event->thread, event->position, event->time_ns, INSTANCE_OPEN | INSTANCE_ABANDONED);
@@ -201,9 +201,11 @@ static bool walk_once(struct selection *selection, const struct visitor *visitor
         .spans = keyed_table_new(NULL),
         .counters = keyed_table_new(g_free),
         .locks = keyed_table_new(g_free),
+        .lock_parties = walk_locks_new_parties(),
         .flows = flows,
     };
     selection->matched = selection->seen = selection->serial = selection->has_flows = 0;
+    selection->stalls = (struct stall_totals){ 0 };
     GError *failure = NULL;
     walker.is_cut_off = !read_events(&walker, &failure);
     selection->is_walked = !walker.is_cut_off;

@@ -57,6 +57,8 @@ void walker_learn_definitions(struct walker *walker)
             .process = process,
             .passes = process_passes && patterns_match_thread(filter->threads, model, walker->thread_count),
             .process_passes = process_passes,
+            .pauses = &model_process(model, process)->pauses,
+            .losses = &model_thread(model, walker->thread_count)->losses,
         };
     }
 }

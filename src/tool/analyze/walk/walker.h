@@ -36,7 +36,8 @@ struct walked_thread {
     bool passes;
     bool process_passes;
     bool has_reached_window;
-    bool is_resuming; /* its scopes were restated, and what ran inside them until its next event is unknown */
+    const struct gap_list *pauses; /* its process's, in the model */
+    const struct gap_list *losses; /* its own */
 };
 
 struct walker {
@@ -58,6 +59,7 @@ struct walker {
     GHashTable *spans;
     GHashTable *counters;
     GHashTable *locks;
+    GHashTable *lock_parties;
     GHashTable *flows;       /* outlives the pass */
     bool has_unpaired_flows; /* a step or an end was read with no start known */
 };
@@ -82,6 +84,32 @@ static inline bool walker_has_lost_events(const struct walker *walker)
 {
     const uint64_t *problems = walker->model->problems;
     return problems[PROBLEM_DROPPED_EVENTS] || problems[PROBLEM_OVERWRITTEN_EVENTS] || problems[PROBLEM_DAMAGED_BLOCKS];
+}
+
+static inline const struct process *walker_process(const struct walker *walker, uint32_t thread)
+{
+    return model_process(walker->model, walker->threads[thread].process);
+}
+
+/* Where the time from `time_ns` on first meets a gap in the thread's own events, or INT64_MAX. */
+static inline int64_t thread_next_gap_ns(const struct walked_thread *thread, int64_t time_ns)
+{
+    int64_t pause_ns = gaps_next_ns(thread->pauses, time_ns), loss_ns = gaps_next_ns(thread->losses, time_ns);
+    return MIN(pause_ns, loss_ns);
+}
+
+/* The same for the events of any thread of a process. */
+static inline int64_t process_next_gap_ns(const struct process *process, int64_t time_ns)
+{
+    int64_t pause_ns = gaps_next_ns(&process->pauses, time_ns), loss_ns = gaps_next_ns(&process->losses, time_ns);
+    return MIN(pause_ns, loss_ns);
+}
+
+/* The flags that an export's end or interval gives to its instance. */
+static inline uint16_t flags_of_end(const struct event *event)
+{
+    return (event->flags & EVENT_CLIPPED ? INSTANCE_CLIPPED : 0) |
+           (event->flags & EVENT_RUNNING ? INSTANCE_RUNNING : 0);
 }
 
 static inline void walker_visit_other(const struct walker *walker, struct generic_event event)
@@ -151,6 +179,7 @@ void walk_counters_change(struct walker *walker, const struct event *event);
 void walk_counters_finish(struct walker *walker);
 
 /* locks.c */
+GHashTable *walk_locks_new_parties(void);
 void walk_locks_step(struct walker *walker, const struct event *event);
 void walk_locks_finish(struct walker *walker);
 

@@ -2,12 +2,15 @@
 #include "tool/cli/record/launch.h"
 
 #include "tool/cli/command.h"
+#include "tool/cli/record/deaths.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 bool launch_check(const char *program)
 {
@@ -31,20 +34,31 @@ char *launch_library_path(const char *relative)
     return g_canonicalize_filename(relative, *folder == '/' ? folder : NULL);
 }
 
-/* The terminal signals the whole group, so the command has those already. */
-static int wait_for(pid_t child, const sigset_t *awaited)
+static bool has_died(pid_t child)
 {
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    siginfo_t death = { 0 };
+    return waitid(P_PID, (id_t)child, &death, WEXITED | WNOHANG | WNOWAIT) < 0 || death.si_pid;
+}
+
+/* The terminal signals the whole group, so the command has those already. */
+static int wait_for(pid_t child, const sigset_t *awaited, struct run_folder *folder)
+{
+    struct death_watch *watch = death_watch_new(folder->path, child, folder->outcome);
+    int pending = signalfd(-1, awaited, SFD_CLOEXEC);
+    while (!has_died(child)) {
+        if (pending >= 0)
+            death_watch_wait(watch, pending);
         siginfo_t sent;
         if (sigwaitinfo(awaited, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code != SI_KERNEL &&
             sent.si_pid != child)
             kill(child, sent.si_signo);
     }
-    return status;
+    if (pending >= 0)
+        close(pending);
+    return death_watch_finish(watch);
 }
 
-int launch(const char *const *arguments, char *const *environment)
+int launch(const char *const *arguments, char *const *environment, struct run_folder *folder)
 {
     static const int signals[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2 };
     sigset_t awaited, original;
@@ -64,7 +78,7 @@ int launch(const char *const *arguments, char *const *environment)
     if (cause)
         complain("cannot run %s: %s.\nIf it is a script, check the #! on its first line.", arguments[0],
                  g_strerror(cause));
-    int status = cause ? -1 : wait_for(child, &awaited);
+    int status = cause ? -1 : wait_for(child, &awaited, folder);
 
     /* What was meant for the command must not stop the packing. A later signal may, and leaves the folder whole. */
     while (sigtimedwait(&awaited, NULL, &(struct timespec){ 0 }) > 0)

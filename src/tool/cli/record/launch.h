@@ -2,7 +2,7 @@
 #ifndef LAPSE_CLI_RECORD_LAUNCH_H
 #define LAPSE_CLI_RECORD_LAUNCH_H
 
-#include <stdbool.h>
+#include "tool/cli/record/run_folder.h"
 
 /* Returns false after complaining, if the command is plainly not one that can run. */
 bool launch_check(const char *program);
@@ -11,7 +11,7 @@ bool launch_check(const char *program);
 char *launch_library_path(const char *relative);
 
 /* Returns the command's wait status, or -1 after complaining. Until then, signals that would end this process go to the
- * command instead. */
-int launch(const char *const *arguments, char *const *environment);
+ * command instead. The deaths that it sees go to the folder's `outcome`. */
+int launch(const char *const *arguments, char *const *environment, struct run_folder *folder);
 
 #endif

@@ -160,7 +160,7 @@ static int record_with(const struct call *call, const struct record_choices *cho
     /* A ring appends nothing, so it has nothing to collect. */
     struct collector *collector = g_environ_getenv(environment, "LAPSE_RING") ? NULL : collector_start(folder.path);
     environment = set_or_unset(environment, "LAPSE_QUEUE", collector_queue_name(collector));
-    int status = launch(command, environment);
+    int status = launch(command, environment, &folder);
     collector_stop(collector);
     g_autofree char *argument = path_as_operand(path);
     if (status != -1 && WIFSIGNALED(status))

@@ -50,13 +50,14 @@ bool run_folder_open(struct run_folder *folder, const char *path, const char *co
         complain_of_path(path, error);
         g_free(folder->path);
     }
+    folder->outcome = error ? NULL : g_byte_array_new();
     return !error;
 }
 
 /* Each `lapse record` of a run has a file of its own for this. */
 static void write_outcome(const struct run_folder *folder, int status)
 {
-    g_autoptr(GByteArray) entries = g_byte_array_new();
+    GByteArray *entries = folder->outcome;
     APPEND_ENTRY(entries, LAPSE_ENTRY_OUTCOME, ENTRY_NUMBER(WIFEXITED(status) ? WEXITSTATUS(status) + 1 : 0),
                  ENTRY_NUMBER(WIFSIGNALED(status) ? WTERMSIG(status) : 0));
     struct lapse_block header = { .kind = LAPSE_BLOCK_TRACE, .length = entries->len };
@@ -186,6 +187,7 @@ bool run_folder_close(struct run_folder *folder, int status)
     bool is_packed = exists && !has_writers && !is_unsure && pack(folder->path, &error);
     lapse_folder_unlock();
     g_free(folder->path);
+    g_byte_array_unref(folder->outcome);
 
     if (!exists)
         complain("%s was deleted or moved while the command ran, so there is no trace.", folder->title);

@@ -5,6 +5,8 @@
 #include "runtime/run/folder.h"
 #include "tool/cli/record/presence.h"
 
+#include <glib.h>
+
 struct run_folder {
     const char *title; /* the path as the user gave it */
     char *path;        /* absolute */
@@ -12,6 +14,7 @@ struct run_folder {
     int run_file;             /* under a shared flock, which makes this process a writer */
     bool has_locks;           /* that flock worked */
     struct presence presence; /* if other `lapse record`s may share the run */
+    GByteArray *outcome;      /* entries to write on closing */
 };
 
 /* Returns false after complaining. `command` ends with NULL. */

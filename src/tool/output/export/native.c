@@ -2,6 +2,7 @@
  * each thread. A lane's time never goes back, and the walk gives spans and locks only once they are over, so those are
  * left out. A span's turns stay, as scopes with its fields. */
 #include "tool/output/export/export.h"
+#include "tool/output/export/open_scopes.h"
 #include "tool/output/export/packer.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ struct out_lane {
     struct lapse_block header;
     GByteArray *records; /* NULL between blocks */
     uint64_t finished;
-    GArray *stack;   /* the serial of each open scope */
+    struct open_scopes stack;
     guint left_open; /* scopes that never end: the file has them above those of `stack` */
 };
 
@@ -36,6 +37,7 @@ struct rewriter {
     GHashTable *category_numbers;
     uint64_t serial;
     uint64_t cut_texts;
+    uint64_t first_birth_id; /* the others follow, in the order of the processes */
 };
 
 static void flush_entries(struct rewriter *rewriter, struct out_stream *stream)
@@ -151,7 +153,6 @@ static struct out_lane *lane_of(struct rewriter *rewriter, uint32_t thread)
         lane->thread = thread;
         lane->stream = stream_of(rewriter, thread);
         lane->header = (struct lapse_block){ .kind = LAPSE_BLOCK_EVENTS, .stream = lane->stream->id, .lane = thread };
-        lane->stack = g_array_new(false, false, sizeof(uint64_t));
     }
     if (lane->records && lane->records->len >= BLOCK_BYTES)
         flush_lane(rewriter, lane);
@@ -159,7 +160,7 @@ static struct out_lane *lane_of(struct rewriter *rewriter, uint32_t thread)
         lane->records = g_byte_array_new();
         lane->header.first_ticks = lane->header.last_ticks;
         lane->header.flags = LAPSE_BLOCK_TIMED | (lane->header.sequence ? 0 : LAPSE_BLOCK_COMPLETE);
-        PUT(lane, LAPSE_RECORD_CHECKPOINT, 0, number(lane->finished), number(lane->stack->len + lane->left_open));
+        PUT(lane, LAPSE_RECORD_CHECKPOINT, 0, number(lane->finished), number(lane->stack.count + lane->left_open));
         put_thread(rewriter, lane);
     }
     return lane;
@@ -219,16 +220,28 @@ static void write_begin(void *context, struct instance *instance)
     if (instance_nests(instance)) {
         instance->user[0] = ++rewriter->serial;
         PUT(put_attributes(rewriter, &at), LAPSE_RECORD_BEGIN, at.time_ns, label_of(rewriter, &at));
-        g_array_append_val(lane->stack, rewriter->serial);
+        open_scopes_push(&lane->stack, rewriter->serial);
     } else if (instance->kind == INSTANCE_RANGE && at.time_ns >= (int64_t)lane->header.last_ticks) {
         write_range_start(rewriter, instance);
     }
+}
+
+/* Goes straight before the attributes and the record of an end or an interval. A gap that lies across the instance is
+ * in the file too, but the flag that it gave can't be told from a window's. */
+static void put_cut(struct out_lane *lane, const struct instance *instance)
+{
+    if (instance->flags & (INSTANCE_LOST | INSTANCE_CLIPPED))
+        PUT(lane, LAPSE_RECORD_CUT, 0,
+            number(instance->flags & INSTANCE_LOST      ? LAPSE_CUT_LOST
+                   : instance->flags & INSTANCE_RUNNING ? LAPSE_CUT_RUNNING
+                                                        : LAPSE_CUT_CLIPPED));
 }
 
 static void write_interval(struct rewriter *rewriter, const struct instance *instance)
 {
     struct point at = instance_start(instance);
     uint32_t track = instance_track(instance);
+    put_cut(lane_of(rewriter, at.thread), instance);
     struct out_lane *lane = put_attributes(rewriter, &at);
     PUT(lane, LAPSE_RECORD_INTERVAL, 0, label_of(rewriter, &at),
         number(track == NO_ID ? 0 : label_id(rewriter, at.thread, track)),
@@ -240,19 +253,19 @@ static void write_interval(struct rewriter *rewriter, const struct instance *ins
 static void end_scope(struct rewriter *rewriter, const struct instance *instance)
 {
     struct out_lane *lane = lane_of(rewriter, instance->thread);
-    guint position = 0;
-    while (g_array_index(lane->stack, uint64_t, lane->stack->len - 1 - position) != instance->user[0])
-        position++;
+    guint position = open_scopes_remove(&lane->stack, instance->user[0]);
     if (instance->attributes && instance->attributes->field_count > instance->user[1]) {
         put_fields(rewriter, lane, instance->attributes, (uint32_t)instance->user[1]);
         PUT(lane, LAPSE_RECORD_AMEND, 0, number(position + lane->left_open));
     }
-    if ((instance->flags & (INSTANCE_OPEN | INSTANCE_ABANDONED)) == INSTANCE_OPEN && !position)
+    if ((instance->flags & (INSTANCE_OPEN | INSTANCE_ABANDONED)) == INSTANCE_OPEN && !position) {
         lane->left_open++;
-    else
-        PUT(lane, instance_has_ended(instance) ? LAPSE_RECORD_END : LAPSE_RECORD_ABANDON, instance->end_ns,
-            number(position + lane->left_open));
-    g_array_remove_index(lane->stack, lane->stack->len - 1 - position);
+    } else if (instance->flags & INSTANCE_OPEN) {
+        PUT(lane, LAPSE_RECORD_ABANDON, instance->end_ns, number(position + lane->left_open));
+    } else {
+        put_cut(lane, instance);
+        PUT(lane, LAPSE_RECORD_END, instance->end_ns, number(position + lane->left_open));
+    }
 }
 
 static void write_end(void *rewriter, struct instance *instance)
@@ -261,8 +274,9 @@ static void write_end(void *rewriter, struct instance *instance)
         end_scope(rewriter, instance);
     } else if (instance_has_ended(instance) && !instance->user[0]) {
         write_interval(rewriter, instance);
-    } else if (instance_has_ended(instance)) {
+    } else if (instance->user[0] && !(instance->flags & INSTANCE_OPEN)) {
         struct out_lane *lane = lane_of(rewriter, instance->end_thread);
+        put_cut(lane, instance);
         put_fields(rewriter, lane, instance->attributes, (uint32_t)instance->user[1]);
         PUT(lane, LAPSE_RECORD_RANGE_END, instance->end_ns, number(instance->user[0]));
     } else if (!instance->user[0] && instance->flags & INSTANCE_OPEN) {
@@ -315,14 +329,32 @@ static void finish_lane(struct rewriter *rewriter, struct out_lane *lane)
 {
     put_thread(rewriter, lane);
     flush_lane(rewriter, lane);
-    g_array_unref(lane->stack);
+    open_scopes_clear(&lane->stack);
     g_free(lane);
 }
 
-/* All streams get one boot id, which puts them on one time line. */
-static void finish_stream(struct rewriter *rewriter, struct out_stream *stream, const struct process *process,
-                          const char *boot_id)
+/* Lists those before the window's end. `thread` is a thread's number, or 0. */
+static void put_gaps(struct rewriter *rewriter, struct out_stream *stream, const struct gap_list *gaps, uint32_t thread,
+                     bool is_loss)
 {
+    for (size_t i = 0; i < gaps_count(gaps) && gaps_at(gaps, i).start_ns < rewriter->export->selection->filter.to_ns;
+         i++) {
+        struct gap gap = gaps_at(gaps, i);
+        if (is_loss && gap.end_ns <= rewriter->export->selection->filter.from_ns)
+            continue;
+        APPEND_ENTRY(stream->entries, LAPSE_ENTRY_GAP, ENTRY_NUMBER(thread), ENTRY_NUMBER(is_loss),
+                     ENTRY_NUMBER(gap.start_ns < 0 ? 0 : gap.start_ns + 1),
+                     ENTRY_NUMBER(gap.end_ns == INT64_MAX ? 0 : MAX(gap.end_ns, 0) + 1));
+        if (stream->entries->len >= BLOCK_BYTES)
+            flush_entries(rewriter, stream);
+    }
+}
+
+/* All streams get one boot id, which puts them on one time line. */
+static void finish_stream(struct rewriter *rewriter, uint32_t id, const char *boot_id)
+{
+    struct out_stream *stream = rewriter->streams->pdata[id];
+    const struct process *process = model_process(rewriter->model, id);
     enum { NS_PER_SECOND = 1000000000, OVERHEAD_SCOPES = 1024 };
     const struct filter *filter = &rewriter->export->selection->filter;
     int64_t wall_ns = rewriter->model->wall_ns;
@@ -342,6 +374,12 @@ static void finish_stream(struct rewriter *rewriter, struct out_stream *stream, 
     if (!rewriter->export->selection->subtracts_overhead)
         APPEND_ENTRY(entries, LAPSE_ENTRY_OVERHEAD, ENTRY_NUMBER(process->overhead_inside_ns * OVERHEAD_SCOPES),
                      ENTRY_NUMBER(process->overhead_around_ns * OVERHEAD_SCOPES));
+    /* With no birth, an end that has no finish reads as abrupt. */
+    if (process->end != PROCESS_ABRUPT || process->signal)
+        APPEND_ENTRY(entries, LAPSE_ENTRY_BIRTH, ENTRY_NUMBER(rewriter->first_birth_id + id),
+                     ENTRY_NUMBER(process->began_late));
+    put_gaps(rewriter, stream, &process->pauses, 0, false);
+    put_gaps(rewriter, stream, &process->losses, 0, true);
     if (process->finished)
         append_entry(entries, LAPSE_ENTRY_FINISH, NULL, 0);
     flush_entries(rewriter, stream);
@@ -354,17 +392,29 @@ static void finish_stream(struct rewriter *rewriter, struct out_stream *stream, 
 static bool finish(struct rewriter *rewriter, GError **error)
 {
     g_autofree char *boot_id = g_uuid_string_random();
-    for (uint32_t id = 0; id < rewriter->lanes->len; id++)
-        if (rewriter->lanes->pdata[id])
-            finish_lane(rewriter, lane_of(rewriter, id));
+    for (uint32_t id = 0; id < rewriter->lanes->len; id++) {
+        if (!rewriter->lanes->pdata[id])
+            continue;
+        put_gaps(rewriter, stream_of(rewriter, id), &model_thread(rewriter->model, id)->losses, id + 1, true);
+        finish_lane(rewriter, lane_of(rewriter, id));
+    }
     for (uint32_t id = 0; id < rewriter->streams->len; id++)
         if (rewriter->streams->pdata[id])
-            finish_stream(rewriter, rewriter->streams->pdata[id], model_process(rewriter->model, id), boot_id);
+            finish_stream(rewriter, id, boot_id);
     uint64_t problems[PROBLEM_KINDS];
     memcpy(problems, rewriter->model->problems, sizeof problems);
     problems[PROBLEM_OPEN_SCOPES] = 0;
     problems[PROBLEM_CUT_TEXTS] += rewriter->cut_texts;
     return packer_finish(rewriter->packer, problems, error);
+}
+
+/* Its time is left out, since the stream's last clock sync has that. */
+static void append_death(GByteArray *entries, const struct process *process, uint64_t birth_id)
+{
+    if (process->signal || process->exit_status >= 0 || process->end == PROCESS_EXEC)
+        APPEND_ENTRY(entries, LAPSE_ENTRY_DEATH, ENTRY_NUMBER(birth_id), ENTRY_NUMBER(0),
+                     ENTRY_NUMBER(process->exit_status + 1), ENTRY_NUMBER(process->signal),
+                     ENTRY_NUMBER(process->fatal_tid), ENTRY_NUMBER(process->end == PROCESS_EXEC));
 }
 
 bool export_lapse(struct export *export, GError **error)
@@ -379,10 +429,14 @@ bool export_lapse(struct export *export, GError **error)
     g_autofree char *run_id = g_uuid_string_random();
     APPEND_ENTRY(entries, LAPSE_ENTRY_RUN, ENTRY_TEXT(run_id), ENTRY_TEXT(model->command));
     APPEND_ENTRY(entries, LAPSE_ENTRY_OUTCOME, ENTRY_NUMBER(model->exit_status + 1), ENTRY_NUMBER(model->fatal_signal));
+    uint64_t first_birth_id = random_id();
+    for (uint32_t id = 0; id < model->processes->len; id++)
+        append_death(entries, model_process(model, id), first_birth_id + id);
     g_autoptr(GPtrArray) streams = g_ptr_array_new();
     g_autoptr(GPtrArray) lanes = g_ptr_array_new();
     g_autoptr(GHashTable) categories = g_hash_table_new(NULL, NULL);
-    struct rewriter rewriter = { export, model, packer_new(export->out, entries), streams, lanes, categories, 0, 0 };
+    struct rewriter rewriter = { export, model,         packer_new(export->out, entries), streams, lanes, categories, 0,
+                                 0,      first_birth_id };
     struct visitor visitor = { .context = &rewriter,
                                .begin = write_begin,
                                .end = write_end,

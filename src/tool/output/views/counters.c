@@ -68,6 +68,7 @@ static void write_json(struct report *report, const struct outline *outline, con
         json_real(json, "min", counter->min);
         json_real(json, "max", counter->max);
         json_integer(json, "samples", (int64_t)counter->samples);
+        json_boolean(json, "clipped", counter->is_clipped);
         json_open(json, "scopes", '[');
         g_autoptr(GPtrArray) shares = shown_shares(outline, counter);
         for (guint j = 0; j < shares->len; j++) {
@@ -101,7 +102,7 @@ static void write_csv(struct report *report, const struct outline *outline, cons
 {
     static const struct column columns[] = {
         { .key = "domain" },  { .key = "name" }, { .key = "last" }, { .key = "min" },   { .key = "max" },
-        { .key = "samples" }, { .key = "path" }, { .key = "self" }, { .key = "total" },
+        { .key = "samples" }, { .key = "path" }, { .key = "self" }, { .key = "total" }, { .key = "clipped" },
     };
     struct table *table = report_table(report, "counters", columns, G_N_ELEMENTS(columns));
     g_autoptr(GString) path = g_string_new(NULL);
@@ -122,6 +123,7 @@ static void write_csv(struct report *report, const struct outline *outline, cons
             table_text(table, path->str);
             write_sum(table, outline, &share->self);
             write_sum(table, outline, &share->total);
+            table_boolean(table, counter->is_clipped);
         }
     }
     table_end(table);
@@ -138,7 +140,7 @@ static void write_text_ranges(struct report *report, const GPtrArray *counters)
         const struct counter_figures *counter = g_ptr_array_index(counters, i);
         write_range(table, counter);
         append_name(g_string_truncate(name, 0), report->model, counter->name);
-        table_text(table, name->str);
+        table_text(table, g_string_append(name, counter->is_clipped ? " (clipped)" : "")->str);
     }
     table_end(table);
 }

@@ -74,7 +74,7 @@ bool outline_open(struct outline *outline, struct selection *selection, const st
     };
     outline->tree = tree_of(selection, &shape, error);
     if (outline->tree && needs_counters)
-        counters_finish(outline->counters);
+        counters_finish(outline->counters, selection);
     if (outline->tree && options->is_bottom_up) {
         struct tree *top_down = outline->tree;
         outline->tree = tree_bottom_up(top_down, options->depth, error);

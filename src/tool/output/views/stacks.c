@@ -11,14 +11,15 @@ struct open_item {
     const char *kind;
     uint32_t depth;
     bool nests;
+    bool is_clipped;
 };
 
 static void keep_instance(void *items, struct instance *instance)
 {
     if (!(instance->flags & (INSTANCE_OPEN | INSTANCE_RUNNING)) || instance->flags & INSTANCE_ABANDONED)
         return;
-    struct open_item item = { instance_start(instance), instance->end_ns, instance_kind_name(instance->kind),
-                              instance->depth, instance_nests(instance) };
+    struct open_item item = { instance_start(instance), instance->end_ns,         instance_kind_name(instance->kind),
+                              instance->depth,          instance_nests(instance), instance->flags & INSTANCE_CLIPPED };
     attributes_share(instance->attributes);
     g_array_append_val(items, item);
 }
@@ -26,7 +27,8 @@ static void keep_instance(void *items, struct instance *instance)
 static void keep_lock(void *items, const struct lock_time *lock)
 {
     struct open_item item = { lock->start, lock->end_ns,
-                              .kind = lock_phase_name(lock->phase == LOCK_HOLD ? LOCK_HOLD : LOCK_WAIT) };
+                              .kind = lock_phase_name(lock->phase == LOCK_HOLD ? LOCK_HOLD : LOCK_WAIT),
+                              .is_clipped = lock->is_clipped };
     if (lock->is_open || lock->is_running)
         g_array_append_val(items, item);
 }
@@ -53,6 +55,7 @@ static void clear_item(void *item)
 static void write_item(struct table *table, const struct model *model, const struct open_item *item, uint32_t depth)
 {
     uint32_t name = item->start.name;
+    const struct thread *thread = model_thread(model, item->start.thread);
     g_autoptr(GString) title = g_string_new(NULL);
     g_string_printf(title, "%*s", item->nests ? 2 * (int)MIN(depth, MOST_INDENT) : 0, "");
     append_name(title, model, name);
@@ -68,6 +71,23 @@ static void write_item(struct table *table, const struct model *model, const str
     table_moment(table, item->start.time_ns);
     table_site(table, model, item->start.label);
     table_attributes(table, item->start.attributes);
+    table_boolean(table, item->is_clipped);
+    table_boolean(table, thread->tid && thread->tid == model_process(model, thread->process)->fatal_tid);
+}
+
+/* Whether something may have been open at the end, or at the window's end, of which the trace has no sign. */
+static bool may_lack_items(const struct report *report)
+{
+    const struct model *model = report->model;
+    bool may_lack = model->problems[PROBLEM_CUT_FILES] || model->problems[PROBLEM_DAMAGED_BLOCKS] ||
+                    model->problems[PROBLEM_DROPPED_EVENTS];
+    int64_t to_ns = report->selection->filter.to_ns;
+    for (uint32_t id = 0; id < model->processes->len && !may_lack; id++) {
+        const struct process *process = model_process(model, id);
+        int64_t end_ns = MIN(to_ns, process->last_ns);
+        may_lack = gaps_meet(&process->pauses, INT64_MIN, end_ns) || gaps_meet(&process->losses, end_ns - 1, end_ns);
+    }
+    return may_lack;
 }
 
 static bool write_stacks(struct report *report, GError **error)
@@ -75,6 +95,7 @@ static bool write_stacks(struct report *report, GError **error)
     static const struct column columns[] = {
         THREAD_COLUMNS(0),       { "depth", NULL, 0 },       { "kind", NULL, 0 }, NAME_COLUMNS("Open"),
         { "open_ns", "For", 0 }, { "start_ns", "Since", 3 }, SITE_COLUMNS(2),     ATTRIBUTE_COLUMNS(1),
+        { "clipped", NULL, 0 },  { "crashed", NULL, 0 },
     };
     g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct open_item));
     g_array_set_clear_func(items, clear_item);
@@ -82,7 +103,9 @@ static bool write_stacks(struct report *report, GError **error)
     if (!walk(report->selection, &visitor, error))
         return false;
     if (!items->len && report->options->style.format == TABLE_TEXT) {
-        report_line(report, "No thread had anything open at the end.");
+        report_line(report, may_lack_items(report) ? "What was open at the end is unknown, since the trace has gaps."
+                                                   : "No thread had anything open at the end.");
+        report_deaths(report);
         return true;
     }
     g_array_sort(items, compare_items);
@@ -94,6 +117,9 @@ static bool write_stacks(struct report *report, GError **error)
         write_item(table, report->model, item, depth);
     }
     table_end(table);
+    if (may_lack_items(report))
+        report_line(report, "The trace has gaps, so more may have been open, and some of these may have ended.");
+    report_deaths(report);
     return true;
 }
 

@@ -112,13 +112,13 @@ static void count_timing_in_group(void *context, enum timing timing, const struc
     summary_row_add(&row->figures, instance);
 }
 
-/* The length of the trace or of its window. It is NaN if a ring has overwritten part of that, or if it is zero. */
+/* The length of the trace or of its window. It is NaN if events of part of that were lost, or if it is zero. */
 static double wall_time_ns(const struct report *report)
 {
     const struct filter *filter = &report->selection->filter;
     int64_t from_ns = MAX(filter->from_ns, 0), to_ns = MIN(filter->to_ns, model_length_ns(report->model));
     for (uint32_t process = 0; process < report->model->processes->len; process++)
-        if (model_process(report->model, process)->whole_from_ns > from_ns)
+        if (gaps_meet(&model_process(report->model, process)->losses, from_ns, to_ns))
             return NAN;
     return to_ns > from_ns ? (double)(to_ns - from_ns) : NAN;
 }

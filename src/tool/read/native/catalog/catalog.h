@@ -42,6 +42,14 @@ struct clock_stretch {
     uint64_t ns;
 };
 
+/* From a gap entry. */
+struct listed_gap {
+    uint64_t thread; /* its number, or 0 */
+    bool is_loss;
+    uint64_t start; /* in ticks, plus one; or 0 for none */
+    uint64_t end;
+};
+
 struct stream {
     uint64_t id; /* distinct in the catalog */
     uint32_t index;
@@ -60,6 +68,10 @@ struct stream {
     uint64_t process_key;
     struct process identity;
     const char *boot_id;
+    const char *run_id;
+    bool has_birth;
+    uint64_t birth_id;
+    GArray *listed_gaps; /* by thread, and then by time */
     bool has_syncs;
     struct clock_sync first_sync;
     struct clock_sync last_sync;
@@ -113,6 +125,8 @@ static inline bool catalog_defers(const struct catalog *catalog)
         defers |= ((const struct stream *)catalog->streams->pdata[i])->defers;
     return defers;
 }
+
+struct gap listed_gap_times(const struct stream *stream, const struct listed_gap *gap);
 
 /* For tables whose keys are 64-bit numbers. */
 static inline void *number_key(uint64_t number)

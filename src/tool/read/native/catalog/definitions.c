@@ -79,8 +79,8 @@ static void read_process(struct entry_reader *reader, struct lapse_cursor *value
     identity->rank = (int64_t)(lapse_get_number(values) - 1);
     identity->host = get_text(reader, values);
     stream->boot_id = get_text(reader, values);
+    stream->run_id = get_text(reader, values);
     size_t bytes;
-    lapse_get_text(values, &bytes);
     const char *arguments = get_name(reader, values, &bytes);
     identity->command = definitions_command_text(reader->model, arguments, bytes);
     const char *end = arguments + strnlen(arguments, bytes);
@@ -97,6 +97,16 @@ static void read_clock_sync(struct stream *stream, struct lapse_cursor *values)
     sync.wall_ns = lapse_get_number(values);
     sync.namespace_ns = lapse_get_number(values);
     align_add_sync(stream, sync);
+}
+
+static void read_gap(struct stream *stream, struct lapse_cursor *values)
+{
+    struct listed_gap gap;
+    gap.thread = lapse_get_number(values);
+    gap.is_loss = lapse_get_number(values);
+    gap.start = lapse_get_number(values);
+    gap.end = lapse_get_number(values);
+    g_array_append_val(stream->listed_gaps, gap);
 }
 
 static void read_label(struct entry_reader *reader, struct lapse_cursor *values)
@@ -202,6 +212,14 @@ static void read_entry(struct entry_reader *reader, unsigned type, struct lapse_
         break;
     case LAPSE_ENTRY_RECORD_KIND:
         read_declaration(reader, values);
+        break;
+    case LAPSE_ENTRY_BIRTH:
+        stream->has_birth = true;
+        stream->birth_id = lapse_get_number(values);
+        stream->identity.began_late = lapse_get_number(values);
+        break;
+    case LAPSE_ENTRY_GAP:
+        read_gap(stream, values);
         break;
     case LAPSE_ENTRY_FINISH:
         stream->identity.finished = true;

@@ -99,13 +99,18 @@ bool manifest_read(struct catalog *catalog, const GArray *blocks, bool *is_cut, 
     return result != LOAD_FAILED;
 }
 
-/* Of several outcomes, as when each rank has its own `lapse record`, the first failure counts. */
-static void read_outcome(struct model *model, struct lapse_cursor *values)
+/* Of several outcomes, as when each rank has its own `lapse record`, the first failure counts. Returns whether this one
+ * says anything. */
+static bool read_outcome(struct model *model, struct lapse_cursor *values)
 {
-    if (model->exit_status > 0 || model->fatal_signal)
-        return;
-    model->exit_status = (int)(lapse_get_number(values) & 0xFFFF) - 1;
-    model->fatal_signal = (int)(lapse_get_number(values) & 0xFF);
+    int exit_status = (int)(lapse_get_number(values) & 0xFFFF) - 1;
+    int signal = (int)(lapse_get_number(values) & 0xFF);
+    bool is_known = exit_status >= 0 || signal;
+    if (is_known && model->exit_status <= 0 && !model->fatal_signal) {
+        model->exit_status = exit_status;
+        model->fatal_signal = signal;
+    }
+    return is_known;
 }
 
 static void read_snapshot(struct catalog *catalog, struct lapse_cursor *values)
@@ -116,24 +121,44 @@ static void read_snapshot(struct catalog *catalog, struct lapse_cursor *values)
         stream->snapshot_wall_ns = MAX(stream->snapshot_wall_ns, wall_ns);
 }
 
+struct lapse_cursor manifest_entries(const struct catalog *catalog)
+{
+    const GByteArray *entries = catalog->trace_entries;
+    const uint8_t *start = entries->len ? entries->data : (const uint8_t *)"";
+    return (struct lapse_cursor){ .at = start, .end = start + entries->len };
+}
+
+/* Adds its command to `commands`, unless the run is in `runs` already. */
+static void read_run(struct model *model, GHashTable *runs, GString *commands, struct lapse_cursor *values)
+{
+    size_t bytes;
+    const char *id = lapse_get_text(values, &bytes);
+    if (!g_hash_table_add(runs, (void *)model_text(model, id, bytes)))
+        return;
+    const char *arguments = lapse_get_text(values, &bytes);
+    const char *command = definitions_command_text(model, arguments, bytes);
+    g_string_append_printf(commands, "%s%s", commands->len && *command ? "; " : "", command);
+}
+
 void manifest_apply(struct catalog *catalog)
 {
     struct model *model = catalog->model;
-    const GByteArray *entries = catalog->trace_entries;
-    if (!entries->len)
-        return;
-    struct lapse_cursor in = { .at = entries->data, .end = entries->data + entries->len };
+    g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) commands = g_string_new(NULL);
+    guint outcomes = 0;
+    struct lapse_cursor in = manifest_entries(catalog);
     struct lapse_cursor values;
     for (unsigned type; (type = lapse_get_entry(&in, &values));) {
-        if (type == LAPSE_ENTRY_RUN && !*model->command) {
-            size_t bytes;
-            lapse_get_text(&values, &bytes);
-            const char *arguments = lapse_get_text(&values, &bytes);
-            model->command = definitions_command_text(model, arguments, bytes);
-        } else if (type == LAPSE_ENTRY_OUTCOME) {
-            read_outcome(model, &values);
-        } else if (type == LAPSE_ENTRY_SNAPSHOT) {
+        if (type == LAPSE_ENTRY_RUN)
+            read_run(model, runs, commands, &values);
+        else if (type == LAPSE_ENTRY_OUTCOME)
+            outcomes += read_outcome(model, &values);
+        else if (type == LAPSE_ENTRY_SNAPSHOT)
             read_snapshot(catalog, &values);
-        }
     }
+    if (!*model->command)
+        model->command = model_text(model, commands->str, commands->len);
+    /* One run's success says nothing of another whose outcome nobody saw. */
+    if (model->exit_status == 0 && outcomes < g_hash_table_size(runs))
+        model->exit_status = -1;
 }

@@ -17,6 +17,7 @@ static void stream_free(void *item)
     struct stream *stream = item;
     g_array_unref(stream->blocks);
     g_array_unref(stream->lanes);
+    g_array_unref(stream->listed_gaps);
     g_free(stream->labels);
     g_hash_table_unref(stream->other_labels);
     g_hash_table_unref(stream->categories);
@@ -32,8 +33,10 @@ static struct stream *stream_new(uint64_t id, const char *path)
         .path = path,
         .blocks = g_array_new(FALSE, FALSE, sizeof(struct block)),
         .lanes = g_array_new(FALSE, FALSE, sizeof(struct lane)),
-        .identity = { .rank = -1, .name = "", .command = "", .host = "", .clock = "port" },
+        .identity = { .rank = -1, .name = "", .command = "", .host = "", .clock = "port", .exit_status = -1 },
         .boot_id = "",
+        .run_id = "",
+        .listed_gaps = g_array_new(FALSE, FALSE, sizeof(struct listed_gap)),
         .other_labels = number_table_new(NULL),
         .categories = number_table_new(NULL),
         .declarations = number_table_new(g_free),
@@ -267,6 +270,8 @@ static bool describe_process(struct catalog *catalog, const GPtrArray *streams, 
         const struct stream *stream = streams->pdata[i];
         process->ring_bytes = MAX(process->ring_bytes, stream->ring_bytes);
         process->finished &= stream->identity.finished;
+        process->began_late |= stream->identity.began_late;
+        process->is_old_ring |= stream->ring_bytes && !stream->has_birth;
         process->running |= stream->running && !stream->identity.finished;
         model->problems[PROBLEM_DROPPED_EVENTS] += stream->dropped_events;
         lane_bytes += largest_blocks_bytes(stream);
@@ -306,6 +311,9 @@ bool catalog_finish(struct catalog *catalog, GError **error)
         if (!describe_process(catalog, catalog->processes->pdata[i], error))
             return false;
     align_processes(catalog);
+    ends_describe(catalog);
+    if (!pauses_find(catalog, error))
+        return false;
     for (size_t i = 0; i < PROBLEM_KINDS; i++)
         catalog->model->problems[i] += catalog->problems[i];
     return true;

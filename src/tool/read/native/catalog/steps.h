@@ -18,6 +18,11 @@ bool lanes_finish(struct catalog *catalog, struct stream *stream, GError **error
 /* For the whole trace. */
 void manifest_apply(struct catalog *catalog);
 void align_processes(struct catalog *catalog);
+void ends_describe(struct catalog *catalog);
+bool pauses_find(struct catalog *catalog, GError **error);
+
+/* The entries of all trace blocks. */
+struct lapse_cursor manifest_entries(const struct catalog *catalog);
 
 /* For each clock sync of a stream. */
 void align_add_sync(struct stream *stream, struct clock_sync sync);

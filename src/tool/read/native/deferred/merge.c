@@ -1,6 +1,7 @@
 /* Before each live event, gives out the deferred events of its thread that precede it. */
 #include "tool/read/native/deferred/merge.h"
 
+#include "tool/read/keys.h"
 #include "tool/read/native/deferred/collect.h"
 #include "tool/read/native/deferred/nesting.h"
 
@@ -166,10 +167,10 @@ static void move_start_back(struct catalog *catalog, int64_t shift_ns)
     struct model *model = catalog->model;
     for (guint i = 0; i < catalog->streams->len; i++)
         ((struct stream *)catalog->streams->pdata[i])->timebase.first_ns += shift_ns;
-    for (guint i = 0; i < catalog->processes->len; i++) {
-        const GPtrArray *streams = catalog->processes->pdata[i];
-        model_process(model, ((const struct stream *)streams->pdata[0])->process)->last_ns += shift_ns;
-    }
+    g_autoptr(GArray) shifts_ns = g_array_new(false, true, sizeof(int64_t));
+    for (guint i = 0; i < catalog->streams->len; i++)
+        *ARRAY_ITEM(shifts_ns, int64_t, ((const struct stream *)catalog->streams->pdata[i])->process) = shift_ns;
+    model_shift_times(model, shifts_ns, 1);
     model->wall_ns = MAX(model->wall_ns - shift_ns, 0);
 }
 

@@ -109,10 +109,40 @@ static bool restate(struct process_state *process, struct lane_state *lane, stru
     return true;
 }
 
+/* What a lane lost before the checkpoint that it is at. It ends before it starts if that is nothing. */
+static struct gap loss_before(struct lane_state *lane)
+{
+    struct lane_cursor *cursor = &lane->cursor;
+    bool is_miscounted = cursor_peek_record(cursor)->values[0].number > cursor->finished;
+    if (cursor->gap == GAP_SKIPPED || (!cursor->gap && !is_miscounted))
+        return (struct gap){ INT64_MAX, INT64_MIN, 0 };
+    return (struct gap){ lane->has_begun ? cursor->earlier_ns : INT64_MIN, cursor->time_ns, 0 };
+}
+
+static void add_thread_losses(struct model *model, const struct lane_state *lane, struct gap loss)
+{
+    for (const GList *link = lane->writers.all.head; link; link = link->next) {
+        const struct thread_writer *writer = link->data;
+        gaps_add(&model_thread(model, (uint32_t)writer->thread->entry.id)->losses, loss.start_ns, loss.end_ns);
+    }
+}
+
+static void add_loss(struct model *model, const struct lane_state *lane, struct gap loss)
+{
+    gaps_add(&model_process(model, lane->cursor.stream->process)->losses, loss.start_ns, loss.end_ns);
+    add_thread_losses(model, lane, loss);
+}
+
+void checkpoint_note_loss(struct process_state *process, struct lane_state *lane)
+{
+    add_loss(process->emitter.model, lane, loss_before(lane));
+}
+
 bool checkpoint_resume(struct process_state *process, struct lane_state *lane)
 {
     struct emitter *emitter = &process->emitter;
     struct lane_cursor *cursor = &lane->cursor;
+    struct gap loss = loss_before(lane);
     lane->ranges.resumptions++;
     cursor_count_loss(cursor, cursor_peek_record(cursor)->values[0].number);
     for (GList *link = lane->writers.all.head; link; link = link->next)
@@ -143,6 +173,9 @@ bool checkpoint_resume(struct process_state *process, struct lane_state *lane)
         }
     }
     select_lane_thread(process, lane);
+    /* The recorder was changing chunks until its next record, so that time is no scope's either. */
+    if (loss.start_ns <= loss.end_ns)
+        add_thread_losses(emitter->model, lane, (struct gap){ loss.start_ns, cursor_next_ns(cursor), 0 });
     if (cursor->gap == GAP_SKIPPED)
         ranges_search_skipped(&process->ranges, &lane->ranges, emitter, cursor, &process->loader);
     if (lane->has_begun && cursor->lane->blocks[cursor->next_block - 1].header.flags & LAPSE_BLOCK_COMPLETE)
@@ -156,6 +189,8 @@ void checkpoint_end_lane(struct process_state *process, struct lane_state *lane)
 {
     cursor_count_final_loss(&lane->cursor);
     emit_from(&process->emitter, &lane->cursor);
+    if (lane->cursor.gap > GAP_SKIPPED && lane->has_begun)
+        add_loss(process->emitter.model, lane, (struct gap){ lane->cursor.time_ns, INT64_MAX, 0 });
     for (GList *link = lane->cursor.gap ? lane->writers.all.head : NULL; link; link = link->next) {
         struct scope_stack *stack = thread_select(link->data, &process->emitter);
         for (uint32_t i = stack->count; i-- > 0;)

@@ -4,6 +4,10 @@
 
 #include "tool/read/native/join/state.h"
 
+/* Adds to the model any loss before the CHECKPOINT record that the cursor is at. Call it before the lane waits there,
+ * since other lanes then go on through the time of the loss. */
+void checkpoint_note_loss(struct process_state *process, struct lane_state *lane);
+
 /* The cursor is at the CHECKPOINT record that opens a block. Returns false if what follows is malformed. */
 bool checkpoint_resume(struct process_state *process, struct lane_state *lane);
 

@@ -3,7 +3,7 @@
 
 enum { BLOCKS_AHEAD = 3, FEW_ITEM_BYTES = 1024 };
 
-uint64_t *loss_counter(struct model *model, enum gap gap, enum problem otherwise)
+uint64_t *loss_counter(struct model *model, enum gap_cause gap, enum problem otherwise)
 {
     if (gap == GAP_SKIPPED)
         return NULL;
@@ -37,7 +37,7 @@ static size_t first_needed_from(const struct lane_cursor *cursor, size_t index)
 }
 
 /* The gap before a lane's first block. */
-static enum gap opening_gap(const struct lane *lane)
+static enum gap_cause opening_gap(const struct lane *lane)
 {
     if (lane->block_count ? lane->blocks[0].header.sequence == 0 : !lane->finished)
         return GAP_NONE;
@@ -56,8 +56,8 @@ void cursor_init(struct lane_cursor *cursor, struct cursor_context *context, con
         context->worst_gap = MAX(context->worst_gap, GAP_SKIPPED);
     context->worst_gap = MAX(context->worst_gap, opening_gap(lane));
     struct process *process = model_process(context->model, stream->process);
-    if (lane->block_count && opening_gap(lane) == GAP_OVERWRITTEN)
-        process->whole_from_ns = MAX(process->whole_from_ns, cursor_block_ns(cursor, 0));
+    if (lane->block_count && opening_gap(lane))
+        gaps_add(&process->losses, INT64_MIN, cursor_block_ns(cursor, 0));
     /* A ring is read whole: there, an end that was skipped could not be told from one that was overwritten. */
     if (has_window && !stream->ring_bytes) {
         cursor->is_needed = g_new(bool, lane->block_count + 1);
@@ -81,7 +81,7 @@ void cursor_clear(struct lane_cursor *cursor)
     g_free(cursor->is_needed);
 }
 
-static void add_gap(struct lane_cursor *cursor, enum gap gap)
+static void add_gap(struct lane_cursor *cursor, enum gap_cause gap)
 {
     cursor->context->worst_gap = MAX(cursor->context->worst_gap, gap);
     /* What was lost can be counted only from the block straight before the loss. */
@@ -167,6 +167,16 @@ const struct lapse_record *cursor_peek_record(struct lane_cursor *cursor)
     if (batch->at == batch->end && batch->ending == BATCH_BLOCK_GOES_ON)
         batch_decode_more(batch);
     return batch->at == batch->end || item_is_run(batch->at) ? NULL : (const struct lapse_record *)batch->at;
+}
+
+int64_t cursor_next_ns(const struct lane_cursor *cursor)
+{
+    if (!cursor_has_item(cursor))
+        return cursor->time_ns;
+    if (!item_is_run(cursor->batch->at))
+        return timebase_ns(&cursor->stream->timebase, item_past_attributes(cursor->batch->at)->ticks);
+    const struct scope_run *run = (const struct scope_run *)cursor->batch->at;
+    return run->base_ns + run->edges[cursor->next_edge].offset_ns;
 }
 
 bool cursor_can_shrink(const struct lane_cursor *cursor)

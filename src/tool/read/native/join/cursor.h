@@ -5,7 +5,7 @@
 #include "tool/read/native/decode/read_ahead.h"
 
 /* Why events of a lane were not read, from the least grave. */
-enum gap { GAP_NONE, GAP_SKIPPED, GAP_OVERWRITTEN, GAP_LOST };
+enum gap_cause { GAP_NONE, GAP_SKIPPED, GAP_OVERWRITTEN, GAP_LOST };
 
 /* What the cursors of one process share. */
 struct cursor_context {
@@ -13,7 +13,7 @@ struct cursor_context {
     struct read_ahead *read_ahead;
     int64_t from_ns;
     int64_t to_ns;
-    enum gap worst_gap; /* that any lane is known to have, which may hide a range's start */
+    enum gap_cause worst_gap; /* that any lane is known to have, which may hide a range's start */
     uint64_t bytes_done;
 };
 
@@ -33,11 +33,11 @@ struct lane_cursor {
 
     uint64_t ticks; /* of the last item that was taken whole */
     int64_t time_ns;
-    int64_t earlier_ns;  /* of the last record before the current block */
-    uint64_t step_ticks; /* added to its blocks' times, to make up for a clock that went back */
-    uint64_t finished;   /* events, as checkpoints count them */
-    enum gap gap;        /* since the last record that it read */
-    enum gap worst_gap;  /* of those that it has resumed after */
+    int64_t earlier_ns;       /* of the last record before the current block */
+    uint64_t step_ticks;      /* added to its blocks' times, to make up for a clock that went back */
+    uint64_t finished;        /* events, as checkpoints count them */
+    enum gap_cause gap;       /* since the last record that it read */
+    enum gap_cause worst_gap; /* of those that it has resumed after */
 };
 
 void cursor_init(struct lane_cursor *cursor, struct cursor_context *context, const struct lane *lane);
@@ -64,6 +64,9 @@ bool cursor_refill(struct lane_cursor *cursor, GError **error);
 /* The next record of the current block, not yet taken. Returns NULL at a run, or at the block's end. */
 const struct lapse_record *cursor_peek_record(struct lane_cursor *cursor);
 
+/* The time of the next item in the current batch, or the cursor's own if there is none. */
+int64_t cursor_next_ns(const struct lane_cursor *cursor);
+
 static inline void cursor_take_record(struct lane_cursor *cursor, const struct lapse_record *record)
 {
     cursor->batch->at = (const uint8_t *)record + item_bytes((const uint8_t *)record);
@@ -85,6 +88,6 @@ void cursor_count_final_loss(struct lane_cursor *cursor);
 
 /* Where to count an event that is in no figure because of `gap`. With no gap it is a mistake, of kind `otherwise`.
  * Returns NULL if it is not to be counted. */
-uint64_t *loss_counter(struct model *model, enum gap gap, enum problem otherwise);
+uint64_t *loss_counter(struct model *model, enum gap_cause gap, enum problem otherwise);
 
 #endif

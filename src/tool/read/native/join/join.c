@@ -42,6 +42,7 @@ static enum lane_step open_block(struct join *join, struct lane_state *lane)
     if (!record || record->kind != LAPSE_RECORD_CHECKPOINT)
         return STEP_MALFORMED;
     if (cursor->gap || !lane->has_begun || record->values[0].number != cursor->finished) {
+        checkpoint_note_loss(&join->process, lane);
         if (must_wait(join, lane, record, cursor->time_ns, true))
             return STEP_MUST_WAIT;
         if (!checkpoint_resume(&join->process, lane))
@@ -82,7 +83,7 @@ static enum lane_step take_edges(struct join *join, struct lane_state *lane)
     const struct lane_state *rival = queue_rival(&join->queue, lane, false);
     uint64_t limit_ns = rival ? (uint64_t)MAX(rival->next.time_ns - run->base_ns, 0) : UINT64_MAX;
     uint32_t count = 0;
-    if (lane->writers.current)
+    if (lane->writers.current && !lane->cut)
         count = stack_follow_run(thread_select(lane->writers.current, emitter), cursor->stream, run, cursor->next_edge,
                                  limit_ns, &cursor->finished);
     if (count) {

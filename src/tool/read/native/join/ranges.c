@@ -133,7 +133,7 @@ void ranges_start(struct range_table *ranges, struct lane_ranges *lane, struct e
         match_early_end(ranges, emitter, range);
 }
 
-void ranges_end(struct range_table *ranges, struct emitter *emitter, uint64_t id, enum gap worst_gap)
+void ranges_end(struct range_table *ranges, struct emitter *emitter, uint64_t id, enum gap_cause worst_gap)
 {
     struct open_range *range = find(ranges, emitter->stream, id, false);
     if (range) {
@@ -168,7 +168,8 @@ void ranges_close_span(struct range_table *ranges, struct emitter *emitter, uint
         emit(emitter, EVENT_SPAN_CLOSE)->id = distinct_id(emitter->stream, id);
 }
 
-void ranges_end_unrestated(struct range_table *ranges, struct lane_ranges *lane, struct emitter *emitter, enum gap gap)
+void ranges_end_unrestated(struct range_table *ranges, struct lane_ranges *lane, struct emitter *emitter,
+                           enum gap_cause gap)
 {
     for (GList *link = lane->open.head; link;) {
         struct open_range *range = link->data;

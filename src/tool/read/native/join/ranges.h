@@ -35,14 +35,15 @@ void ranges_reset(struct range_table *ranges);
 void ranges_start(struct range_table *ranges, struct lane_ranges *lane, struct emitter *emitter,
                   const struct lapse_record *record);
 /* These take the stream's own ids. `worst_gap` may explain an end that has no start. */
-void ranges_end(struct range_table *ranges, struct emitter *emitter, uint64_t id, enum gap worst_gap);
+void ranges_end(struct range_table *ranges, struct emitter *emitter, uint64_t id, enum gap_cause worst_gap);
 void ranges_amend_span(struct range_table *ranges, struct emitter *emitter, uint64_t id);
 void ranges_close_span(struct range_table *ranges, struct emitter *emitter, uint64_t id);
 /* Follows an OPEN_IDS record. */
 void ranges_keep_id_list(struct range_table *ranges, const struct emitter *emitter, const struct lapse_record *record);
 
 /* After a checkpoint: ends what the lane had open, if the checkpoint did not restate it. */
-void ranges_end_unrestated(struct range_table *ranges, struct lane_ranges *lane, struct emitter *emitter, enum gap gap);
+void ranges_end_unrestated(struct range_table *ranges, struct lane_ranges *lane, struct emitter *emitter,
+                           enum gap_cause gap);
 /* Searches the blocks that the cursor has just skipped for the ends of what other lanes have open. */
 void ranges_search_skipped(struct range_table *ranges, const struct lane_ranges *lane, struct emitter *emitter,
                            const struct lane_cursor *cursor, struct loader *loader);

@@ -166,6 +166,20 @@ static bool follow_on_thread(struct process_state *process, struct lane_state *l
     }
 }
 
+/* Marks the end or interval that a CUT record spoke of, if the last record has given one. */
+static void apply_cut(struct emitter *emitter, struct lane_state *lane, size_t count_before)
+{
+    struct event *event = emitter->count > count_before ? &emitter->events[emitter->count - 1] : NULL;
+    enum lapse_cut cut = lane->cut - 1;
+    lane->cut = 0;
+    if (!event || (event->kind != EVENT_END && event->kind != EVENT_RANGE_END && event->kind != EVENT_INTERVAL))
+        return;
+    if (cut != LAPSE_CUT_LOST)
+        event->flags |= EVENT_CLIPPED | (cut == LAPSE_CUT_RUNNING ? EVENT_RUNNING : 0);
+    else if (event->kind != EVENT_INTERVAL)
+        event->kind = event->kind == EVENT_END ? EVENT_DISCARD : EVENT_RANGE_DISCARD;
+}
+
 bool record_follow(struct process_state *process, struct lane_state *lane, const struct lapse_record *record)
 {
     struct emitter *emitter = &process->emitter;
@@ -187,9 +201,19 @@ bool record_follow(struct process_state *process, struct lane_state *lane, const
         if (record->values[0].number < LAPSE_MISTAKE_KINDS)
             emitter->model->problems[PROBLEM_UNMATCHED_ENDS + record->values[0].number] += record->values[1].number;
         return true;
+    case LAPSE_RECORD_CUT:
+        lane->cut = (uint8_t)(record->values[0].number <= LAPSE_CUT_LOST ? record->values[0].number + 1 : 1);
+        return true;
+    case LAPSE_RECORD_SWITCH: /* The catalog has read these. */
+        return true;
     default:
-        return follow_on_thread(process, lane, record);
+        break;
     }
+    size_t count_before = emitter->count;
+    bool is_sound = follow_on_thread(process, lane, record);
+    if (G_UNLIKELY(lane->cut))
+        apply_cut(emitter, lane, count_before);
+    return is_sound;
 }
 
 void edge_follow(struct process_state *process, struct lane_state *lane, const struct scope_edge *edge)
@@ -197,10 +221,13 @@ void edge_follow(struct process_state *process, struct lane_state *lane, const s
     struct emitter *emitter = &process->emitter;
     struct scope_stack *stack = select_lane_thread(process, lane);
     lane->cursor.finished += edge->label == NO_ID;
+    size_t count_before = emitter->count;
     if (edge->label == NO_ID)
         follow_end(emitter, stack, &lane->cursor, 0, EVENT_END);
     else
         stack_begin(stack, emitter, SCOPE_PLAIN, edge->label, emitter->time_ns);
+    if (lane->cut)
+        apply_cut(emitter, lane, count_before);
 }
 
 bool record_is_shared(const struct lane_state *lane, const struct lapse_record *record)
@@ -210,6 +237,8 @@ bool record_is_shared(const struct lane_state *lane, const struct lapse_record *
     case LAPSE_RECORD_BEGIN:
     case LAPSE_RECORD_AMEND:
     case LAPSE_RECORD_MISTAKE:
+    case LAPSE_RECORD_SWITCH:
+    case LAPSE_RECORD_CUT:
     case LAPSE_RECORD_ENDED_SCOPE:
     case LAPSE_RECORD_DEFERRED_SAMPLE:
         return false;

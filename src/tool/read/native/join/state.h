@@ -30,6 +30,7 @@ struct lane_state {
     struct id_table subtotals;
     struct next_record next;
     bool has_begun; /* it has been picked up at a checkpoint */
+    uint8_t cut;    /* the `enum lapse_cut` that applies to its next end or interval, plus one; or 0 */
     bool is_minor;  /* its stream is not the largest of its process */
 };
 

@@ -48,6 +48,24 @@ static struct thread_writer *writer_in(const struct live_thread *thread, const s
     return NULL;
 }
 
+/* Gives a thread the losses that its stream lists under its number. */
+static void add_listed_losses(struct thread *thread, const struct stream *stream, uint64_t number)
+{
+    const struct listed_gap *listed = (const struct listed_gap *)stream->listed_gaps->data;
+    guint first = 0;
+    for (guint high = stream->listed_gaps->len; first < high;) {
+        guint middle = first + (high - first) / 2;
+        if (listed[middle].thread < number)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    for (guint i = first; number && i < stream->listed_gaps->len && listed[i].thread == number; i++) {
+        struct gap gap = listed_gap_times(stream, &listed[i]);
+        gaps_add(&thread->losses, gap.start_ns, gap.end_ns);
+    }
+}
+
 /* The model's thread. One that another stream has alive under the same kernel id is the same thread. */
 static uint32_t identify(struct thread_table *threads, const struct emitter *emitter, uint64_t number, uint64_t tid)
 {
@@ -61,6 +79,8 @@ static uint32_t identify(struct thread_table *threads, const struct emitter *emi
                                                      : model_add_thread(emitter->model, stream->process);
     struct thread *thread = model_thread(emitter->model, id);
     thread->tid = (int64_t)tid;
+    thread->first_ns = thread->first_ns ? thread->first_ns : emitter->time_ns;
+    add_listed_losses(thread, stream, number);
     thread->is_main = tid && thread->tid == model_process(emitter->model, stream->process)->pid;
     g_hash_table_insert(threads->known, key, GUINT_TO_POINTER(id + 1));
     return id;

@@ -1,0 +1,235 @@
+/* The folder is listed now and then rather than watched by inotify, whose instances are few, are the program's too,
+ * and take milliseconds to close. Becoming a subreaper would change the parent that an orphan sees. */
+#include "tool/cli/record/deaths.h"
+
+#include "runtime/os/path.h"
+#include "runtime/os/process.h"
+#include "tool/output/export/packer.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MOST_WATCHED = 512,  /* descriptors, of the usual 1,024 */
+    MOST_DEATHS = 50000, /* which stay well within what a trace's own entries may take */
+    LONGEST_REST_US = 50000,
+    REST_PER_LOOK = 100, /* so looking takes at most a hundredth of a core */
+    DUMPED_CORE_FLAG =
+        0x200, /* the kernel's PF_DUMPCORE: this thread took a signal that dumps core, even if to nowhere */
+};
+
+/* The first version of the kernel's `struct pidfd_info`. Linux gives the exit status from 6.15 on. */
+struct process_facts {
+    uint64_t mask;
+    uint8_t unused[52];
+    int32_t wait_status;
+};
+#define GET_PROCESS_FACTS _IOWR(0xFF, 11, struct process_facts)
+enum { HAS_WAIT_STATUS = 8 };
+
+struct watched_process {
+    pid_t id;
+    int pidfd; /* -1 for the command */
+    uint64_t birth_id;
+    GPtrArray *paths;        /* of its streams' files */
+    unsigned unlocked_looks; /* in a row. At 2 it has replaced itself with a program that doesn't record */
+    int64_t death_us;        /* on the wall clock; 0 while it lives */
+    bool has_main_crashed;
+};
+
+struct death_watch {
+    const char *folder;
+    GByteArray *entries;
+    GPtrArray *processes; /* the command comes first */
+    GHashTable *seen_names;
+    int64_t start_us;
+    int64_t next_look_us;
+    unsigned deaths;
+};
+
+static void free_process(void *item)
+{
+    struct watched_process *process = item;
+    if (process->pidfd >= 0)
+        close(process->pidfd);
+    g_ptr_array_unref(process->paths);
+    g_free(process);
+}
+
+static struct watched_process *add_process(struct death_watch *watch, pid_t id, int pidfd)
+{
+    struct watched_process *process = g_new(struct watched_process, 1);
+    *process = (struct watched_process){ .id = id,
+                                         .pidfd = pidfd,
+                                         .birth_id = lapse_os_birth_id((uint32_t)id),
+                                         .paths = g_ptr_array_new_with_free_func(g_free) };
+    g_ptr_array_add(watch->processes, process);
+    return process;
+}
+
+struct death_watch *death_watch_new(const char *folder, pid_t command, GByteArray *entries)
+{
+    struct death_watch *watch = g_new(struct death_watch, 1);
+    *watch = (struct death_watch){ .folder = folder,
+                                   .entries = entries,
+                                   .processes = g_ptr_array_new_with_free_func(free_process),
+                                   .seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                                   .start_us = g_get_monotonic_time() };
+    add_process(watch, command, -1);
+    return watch;
+}
+
+/* An id from another host or pid namespace names some other process. Its birth id is then in no stream. */
+static struct watched_process *find_or_watch(struct death_watch *watch, pid_t id)
+{
+    for (guint i = 0; i < watch->processes->len; i++) {
+        struct watched_process *process = watch->processes->pdata[i];
+        if (process->id == id && !process->death_us)
+            return process;
+    }
+    int pidfd = watch->processes->len < MOST_WATCHED ? (int)syscall(SYS_pidfd_open, id, 0) : -1;
+    /* Of one that is dead already, the time is unknown. */
+    if (pidfd >= 0 && poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, 0) != 0) {
+        close(pidfd);
+        return NULL;
+    }
+    return pidfd < 0 ? NULL : add_process(watch, id, pidfd);
+}
+
+/* A writer's lock goes with an exec. It also goes just before a death, and comes just after the file is made. */
+static void check_for_exec(struct watched_process *process)
+{
+    while (process->paths->len && process->unlocked_looks < 2) {
+        if (!lapse_os_path_is_unlocked(process->paths->pdata[process->paths->len - 1])) {
+            process->unlocked_looks = 0;
+            return;
+        }
+        if (++process->unlocked_looks < 2 || process->paths->len == 1)
+            return;
+        g_ptr_array_remove_index(process->paths, process->paths->len - 1);
+        process->unlocked_looks = 0;
+    }
+}
+
+static void look_at_folder(struct death_watch *watch)
+{
+    for (guint i = 0; i < watch->processes->len; i++)
+        if (!((struct watched_process *)watch->processes->pdata[i])->death_us)
+            check_for_exec(watch->processes->pdata[i]);
+    g_autoptr(GDir) folder = g_dir_open(watch->folder, 0, NULL);
+    g_autoptr(GHashTable) earlier = watch->seen_names; /* a ring removes files, so only those still there are kept */
+    watch->seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        char *rest;
+        guint64 id = g_ascii_strtoull(name, &rest, 10);
+        if (!id || id > INT32_MAX || *rest != '-' || !g_str_has_suffix(rest, LAPSE_STREAM_SUFFIX))
+            continue;
+        g_hash_table_add(watch->seen_names, g_strdup(name));
+        struct watched_process *process = g_hash_table_contains(earlier, name) ? NULL : find_or_watch(watch, (pid_t)id);
+        if (process) {
+            g_ptr_array_add(process->paths, g_build_filename(watch->folder, name, NULL));
+            process->unlocked_looks = 0;
+        }
+    }
+}
+
+/* The main thread stays in /proc until the process is reaped. Any other has gone by now, with all that it could tell.
+ */
+static void note_death(struct watched_process *process)
+{
+    process->death_us = g_get_real_time();
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", process->id);
+    g_autofree char *text = NULL;
+    /* The flags are the seventh field after the name, which is in brackets and may hold anything. */
+    const char *rest = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    g_auto(GStrv) fields = g_strsplit(rest ? rest : "", " ", 9);
+    process->has_main_crashed = g_strv_length(fields) == 9 && g_ascii_strtoull(fields[7], NULL, 10) & DUMPED_CORE_FLAG;
+}
+
+static void append_death(struct death_watch *watch, const struct watched_process *process, int exit_status, int signal)
+{
+    if (process->birth_id && (watch->deaths++ < MOST_DEATHS || process->pidfd < 0))
+        APPEND_ENTRY(watch->entries, LAPSE_ENTRY_DEATH, ENTRY_NUMBER(process->birth_id),
+                     ENTRY_NUMBER(process->death_us * 1000), ENTRY_NUMBER(exit_status + 1), ENTRY_NUMBER(signal),
+                     ENTRY_NUMBER(process->has_main_crashed ? process->id : 0),
+                     ENTRY_NUMBER(process->unlocked_looks >= 2));
+}
+
+/* The kernel tells the signal once the process's own parent has reaped it. Whether any other exit was meant is for
+ * that parent to judge, so such an end stays unknown on every kernel. */
+static void append_descendant(struct death_watch *watch, const struct watched_process *process)
+{
+    struct process_facts facts = { .mask = HAS_WAIT_STATUS };
+    bool is_known = ioctl(process->pidfd, GET_PROCESS_FACTS, &facts) == 0 && facts.mask & HAS_WAIT_STATUS;
+    append_death(watch, process, -1, is_known && WIFSIGNALED(facts.wait_status) ? WTERMSIG(facts.wait_status) : 0);
+}
+
+/* Waits at most that long for a death, a reaping or `descriptor`, and returns whether that can be read. */
+static bool follow_processes(struct death_watch *watch, int descriptor, int timeout_ms)
+{
+    guint count = watch->processes->len;
+    g_autofree struct pollfd *polled = g_new(struct pollfd, count);
+    polled[0] = (struct pollfd){ .fd = descriptor, .events = POLLIN };
+    for (guint i = 1; i < count; i++) {
+        const struct watched_process *process = watch->processes->pdata[i];
+        polled[i] = (struct pollfd){ .fd = process->pidfd, .events = process->death_us ? 0 : POLLIN };
+    }
+    if (poll(polled, count, timeout_ms) <= 0)
+        return false;
+    for (guint i = count; i-- > 1;) {
+        struct watched_process *process = watch->processes->pdata[i];
+        if (polled[i].revents && !process->death_us)
+            note_death(process);
+        /* Older kernels never tell of the reaping, so the dead also make way for the living. */
+        if (polled[i].revents & ~POLLIN || (process->death_us && count >= MOST_WATCHED)) {
+            append_descendant(watch, process);
+            g_ptr_array_remove_index_fast(watch->processes, i);
+        }
+    }
+    return polled[0].revents;
+}
+
+static int64_t thread_time_us(void)
+{
+    struct timespec time = { 0 };
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
+void death_watch_wait(struct death_watch *watch, int descriptor)
+{
+    for (int64_t now_us = g_get_monotonic_time();; now_us = g_get_monotonic_time()) {
+        int64_t rest_us = MAX(watch->next_look_us - now_us, 0);
+        if (follow_processes(watch, descriptor, (int)((rest_us + 999) / 1000)))
+            return;
+        if ((now_us = g_get_monotonic_time()) < watch->next_look_us)
+            continue;
+        int64_t cpu_us = thread_time_us();
+        look_at_folder(watch);
+        rest_us = MIN((now_us - watch->start_us) / 4, LONGEST_REST_US);
+        cpu_us = thread_time_us() - cpu_us;
+        watch->next_look_us = now_us + MAX(rest_us, REST_PER_LOOK * cpu_us);
+    }
+}
+
+int death_watch_finish(struct death_watch *watch)
+{
+    struct watched_process *command = watch->processes->pdata[0];
+    note_death(command);
+    int status = 0;
+    waitpid(command->id, &status, 0);
+    append_death(watch, command, WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+                 WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+    follow_processes(watch, -1, 0);
+    for (guint i = 1; i < watch->processes->len; i++)
+        if (((struct watched_process *)watch->processes->pdata[i])->death_us)
+            append_descendant(watch, watch->processes->pdata[i]);
+    g_ptr_array_unref(watch->processes);
+    g_hash_table_unref(watch->seen_names);
+    g_free(watch);
+    return status;
+}

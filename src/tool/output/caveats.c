@@ -1,0 +1,117 @@
+/* What a report says besides its figures: of gaps, the recorder's stalls, problems, and killed processes. */
+#include "tool/output/report.h"
+#include "tool/output/text.h"
+
+enum { NOTABLE_STALL_NS = 1000000, NOTABLE_STALLED_PERCENT = 1, MOST_DEATHS = 8 };
+
+/* The most that any one process was paused, or that the threads of one had lost, within the window. */
+struct unseen_times {
+    int64_t paused_ns;
+    int64_t lost_ns;
+};
+
+static struct unseen_times measure_gaps(const struct report *report)
+{
+    const struct filter *filter = &report->selection->filter;
+    struct unseen_times most = { 0 };
+    for (uint32_t id = 0; id < report->model->processes->len; id++) {
+        const struct process *process = model_process(report->model, id);
+        if (!patterns_match_process(filter->processes, report->model, id))
+            continue;
+        int64_t from_ns = MAX(filter->from_ns, 0), to_ns = MIN(filter->to_ns, process->last_ns);
+        int64_t paused_ns = gaps_length_ns(&process->pauses, from_ns, to_ns);
+        int64_t lost_ns = gaps_length_ns(&process->losses, from_ns, to_ns);
+        most = (struct unseen_times){ MAX(most.paused_ns, paused_ns), MAX(most.lost_ns, lost_ns) };
+    }
+    return most;
+}
+
+static void write_json(struct report *report, struct unseen_times unseen, int64_t common_start_ns)
+{
+    const struct stall_totals *stalls = &report->selection->stalls;
+    json_writer *json = report_part(report, "gaps");
+    json_open(json, NULL, '{');
+    json_integer(json, "paused_ns", unseen.paused_ns);
+    json_integer(json, "lost_ns", unseen.lost_ns);
+    json_integer_or_null(json, "common_start_ns", common_start_ns, common_start_ns);
+    json_close(json, '}');
+    json_open(report_part(report, "stalls"), NULL, '{');
+    json_integer(json, "count", stalls->count);
+    json_integer(json, "total_ns", stalls->total_ns);
+    json_integer(json, "max_ns", stalls->max_ns);
+    json_close(json, '}');
+}
+
+static char *duration_text(int64_t duration_ns)
+{
+    GString *text = g_string_new(NULL);
+    append_duration(text, (double)duration_ns);
+    return g_string_free(text, false);
+}
+
+/* Whether one stall would show in a call's length, or all of them in the totals. */
+static bool are_stalls_notable(const struct report *report)
+{
+    const struct stall_totals *stalls = &report->selection->stalls;
+    const struct filter *filter = &report->selection->filter;
+    int64_t length_ns = MIN(model_length_ns(report->model), filter->to_ns) - MAX(filter->from_ns, 0);
+    return stalls->max_ns >= NOTABLE_STALL_NS ||
+           (stalls->total_ns >= NOTABLE_STALL_NS && stalls->total_ns >= length_ns / 100 * NOTABLE_STALLED_PERCENT);
+}
+
+static void write_caveats(struct report *report)
+{
+    struct unseen_times unseen = measure_gaps(report);
+    int64_t common_start_ns = model_common_start_ns(report->model);
+    if (common_start_ns <= report->selection->filter.from_ns)
+        common_start_ns = 0;
+    if (report->options->style.format == TABLE_JSON)
+        write_json(report, unseen, common_start_ns);
+    /* `lapse info`, which has no view, lists the stalls anyway. */
+    bool tells_stalls = report->view && !report->selection->subtracts_overhead && are_stalls_notable(report);
+    if (!style_is_for_people(&report->options->style) || report->options->is_usd ||
+        !(unseen.paused_ns || common_start_ns || tells_stalls))
+        return;
+    fputs("\n", report->out);
+    g_autofree char *paused = duration_text(unseen.paused_ns);
+    g_autofree char *stalled = duration_text(report->selection->stalls.total_ns);
+    if (unseen.paused_ns)
+        report_line(report, "Nothing new was recorded for %s. What lies across that is clipped.", paused);
+    if (common_start_ns) {
+        report_line(report, "The threads' kept events cover different times, so their shares are skewed.");
+        report_line(report, "For the window that all cover, add --from %" G_GINT64_FORMAT "ns", common_start_ns);
+    }
+    if (tells_stalls) {
+        report_line(report, "The recorder stalled threads for %s, which is in the times of their scopes.", stalled);
+        report_line(report, "--subtract-overhead takes it out.");
+    }
+}
+
+void report_end(struct report *report)
+{
+    write_caveats(report);
+    json_writer *json = report->options->style.format == TABLE_JSON ? report_part(report, "problems") : NULL;
+    if (!json)
+        return;
+    json_open(json, NULL, '{');
+    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
+        append_unsigned(json_next(json, problem_key(problem)), report->model->problems[problem]);
+    g_string_append(json->text, "}}\n");
+    json_flush(json, report->out);
+    g_clear_pointer(&report->json, json_free);
+}
+
+void report_deaths(struct report *report)
+{
+    const struct model *model = report->model;
+    guint told = 0;
+    for (uint32_t id = 0; id < model->processes->len && told < MOST_DEATHS; id++) {
+        const struct process *process = model_process(model, id);
+        if (!process->signal || !patterns_match_process(report->selection->filter.processes, model, id))
+            continue;
+        report_line(report, "%s (%" G_GINT64_FORMAT ") was killed by signal %d (%s)%s.", process->name, process->pid,
+                    process->signal, g_strsignal(process->signal),
+                    process->fatal_tid && process->fatal_tid == process->pid ? " in its main thread" : "");
+        told++;
+    }
+}
