@@ -160,6 +160,14 @@ def test_a_variable_called_rank_is_not_enough():
 AS_TASK = ("sh", "-c", 'SLURM_TASK_PID=$$ exec "$@"', "sh")
 
 
+def test_srun_inside_another_launcher():
+    stale = {"OMPI_COMM_WORLD_RANK": "7", "PMIX_RANK": "7", "PMIX_NAMESPACE": "outer"}
+    for step in 0, 1:
+        for rank in 0, 1:
+            run(*AS_TASK, LAPSE, "record", *WORK, env={**stale, **slurm(rank, 2, step)})
+    assert ranks() == ranks("trace.1.lapse") == [0, 1]
+
+
 @pytest.mark.parametrize("wrapper", [(), ("sh", "-c", '"$@"; true', "sh")])
 def test_each_step_that_a_slurm_shell_starts_is_a_run(wrapper):
     for step in 0, 1:

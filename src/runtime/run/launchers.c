@@ -45,13 +45,14 @@ static bool had_our_value(uint32_t process_id, const char *variable)
     return process_id && value && lapse_os_started_with(process_id, variable, value);
 }
 
-/* The nearest ancestor that was not given our value of the variable, and so gave it. `*steps` counts those between. */
-static struct lapse_os_lineage giver_of(const char *variable, unsigned *steps)
+/* The eldest of the process and those of its ancestors that were all given our value of the variable. Its parent gave
+ * it. `*steps` counts the generations up to it. */
+static struct lapse_os_lineage first_given(const char *variable, unsigned *steps)
 {
-    uint32_t id = lapse_os_lineage(0).parent_id;
-    for (*steps = 0; *steps < MOST_ANCESTORS && had_our_value(id, variable); ++*steps)
-        id = lapse_os_lineage(id).parent_id;
-    return id ? lapse_os_lineage(id) : (struct lapse_os_lineage){ 0 };
+    struct lapse_os_lineage first = lapse_os_lineage(0);
+    for (*steps = 0; *steps < MOST_ANCESTORS && had_our_value(first.parent_id, variable); ++*steps)
+        first = lapse_os_lineage(first.parent_id);
+    return first;
 }
 
 /* A job whose ranks are all on this host is named by the process that started them. */
@@ -138,8 +139,10 @@ static bool name_torchrun_job(struct job_id id)
 {
     const char *run = lapse_os_setting("TORCHELASTIC_RUN_ID"), *host = lapse_os_setting("MASTER_ADDR");
     const char *port = lapse_os_setting("MASTER_PORT");
-    if (run && is_on_one_host("WORLD_SIZE", "LOCAL_WORLD_SIZE"))
-        return name_by_process(id, giver_of("RANK", &(unsigned){ 0 }));
+    if (run && is_on_one_host("WORLD_SIZE", "LOCAL_WORLD_SIZE")) {
+        uint32_t agent = first_given("RANK", &(unsigned){ 0 }).parent_id;
+        return agent && name_by_process(id, lapse_os_lineage(agent));
+    }
     return run && host && port && snprintf(id.text, id.capacity, "torchrun:%s:%s:%s", port, run, host) > 0;
 }
 
@@ -155,6 +158,16 @@ static const struct launcher {
     { "SLURM_PROCID", NULL, name_slurm_job, false },
 };
 
+/* srun hands its whole environment to a daemon, so an outer launcher's variables seem to come from there too. If they
+ * begin at Slurm's task, Slurm is therefore the nearer. */
+static unsigned distance_of(const struct launcher *launcher)
+{
+    unsigned steps;
+    uint32_t first = first_given(launcher->rank, &steps).id;
+    bool is_slurms_task = launcher->name_job == name_slurm_job && first == number_in("SLURM_TASK_PID");
+    return 2 * steps + !is_slurms_task;
+}
+
 /* Lists those that gave the process a rank, innermost first, and returns how many they are. */
 static size_t find_launchers(const struct launcher *found[LAPSE_COUNT(launchers)])
 {
@@ -165,8 +178,7 @@ static size_t find_launchers(const struct launcher *found[LAPSE_COUNT(launchers)
     unsigned steps[LAPSE_COUNT(launchers)];
     for (size_t i = 0; count > 1 && i < count; i++) {
         const struct launcher *launcher = found[i];
-        unsigned distance;
-        giver_of(launcher->rank, &distance);
+        unsigned distance = distance_of(launcher);
         size_t at = i;
         for (; at && steps[at - 1] > distance; at--) {
             steps[at] = steps[at - 1];
