@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from building import need
-from harness import BUILD, LAPSE, ROOT, counters, fields, lapse, problems, record, run, sql, unsanitized
+from harness import BUILD, LAPSE, ROOT, counters, fields, lapse, problems, record, report, run, sql, unsanitized
 from nvtx_guests import guest, real_headers
 
 
@@ -13,9 +13,8 @@ def scenario(name, **options):
 
 
 def described(trace):
-    field = "(SELECT value FROM fields WHERE owner_id = id AND key = '{0}') AS {0}".format
-    rows = sql(trace, f"SELECT name, value, {field('unit')}, {field('scope')} FROM counters ORDER BY id")
-    return {row[0]: row[1:] for row in rows}
+    rows = report(trace, "--view", "counters")["counters"]
+    return {row["name"]: (row["last"], row["unit"], row["scope"]) for row in rows}
 
 
 def test_each_scope_has_its_own_series():
@@ -48,6 +47,8 @@ def test_samples_are_scaled_and_have_units():
         "disk.busy": (20, "%", None),
         "disk.draw": (-1024, "W", None),
     }
+    assert re.search(r"250 .*meter/power \[W\]", lapse("report", "--view", "counters").stdout)
+    assert sql(trace, "SELECT key, value FROM fields LIMIT 1") == [("unit", "W")]
 
 
 def test_an_end_gives_its_message_colour_and_category():

@@ -8,6 +8,12 @@
 
 #define NO_SAMPLES ((struct counter_sum){ .set_ns = INT64_MIN })
 
+/* What a counter's samples say in one of their fields. */
+struct counter_trait {
+    char *text; /* of the first that said anything */
+    bool varies;
+};
+
 /* A counter in one process. */
 struct process_value {
     uint64_t process;
@@ -22,6 +28,8 @@ struct counter_state {
     GPtrArray *roots;           /* of struct share_node */
     GPtrArray *waiting;         /* the entries with something pending at or below them, parents first */
     struct share_node *recent_entry;
+    struct counter_trait unit;
+    struct counter_trait scope;
     bool is_adding; /* what is pending is deltas */
     bool was_set;
 };
@@ -51,6 +59,8 @@ static void state_free(void *item)
     g_hash_table_destroy(state->process_values);
     g_ptr_array_unref(state->roots);
     g_ptr_array_unref(state->waiting);
+    g_free(state->unit.text);
+    g_free(state->scope.text);
     g_free(state);
 }
 
@@ -158,6 +168,26 @@ static void widen(struct counter_figures *counter, double total)
     counter->max = fmax(counter->max, total);
 }
 
+/* Returns the text that all agree on, or NULL. */
+static const char *note_trait(struct counter_trait *trait, const char *text)
+{
+    if (!trait->text)
+        trait->text = g_strdup(text);
+    trait->varies |= strcmp(trait->text, text) != 0;
+    return trait->varies ? NULL : trait->text;
+}
+
+static void note_traits(struct counter_state *state, const struct attributes *attributes)
+{
+    for (uint32_t i = 0; attributes && i < attributes->field_count; i++) {
+        const struct lapse_field *field = &attributes->fields[i];
+        if (field->value.type == LAPSE_TYPE_STRING && g_str_equal(field->key, "unit"))
+            state->counter.unit = note_trait(&state->unit, field->value.as.string);
+        else if (field->value.type == LAPSE_TYPE_STRING && g_str_equal(field->key, "scope"))
+            state->counter.scope = note_trait(&state->scope, field->value.as.string);
+    }
+}
+
 void counters_add(void *context, const struct counter_sample *sample, uint32_t process, const struct tree_node *node)
 {
     struct counters *counters = context;
@@ -165,6 +195,7 @@ void counters_add(void *context, const struct counter_sample *sample, uint32_t p
     struct process_value *value = keyed_table_ensure(state->process_values, process, sizeof *value);
     *value = (struct process_value){ process, sample->total, sample->at.time_ns };
     widen(&state->counter, sample->total);
+    note_traits(state, sample->at.attributes);
     if (!node)
         return;
     if (sample->is_delta != state->is_adding)

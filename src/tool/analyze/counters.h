@@ -32,6 +32,9 @@ struct counter_figures {
     double last;
     double min; /* NaN is passed over, unless there is nothing else */
     double max;
+    /* The fields of these names, where all samples that have one agree; or NULL. */
+    const char *unit;
+    const char *scope;
     bool is_clipped; /* changes may be missing from these figures, because of a gap */
 };
 

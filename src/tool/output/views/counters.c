@@ -2,6 +2,8 @@
 #include "tool/output/labels.h"
 #include "tool/output/views/outline.h"
 
+#include <string.h>
+
 /* The shares of a counter that get a row. The root's has the empty path, and has one only for its own samples. */
 static GPtrArray *shown_shares(const struct outline *outline, const struct counter_figures *counter)
 {
@@ -69,6 +71,8 @@ static void write_json(struct report *report, const struct outline *outline, con
         json_real(json, "max", counter->max);
         json_integer(json, "samples", (int64_t)counter->samples);
         json_boolean(json, "clipped", counter->is_clipped);
+        json_string(json, "unit", counter->unit);
+        json_string(json, "scope", counter->scope);
         json_open(json, "scopes", '[');
         g_autoptr(GPtrArray) shares = shown_shares(outline, counter);
         for (guint j = 0; j < shares->len; j++) {
@@ -101,8 +105,9 @@ static void write_sum(struct table *table, const struct outline *outline, const 
 static void write_csv(struct report *report, const struct outline *outline, const GPtrArray *counters)
 {
     static const struct column columns[] = {
-        { .key = "domain" },  { .key = "name" }, { .key = "last" }, { .key = "min" },   { .key = "max" },
-        { .key = "samples" }, { .key = "path" }, { .key = "self" }, { .key = "total" }, { .key = "clipped" },
+        { .key = "domain" }, { .key = "name" },    { .key = "last" }, { .key = "min" },
+        { .key = "max" },    { .key = "samples" }, { .key = "path" }, { .key = "self" },
+        { .key = "total" },  { .key = "clipped" }, { .key = "unit" }, { .key = "scope" },
     };
     struct table *table = report_table(report, "counters", columns, G_N_ELEMENTS(columns));
     g_autoptr(GString) path = g_string_new(NULL);
@@ -124,6 +129,8 @@ static void write_csv(struct report *report, const struct outline *outline, cons
             write_sum(table, outline, &share->self);
             write_sum(table, outline, &share->total);
             table_boolean(table, counter->is_clipped);
+            table_text(table, counter->unit ? counter->unit : "");
+            table_text(table, counter->scope ? counter->scope : "");
         }
     }
     table_end(table);
@@ -140,6 +147,10 @@ static void write_text_ranges(struct report *report, const GPtrArray *counters)
         const struct counter_figures *counter = g_ptr_array_index(counters, i);
         write_range(table, counter);
         append_name(g_string_truncate(name, 0), report->model, counter->name);
+        if (counter->scope && !strstr(name->str, counter->scope))
+            g_string_append_printf(name, " (%s)", counter->scope);
+        if (counter->unit)
+            g_string_append_printf(name, " [%s]", counter->unit);
         table_text(table, g_string_append(name, counter->is_clipped ? " (clipped)" : "")->str);
     }
     table_end(table);
