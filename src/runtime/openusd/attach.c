@@ -7,6 +7,7 @@
 #include "runtime/openusd/events.h"
 #include "runtime/openusd/hooks.h"
 #include "runtime/openusd/host.h"
+#include "runtime/openusd/keys.h"
 #include "runtime/openusd/symbols.h"
 #include "runtime/os/file.h"
 #include "runtime/os/process.h"

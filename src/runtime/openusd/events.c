@@ -1,21 +1,13 @@
 #include "runtime/openusd/events.h"
 
-#include "runtime/annotate/macros/site.h"
 #include "runtime/openusd/arguments.h"
+#include "runtime/openusd/keys.h"
 #include "runtime/os/clock.h"
 #include "runtime/os/loader.h"
 #include "runtime/os/thread_exit.h"
 #include "runtime/record/stream/timeline.h"
 #include "runtime/support/text.h"
-#include "runtime/support/trie.h"
 
-struct known_key {
-    struct lapse_trie_node node; /* keyed by address */
-    _Atomic uint64_t label;      /* under the count of unloads at which it was made, in the upper half; or 0 */
-};
-
-static struct lapse_trie known_keys;
-static _Atomic uint32_t unload_count;
 static lapse_label unnamed;
 
 /* A scope that began before this is the parent process's, or has made-up times. */
@@ -37,7 +29,7 @@ bool lapse_usd_events_start(void)
     lapse_os_clock = LAPSE_CLOCK_CNTVCT;
 #endif
     lapse_record_resolve();
-    if (!(lapse_gate_peek() & LAPSE_GATE_RECORD))
+    if (!(__atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & LAPSE_GATE_RECORD))
         return false;
     unnamed = lapse_record_label(0, "", 0, NULL, 0, 0);
     lapse_os_thread_exit_prepare();
@@ -46,33 +38,9 @@ bool lapse_usd_events_start(void)
     return true;
 }
 
-void lapse_usd_note_unloads(uint64_t count)
-{
-    unload_count = (uint32_t)count;
-}
-
-LAPSE_NOINLINE static lapse_label learn_key(const struct usd_key *key, struct known_key *known)
-{
-    bool is_function = key->function && key->signature;
-    lapse_label label = lapse_site_make_label(&(struct lapse_site){
-        .name = key->name, .function = is_function ? key->function : NULL, .signature = key->signature });
-    if (!known)
-        known = lapse_trie_add(&known_keys, (uintptr_t)key, "", 0, &(struct known_key){ 0 }, sizeof *known);
-    if (known)
-        known->label = (uint64_t)unload_count << 32 | label;
-    return label;
-}
-
-static lapse_label label_of(const struct usd_key *key)
-{
-    struct known_key *known = lapse_trie_find(&known_keys, (uintptr_t)key, "", 0);
-    uint64_t label = known ? known->label : 0;
-    return LAPSE_LIKELY((lapse_label)label && label >> 32 == unload_count) ? (lapse_label)label : learn_key(key, known);
-}
-
 void lapse_usd_record_scope(const struct usd_key *key, uint32_t category, uint64_t start_ticks, uint64_t end_ticks)
 {
-    struct lapse_event event = { .label = label_of(key), .category = category };
+    struct lapse_event event = { .label = lapse_usd_label(key), .category = category };
     if (LAPSE_UNLIKELY(lapse_usd_has_arguments()))
         event.fields = lapse_usd_take_arguments(start_ticks, 0, &event.field_count);
     if (LAPSE_LIKELY(start_ticks >= birth_ticks))
@@ -129,7 +97,7 @@ void lapse_usd_record_static(const struct usd_event *event)
         lapse_usd_record_scope(event->key, event->category, event->start_ticks, event->ticks);
         return;
     }
-    lapse_label label = label_of(event->key);
+    lapse_label label = lapse_usd_label(event->key);
     if (event->type == USD_DELTA && !event->category)
         lapse_record_counter_add(label, event->amount);
     else if (event->type == USD_VALUE && !event->category)

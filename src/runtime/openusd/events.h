@@ -7,9 +7,6 @@
 /* Starts the recorder, and returns false if the environment asks for no recording. It comes before those below. */
 bool lapse_usd_events_start(void);
 
-/* Takes the loader's count of unloaded objects, before a new object's code runs. That may reuse a key's address. */
-void lapse_usd_note_unloads(uint64_t count);
-
 /* Events with static keys. */
 void lapse_usd_record_scope(const struct usd_key *key, uint32_t category, uint64_t start_ticks, uint64_t end_ticks);
 void lapse_usd_record_static(const struct usd_event *event);

@@ -86,7 +86,9 @@ static const char *after_prefix(const struct usd_build *build, const char *name)
 
 static const struct hooked_symbol *find_hooked(const char *rest)
 {
-    for (size_t i = 0; *rest == '1' && i < HOOKED_COUNT; i++)
+    /* Nearly all of OpenUSD's many symbols fail this. */
+    bool is_of_trace = rest[0] == '1' && rest[1] && rest[2] == 'T' && rest[3] == 'r';
+    for (size_t i = 0; is_of_trace && i < HOOKED_COUNT; i++)
         if (strcmp(rest, hooked[i].name) == 0)
             return &hooked[i];
     return NULL;

@@ -4,6 +4,7 @@
 #include "tool/cli/record/choices.h"
 #include "tool/cli/record/collector.h"
 #include "tool/cli/record/launch.h"
+#include "tool/cli/record/openusd.h"
 #include "tool/cli/record/run_folder.h"
 #include "tool/output/text.h"
 #include "tool/read/native/catalog/catalog.h"
@@ -18,6 +19,7 @@ enum { LEAST_RING_BYTES = 16 << 10, SIGNAL_STATUS = 128 };
 static const struct flag flags[] = {
     { "output", 'o', "TRACE", NULL,
       "where to record (default: trace.lapse), with %q{VAR}, %p and %h replaced. An earlier trace moves aside" },
+    { "openusd", 0, NULL, NULL, "record OpenUSD's own scopes too, in programs that were not built for Lapse" },
     { "ring", 0, "SIZE", NULL, "keep only each process's latest events, in this much space, such as 8M" },
     { "capture-range", 'c', "NAME[@DOMAIN]", NULL, "record only while a scope or range of this name is open" },
     { "domain", 0, "DOMAIN,...", NULL,
@@ -33,6 +35,7 @@ static const struct flag flags[] = {
 static const struct example examples[] = {
     { "lapse record -- ./app --its-flag", "record an annotated program into trace.lapse" },
     { "lapse record -o train.lapse -- python train.py", "record a program that uses NVTX, unchanged" },
+    { "lapse record --openusd -- usdcat scene.usda", "record a program that uses OpenUSD, unchanged" },
     { "lapse record --ring 8M -- ./server", "keep only the latest events, for as long as it runs" },
     { "lapse record --capture-range step@trainer -- ./app", "record only inside the range 'step' of domain 'trainer'" },
     { "mpirun -n 4 lapse record -- ./solver", "record all ranks into one trace" },
@@ -52,9 +55,7 @@ static char **set_if_given(char **environment, const char *name, const char *val
 
 static char **attach_injection(char **environment)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(program ? program : "");
-    g_autofree char *library = g_canonicalize_filename(LAPSE_INJECTION_LIBRARY, *folder == '/' ? folder : NULL);
+    g_autofree char *library = launch_library_path(LAPSE_INJECTION_LIBRARY);
     const char *other = g_environ_getenv(environment, INJECTION_VARIABLE);
     if (!g_file_test(library, G_FILE_TEST_IS_REGULAR)) {
         complain("%s is missing, so NVTX calls will not be recorded.\nInstall Lapse again.", library);
@@ -94,7 +95,7 @@ static bool has_events(struct trace *trace)
     return error != NULL;
 }
 
-static void explain_missed_capture(const struct model *model, const char *range)
+static void explain_missed_capture(const struct model *model, const char *range, bool has_openusd)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t id = 0; id < model->names->len; id++) {
@@ -103,13 +104,20 @@ static void explain_missed_capture(const struct model *model, const char *range)
             g_ptr_array_add(
                 names, g_strconcat(name->text, name->domain ? "@" : NULL, model_domain(model, name->domain), NULL));
     }
+    if (has_openusd && g_ptr_array_find_with_equal_func(names, range, g_str_equal, NULL)) {
+        complain("'%s' opened no capture range: a static scope of OpenUSD is known only once it has ended.\n"
+                 "Name a dynamic scope or an NVTX range, or record all and use lapse report --inside.",
+                 range);
+        return;
+    }
     g_autofree char *list = list_some(names);
     g_autofree char *suggestion = suggest_nearest(range, names);
     complain("the capture range '%s' never appeared, so nothing was recorded.\nThe names seen were: %s.%s%s", range,
              names->len ? list : "none", suggestion ? " " : "", suggestion ? suggestion : "");
 }
 
-static void tell_of_trace(const struct record_choices *choices, const char *program)
+static void tell_of_trace(const struct record_choices *choices, const char *program,
+                          const struct openusd_watch *openusd)
 {
     const char *path = choices->path;
     g_autoptr(GError) error = NULL;
@@ -123,7 +131,7 @@ static void tell_of_trace(const struct record_choices *choices, const char *prog
     else if (trace_model(trace)->problems[PROBLEM_DROPPED_EVENTS])
         warn_of_problems(trace_model(trace), path);
     else if (choices->capture_range)
-        explain_missed_capture(trace_model(trace), choices->capture_range);
+        explain_missed_capture(trace_model(trace), choices->capture_range, openusd->is_wanted);
     else if (choices->domains || choices->excluded_domains)
         complain("%s holds no events: %s made no call in the chosen domains.\n"
                  "Record without --domain and --exclude-domain to see which it uses.",
@@ -132,7 +140,7 @@ static void tell_of_trace(const struct record_choices *choices, const char *prog
         complain("%s holds no events: %s made no call that LAPSE_FILTER=%s lets through.\n"
                  "A word that is no level is taken for a target. Record without it to see all spans.",
                  path, program, filter);
-    else
+    else if (!openusd_explain_empty(openusd, path, program))
         warn_of_no_events(path, program);
     trace_close(trace);
 }
@@ -157,17 +165,20 @@ static int record_with(const struct call *call, const struct record_choices *cho
         return EXIT_UNUSABLE;
 
     g_auto(GStrv) environment = environment_for(choices, &folder, ring_bytes);
+    struct openusd_watch openusd = { .is_wanted = call_has(call, "openusd") };
+    environment = openusd_watch_start(&openusd, environment, folder.path);
     /* A ring appends nothing, so it has nothing to collect. */
     struct collector *collector = g_environ_getenv(environment, "LAPSE_RING") ? NULL : collector_start(folder.path);
     environment = set_or_unset(environment, "LAPSE_QUEUE", collector_queue_name(collector));
     int status = launch(command, environment, &folder);
     collector_stop(collector);
     g_autofree char *argument = path_as_operand(path);
+    openusd_watch_end(&openusd, command[0]);
     if (status != -1 && WIFSIGNALED(status))
         complain("%s was killed by signal %d (%s). To see what it had open: lapse report --view stacks %s", command[0],
                  WTERMSIG(status), g_strsignal(WTERMSIG(status)), argument);
     if (run_folder_close(&folder, status) && status != -1)
-        tell_of_trace(choices, command[0]);
+        tell_of_trace(choices, command[0], &openusd);
     return status == -1 ? EXIT_UNUSABLE : WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
