@@ -76,6 +76,15 @@ def test_any_system_call_may_be_refused(when, launcher, env, error):
     assert wrong == {}
 
 
+def test_stream_goes_on_where_its_file_cannot_be_examined():
+    sandboxed = program("survival_sandboxed")
+    calls = system_calls(sandboxed, "late", 9999, 0, env=ALONE)
+    remove_traces()
+    run(sandboxed, "late", calls.get("fstat") or calls["newfstatat"], errno.EPERM, env=ALONE)
+    # Only the child, which has yet to make a file, loses its events.
+    assert (counts("trace.lapse")["step"], problems("trace.lapse")) == (5 * 60000, {"dropped_events": 60300})
+
+
 def sanitized_host(sanitizers):
     source = ROOT / "tests/survival/guests/sanitized.c"
     flags = (f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", "-I", ROOT / "include", "-pthread")

@@ -73,6 +73,12 @@ def test_time_namespaces_share_one_time_line(offsets, variables):
     assert marks[1][1] - marks[0][1] < 120 * 10**9
 
 
+def test_programs_of_one_script_share_a_trace_across_time_namespaces():
+    script = f"unshare --time --boottime 1000 --fork {PROCESSES} child && {PROCESSES} child; true"
+    run(*isolated(), "env", "LAPSE_OUTPUT=trace.lapse", "sh", "-c", script)
+    assert (counts("trace.lapse"), os.listdir()) == ({"child": 200}, ["trace.lapse"])
+
+
 @unsanitized
 @pytest.mark.parametrize("proc", ["true", "mount -t tmpfs none /proc"], ids=["with /proc", "without"])
 def test_workers_that_each_have_pid_1_stay_apart(proc):

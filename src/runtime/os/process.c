@@ -2,9 +2,7 @@
 #include "runtime/os/process.h"
 
 #include "runtime/os/file.h"
-#include "runtime/os/memory.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdarg.h>
@@ -18,79 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#if __has_include(<sys/single_threaded.h>) && defined(__GLIBC__)
-#include <sys/single_threaded.h>
-#define IS_SINGLE_THREADED __libc_single_threaded
-#else
-#define IS_SINGLE_THREADED false
-#endif
-
-enum { STAT_PARENT_FIELD = 4, STAT_START_FIELD = 22, ENVIRONMENT_BYTES = 2 << 20 };
-
-/* The environment that a process started with, as /proc gives it: each variable ends with a zero byte. */
-struct first_environment {
-    char *text; /* a mapping of ENVIRONMENT_BYTES, or NULL */
-    size_t bytes;
-};
-
-static struct first_environment read_environment(const char *path)
-{
-    char *text = lapse_os_map(ENVIRONMENT_BYTES);
-    return (struct first_environment){ text, text ? lapse_os_read_text(path, text, ENVIRONMENT_BYTES) : 0 };
-}
-
-static const char *find_variable(struct first_environment all, const char *name)
-{
-    size_t name_bytes = strlen(name);
-    for (size_t at = 0; at < all.bytes; at += strlen(all.text + at) + 1)
-        if (strncmp(all.text + at, name, name_bytes) == 0 && all.text[at + name_bytes] == '=')
-            return all.text + at + name_bytes + 1;
-    return NULL;
-}
-
-/* A program's .preinit_array, and an allocator that it calls, run before libc has set `environ`. */
-static bool is_before_libc(void)
-{
-    return !environ && !(program_invocation_name && *program_invocation_name);
-}
-
-static const char *setting_before_libc(const char *name)
-{
-    static struct first_environment own;
-    if (!own.text && !getauxval(AT_SECURE))
-        own = read_environment("/proc/self/environ");
-    return find_variable(own, name);
-}
-
-const char *lapse_os_setting(const char *name)
-{
-    const char *value = is_before_libc() ? setting_before_libc(name) : secure_getenv(name);
-    return value && *value ? value : NULL;
-}
-
-void lapse_os_setting_pass_on(const char *name, const char *value)
-{
-    if (is_before_libc())
-        return;
-    size_t name_bytes = strlen(name), count = 0;
-    for (; environ && environ[count]; count++)
-        if (strncmp(environ[count], name, name_bytes) == 0 && environ[count][name_bytes] == '=')
-            break;
-    bool is_new = !environ || !environ[count];
-    if (is_new ? !IS_SINGLE_THREADED : strcmp(environ[count] + name_bytes + 1, value) == 0)
-        return;
-    char *variable = lapse_os_keep(name_bytes + 1 + strlen(value) + 1);
-    char **table = is_new ? lapse_os_keep((count + 2) * sizeof *table) : environ;
-    if (!variable || !table)
-        return;
-    stpcpy(stpcpy(stpcpy(variable, name), "="), value);
-    if (is_new && count)
-        memcpy(table, environ, count * sizeof *table);
-    table[count] = variable;
-    /* libc copies a table that isn't its own before it adds to it. */
-    if (is_new)
-        environ = table;
-}
+enum { STAT_PARENT_FIELD = 4, STAT_START_FIELD = 22, NS_PER_SECOND = 1000000000 };
 
 uint32_t lapse_os_process_id(void)
 {
@@ -126,6 +52,33 @@ uint64_t lapse_os_random(void)
     return mix(mix(mix(number, (uint64_t)now.tv_sec), (uint64_t)now.tv_nsec), (uint64_t)getpid());
 }
 
+/* A number that no other namespace has while this one lasts, or 0. */
+static uint64_t namespace_id(const char *link)
+{
+    struct stat status;
+    return stat(link, &status) == 0 ? status.st_ino : 0;
+}
+
+/* Gives how far this process's time namespace sets that clock ahead. Returns false if that can't be known. */
+static bool read_time_offset(const char *clock, int64_t *offset_ns)
+{
+    /* The file describes the namespace of the process's next children, which is its own unless it has unshared. */
+    if (namespace_id("/proc/self/ns/time") != namespace_id("/proc/self/ns/time_for_children"))
+        return false;
+    /* Its lines are "CLOCK SECONDS NANOSECONDS". A kernel with no time namespaces has no such file. */
+    char text[128];
+    lapse_os_read_text("/proc/self/timens_offsets", text, sizeof text);
+    char *at = strstr(text, clock);
+    *offset_ns = at ? strtoll(at + strlen(clock), &at, 10) * NS_PER_SECOND : 0;
+    *offset_ns += at ? strtoll(at, NULL, 10) : 0;
+    return true;
+}
+
+bool lapse_os_monotonic_offset(int64_t *offset_ns)
+{
+    return read_time_offset("monotonic", offset_ns);
+}
+
 struct lapse_os_lineage lapse_os_lineage(uint32_t process_id)
 {
     char text[512];
@@ -142,31 +95,16 @@ struct lapse_os_lineage lapse_os_lineage(uint32_t process_id)
         if (field == STAT_START_FIELD)
             lineage.start_time = strtoull(at, NULL, 10);
     }
+    /* The kernel gives it by the reader's time namespace, in clock ticks. */
+    int64_t offset_ns;
+    if (lineage.id && read_time_offset("boottime", &offset_ns))
+        lineage.start_time -= (uint64_t)(offset_ns / (NS_PER_SECOND / sysconf(_SC_CLK_TCK)));
     return lineage;
-}
-
-bool lapse_os_started_with(uint32_t process_id, const char *name, const char *value)
-{
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%" PRIu32 "/environ", process_id);
-    struct first_environment all = read_environment(path);
-    const char *tail = find_variable(all, name);
-    bool found =
-        tail && *tail && strlen(tail) <= strlen(value) && strcmp(value + strlen(value) - strlen(tail), tail) == 0;
-    lapse_os_unmap(all.text, ENVIRONMENT_BYTES);
-    return found;
 }
 
 void lapse_os_boot_id(char id[LAPSE_OS_BOOT_ID_BYTES])
 {
     lapse_os_read_text("/proc/sys/kernel/random/boot_id", id, LAPSE_OS_BOOT_ID_BYTES);
-}
-
-/* A number that no other namespace has while this one lasts, or 0. */
-static uint64_t namespace_id(const char *link)
-{
-    struct stat status;
-    return stat(link, &status) == 0 ? status.st_ino : 0;
 }
 
 uint64_t lapse_os_process_id_namespace(void)
@@ -199,19 +137,6 @@ uint64_t lapse_os_process_key(bool is_forked)
     uint32_t image = (uint32_t)mix(mix(0, words[0]), words[1]);
     uint64_t key = mix(mix(image, lineage.start_time), lapse_os_process_id_namespace());
     return mix(key, (uint64_t)lapse_os_process_id() << 32 | lineage.id) | 1;
-}
-
-bool lapse_os_monotonic_offset(int64_t *offset_ns)
-{
-    /* The file describes the namespace of the process's next children, which is its own unless it has unshared. */
-    if (namespace_id("/proc/self/ns/time") != namespace_id("/proc/self/ns/time_for_children"))
-        return false;
-    /* Its first line is "monotonic SECONDS NANOSECONDS". A kernel with no time namespaces has no such file. */
-    char text[128], *rest;
-    lapse_os_read_text("/proc/self/timens_offsets", text, sizeof text);
-    int64_t seconds = strtoll(text + strcspn(text, " "), &rest, 10);
-    *offset_ns = seconds * 1000000000 + strtoll(rest, NULL, 10);
-    return true;
 }
 
 size_t lapse_os_command(char *command, size_t capacity)

@@ -94,10 +94,9 @@ static void tally(struct folder_search *search, int descriptor, struct lapse_rin
                       offsetof(struct lapse_status_block, fate), &(uint64_t){ 0 });
 }
 
-/* Returns whether the entry is a ring's file whose process has ended. A writer locks its file before it sets `boot`,
- * so the two are looked at in the other order. */
-static bool examine(struct folder_search *search, struct lapse_os_entry entry, int descriptor,
-                    struct ended_process *process)
+/* Returns whether `search->path` is a ring's file whose process has ended. A writer locks its file before it sets
+ * `boot`, so the two are looked at in the other order. */
+static bool examine(struct folder_search *search, const char *name, int descriptor, struct ended_process *process)
 {
     struct lapse_status_block status;
     if (!lapse_os_read_at(descriptor, &status, sizeof status, 0) || !lapse_block_header_is_sound(&status.header) ||
@@ -105,7 +104,7 @@ static bool examine(struct folder_search *search, struct lapse_os_entry entry, i
         return false;
     if (!status.fate.noticed_ns) {
         /* It may have gone on since the first reading. */
-        if (lapse_os_entry_is_locked(entry) || !lapse_os_read_at(descriptor, &status, sizeof status, 0)) {
+        if (!lapse_os_path_is_unlocked(search->path) || !lapse_os_read_at(descriptor, &status, sizeof status, 0)) {
             search->live_count++;
             return false;
         }
@@ -113,7 +112,7 @@ static bool examine(struct folder_search *search, struct lapse_os_entry entry, i
     }
     process->fate = status.fate;
     process->dropped_events = status.status.dropped_events;
-    return snprintf(process->name, sizeof process->name, "%s", entry.name) < (int)sizeof process->name;
+    return snprintf(process->name, sizeof process->name, "%s", name) < (int)sizeof process->name;
 }
 
 static int worth(const struct lapse_ring_fate *fate)
@@ -162,7 +161,7 @@ static bool visit(struct lapse_os_entry entry)
         lapse_os_file_open(&file, search->path, LAPSE_OS_EXISTING) < 0)
         return false;
     struct ended_process process;
-    bool has_ended = examine(search, entry, file.descriptor, &process);
+    bool has_ended = examine(search, entry.name, file.descriptor, &process);
     lapse_os_file_close(&file);
     if (has_ended)
         keep_or_evict(search, &process);

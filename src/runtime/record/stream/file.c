@@ -44,13 +44,21 @@ static void warn_of_loss(struct lapse_stream_file *file, int error)
                       *file->path ? file->path : "the recording in memory", lapse_stream_file_explain(error));
 }
 
+/* Where a sandbox won't say which file a descriptor is for, the stream's random id at the start of the file does. */
+static bool opens_with_stream(const struct lapse_stream_file *file, int descriptor)
+{
+    struct lapse_block first;
+    return descriptor >= 0 && lapse_os_read_at(descriptor, &first, sizeof first, 0) && first.stream == file->stream_id;
+}
+
 int lapse_stream_file_borrow(struct lapse_stream_file *file)
 {
     bool is_deleted;
     int descriptor = lapse_os_file_borrow(&file->os, *file->path ? file->path : NULL, &is_deleted);
     if (is_deleted)
         file->is_deleted = true;
-    return descriptor;
+    int kept = file->os.descriptor;
+    return descriptor < 0 && opens_with_stream(file, kept) ? kept : descriptor;
 }
 
 /* A deleted file is refused, since it would fill the disk unseen. */

@@ -94,8 +94,9 @@ static void follow_interval(struct emitter *emitter, const struct lapse_wire_val
         emitter->model->problems[PROBLEM_DROPPED_EVENTS]++;
         return;
     }
+    uint32_t track = emitter_track(emitter, values[1].number);
     struct event *event = emit_labelled(emitter, EVENT_INTERVAL, values[0].number);
-    event->id = values[1].number ? emitter_find_label(emitter, values[1].number) : NO_ID;
+    event->id = track;
     event->time_ns -= age_ns;
     event->duration_ns = (int64_t)values[3].number;
 }
