@@ -23,7 +23,7 @@ static __thread void (*after_next_reading)(void);
 
 static long long take_reading(void)
 {
-    long long now_ns = monotonic_ns += READING_NS;
+    long long now_ns = atomic_fetch_add(&monotonic_ns, READING_NS) + READING_NS;
     void (*hook)(void) = after_next_reading;
     after_next_reading = NULL;
     if (hook)
