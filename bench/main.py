@@ -8,6 +8,7 @@ import gate
 import reading
 import realism
 import recording
+import stock
 from tools import floor_ns
 
 GROUPS = {
@@ -16,6 +17,7 @@ GROUPS = {
     "viewing": reading.measure_viewing,
     "importing": reading.measure_importing,
     "gate": gate.measure,
+    "openusd": stock.measure,
 }
 
 

@@ -47,6 +47,9 @@ class Release:
     def name(self, name):
         return f"{self.namespace}::{name}"
 
+    def libraries(self):
+        return f"-L{self.prefix}/lib", "-Wl,--no-as-needed", "-lusd_trace", "-lpython3.11"
+
     def compile_plugin(self, name, *flags):
         namespace = f'-DNAMESPACE="{len(self.namespace)}{self.namespace}"'
         run("gcc", "-shared", "-fPIC", namespace, f'-DNAME="{name}"', GUESTS / "plugin.c", "-o", f"{name}.so", *flags)
@@ -193,6 +196,12 @@ def test_made_up_times_are_left_out_with_a_warning(new):
     assert (counts("trace.lapse"), marks("trace.lapse")) == ({"real": 1}, {})
 
 
+def test_outsize_argument_is_cut_for_lapse_alone(new):
+    trace = new.record(new.scenes, "outsize", "on")
+    assert fields(trace, "scopes", "outer")[0][:2] == ("path", "p" * 65536) and problems(trace) == {"cut_texts": 1}
+    assert "p" * 3000000 in Path("own.json").read_text()
+
+
 def test_memory_stays_bounded(new):
     growth_kib = int(lapse("record", "--openusd", new.scenes, "memory", env=new.env).stdout)
     assert growth_kib < 1024 < 4096 < int(run(new.scenes, "memory", "on", env=new.env).stdout)
@@ -252,7 +261,7 @@ def test_scopes_nest_with_lapses_own(new, scene):
         int main(void) { TRACE_SCOPE("linked"); return ((int (*)(void))dlsym(dlopen("./first.so", 1), "run"))(); }"""
     )
     run("gcc", "linked.c", f"-I{ROOT}/include", f"-L{LIBDIR}", f"-Wl,-rpath,{LIBDIR}", "-llapse", "-o", "linked")
-    new.compile_plugin("first", f"-L{new.prefix}/lib", "-Wl,--no-as-needed", "-lusd_trace", "-lpython3.11")
+    new.compile_plugin("first", *new.libraries())
     assert paths(new.record("./linked")) == {"linked": 1, "linked;first": 1}
 
 
@@ -260,6 +269,15 @@ def test_plugin_in_the_place_of_an_unloaded_one_has_its_own_names(new):
     new.compile_plugin("first")
     new.compile_plugin("other")
     assert counts(new.record(new.scenes, "plugins")) == {"first": 1, "other": 1}
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_program_with_a_sanitizer_is_recorded(new, sanitizer):
+    new.compile_plugin("first", *new.libraries())
+    source = """#include <dlfcn.h>
+        int main(void) { return ((int (*)(void))dlsym(dlopen("./first.so", RTLD_NOW), "run"))(); }"""
+    run("gcc", f"-fsanitize={sanitizer}", "-xc", "-", "-o", "checked", input=source)
+    assert counts(new.record("setarch", "-R", "./checked", env={"ASAN_OPTIONS": "detect_leaks=0"})) == {"first": 1}
 
 
 def test_installation_may_have_a_space_in_its_path(new):

@@ -65,6 +65,12 @@ static void Kinds()
     WriteReport();
 }
 
+static void Outsize()
+{
+    EveryKind(std::string(3000000, 'p'));
+    WriteReport();
+}
+
 static void Switches()
 {
     EveryKind("before");
@@ -185,9 +191,9 @@ static void Plugins()
 int main(int, char **arguments)
 {
     const std::map<std::string, void (*)()> scenes = {
-        { "kinds", Kinds },     { "switches", Switches },   { "memory", Memory }, { "kill", Kill },
-        { "fork", Fork },       { "threads", Threads },     { "steps", Steps },   { "sleep", Sleep },
-        { "plugins", Plugins }, { "made-up", MadeUpTimes },
+        { "kinds", Kinds },     { "switches", Switches },   { "memory", Memory },   { "kill", Kill },
+        { "fork", Fork },       { "threads", Threads },     { "steps", Steps },     { "sleep", Sleep },
+        { "plugins", Plugins }, { "made-up", MadeUpTimes }, { "outsize", Outsize },
     };
     if (arguments[2])
         Collector().SetEnabled(true);
