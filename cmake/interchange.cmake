@@ -4,7 +4,7 @@ target_link_libraries(lapse_tool PUBLIC PkgConfig::LAPSE_INTERCHANGE)
 
 find_program(LAPSE_PROTOC protoc-c REQUIRED)
 set(generated ${PROJECT_BINARY_DIR}/generated)
-set(schemas ${PROJECT_SOURCE_DIR}/src/tool/output/export)
+set(schemas ${PROJECT_SOURCE_DIR}/src/tool/read/perfetto)
 file(MAKE_DIRECTORY ${generated})
 add_custom_command(OUTPUT ${generated}/perfetto.pb-c.c ${generated}/perfetto.pb-c.h
                    COMMAND ${LAPSE_PROTOC} --proto_path=${schemas} --c_out=${generated} perfetto.proto

@@ -6,6 +6,7 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.append(str(TESTS / "support"))
+import packets  # noqa: E402
 import samples  # noqa: E402
 import written  # noqa: E402
 
@@ -41,12 +42,15 @@ def declared():
 
 
 def main(lapse, folder):
-    for name in "trace", "json", "schema":
+    for name in "trace", "json", "perfetto", "schema":
         (folder / name).mkdir(parents=True, exist_ok=True)
     for make in samples.shop, samples.hostile, gapped, long_block, declared:
         plain = make().save(folder / "trace" / make.__name__)
-        for copy in f"trace/{make.__name__}.lapse", f"json/{make.__name__}.json", f"json/{make.__name__}.json.gz":
-            subprocess.run([lapse, "export", plain, "-o", folder / copy], check=True, capture_output=True)
+        for copy in "trace/{}.lapse", "json/{}.json", "json/{}.json.gz", "perfetto/{}.pftrace":
+            path = folder / copy.format(make.__name__)
+            subprocess.run([lapse, "export", plain, "-o", path], check=True, capture_output=True)
+    (folder / "perfetto/sdk").write_bytes(packets.trace(*packets.sdk_trace()))
+    (folder / "perfetto/deflated").write_bytes(packets.trace(packets.deflated(*packets.sdk_trace())))
     for path in (TESTS / "openusd/recordings").glob("*.libtrace.json"):
         (folder / "json" / path.name).write_bytes(path.read_bytes())
     for seed in range(20):

@@ -120,7 +120,7 @@ def test_nesting_survives_ties_and_hostile_names(path):
 
 
 @pytest.mark.parametrize("make", [samples.shop, samples.hostile])
-@pytest.mark.parametrize("path", ["copy.json", "copy.json.gz", "copy.lapse"])
+@pytest.mark.parametrize("path", ["copy.json", "copy.json.gz", "copy.pftrace", "copy.pftrace.gz", "copy.lapse"])
 def test_export_read_back_gives_the_same_reports(make, path):
     trace = make().save()
     copy = export(trace, path)
@@ -164,7 +164,7 @@ def test_filtered_trace_keeps_what_the_filter_shows_and_says_what_it_cannot():
     assert counts(export(trace, "db.lapse", "--domain", "db")) == {"db/query": 2}
 
 
-@pytest.mark.parametrize("path", ["copy.json", "copy.lapse"])
+@pytest.mark.parametrize("path", ["copy.json", "copy.pftrace", "copy.lapse"])
 def test_total_from_before_a_window_is_charged_to_no_scope(path):
     trace = written.Trace()
     trace.process().thread().begin(0, "frame").add(10, "bytes", 20).add(110, "bytes", 5).end(200)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import written
 from building import need
-from harness import ROOT, counts, fields, info, lapse, marks, paths, problems, report, rows, run, sql, unsanitized
+from harness import ROOT, counts, fields, info, lapse, marks, paths, problems, report, rows, run, unsanitized
 
 PUBLIC = ROOT.parent / "shared/traces/public"
 WALL_NS = 1_700_000_000 * 10**9
@@ -200,7 +200,7 @@ def test_import_and_recording_share_the_wall_clock(later_ns):
     assert starts("trace.json", "trace.lapse") == {"recorded": max(-later_ns, 0), "imported": max(later_ns, 0)}
 
 
-@pytest.mark.parametrize("copy", ["copy.json", "copy.lapse"])
+@pytest.mark.parametrize("copy", ["copy.json", "copy.pftrace", "copy.lapse"])
 def test_ranks_keep_their_numbers(copy):
     files = [
         save(

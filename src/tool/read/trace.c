@@ -7,6 +7,8 @@
 #include "tool/read/native/catalog/scan.h"
 #include "tool/read/native/deferred/merge.h"
 #include "tool/read/native/join/join.h"
+#include "tool/read/perfetto/events.h"
+#include "tool/read/perfetto/packets.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,6 +72,8 @@ static bool read_foreign(struct import *import, int descriptor)
     input_close(&input);
     if (!has_head)
         return false;
+    if (packets_may_start_with(head))
+        return perfetto_import(import, descriptor);
     if (json_may_start_with(head))
         return json_import(import, descriptor);
     const struct unread_format *format = unread_format_of(head, import->path);
