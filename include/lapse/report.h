@@ -2,6 +2,7 @@
  * Link with lapse-report (lapse::report in CMake).
  *
  * Calls that return an int give 0 or a negative errno value, and lapse_report_error() then has a message for people.
+ * Any that reads may return -ENOMEM; docs/library.md says how far that holds.
  * Nothing is written to standard error. One thread at a time may use a report, and no signal handler may. */
 #ifndef LAPSE_REPORT_H
 #define LAPSE_REPORT_H

@@ -192,7 +192,7 @@ def test_files_keep_their_places_on_the_wall_clock(sort_keys):
     assert starts(*(f"{name}.json" for name in files)) == expected
 
 
-@pytest.mark.parametrize("later_ns", [4000])
+@pytest.mark.parametrize("later_ns", [4000, -4000])
 def test_import_and_recording_share_the_wall_clock(later_ns):
     trace = written.Trace()
     trace.process().thread().scope(0, 10, "recorded")

@@ -178,8 +178,10 @@ static void place_imports(struct trace *trace)
     struct model *model = trace->model;
     for (guint i = 0; i < trace->imports->len; i++) {
         int64_t wall_ns = import_wall_ns(trace->imports->pdata[i]);
-        if (wall_ns && (!model->wall_ns || (wall_ns < model->wall_ns && !trace->catalog->streams->len)))
+        if (wall_ns && !model->wall_ns)
             model->wall_ns = wall_ns;
+        else if (wall_ns && wall_ns < model->wall_ns)
+            move_start_back(trace->catalog, model->wall_ns - wall_ns);
     }
     for (guint i = 0; i < trace->imports->len; i++) {
         struct import *import = trace->imports->pdata[i];

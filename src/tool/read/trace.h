@@ -7,14 +7,14 @@
 
 struct trace;
 
-/* Each path is a packed file, a folder of streams, Trace Event JSON (perhaps gzipped), or a pipe or "-" that carries
- * a file. A trace that is still being written is read as it stood at this call, in every pass. */
+/* Each path is a packed file, a folder of streams, Trace Event JSON or a Perfetto trace (perhaps gzipped), or a pipe or
+ * "-" that carries a file. A trace that is still being written is read as it stood at this call, in every pass. */
 struct trace *trace_open(const char *const *paths, size_t count, GError **error);
 void trace_close(struct trace *trace);
 
 struct model *trace_model(struct trace *trace);
 
-/* The blocks of the inputs, for read/native/catalog/catalog.h; NULL if any input is JSON. */
+/* The blocks of the inputs, for read/native/catalog/catalog.h; NULL if any input is another tool's. */
 struct catalog *trace_catalog(struct trace *trace);
 
 /* Starts a pass; there may be any number, and ids stay the same. The reader may leave out what cannot affect the

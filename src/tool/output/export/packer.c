@@ -2,6 +2,7 @@
 #include "tool/output/export/packer.h"
 
 #include "format/block.h"
+#include "tool/read/memory.h"
 #include "tool/read/native/storage/columns.h"
 #include "tool/read/native/storage/workers.h"
 
@@ -45,7 +46,7 @@ const struct buffer *block_compress(struct compressor *compressor, struct lapse_
 {
     struct buffer *stored = &compressor->stored;
     if (!compressor->zstd)
-        compressor->zstd = ZSTD_createCCtx();
+        compressor->zstd = memory_require(ZSTD_createCCtx());
     if (header->kind == LAPSE_BLOCK_EVENTS && content->length >= LEAST_COLUMN_BYTES &&
         columns_encode(compressor->zstd, content, &compressor->scratch, stored)) {
         header->codec = stored->length < content->length ? LAPSE_CODEC_COLUMNS : LAPSE_CODEC_PLAIN;

@@ -178,12 +178,11 @@ static void add_extra_samples(struct perfetto_reader *reader, const Perfetto__Ev
             add_sample(reader, NULL, NULL, track, time_ns, event->extra_reals[i]);
 }
 
-/* The slices of a thread's track are scopes, and those of any other are ranges. An end closes the innermost. */
+/* The slices of a thread's track are scopes, and those of any other are ranges. */
 static void fit_to_track(struct perfetto_reader *reader, struct perfetto_track *track, bool is_thread,
                          struct parsed_event *parsed)
 {
     if (parsed->phase == 'E') {
-        parsed->name = NULL;
         parsed->is_for_viewers = track->skips_next_end;
     } else if (!parsed->name) {
         parsed->name = track->name ? track->name : strings_intern_text(&reader->import->strings, "unnamed");

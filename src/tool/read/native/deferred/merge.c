@@ -162,7 +162,7 @@ static void take_live(struct merger *merger)
     }
 }
 
-static void move_start_back(struct catalog *catalog, int64_t shift_ns)
+void move_start_back(struct catalog *catalog, int64_t shift_ns)
 {
     struct model *model = catalog->model;
     for (guint i = 0; i < catalog->streams->len; i++)

@@ -14,4 +14,7 @@
  * trace, the first read moves the start back to it. */
 struct source *merge_deferred(struct source *join, struct catalog *catalog);
 
+/* Makes the trace start that much earlier, so that every time of the native inputs is that much later. */
+void move_start_back(struct catalog *catalog, int64_t shift_ns);
+
 #endif

@@ -2,12 +2,13 @@
 #include "tool/read/native/storage/load.h"
 
 #include "format/block.h"
+#include "tool/read/memory.h"
 #include "tool/read/native/storage/columns.h"
 
 static bool expand(struct loader *loader, const struct lapse_block *header, struct buffer *content)
 {
     if (!loader->zstd)
-        loader->zstd = ZSTD_createDCtx();
+        loader->zstd = memory_require(ZSTD_createDCtx());
     const struct buffer *stored = &loader->stored;
     buffer_reset(content, header->length);
     if (header->codec == LAPSE_CODEC_COLUMNS)
