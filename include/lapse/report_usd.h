@@ -45,6 +45,9 @@ LAPSE_API int lapse_usd_collect(lapse_usd_visitor *visit, void *context);
 /* Visits the events in JSON that TraceSerialization wrote, in the order of the times that it gives. */
 LAPSE_API int lapse_usd_parse(const char *text, size_t bytes, lapse_usd_visitor *visit, void *context);
 
+/* The kernel's id for the calling thread, or 0 for the main one. */
+LAPSE_API int64_t lapse_usd_thread_id(void);
+
 /* A row of a call tree. In a list, each is followed by those under it. */
 struct lapse_usd_row {
     const char *name;

@@ -193,7 +193,7 @@ inline void add_fields(std::initializer_list<lapse_field> list)
 /* Time stamps that are lapse_now()'s. <lapse/openusd/drop_in.hpp> has the other kind. */
 struct Nanoseconds {
     static uint64_t Now() { return lapse_now(); }
-    static uint64_t FromLength(double ns) { return static_cast<uint64_t>(ns + 0.5); }
+    static uint64_t FromLength(double ns) { return static_cast<uint64_t>(__builtin_llround(ns)); }
     static uint64_t NsAtMilliseconds(double ms) { return ms > 0 ? FromLength(ms * 1e6) : 0; }
     static void RecordScope(uint32_t category, const char *key, uint64_t start, uint64_t stop)
     {

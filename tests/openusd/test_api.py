@@ -180,3 +180,13 @@ def test_every_public_name_is_offered_or_explained(openusd):
         name for row in re.findall(r"^\| (`.*) \| \w.* \|$", table, re.M) for name in re.findall(r"`(.*?)`", row)
     }
     assert sorted(name for name in missing if name.partition("::")[0] not in missing - {name}) == sorted(explained)
+
+
+def test_pxr_h_leaves_a_programs_own_names_and_flags_alone():
+    source = """#include <lapse/pxr.h>
+        PXR_NAMESPACE_USING_DIRECTIVE
+        struct TfToken { const char *GetText() const { return "token"; } };
+        int pause, y0;
+        int main() { TRACE_SCOPE_DYNAMIC(TfToken()); return pause + y0; }"""
+    flags = ("-std=c++14", "-fno-exceptions", "-fno-rtti", "-Wpedantic", "-Wshadow", "-Wold-style-cast", *STRICT)
+    run("clang++", "-fsyntax-only", "-x", "c++", "-", *flags, "-I", ROOT / "include", input=source)

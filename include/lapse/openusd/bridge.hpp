@@ -9,7 +9,6 @@
 #include <lapse/openusd/namespace.hpp>
 #include <lapse/recording.h>
 
-#include <cmath>
 #include <memory>
 #include <ostream>
 #include <string>
@@ -122,7 +121,7 @@ inline uint64_t ArchGetTickQuantum() { return 1; }
 inline double ArchGetNanosecondsPerTick() { return 1; }
 inline int64_t ArchTicksToNanoseconds(uint64_t ticks) { return static_cast<int64_t>(ticks); }
 inline double ArchTicksToSeconds(uint64_t ticks) { return static_cast<double>(ticks) / 1e9; }
-inline uint64_t ArchSecondsToTicks(double seconds) { return static_cast<uint64_t>(std::llround(seconds * 1e9)); }
+inline uint64_t ArchSecondsToTicks(double seconds) { return static_cast<uint64_t>(__builtin_llround(seconds * 1e9)); }
 /* clang-format on */
 
 } // namespace tf
@@ -139,12 +138,12 @@ namespace bridge
 /* These convert a length of time, or a time that counts from tick 0. */
 inline int64_t ns_of(uint64_t ticks)
 {
-    return std::llround(static_cast<long double>(ticks) * tf::ArchGetNanosecondsPerTick());
+    return __builtin_llroundl(static_cast<long double>(ticks) * tf::ArchGetNanosecondsPerTick());
 }
 
 inline uint64_t ticks_of(long double ns)
 {
-    return ns > 0 ? static_cast<uint64_t>(std::llround(ns / tf::ArchGetNanosecondsPerTick())) : 0;
+    return ns > 0 ? static_cast<uint64_t>(__builtin_llroundl(ns / tf::ArchGetNanosecondsPerTick())) : 0;
 }
 
 /* What lapse_now() would have read at tick 0, as the two clocks stand now. OpenUSD's rate is an estimate, so this
@@ -193,7 +192,7 @@ void dismantle(std::vector<Pointer> &children, GetChildren children_of)
 
 /* Declares a class, and the pointer types that OpenUSD names after it. */
 #define LAPSE_DECLARE_POINTERS_(Class)                          \
-    class Class;                                                \
+    class Class; /* NOLINT(bugprone-macro-parentheses) */       \
     using Class##Ptr = tf::TfWeakPtr<Class>;                    \
     using Class##ConstPtr = tf::TfWeakPtr<const Class>;         \
     using Class##RefPtr = tf::TfRefPtr<Class>;                  \

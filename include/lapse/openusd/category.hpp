@@ -4,12 +4,11 @@
 
 #include <lapse/collector.h>
 #include <lapse/openusd/bridge.hpp>
+#include <lapse/report_usd.h>
 
 #include <cstdlib>
 #include <map>
 #include <mutex>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 namespace lapse
 {
@@ -85,8 +84,8 @@ public:
     /* The calling thread: "Main Thread", or "Thread" and the kernel's id for it. */
     TraceThreadId()
     {
-        long id = syscall(SYS_gettid);
-        name_ = id == getpid() ? "Main Thread" : "Thread " + std::to_string(id);
+        int64_t id = lapse_usd_thread_id();
+        name_ = id ? "Thread " + std::to_string(id) : "Main Thread";
     }
     explicit TraceThreadId(std::string name) : name_(std::move(name)) {}
 

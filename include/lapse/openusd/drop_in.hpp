@@ -11,6 +11,7 @@
 
 /* What programs get through OpenUSD's own Trace headers, and so may not include themselves. */
 #include <atomic>
+#include <cmath>
 #if LAPSE_HAS_OPENUSD_
 #include <pxr/base/arch/pragmas.h>
 #include <pxr/base/tf/denseHashMap.h>

@@ -198,7 +198,7 @@ public:
                 path.clear();
             } else if (!path.empty() && row.Parse(line)) {
                 double times = trees.back().iterationCount;
-                int count = static_cast<int>(std::lround(row.count * times));
+                int count = static_cast<int>(__builtin_lround(row.count * times));
                 path.resize(std::min(path.size(), row.depth + 1));
                 path.push_back(path.back()->Append(tf::TfToken(row.name),
                                                    bridge::ticks_of(row.inclusive_ms * times * 1e6), count, count));
@@ -255,7 +255,7 @@ private:
         }
         path[0]->AdjustForOverheadAndNoise(bridge::ticks_of(lapse_scope_overhead_ns()), tf::ArchGetTickQuantum());
         return path[0];
-    }
+    } /* NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the analyser loses count of shared pointers */
 
     std::string label_;
     bool groups_ = true, folds_ = false, adjusts_ = false;

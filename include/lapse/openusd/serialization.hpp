@@ -52,7 +52,7 @@ public:
         reals_.str("");
         reals_ << number;
         std::string text = reals_.str();
-        Put(!std::isfinite(number) ? Quoted(text) : text.find_first_of(".e") == text.npos ? text + ".0" : text);
+        Put(!__builtin_isfinite(number) ? Quoted(text) : text.find_first_of(".e") == text.npos ? text + ".0" : text);
     }
 
 private:

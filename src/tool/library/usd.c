@@ -1,4 +1,5 @@
-/* The calls of <lapse/report_usd.h> that need no recording: rows, and the JSON of OpenUSD's TraceSerialization. */
+/* The calls of <lapse/report_usd.h> that need no recording: threads, rows, and the JSON of OpenUSD's
+ * TraceSerialization. */
 #include "tool/output/views/usd.h"
 #include "tool/library/open_report.h"
 #include "tool/read/import/number.h"
@@ -6,7 +7,14 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+int64_t lapse_usd_thread_id(void)
+{
+    int64_t id = syscall(SYS_gettid);
+    return id == getpid() ? 0 : id;
+}
 
 size_t lapse_usd_fold(struct lapse_usd_row *rows, size_t count)
 {
