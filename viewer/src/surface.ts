@@ -91,8 +91,9 @@ export class Surface {
   /** The same for a name. A C++ one keeps its function, and as much as fits of the end of what is before that. */
   name([before, main, after]: ShownName, color: string, x: number, y: number, room: number): number {
     if (before === "") return this.label(main, color, x, y, room);
-    const characters = [...before];
-    let spare = [...`…${main}${after && "…"}`].reduce((left, character) => left - this.widthOf(character), room);
+    const characters = Array.from(before);
+    let spare = room;
+    for (const character of `…${main}${after && "…"}`) spare -= this.widthOf(character);
     let first = characters.length;
     while (first > 0 && (spare -= this.widthOf(characters[first - 1])) > 0) first--;
     return this.label(`${first > 0 ? "…" : ""}${characters.slice(first).join("")}${main}${after}`, color, x, y, room);

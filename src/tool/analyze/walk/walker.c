@@ -12,7 +12,7 @@ static bool category_passes(struct walker *walker, const struct attributes *attr
     return verdict == 2;
 }
 
-bool walker_wants(struct walker *walker, const struct event *event, const struct attributes *attributes)
+bool walker_passes_filters(struct walker *walker, const struct event *event, const struct attributes *attributes)
 {
     const struct filter *filter = &walker->selection->filter;
     const struct walked_thread *thread = &walker->threads[event->thread];

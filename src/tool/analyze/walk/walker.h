@@ -73,8 +73,13 @@ static inline bool walker_has_chosen(const struct walker *walker)
     return !walker->verdicts || verdicts_has_chosen(walker->verdicts, walker->selection->serial);
 }
 
+bool walker_passes_filters(struct walker *walker, const struct event *event, const struct attributes *attributes);
+
 /* Whether the event, which the walk is at, passes every filter but the window. */
-bool walker_wants(struct walker *walker, const struct event *event, const struct attributes *attributes);
+static inline bool walker_wants(struct walker *walker, const struct event *event, const struct attributes *attributes)
+{
+    return walker->is_plain || walker_passes_filters(walker, event, attributes);
+}
 
 /* The end time for what the thread left open: its process's last sign of life. */
 int64_t walker_last_ns(const struct walker *walker, uint32_t thread);
