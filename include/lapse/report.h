@@ -34,7 +34,8 @@ enum lapse_report_flag {
     LAPSE_REPORT_FOLD_RECURSION = 1,
     LAPSE_REPORT_BOTTOM_UP = 2,
     LAPSE_REPORT_SUBTRACT_OVERHEAD = 4,
-    LAPSE_REPORT_COLOR = 8
+    LAPSE_REPORT_COLOR = 8,
+    LAPSE_REPORT_RANGES = 16 /* lapse_report_visit_tree() gives ranges only with this */
 };
 
 /* The flags of `lapse report`, by the same names. A list ends with NULL. Any call takes NULL for the defaults, and

@@ -166,8 +166,7 @@ def test_by_thread(shop):
 
 def test_tree_options(shop):
     def names(*flags):
-        found = report(shop, "--view", "tree", "--inside", "frame", "--exclude-name", "request", *flags)
-        return pick(found["tree"], "name", "depth", "total_ns")
+        return pick(report(shop, "--view", "tree", "--inside", "frame", *flags)["tree"], "name", "depth", "total_ns")
 
     assert names() == [("frame", 1, 2000), ("query", 2, 1100), ("parse", 3, 150)]
     assert names("--depth", 2) == names("--min-percent", 10) == names()[:2]
@@ -237,7 +236,7 @@ def test_tree_shows_ranges_where_they_began_and_apart_from_scopes():
     thread.begin(0, "frame").range_start(20, "upload", 1).scope(30, 40, "upload").range_start(50, "lost", 2)
     thread.interval(60, "kernel", 55, 58, track="GPU").end(100).range_end(320, 1)
     keys = "name", "parent", "range", "total_ns", "self_ns", "open", "percent"
-    assert pick(report(trace.save(), "--view", "tree")["tree"], *keys) == [
+    assert pick(report(trace.save(), "--view", "tree", "--ranges")["tree"], *keys) == [
         ("frame", None, False, 100, 90, 0, 100),
         ("upload", 0, True, 300, 300, 0, 300),
         ("upload", 0, False, 10, 10, 0, 10),
@@ -246,8 +245,11 @@ def test_tree_shows_ranges_where_they_began_and_apart_from_scopes():
     ]
     assert "upload (range)" in lapse("report", "--view", "tree").stdout
     assert lapse("report", "--format", "usd").stdout.count("upload") == 1
-    assert pick(report("trace.lapse", "--view", "tree", "--name", "kernel")["tree"], "percent") == [(100,)]
-    inverted = report("trace.lapse", "--view", "tree", "--bottom-up", "--depth", 1)["tree"]
+    assert pick(report("trace.lapse", "--view", "tree")["tree"], "range") == [(False,), (False,)]
+    lapse("export", "-o", "trace.json")
+    assert ("upload", 0, True) in pick(report("trace.json", "--view", "tree")["tree"], "name", "parent", "range")
+    assert pick(report("trace.lapse", "--view", "tree", "--ranges", "--name", "kernel")["tree"], "percent") == [(100,)]
+    inverted = report("trace.lapse", "--view", "tree", "--ranges", "--bottom-up", "--depth", 1)["tree"]
     assert pick(inverted[:3], "name", "range", "percent") == [
         ("upload", True, 300),
         ("frame", False, 90),

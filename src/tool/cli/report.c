@@ -15,6 +15,7 @@ static const struct flag flags[] = {
     { "iterations", 0, "N", NULL, "tree: divide times and counts by N" },
     { "fold-recursion", 0, NULL, NULL, "tree: merge a call into its nearest ancestor of the same name" },
     { "bottom-up", 0, NULL, NULL, "tree: start from where the time was spent, and show the callers" },
+    { "ranges", 0, NULL, NULL, "tree: list ranges in JSON and CSV for an old or embedded trace too" },
     { "depth", 0, "N", NULL, "tree: show only N levels" },
     { "min-percent", 0, "PERCENT", NULL, "tree: leave out what took a smaller share of the time" },
     { "counter", 0, "PATTERN", NULL, "tree: show these counters as columns" },
@@ -39,6 +40,7 @@ static uint64_t read_switches(const struct call *call)
 {
     return (call_has(call, "fold-recursion") ? LAPSE_REPORT_FOLD_RECURSION : 0) |
            (call_has(call, "bottom-up") ? LAPSE_REPORT_BOTTOM_UP : 0) |
+           (call_has(call, "ranges") ? LAPSE_REPORT_RANGES : 0) |
            (call_has(call, "subtract-overhead") ? LAPSE_REPORT_SUBTRACT_OVERHEAD : 0) |
            (call_table_style(call).color ? LAPSE_REPORT_COLOR : 0);
 }

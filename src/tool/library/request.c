@@ -4,8 +4,9 @@
 #include <errno.h>
 #include <string.h>
 
-#define KNOWN_FLAGS \
-    (LAPSE_REPORT_FOLD_RECURSION | LAPSE_REPORT_BOTTOM_UP | LAPSE_REPORT_SUBTRACT_OVERHEAD | LAPSE_REPORT_COLOR)
+#define KNOWN_FLAGS                                                                                               \
+    (LAPSE_REPORT_FOLD_RECURSION | LAPSE_REPORT_BOTTOM_UP | LAPSE_REPORT_SUBTRACT_OVERHEAD | LAPSE_REPORT_COLOR | \
+     LAPSE_REPORT_RANGES)
 
 static bool asks_for_more(const struct lapse_report_options *given, const struct lapse_report_options *known)
 {
@@ -70,6 +71,7 @@ static int choose(struct report_options *chosen, const struct lapse_report_optio
         .iterations = options->iterations,
         .folds_recursion = options->flags & LAPSE_REPORT_FOLD_RECURSION,
         .is_bottom_up = options->flags & LAPSE_REPORT_BOTTOM_UP,
+        .has_ranges = options->flags & LAPSE_REPORT_RANGES,
         .depth = options->depth,
         .min_percent = options->min_percent,
         .counters = options->counters,

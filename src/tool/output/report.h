@@ -25,6 +25,7 @@ struct report_options {
     uint64_t iterations;   /* divides times and counts */
     bool folds_recursion;
     bool is_bottom_up;
+    bool has_ranges; /* the tree has them, even where it would not by default */
     uint32_t depth;
     double min_percent;
     const char *const *counters; /* patterns for the counters that become columns, ending with NULL */

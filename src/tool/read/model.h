@@ -48,8 +48,9 @@ struct process {
     bool finished;  /* its recording stopped in good order */
     bool running;
     bool began_late; /* it had run, and may have taken locks, before its recording began */
-    /* The first release did not flag the scopes that lie across a ring's wrap, and its rings read as they did. */
-    bool is_old_ring;
+    /* It has no birth entry, like every process of the first release. Programs read those as they did then: the scopes
+     * across a ring's wrap are not flagged, and the tree has no ranges. */
+    bool is_old;
     enum process_end end;
     int exit_status;        /* -1 if unknown */
     int signal;             /* that killed it, or 0 */

@@ -232,7 +232,8 @@ static void enter_window(struct walker *walker, struct walked_thread *thread)
 /* Flags the open scopes, which lie across a gap, and returns how much of the time up to `time_ns` was unseen. */
 static LAPSE_NOINLINE int64_t cross_gaps(const struct walker *walker, struct walked_thread *thread, int64_t time_ns)
 {
-    bool flags_scopes = !model_process(walker->model, thread->process)->is_old_ring;
+    const struct process *process = model_process(walker->model, thread->process);
+    bool flags_scopes = !process->is_old || !process->ring_bytes;
     /* Those below one that is flagged are flagged too. */
     for (struct scope_frame *frame = thread->top;
          flags_scopes && frame > thread->frames && !(frame->instance.flags & INSTANCE_CLIPPED); frame--)

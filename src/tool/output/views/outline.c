@@ -68,7 +68,7 @@ bool outline_open(struct outline *outline, struct selection *selection, const st
         .grouping = grouping_of(options),
         .folds_recursion = options->folds_recursion,
         .has_intervals = true,
-        .has_ranges = !options->is_usd,
+        .has_ranges = options->has_ranges && !options->is_usd,
         .on_counter = needs_counters ? counters_add : NULL,
         .context = outline->counters,
     };

@@ -173,9 +173,20 @@ static void write_table(struct report *report, struct tree_table *view)
     g_ptr_array_unref(view->counters);
 }
 
+/* A stored trace must give programs the rows that it always gave. */
+static bool shows_ranges(const struct report *report)
+{
+    bool is_old = false;
+    for (uint32_t process = 0; process < report->model->processes->len; process++)
+        is_old |= model_process(report->model, process)->is_old;
+    return report->options->has_ranges || style_is_for_people(&report->options->style) || !is_old;
+}
+
 static bool write_tree(struct report *report, GError **error)
 {
-    const struct report_options *options = report->options;
+    struct report_options shape = *report->options;
+    shape.has_ranges = shows_ranges(report);
+    const struct report_options *options = &shape;
     bool has_counters = options->counters && options->counters[0];
     if (has_counters && options->is_bottom_up) {
         g_set_error(error, TRACE_ERROR, 0,

@@ -271,7 +271,7 @@ static bool describe_process(struct catalog *catalog, const GPtrArray *streams, 
         process->ring_bytes = MAX(process->ring_bytes, stream->ring_bytes);
         process->finished &= stream->identity.finished;
         process->began_late |= stream->identity.began_late;
-        process->is_old_ring |= stream->ring_bytes && !stream->has_birth;
+        process->is_old |= !stream->has_birth;
         process->running |= stream->running && !stream->identity.finished;
         model->problems[PROBLEM_DROPPED_EVENTS] += stream->dropped_events;
         lane_bytes += largest_blocks_bytes(stream);
