@@ -89,7 +89,8 @@ static void write_caveats(struct report *report)
 
 void report_end(struct report *report)
 {
-    write_caveats(report);
+    if (report->selection) /* a comparison has none */
+        write_caveats(report);
     json_writer *json = report->options->style.format == TABLE_JSON ? report_part(report, "problems") : NULL;
     if (!json)
         return;

@@ -26,7 +26,6 @@ static bool resolve_last(struct selection *selection, GError **error)
     int64_t end_ns = MIN(model_length_ns(trace_model(selection->trace)), filter->to_ns);
     if (end_ns > filter->last_ns)
         filter->from_ns = MAX(filter->from_ns, end_ns - filter->last_ns);
-    filter->last_ns = 0;
     return true;
 }
 

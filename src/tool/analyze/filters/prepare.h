@@ -7,7 +7,7 @@
 /* Whether the filters' expressions are sound. It needs no trace. */
 bool filter_check(const struct filter *filter, GError **error);
 
-/* Call it whenever the filter has been set. It turns `last_ns` into `from_ns`. */
+/* Call it whenever the filter has been set. It sets `from_ns` from `last_ns`. */
 bool selection_prepare(struct selection *selection, GError **error);
 
 /* Frees what that made, even if it failed. It must come before the trace is closed. */
