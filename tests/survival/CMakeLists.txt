@@ -12,6 +12,10 @@ target_link_options(survival_private PRIVATE LINKER:--exclude-libs,ALL)
 add_executable(survival_clock guests/clock.c)
 target_link_libraries(survival_clock PRIVATE lapse_static)
 
+add_executable(survival_deferred guests/deferred.c)
+target_include_directories(survival_deferred PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(survival_deferred PRIVATE lapse_static)
+
 # These script the clocks, the allocator or the kernel, which a sanitizer does too.
 if(NOT LAPSE_SANITIZE)
   foreach(name early machine sandboxed)

@@ -103,6 +103,13 @@ def test_counters_past_the_limit_are_flagged():
     assert problems("trace.lapse").keys() == {"overwritten_events", "inexact_counters"}
 
 
+def test_deferred_deltas_are_exact_in_a_file_and_flagged_in_a_ring():
+    whole = record(program("survival_deferred"))
+    assert (counters(whole), problems(whole)) == ({"bytes": 10000}, {})
+    ring = record(program("survival_deferred"), trace="ring.lapse", flags=("--ring", "16K"))
+    assert problems(ring).keys() == {"overwritten_events", "inexact_counters"}
+
+
 def test_large_chunks_stay_bounded():
     in_ring("64K", "many_counters", 1000, 200000, trace="short.lapse")
     in_ring("64K", "many_counters", 1000, 4000000, trace="long.lapse")

@@ -27,7 +27,7 @@ static const struct {
     [PROBLEM_CLOCK_STEPS] = { "clock_steps", "time(s) the clock stepped back; no time is counted across a step" },
     [PROBLEM_BAD_PAYLOADS] = { "bad_payloads", "payload(s) could not be decoded" },
     [PROBLEM_CUT_TEXTS] = { "cut_texts", "name(s), string(s) or field list(s) were cut to the limit" },
-    [PROBLEM_INEXACT_COUNTERS] = { "inexact_counters", "time(s) a ring had too many counters; totals may be wrong" },
+    [PROBLEM_INEXACT_COUNTERS] = { "inexact_counters", "time(s) a ring left counters out; their totals may be wrong" },
     [PROBLEM_UNSUPPORTED_CALLS] = { "unsupported_calls",
                                     "NVTX call(s) used something that Lapse leaves out, such as the memory extension" },
     [PROBLEM_UNKNOWN_TIMES] = { "unknown_times",

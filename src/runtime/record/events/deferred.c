@@ -68,5 +68,7 @@ void lapse_record_deferred_sample(const struct lapse_event *event, uint64_t time
     uint64_t dt = lane_advance(lane);
     WRITER_PUT(&lane->writer, out, LAPSE_RECORD_DEFERRED_SAMPLE, dt, wire_label(name.label),
                lapse_wire_number(is_delta), lapse_wire_number(time_ns), lapse_wire_real(amount));
+    /* Its place among the counter's sets is known only to a reader, so a ring can't restate it. */
+    lane->subtotals.has_untracked |= is_delta;
     lane_close(lane);
 }
