@@ -67,23 +67,30 @@ static bool redirect_slots(const struct dl_phdr_info *object, const struct lapse
     return true;
 }
 
+static void hook_object(const struct dl_phdr_info *object, const struct lapse_elf *elf)
+{
+    atomic_int *is_enabled = hooked_build.is_enabled;
+    if (!is_enabled)
+        return;
+    if (lapse_usd_uses_build(elf, &hooked_build) && !redirect_slots(object, elf))
+        refuse(object, "its table of addresses can't be written");
+    /* The first object is as good as the last for this, since no new code runs before all have been visited. */
+    if (needs_enabling)
+        *is_enabled = 1;
+    needs_enabling = false;
+}
+
 static void visit(const struct dl_phdr_info *object, int pass)
 {
     struct lapse_os_uninterrupted saved;
     lapse_os_uninterrupted_begin(&saved);
+    lapse_usd_note_unloads(object->dlpi_subs);
     struct lapse_elf elf = lapse_elf_read(object);
     struct usd_build build;
-    if (pass == 0) {
-        lapse_usd_note_unloads(object->dlpi_subs);
-        if (lapse_usd_find_build(&elf, &build))
-            adopt_build(object, &build);
-    } else if (hooked_build.is_enabled && lapse_usd_uses_build(&elf, &hooked_build) && !redirect_slots(object, &elf)) {
-        refuse(object, "its table of addresses can't be written");
-    } else if (needs_enabling) {
-        /* None of the new objects' code runs before all have been visited. */
-        *hooked_build.is_enabled = 1;
-        needs_enabling = false;
-    }
+    if (pass == 1)
+        hook_object(object, &elf);
+    else if (lapse_usd_find_build(&elf, &build))
+        adopt_build(object, &build);
     lapse_os_uninterrupted_end(&saved);
 }
 
