@@ -8,7 +8,6 @@
 #include <fstream>
 #include <iostream>
 #include <map>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -89,19 +88,20 @@ static void Switches()
     WriteReport();
 }
 
-// Prints by how many KiB the second half raised the peak.
+// Prints by how many KiB the second half raised the resident memory.
 static void Memory()
 {
-    rusage usage[2];
-    for (rusage &each : usage) {
+    long pages[2];
+    for (long &resident : pages) {
         for (int i = 0; i < 10000; i++) {
             constexpr static TraceStaticKeyData stray("stray");
             EveryKind(std::string(600, 'p'));
             Collector().ScopeArgs(stray, "in no scope");
         }
-        getrusage(RUSAGE_SELF, &each);
+        long mapped;
+        std::ifstream("/proc/self/statm") >> mapped >> resident;
     }
-    std::cout << usage[1].ru_maxrss - usage[0].ru_maxrss << "\n";
+    std::cout << (pages[1] - pages[0]) * getpagesize() / 1024 << "\n";
 }
 
 static void Kill()
