@@ -37,8 +37,11 @@ void walk_counters_change(struct walker *walker, const struct event *event)
 
     struct counter_total *counter =
         keyed_table_ensure(walker->counters, key_of_pair(thread->process, label->name), sizeof *counter);
-    if (is_in_window && counter->is_pending)
+    if (is_in_window && counter->is_pending) {
+        /* The thread of its last change may have been read far beyond this moment, and an export can't go back. */
+        counter->thread = is_sample || is_restated ? event->thread : counter->thread;
         restate(walker, counter, walker->from_ns);
+    }
     bool is_delta = event->kind == EVENT_COUNTER_ADD;
     /* A delta that is not finite would spoil the total for good. */
     double amount = is_delta && !isfinite(event->value) ? 0 : event->value;

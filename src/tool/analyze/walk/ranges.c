@@ -106,10 +106,13 @@ static void end_open_range(void *context, void *item)
     struct walker *walker = context;
     struct tracked_range *range = item;
     uint32_t thread = range->instance.thread;
-    /* Any thread may have ended it. */
-    bool may_have_ended = gaps_meet(&walker_process(walker, thread)->losses, range->instance.start_ns, walker->to_ns);
-    end_range(walker, range, walker_last_ns(walker, thread),
-              walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN | (may_have_ended ? INSTANCE_CLIPPED : 0));
+    int64_t last_ns = walker_last_ns(walker, thread);
+    if (walker->is_cut_off)
+        end_range(walker, range, last_ns, INSTANCE_LOST);
+    else if (may_have_lost_end(walker, thread, range->instance.start_ns))
+        end_range(walker, range, MIN(last_ns, walker->to_ns), INSTANCE_OPEN | INSTANCE_CLIPPED);
+    else
+        end_range(walker, range, last_ns, INSTANCE_OPEN);
 }
 
 void walk_ranges_finish(struct walker *walker)

@@ -130,7 +130,11 @@ void walk_spans_finish(struct walker *walker)
     g_hash_table_iter_init(&iterator, walker->spans);
     for (void *item; g_hash_table_iter_next(&iterator, &item, NULL);) {
         struct tracked_span *span = item;
-        conclude(walker, span, walker_last_ns(walker, span->life.created.thread), true);
+        const struct point *created = &span->life.created;
+        int64_t last_ns = walker_last_ns(walker, created->thread);
+        bool is_doubtful = may_have_lost_end(walker, created->thread, created->time_ns);
+        span->life.is_clipped |= is_doubtful;
+        conclude(walker, span, is_doubtful ? MIN(last_ns, walker->to_ns) : last_ns, true);
     }
     g_hash_table_unref(walker->spans);
 }

@@ -41,7 +41,10 @@ static void visit_resource(struct walker *walker, const struct event *event)
 static void follow_other(struct walker *walker, const struct event *event)
 {
     walker->selection->serial++;
-    if (event->kind != EVENT_INTERVAL && event->kind != EVENT_RANGE_DISCARD && !(event->flags & EVENT_RESTATED)) {
+    bool is_of_span = event->kind == EVENT_SPAN_NEW || event->kind == EVENT_SPAN_CLOSE;
+    bool is_out_of_order = event->kind == EVENT_INTERVAL || event->kind == EVENT_RANGE_DISCARD ||
+                           (event->flags & EVENT_RESTATED && is_of_span);
+    if (!is_out_of_order) {
         bool is_ending = event->kind == EVENT_AMEND || event->kind == EVENT_STALL || event->kind == EVENT_RANGE_END;
         walk_scopes_reach(walker, &walker->threads[event->thread], event->time_ns, is_ending);
     }

@@ -110,6 +110,16 @@ static inline int64_t process_next_gap_ns(const struct process *process, int64_t
     return MIN(pause_ns, loss_ns);
 }
 
+/* Whether a range or a span that has no end may have had one before the window's end, in a loss of any thread. A ring
+ * tells what ended in the events that it overwrote. */
+static inline bool may_have_lost_end(const struct walker *walker, uint32_t thread, int64_t start_ns)
+{
+    const struct process *process = walker_process(walker, thread);
+    struct gap first = gaps_after(&process->losses, start_ns);
+    bool is_overwritten = process->ring_bytes && first.start_ns == INT64_MIN;
+    return gaps_meet(&process->losses, is_overwritten ? first.end_ns : start_ns, walker->to_ns);
+}
+
 /* The flags that an export's end or interval gives to its instance. */
 static inline uint16_t flags_of_end(const struct event *event)
 {

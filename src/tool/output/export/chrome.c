@@ -38,6 +38,7 @@ struct chrome {
     struct snippet ms_digits; /* of the last event's millisecond, which the next mostly shares */
     uint64_t ms_start_ns;
     char three_digits[1000][4]; /* "000." to "999." */
+    const struct slice_ids *ids;
     bool in_arguments;
     bool has_failed;
 };
@@ -221,7 +222,7 @@ static void write_begin(void *context, const struct slice *slice)
  * time, by arguments as well. */
 LAPSE_INLINE bool ends_plainly(const struct slice *slice)
 {
-    return !slice->id && !slice->flags && !slice->is_amended && slice->end_ns != slice->start_ns;
+    return !slice->id && !slice->flags && !slice->clipping && !slice->is_amended && slice->end_ns != slice->start_ns;
 }
 
 static void write_plain_end(struct chrome *chrome, const struct slice *slice)
@@ -250,6 +251,8 @@ static LAPSE_NOINLINE void write_any_end(struct chrome *chrome, const struct sli
     write_identity(chrome, slice);
     if (slice->flags)
         json_boolean(arguments(chrome), slice->flags & INSTANCE_LOST ? DIALECT_LOST : DIALECT_OPEN, true);
+    if (slice->clipping)
+        json_boolean(arguments(chrome), slice->clipping, true);
     if (slice->is_amended || slice->end_ns == slice->start_ns)
         write_fields(chrome, slice->attributes);
     close_event(chrome);
@@ -322,10 +325,26 @@ static void write_title(struct chrome *chrome, const char *subject, int32_t pid,
     close_event(chrome);
 }
 
+static void write_gap(void *context, const struct selected_gap *gap)
+{
+    struct chrome *chrome = context;
+    open_metadata(chrome, DIALECT_GAP);
+    json_integer(chrome->json, "pid", chrome->ids->pids[gap->process]);
+    if (gap->thread != NO_ID)
+        json_integer(chrome->json, "tid", chrome->ids->tids[gap->thread]);
+    json_string(arguments(chrome), "kind", gap->is_loss ? "loss" : "pause");
+    if (gap->start_ns != INT64_MIN)
+        json_integer(arguments(chrome), "start_ns", gap->start_ns);
+    if (gap->end_ns != INT64_MAX)
+        json_integer(arguments(chrome), "end_ns", gap->end_ns);
+    close_event(chrome);
+}
+
 static void start(void *context, const struct slice_ids *ids)
 {
     struct chrome *chrome = context;
     const struct model *model = chrome->model;
+    chrome->ids = ids;
     json_open(chrome->json, NULL, '{');
     json_string(chrome->json, "displayTimeUnit", "ns");
     if (ids->wall_ns)
@@ -362,8 +381,8 @@ bool export_chrome(struct export *export, GError **error)
     for (int i = 0; i < 1000; i++)
         memcpy(chrome.three_digits[i],
                (char[]){ (char)('0' + i / 100), (char)('0' + i / 10 % 10), (char)('0' + i % 10), '.' }, 4);
-    struct slice_writer writer = { &chrome,       start,      write_begin,   write_end,
-                                   write_instant, write_flow, write_counter, &chrome.has_failed };
+    struct slice_writer writer = { &chrome,    start,         write_begin,        write_end, write_instant,
+                                   write_flow, write_counter, &chrome.has_failed, write_gap };
     bool is_done = slices_write(export->selection, &writer, error);
     for (uint32_t label = 0; chrome.tails && label < chrome.model->labels->len; label++) {
         g_free(chrome.tails[label].text);

@@ -121,7 +121,8 @@ bool export_csv(struct export *export, GError **error)
                                .flow = write_flow,
                                .flow_point = write_flow_point,
                                .other = write_other,
-                               .resource = write_resource };
+                               .resource = write_resource,
+                               .reads_from_start = true };
     bool is_done = walk(export->selection, &visitor, error);
     table_end(csv.table);
     return is_done;

@@ -2,6 +2,7 @@
  */
 #include "tool/output/export/database.h"
 
+#include "tool/analyze/selected_gaps.h"
 #include "tool/output/export/export.h"
 #include "tool/output/labels.h"
 
@@ -22,6 +23,7 @@ enum table_id {
     THREADS,
     PROCESSES,
     PROBLEMS,
+    GAPS,
     TABLES
 };
 
@@ -50,6 +52,7 @@ static const char *const tables[TABLES][2] = {
     { "processes",
       "id INTEGER PRIMARY KEY, pid INTEGER, rank INTEGER, name TEXT, command TEXT, host TEXT, clock TEXT" },
     { "problems", "key TEXT, count INTEGER" },
+    { "gaps", "kind TEXT, process_id INTEGER, thread_id INTEGER, start_ns INTEGER, end_ns INTEGER" },
 };
 
 struct table_loader {
@@ -257,6 +260,14 @@ static void add_resource(void *loader, const struct resource_name *resource)
                  integer(resource->nvtx_type), integer((int64_t)resource->id), integer(resource->released));
 }
 
+static void add_gap(void *context, const struct selected_gap *gap)
+{
+    struct table_loader *loader = context;
+    RUN(loader, loader->inserts[GAPS], text(gap->is_loss ? "loss" : "pause"), integer(gap->process),
+        integer_if(gap->thread != NO_ID, gap->thread), integer_if(gap->start_ns != INT64_MIN, gap->start_ns),
+        integer_if(gap->end_ns != INT64_MAX, gap->end_ns));
+}
+
 static void add_model(struct table_loader *loader)
 {
     const struct model *model = loader->model;
@@ -312,10 +323,13 @@ bool database_fill(sqlite3 *database, struct selection *selection, GError **erro
                                .flow = add_flow,
                                .flow_point = add_flow_point,
                                .resource = add_resource,
-                               .stop = &loader.has_failed };
+                               .stop = &loader.has_failed,
+                               .reads_from_start = true };
     bool is_done = prepare_inserts(&loader) ? walk(selection, &visitor, error) : fail(database, error);
-    if (is_done)
+    if (is_done) {
         add_model(&loader);
+        selection_visit_gaps(selection, add_gap, &loader);
+    }
     if (is_done && loader.has_failed)
         g_propagate_error(error, g_steal_pointer(&loader.error));
     g_clear_error(&loader.error);

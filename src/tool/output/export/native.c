@@ -1,6 +1,7 @@
 /* Writes what a walk shows as a native trace: a stream for each process, whose ticks are nanoseconds, and a lane for
  * each thread. A lane's time never goes back, and the walk gives spans and locks only once they are over, so those are
  * left out. A span's turns stay, as scopes with its fields. */
+#include "tool/analyze/selected_gaps.h"
 #include "tool/output/export/export.h"
 #include "tool/output/export/open_scopes.h"
 #include "tool/output/export/packer.h"
@@ -333,21 +334,17 @@ static void finish_lane(struct rewriter *rewriter, struct out_lane *lane)
     g_free(lane);
 }
 
-/* Lists those before the window's end. `thread` is a thread's number, or 0. */
-static void put_gaps(struct rewriter *rewriter, struct out_stream *stream, const struct gap_list *gaps, uint32_t thread,
-                     bool is_loss)
+static void write_gap(void *context, const struct selected_gap *gap)
 {
-    for (size_t i = 0; i < gaps_count(gaps) && gaps_at(gaps, i).start_ns < rewriter->export->selection->filter.to_ns;
-         i++) {
-        struct gap gap = gaps_at(gaps, i);
-        if (is_loss && gap.end_ns <= rewriter->export->selection->filter.from_ns)
-            continue;
-        APPEND_ENTRY(stream->entries, LAPSE_ENTRY_GAP, ENTRY_NUMBER(thread), ENTRY_NUMBER(is_loss),
-                     ENTRY_NUMBER(gap.start_ns < 0 ? 0 : gap.start_ns + 1),
-                     ENTRY_NUMBER(gap.end_ns == INT64_MAX ? 0 : MAX(gap.end_ns, 0) + 1));
-        if (stream->entries->len >= BLOCK_BYTES)
-            flush_entries(rewriter, stream);
-    }
+    struct rewriter *rewriter = context;
+    struct out_stream *stream = gap->process < rewriter->streams->len ? rewriter->streams->pdata[gap->process] : NULL;
+    if (!stream)
+        return;
+    APPEND_ENTRY(stream->entries, LAPSE_ENTRY_GAP, ENTRY_NUMBER(gap->thread == NO_ID ? 0 : gap->thread + 1),
+                 ENTRY_NUMBER(gap->is_loss), ENTRY_NUMBER(gap->start_ns < 0 ? 0 : gap->start_ns + 1),
+                 ENTRY_NUMBER(gap->end_ns == INT64_MAX ? 0 : MAX(gap->end_ns, 0) + 1));
+    if (stream->entries->len >= BLOCK_BYTES)
+        flush_entries(rewriter, stream);
 }
 
 /* All streams get one boot id, which puts them on one time line. */
@@ -378,8 +375,6 @@ static void finish_stream(struct rewriter *rewriter, uint32_t id, const char *bo
     if (process->end != PROCESS_ABRUPT || process->signal)
         APPEND_ENTRY(entries, LAPSE_ENTRY_BIRTH, ENTRY_NUMBER(rewriter->first_birth_id + id),
                      ENTRY_NUMBER(process->began_late));
-    put_gaps(rewriter, stream, &process->pauses, 0, false);
-    put_gaps(rewriter, stream, &process->losses, 0, true);
     if (process->finished)
         append_entry(entries, LAPSE_ENTRY_FINISH, NULL, 0);
     flush_entries(rewriter, stream);
@@ -392,12 +387,10 @@ static void finish_stream(struct rewriter *rewriter, uint32_t id, const char *bo
 static bool finish(struct rewriter *rewriter, GError **error)
 {
     g_autofree char *boot_id = g_uuid_string_random();
-    for (uint32_t id = 0; id < rewriter->lanes->len; id++) {
-        if (!rewriter->lanes->pdata[id])
-            continue;
-        put_gaps(rewriter, stream_of(rewriter, id), &model_thread(rewriter->model, id)->losses, id + 1, true);
-        finish_lane(rewriter, lane_of(rewriter, id));
-    }
+    selection_visit_gaps(rewriter->export->selection, write_gap, rewriter);
+    for (uint32_t id = 0; id < rewriter->lanes->len; id++)
+        if (rewriter->lanes->pdata[id])
+            finish_lane(rewriter, lane_of(rewriter, id));
     for (uint32_t id = 0; id < rewriter->streams->len; id++)
         if (rewriter->streams->pdata[id])
             finish_stream(rewriter, id, boot_id);

@@ -406,6 +406,6 @@ bool export_perfetto(struct export *export, GError **error)
                                  .scratch = memory,
                                  .bytes = bytes };
     struct slice_writer writer = { &perfetto,     start,      write_begin,   write_end,
-                                   write_instant, write_flow, write_counter, &perfetto.has_failed };
+                                   write_instant, write_flow, write_counter, .stop = &perfetto.has_failed };
     return slices_write(export->selection, &writer, error);
 }

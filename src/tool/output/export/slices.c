@@ -4,6 +4,7 @@
 
 #include "tool/output/labels.h"
 #include "tool/read/attributes.h"
+#include "tool/read/import/dialect.h"
 
 #include <math.h>
 #include <string.h>
@@ -119,6 +120,8 @@ static void write_end(void *context, struct instance *instance)
     slice.thread = instance->end_thread;
     slice.end_ns = instance->end_ns - slicer->earliest_ns;
     slice.flags = ending_of(instance);
+    if (G_UNLIKELY(instance->flags & INSTANCE_CLIPPED))
+        slice.clipping = instance->flags & INSTANCE_RUNNING ? DIALECT_RUNNING : DIALECT_CLIPPED;
     slice.is_amended = instance->attributes &&
                        (instance->kind == INSTANCE_TURN || instance->user[1] != field_count(instance->attributes));
     slicer->writer->end(slicer->writer->context, &slice);
@@ -147,6 +150,7 @@ static void write_other(void *context, const struct generic_event *event)
     writer->begin(writer->context, &slice);
     slice.end_ns = event->end_ns - slicer->earliest_ns;
     slice.flags = event->is_open ? INSTANCE_OPEN : 0;
+    slice.clipping = event->is_clipped ? DIALECT_CLIPPED : NULL;
     writer->end(writer->context, &slice);
 }
 
@@ -199,6 +203,15 @@ static void write_counter(void *context, const struct counter_sample *sample)
     moved.at.time_ns -= slicer->earliest_ns;
     if (isfinite(sample->total))
         slicer->writer->counter(slicer->writer->context, &moved);
+}
+
+static void write_gap(void *context, const struct selected_gap *gap)
+{
+    struct slicer *slicer = context;
+    struct selected_gap moved = *gap;
+    moved.start_ns = gap_time_moved(gap->start_ns, -slicer->earliest_ns);
+    moved.end_ns = gap_time_moved(gap->end_ns, -slicer->earliest_ns);
+    slicer->writer->gap(slicer->writer->context, &moved);
 }
 
 /* The real id if it is valid and free. Otherwise one from above Linux's highest pid. */
@@ -280,6 +293,8 @@ bool slices_write(struct selection *selection, const struct slice_writer *writer
                                .stop = writer->stop,
                                .reads_from_start = reads_from_start };
     bool is_done = walk(selection, &visitor, error);
+    if (is_done && writer->gap)
+        selection_visit_gaps(selection, write_gap, &slicer);
     g_free(ids.pids);
     g_free(ids.tids);
     return is_done;

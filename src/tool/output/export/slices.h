@@ -3,7 +3,7 @@
 #ifndef LAPSE_OUTPUT_EXPORT_SLICES_H
 #define LAPSE_OUTPUT_EXPORT_SLICES_H
 
-#include "tool/analyze/walk.h"
+#include "tool/analyze/selected_gaps.h"
 
 struct slice {
     uint32_t label;
@@ -11,6 +11,7 @@ struct slice {
     int64_t start_ns;
     int64_t end_ns;
     uint16_t flags;       /* an instance's. With INSTANCE_OPEN alone it has no end to write */
+    const char *clipping; /* at the end: DIALECT_CLIPPED, DIALECT_RUNNING or NULL */
     uint64_t id;          /* of an async slice; 0 if it nests */
     bool is_crossing;     /* a scope that is async because it outlived the one around it */
     bool is_amended;      /* at the end: its fields are not those that its begin had */
@@ -39,6 +40,7 @@ struct slice_writer {
     void (*flow)(void *context, const struct slice *slice, const struct flow_point *point);
     void (*counter)(void *context, const struct counter_sample *sample); /* its total is finite */
     const bool *stop;
+    void (*gap)(void *context, const struct selected_gap *gap); /* or NULL. These come last, and may be negative */
 };
 
 /* Walks twice, since a scope is known to cross only at its end. */

@@ -52,7 +52,8 @@ static uint32_t write_threads(json_writer *json, const struct model *model, size
         const struct process *process = model_process(model, processes.count);
         write_bounded_string(list_open_item(&processes), NULL, process->name, MAX_NAME_BYTES);
         write_bounded_string(json, NULL, process->host, MAX_NAME_BYTES);
-        WRITE_NUMBERS(json, process->pid, process->rank, process->finished, process->running);
+        bool is_unfinished = !process->finished && (process->running || process->end == PROCESS_ABRUPT);
+        WRITE_NUMBERS(json, process->pid, process->rank, !is_unfinished, process->running);
         list_close_item(&processes);
     }
     json_close(json, ']');

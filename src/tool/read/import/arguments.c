@@ -65,11 +65,12 @@ static bool starts_with(const char *text, size_t bytes, const char *prefix)
 enum dialect_key dialect_key_of(const char *text, size_t bytes)
 {
     static const char *const keys[] = {
-        [DIALECT_KEY_DOMAIN] = DIALECT_DOMAIN, [DIALECT_KEY_COLOR] = DIALECT_COLOR,
-        [DIALECT_KEY_DELTA] = DIALECT_DELTA,   [DIALECT_KEY_CROSSES] = DIALECT_CROSSES,
-        [DIALECT_KEY_OPEN] = DIALECT_OPEN,     [DIALECT_KEY_LOST] = DIALECT_LOST,
-        [DIALECT_KEY_KIND] = DIALECT_KIND,     [DIALECT_KEY_CARRIED] = DIALECT_CARRIED,
-        [DIALECT_KEY_TID] = DIALECT_TID,
+        [DIALECT_KEY_DOMAIN] = DIALECT_DOMAIN,   [DIALECT_KEY_COLOR] = DIALECT_COLOR,
+        [DIALECT_KEY_DELTA] = DIALECT_DELTA,     [DIALECT_KEY_CROSSES] = DIALECT_CROSSES,
+        [DIALECT_KEY_OPEN] = DIALECT_OPEN,       [DIALECT_KEY_LOST] = DIALECT_LOST,
+        [DIALECT_KEY_KIND] = DIALECT_KIND,       [DIALECT_KEY_CARRIED] = DIALECT_CARRIED,
+        [DIALECT_KEY_TID] = DIALECT_TID,         [DIALECT_KEY_CLIPPED] = DIALECT_CLIPPED,
+        [DIALECT_KEY_RUNNING] = DIALECT_RUNNING,
     };
     for (size_t key = 1; key < G_N_ELEMENTS(keys) && starts_with(text, bytes, DIALECT_PREFIX); key++) {
         if (bytes == strlen(keys[key]) && starts_with(text, bytes, keys[key]))
@@ -102,6 +103,8 @@ void arguments_own_value(struct argument_reader *reader, enum dialect_key key, c
                      : key == DIALECT_KEY_OPEN    ? RECORD_OPEN
                      : key == DIALECT_KEY_LOST    ? RECORD_LOST
                      : key == DIALECT_KEY_CARRIED ? RECORD_CARRIED
+                     : key == DIALECT_KEY_CLIPPED ? RECORD_CLIPPED
+                     : key == DIALECT_KEY_RUNNING ? RECORD_CLIPPED | RECORD_RUNNING
                                                   : 0;
     parsed->is_for_viewers |= key == DIALECT_KEY_KIND;
 }

@@ -22,6 +22,8 @@ enum dialect_key {
     DIALECT_KEY_KIND,
     DIALECT_KEY_CARRIED,
     DIALECT_KEY_TID,
+    DIALECT_KEY_CLIPPED,
+    DIALECT_KEY_RUNNING,
 };
 
 /* A value that is no container. */

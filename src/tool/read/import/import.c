@@ -6,12 +6,20 @@
 /* How many open begins an end searches for its name, which bounds the time for a file of stray ends. */
 enum { SEARCH_DEPTH = 1024 };
 
+static void free_task(void *item)
+{
+    struct imported_task *task = item;
+    g_clear_pointer(&task->pauses, g_array_unref);
+    g_clear_pointer(&task->losses, g_array_unref);
+    g_free(task);
+}
+
 struct import *import_new(struct model *model, struct spool *spool, const char *path)
 {
     struct import *import = g_new(struct import, 1);
     *import = (struct import){ .model = model,
                                .path = g_strdup(path),
-                               .tasks = g_ptr_array_new_with_free_func(g_free),
+                               .tasks = g_ptr_array_new_with_free_func(free_task),
                                .tasks_by_key = keyed_table_new(NULL),
                                .first_ns = INT64_MAX,
                                .last_ns = INT64_MIN,

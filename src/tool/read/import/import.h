@@ -31,6 +31,8 @@ struct imported_task {
     int64_t last_ns;
     int64_t last_begin_ns; /* of its latest "B" in the file's order */
     int64_t last_edge_ns;  /* of its latest "B" or "E" */
+    GArray *pauses;        /* these two are of struct gap, on the file's clock; or NULL */
+    GArray *losses;
     bool has_events;
     bool has_counter_events; /* `has_events` leaves these out: see RECORD_COUNTER_EVENT */
     bool is_on_device;       /* its scopes are a GPU's, and may have the names of the CPU's */

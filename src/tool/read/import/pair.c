@@ -46,7 +46,7 @@ static void keep(struct pairing *pairing, struct imported_record *begin, const s
         bare.id = begin->id;
         bare.reach_ns = bare.attribute_bytes = 0;
         import_keep(import, &bare, NULL);
-        begin->flags |= end->flags & (RECORD_OPEN | RECORD_LOST);
+        begin->flags |= end->flags & (RECORD_OPEN | RECORD_LOST | RECORD_CLIPPED | RECORD_RUNNING);
     }
     if (end && end->attribute_bytes) {
         size_t bytes = sizeof *begin + begin->attribute_bytes;

@@ -2,6 +2,7 @@
 #include "tool/read/import/phases.h"
 
 #include "tool/read/import/dialect.h"
+#include "tool/read/import/listed_gaps.h"
 #include "tool/read/import/number.h"
 #include "tool/read/import/producers.h"
 
@@ -252,7 +253,9 @@ void import_event(struct import *import, struct parsed_event *parsed)
     /* Some writers end with {}, to spare themselves a trailing comma. */
     if (!parsed->has_keys || parsed->is_for_viewers || !producers_adjust_event(import, parsed))
         return;
-    if (parsed->phase == 'M')
+    if (import->is_own && parsed->phase == 'M' && parsed->name && strcmp(parsed->name->text, DIALECT_GAP) == 0)
+        listed_gaps_read(import, task_of(import, parsed, parsed->tid != NULL));
+    else if (parsed->phase == 'M')
         read_metadata(import, parsed);
     else if (parsed->phase && !strchr("BEXbeSFCiIRnstf", parsed->phase))
         problems[PROBLEM_SKIPPED_EVENTS]++;

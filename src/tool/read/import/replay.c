@@ -1,5 +1,6 @@
 /* Gives out the ordered records as events. A begin knows its duration, so each thread keeps a stack of open scopes,
  * and ends them as its time passes. An end record only places the end among events of the same time. */
+#include "tool/read/import/listed_gaps.h"
 #include "tool/read/import/producers.h"
 #include "tool/read/native/storage/buffer.h"
 
@@ -106,6 +107,11 @@ static uint32_t next_to_end(const struct replay_stack *stack)
     return index;
 }
 
+static uint16_t clipping_of(uint32_t record_flags)
+{
+    return (record_flags & RECORD_CLIPPED ? EVENT_CLIPPED : 0) | (record_flags & RECORD_RUNNING ? EVENT_RUNNING : 0);
+}
+
 static void end_scope(struct replay *replay, uint32_t task)
 {
     struct replay_stack *stack = &replay->stacks[task];
@@ -115,7 +121,9 @@ static void end_scope(struct replay *replay, uint32_t task)
     enum event_kind kind = scope->flags & RECORD_LOST   ? EVENT_DISCARD
                            : scope->flags & RECORD_OPEN ? EVENT_ABANDON
                                                         : EVENT_END;
-    add_event(replay, kind, task, scope->end_ns)->position = --stack->depth - index;
+    struct event *event = add_event(replay, kind, task, scope->end_ns);
+    event->position = --stack->depth - index;
+    event->flags = clipping_of(scope->flags);
     stack->crossing -= scope->is_crossing;
     for (; index < stack->depth; index++)
         place_scope(stack, index, stack->scopes[index + 1]);
@@ -140,6 +148,7 @@ static void begin_scope(struct replay *replay, const struct imported_record *rec
         struct event *event = add_labelled(replay, EVENT_INTERVAL, record);
         event->id = NO_ID;
         event->duration_ns = record->duration_ns;
+        event->flags = clipping_of(record->flags);
         return;
     }
     if (stack->depth == stack->capacity) {
@@ -177,10 +186,12 @@ static void play(struct replay *replay, const struct imported_record *record)
         add_labelled(replay, EVENT_RANGE_START, record)->id = record->id;
         break;
     case RECORD_RANGE_END:
-        if (!(record->flags & RECORD_OPEN))
-            add_event(replay, record->flags & RECORD_LOST ? EVENT_RANGE_DISCARD : EVENT_RANGE_END, record->thread,
-                      record->time_ns)
-                ->id = record->id;
+        if (!(record->flags & RECORD_OPEN)) {
+            struct event *event = add_event(replay, record->flags & RECORD_LOST ? EVENT_RANGE_DISCARD : EVENT_RANGE_END,
+                                            record->thread, record->time_ns);
+            event->id = record->id;
+            event->flags = clipping_of(record->flags);
+        }
         break;
     case RECORD_MARK:
         add_labelled(replay, EVENT_MARK, record);
@@ -315,6 +326,7 @@ struct source *import_replay(struct import *import, int64_t start_ns)
         struct process *process = model_process(import->model, thread->process->model_id);
         process->last_ns = MAX(process->last_ns, thread->last_ns - import->first_ns + start_ns);
     }
+    listed_gaps_publish(import, start_ns);
     struct import_source *source = g_new(struct import_source, 1);
     *source =
         (struct import_source){ { rewind_source, read_batch, progress_of, close_source }, import, start_ns, NULL };

@@ -1,6 +1,8 @@
 /* A checkpoint has a section for each thread of its lane: a CHECKPOINT record, a THREAD record, and what was open. */
 #include "tool/read/native/join/checkpoint.h"
 
+#include "tool/read/keys.h"
+
 struct restated_scope {
     int64_t start_ns;
     uint32_t label;
@@ -13,6 +15,7 @@ struct checkpoint_section {
     struct thread_writer *writer; /* NULL before the first */
     uint64_t depth;
     GArray *scopes;
+    size_t first_event; /* among the emitter's */
 };
 
 /* Ends the stream's scopes that are not among those restated. Returns how many are, which are the outermost. */
@@ -44,6 +47,19 @@ static guint end_unrestated_scopes(struct process_state *process, const struct l
     return kept;
 }
 
+/* Spans must precede their turns, and the ends of scopes count positions from before any begin. */
+static int64_t restated_order(const struct event *event)
+{
+    bool is_first = event->kind == EVENT_SPAN_NEW || event->kind == EVENT_END || event->kind == EVENT_DISCARD;
+    return is_first ? INT64_MIN : event->time_ns;
+}
+
+static gint compare_restated(gconstpointer left, gconstpointer right, G_GNUC_UNUSED gpointer unused)
+{
+    return COMPARE(restated_order(left), restated_order(right));
+}
+
+/* Restates the section's scopes, and puts its events in time order, as a thread's must be. */
 static void finish_section(struct process_state *process, struct lane_state *lane, struct checkpoint_section *section)
 {
     struct emitter *emitter = &process->emitter;
@@ -68,6 +84,9 @@ static void finish_section(struct process_state *process, struct lane_state *lan
         event->flags = EVENT_RESTATED | EVENT_PLACEHOLDER;
     }
     g_array_set_size(section->scopes, 0);
+    if (emitter->count > section->first_event) /* This sort is stable. */
+        g_qsort_with_data(emitter->events + section->first_event, (gint)(emitter->count - section->first_event),
+                          sizeof *emitter->events, compare_restated, NULL);
 }
 
 static bool start_section(struct process_state *process, struct lane_state *lane, struct checkpoint_section *section,
@@ -86,6 +105,7 @@ static bool start_section(struct process_state *process, struct lane_state *lane
     select_lane_thread(process, lane);
     section->writer = lane->writers.current;
     section->depth = depth;
+    section->first_event = process->emitter.count;
     return true;
 }
 

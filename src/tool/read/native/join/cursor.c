@@ -44,6 +44,16 @@ static enum gap_cause opening_gap(const struct lane *lane)
     return lane->stream->ring_bytes ? GAP_OVERWRITTEN : GAP_LOST;
 }
 
+/* The blocks that a window passes over are never read, but their headers show where others are missing. */
+static void note_missing_blocks(const struct lane_cursor *cursor, struct gap_list *losses)
+{
+    const struct block *blocks = cursor->lane->blocks;
+    for (size_t i = 1; i < cursor->lane->block_count; i++)
+        if (!cursor_needs_block(cursor, i) && blocks[i].header.sequence != blocks[i - 1].header.sequence + 1)
+            gaps_add(losses, timebase_clamped_ns(&cursor->stream->timebase, blocks[i - 1].header.last_ticks),
+                     cursor_block_ns(cursor, i));
+}
+
 void cursor_init(struct lane_cursor *cursor, struct cursor_context *context, const struct lane *lane)
 {
     const struct stream *stream = lane->stream;
@@ -64,6 +74,7 @@ void cursor_init(struct lane_cursor *cursor, struct cursor_context *context, con
         for (size_t i = lane->block_count; i-- > 0;)
             cursor->is_needed[i] =
                 may_affect_window(cursor, i) || (cursor->is_needed[i + 1] && needs_predecessor(&lane->blocks[i + 1]));
+        note_missing_blocks(cursor, &process->losses);
     }
     cursor->next_needed = first_needed_from(cursor, 0);
 }
