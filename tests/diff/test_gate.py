@@ -83,6 +83,19 @@ def test_rings_compare_by_the_call_however_much_each_kept():
     assert "no true count" in counted["incomparable"][0]["reason"]
 
 
+def test_what_a_ring_overwrote_does_not_make_the_kept_calls_too_small_to_matter():
+    def ring(path, length):
+        trace = written.Trace()
+        thread = trace.process(ring=1 << 20).thread().begin(0, "main")
+        thread.scope(0, 10**9, "step").new_block(lost=True)
+        for _ in range(100):
+            thread.scope(thread.now, thread.now + length, "step")
+        thread.end(thread.now)
+        return trace.save(path)
+
+    assert ("calls", "step", "total") in failures(ring("old", 1000), ring("new", 1500))
+
+
 def boxed(**lengths):
     """As many rounds of these calls as fit in 0.3 s."""
     rounds = 300_000 // sum(lengths.values())
@@ -99,7 +112,7 @@ def test_in_a_time_box_slower_calls_fail_and_more_work_passes():
 
 def test_fewer_calls_in_the_same_time_are_pointed_out():
     old, new = steps("old", count=200, gap=1000), steps("new", count=100, gap=3000)
-    assert "fewer calls in the same time" in lapse("diff", old, new, "--fail-above", "10%").stdout
+    assert "fewer calls in no less time" in lapse("diff", old, new, "--fail-above", "10%").stdout
     assert [kind for kind, _, _ in failures(old, new, "--strict")] == ["whole run"]
 
 

@@ -86,7 +86,7 @@ enum workload {
     WORKLOAD_AS_RECORDED,
     WORKLOAD_RING,         /* a ring has overwritten some calls, so counts mean nothing */
     WORKLOAD_MORE_IN_TIME, /* every name has more calls, in no more time */
-    WORKLOAD_LESS_IN_TIME, /* every name has fewer calls, in the same time */
+    WORKLOAD_LESS_IN_TIME, /* every name has fewer calls, in no less time */
 };
 
 struct judgement {

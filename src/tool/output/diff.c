@@ -304,7 +304,7 @@ static void append_notes(GString *out, const struct diff *diff)
         [WORKLOAD_RING] = "A ring has overwritten some calls, so totals are compared for equal numbers of calls.",
         [WORKLOAD_MORE_IN_TIME] =
             "The new side made more calls in no more time, so totals are compared for equal work.",
-        [WORKLOAD_LESS_IN_TIME] = "The new side made fewer calls in the same time: it is slower, or had less to do.",
+        [WORKLOAD_LESS_IN_TIME] = "The new side made fewer calls in no less time: it is slower, or had less to do.",
     };
     const struct judgement *judgement = &diff->judgement;
     const unsigned *runs = diff->comparison->runs;

@@ -283,7 +283,7 @@ static void find_workload(struct estimator *estimator, double least_ns)
     } else if (most > 0 && least > 1 && growth < time_box_tolerance) {
         estimator->workload = WORKLOAD_MORE_IN_TIME;
         estimator->work_ratio = least;
-    } else if (most > 0 && most < 1 && fabs(growth) < time_box_tolerance) {
+    } else if (most > 0 && most < 1 && growth > -time_box_tolerance) {
         estimator->workload = WORKLOAD_LESS_IN_TIME;
         estimator->work_ratio = most;
     }

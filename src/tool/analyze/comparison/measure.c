@@ -119,18 +119,26 @@ static struct compared_path *path_of(const struct instance *call)
     return (struct compared_path *)(uintptr_t)call->user[0];
 }
 
+/* The self time leaves out what a filter hides, but the length has in it what a ring has overwritten. */
+static int64_t own_time_ns(const struct measurer *measurer, const struct instance *instance)
+{
+    int64_t inside_ns = (int64_t)instance->user[1];
+    uint32_t process = model_thread(measurer->model, instance->thread)->process;
+    if (measurer->comparison->metric == METRIC_SELF ||
+        (inside_ns && model_process(measurer->model, process)->ring_bytes))
+        return instance->self_ns;
+    return MAX(instance->end_ns - instance->start_ns - inside_ns, 0);
+}
+
 static void count_on_path(struct measurer *measurer, const struct compared_path *path, const struct instance *instance)
 {
     struct subject_figures *figures = ARRAY_ITEM(measurer->run->subjects, struct subject_figures, path->subject);
-    int64_t length_ns = instance->end_ns - instance->start_ns;
     summary_row_add(&figures->row, instance);
     if (instance->flags & INSTANCE_OPEN)
-        figures->longest_open_ns = MAX(figures->longest_open_ns, length_ns);
+        figures->longest_open_ns = MAX(figures->longest_open_ns, instance->end_ns - instance->start_ns);
     if (!instance_has_ended(instance))
         return;
-    int64_t own_ns = measurer->comparison->metric == METRIC_SELF ? instance->self_ns
-                                                                 : MAX(length_ns - (int64_t)instance->user[1], 0);
-    sequence_add(ARRAY_ITEM(measurer->sequences, struct sequence, path->id), (double)own_ns);
+    sequence_add(ARRAY_ITEM(measurer->sequences, struct sequence, path->id), (double)own_time_ns(measurer, instance));
     pace_add(measurer->pace, instance->end_ns);
     measurer->first_ns = MIN(measurer->first_ns, instance->start_ns);
     measurer->last_ns = MAX(measurer->last_ns, instance->end_ns);
