@@ -82,7 +82,7 @@ def measure_stalls() -> None:
         run(program("lapse"), "scope", 1, iterations // 4, rounds, env={"LAPSE_OUTPUT": "trace.lapse"})
         rows.append(stall_row("A tight loop, alone", iterations // 4 * rounds))
     with scratch():
-        run(LAPSE, "record", program("realistic"), 30_000, 0)
+        run(LAPSE, "record", program("realistic"), 30_000)
         rows.append(stall_row("The realistic program, under `lapse record`", 30_000 * BATCH_SCOPES))
     print_table(["Turnovers", "Count", "Median", "P99", "P99.9", "Longest"], rows)
 

@@ -1,9 +1,9 @@
 /* What a tight loop hides: 400 call sites, with real work and cache misses between the events.
  *
- *     realistic BATCHES EXTRA_PERCENT|alternate
+ *     realistic BATCHES [alternate]
  *
- * Each batch looks up and sorts keys at every site. EXTRA_PERCENT makes the scope "sort" that much slower, for the
- * regression gate to find. With "alternate" it records every other group of batches, and prints the slowdown. */
+ * Each batch looks up and sorts keys at every site. With "alternate" it records every other group of batches, and
+ * prints the slowdown. */
 #include <lapse/trace.h>
 
 #include <stdio.h>
@@ -16,7 +16,6 @@ enum { GROUP = 100 }; /* of batches: long enough to pay its share of the writing
 static uint32_t table[TABLE];
 static uint32_t keys[KEYS];
 static uint32_t state = 1;
-static long extra_percent;
 
 static int compare(const void *a, const void *b)
 {
@@ -34,7 +33,7 @@ static void look_up(void)
 static void sort(void)
 {
     TRACE_FUNCTION();
-    for (long round = 0; round < SORT_ROUNDS * (100 + extra_percent) / 100; round++) {
+    for (long round = 0; round < SORT_ROUNDS; round++) {
         uint32_t sorted[KEYS / 4];
         memcpy(sorted, keys + round % 4 * (KEYS / 4), sizeof sorted);
         qsort(sorted, KEYS / 4, sizeof *sorted, compare);
@@ -91,14 +90,13 @@ static void alternate(size_t pairs)
 
 int main(int count, char **arguments)
 {
-    if (count != 3)
+    if (count < 2)
         return 2;
     size_t batches = strtoul(arguments[1], NULL, 10);
-    if (strcmp(arguments[2], "alternate") == 0) {
+    if (count > 2 && strcmp(arguments[2], "alternate") == 0) {
         alternate(batches / GROUP / 2);
         return 0;
     }
-    extra_percent = strtol(arguments[2], NULL, 10);
     while (batches--)
         batch();
     return 0;

@@ -41,7 +41,7 @@ def objections(old, new):
         (dict(signal=signal.SIGSEGV, finished=False), "killed by signal 11"),
         (dict(signal=signal.SIGKILL, finished=False), "killed by signal 9"),
         (dict(status=3), "exited with status 3"),
-        (dict(finished=False), "did not finish"),
+        (dict(finished=False), "not seen to finish"),
         (dict(dropped=5), "5 event(s) were dropped"),
         (dict(lost_blocks=1), "is not whole"),
     ],
@@ -63,6 +63,12 @@ def test_runs_that_are_all_stopped_alike_compare_unless_they_crash_or_hang():
     assert "hung in a call of 'step'" in objections(old, steps("new", count=40, stuck=60_000, **stopped))[0]
     crashed = steps("crashed", signal=signal.SIGABRT, finished=False)
     assert len(objections(crashed, crashed)) == 2
+
+
+def test_a_worker_whose_end_nobody_saw_fails_if_it_stopped_short_inside_a_call():
+    old = steps("old", finished=False)
+    assert objections(old, steps("new", count=99, stuck=300, finished=False)) == []
+    assert "stopped inside 'step'" in objections(old, steps("new", count=60, stuck=300, finished=False))[0]
 
 
 def test_an_imported_run_that_stops_inside_a_call_fails():

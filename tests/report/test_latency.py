@@ -4,7 +4,7 @@ import io
 
 import pytest
 import written
-from harness import lapse, report
+from harness import lapse, report, rows
 
 MS = 1_000_000
 
@@ -84,8 +84,19 @@ def test_histogram_draws_lives_and_waits(server):
     ]
 
 
-def test_share_of_the_wall_time(server):
+def test_share_of_the_wall_time_follows_the_window(server):
+    assert rows(server)["sweep"]["wall_percent"] == 50
+    assert rows(server, "--name", "sweep", "--from", "10ms", "--to", "30ms")["sweep"]["wall_percent"] == 25
+    assert rows(server, "--from", "980ms", "--to", "5s")["sweep"]["wall_percent"] == 100
     assert lapse("report").stdout.splitlines()[1].split()[:5] == ["sweep", "20", "500", "ms", "50.0%"]
+
+
+def test_a_ring_has_a_share_of_the_wall_time_only_in_what_it_kept():
+    trace = written.Trace()
+    thread = trace.process(ring=1 << 20).thread().scope(0, 1000, "work").new_block(lost=True)
+    thread.scope(1500, 2000, "work")
+    assert rows(trace.save())["work"]["wall_percent"] is None
+    assert rows("trace.lapse", "--from", "1us")["work"]["wall_percent"] == 50
 
 
 def test_history_shows_when_calls_were_slow():

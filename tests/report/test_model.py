@@ -150,7 +150,10 @@ def test_window_decoded_from_the_middle(seed):
     window = ("--from", f"{start}ns", "--to", f"{end}ns")
     assert {name: row["sum_ns"] for name, row in rows(trace, *window).items() if row["sum_ns"]} == +expected
     lapse("export", trace, *window, "-o", "cut.lapse")
-    assert rows("cut.lapse") == {name: pytest.approx(row, rel=1e-12) for name, row in rows(trace, *window).items()}
+    assert rows("cut.lapse") == {  # It keeps the times, so its wall time runs from 0.
+        name: pytest.approx({**row, "wall_percent": 100 * row["total_ns"] / end}, rel=1e-12)
+        for name, row in rows(trace, *window).items()
+    }
 
 
 @pytest.mark.parametrize("seed", SEEDS)

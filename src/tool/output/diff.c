@@ -319,7 +319,7 @@ static void append_notes(GString *out, const struct diff *diff)
                    "Most of the run slowed together. One run on a side can't tell that from the machine's drift: "
                    "more runs, taken in turns, would.");
     else if (count_those(diff, is_failure) && MIN(runs[SIDE_OLD], runs[SIDE_NEW]) == 1)
-        begin_line(out, diff, "With one run on a side, the noise leaves out the machine's drift from run to run.");
+        begin_line(out, diff, "One run on a side can't measure the machine's drift, so the noise leaves it out.");
 }
 
 static void append_objections(GString *out, const struct diff *diff)

@@ -2,24 +2,28 @@
 #include "tool/analyze/comparison/runs.h"
 
 #include <signal.h>
+#include <string.h>
+
+/* The signals that may end a time-boxed run are no crash. */
+static bool is_crash(int signal)
+{
+    return signal && signal != SIGTERM && signal != SIGINT && signal != SIGHUP && signal != SIGALRM &&
+           signal != SIGKILL;
+}
 
 struct run_ending ending_of(const struct model *model)
 {
     struct run_ending ending = { .exit_status = model->exit_status, .fatal_signal = model->fatal_signal };
     for (uint32_t id = 0; id < model->processes->len; id++) {
         const struct process *process = model_process(model, id);
+        if (!ending.fatal_signal || is_crash(process->signal))
+            ending.fatal_signal = process->signal;
         ending.is_running |= process->running;
-        ending.has_unfinished_process |= !process->finished;
+        ending.has_unfinished_process |=
+            !process->finished && process->end != PROCESS_EXITED && process->end != PROCESS_EXEC;
     }
-    for (int problem = 0; problem < PROBLEM_KINDS; problem++)
-        ending.problems[problem] = model->problems[problem];
+    memcpy(ending.problems, model->problems, sizeof ending.problems);
     return ending;
-}
-
-/* These signals may end a time-boxed run. Any other is a crash. */
-static bool is_request_to_stop(int signal)
-{
-    return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGALRM || signal == SIGKILL;
 }
 
 /* NULL for a run that ended well, as far as its trace says. Runs that ended alike get equal texts. */
@@ -32,7 +36,7 @@ static char *describe_end(const struct run_ending *ending)
     if (ending->is_running)
         return g_strdup("is still running");
     if (ending->has_unfinished_process)
-        return g_strdup("has a process that did not finish");
+        return g_strdup("has a process that was not seen to finish");
     return NULL;
 }
 
@@ -40,7 +44,7 @@ static char *describe_end(const struct run_ending *ending)
 static char *object_to_end(const struct measurements *measurements, const struct run_ending *ending)
 {
     g_autofree char *end = describe_end(ending);
-    if (ending->fatal_signal && !is_request_to_stop(ending->fatal_signal))
+    if (is_crash(ending->fatal_signal))
         return g_steal_pointer(&end);
     for (guint i = 0; end && i < measurements->runs->len; i++) {
         g_autofree char *other = describe_end(&run_at(measurements, i)->ending);
@@ -65,7 +69,8 @@ static char *object_to_losses(const struct comparison *comparison, const struct 
 
 /* What the old runs knew of a subject. */
 struct precedent {
-    uint64_t ended;
+    double ended; /* the mean over the runs, as is the next */
+    double elapsed_ns;
     uint64_t open;
     int64_t longest_ns; /* ended or open */
 };
@@ -74,8 +79,10 @@ static struct precedent precedent_of(const struct comparison *comparison, uint32
 {
     struct precedent precedent = { 0 };
     for (guint i = 0; i < comparison->runs[SIDE_OLD]; i++) {
-        const struct subject_figures *figures = subject_in(run_at(comparison->measurements, i), subject);
-        precedent.ended += figures->row.durations.count;
+        const struct measured_run *run = run_at(comparison->measurements, i);
+        const struct subject_figures *figures = subject_in(run, subject);
+        precedent.ended += (double)figures->row.durations.count / comparison->runs[SIDE_OLD];
+        precedent.elapsed_ns += run->elapsed_ns / comparison->runs[SIDE_OLD];
         precedent.open += figures->row.open;
         precedent.longest_ns = MAX(precedent.longest_ns, MAX(figures->row.durations.max_ns, figures->longest_open_ns));
     }
@@ -90,24 +97,28 @@ static bool old_runs_leave_calls_open(const struct comparison *comparison)
     return false;
 }
 
-/* An open call is in no figure, so a hang would otherwise pass as a saving. In a trace that doesn't say how its program
- * ended, such as an imported one, open calls are also the only sign of a crash. */
-static char *object_to_open_calls(const struct comparison *comparison, const struct measured_run *run, double hang_ns)
+/* An open call is in no figure, so a hang would otherwise pass as a saving. An open call may also be the only sign of a
+ * crash: in an imported trace, which doesn't say how its program ended, or of a worker whose end nobody saw. */
+static char *object_to_open_calls(const struct comparison *comparison, const struct measured_run *run, double tolerance)
 {
     const struct run_ending *ending = &run->ending;
     bool must_end_all = ending->exit_status < 0 && !ending->fatal_signal && !ending->has_unfinished_process &&
                         !old_runs_leave_calls_open(comparison);
+    bool may_have_lost_a_worker =
+        ending->exit_status == 0 && ending->has_unfinished_process && !ending->problems[PROBLEM_OVERWRITTEN_EVENTS];
     for (uint32_t id = 0; id < run->subjects->len; id++) {
         const struct compared_subject *subject = subject_at(comparison->measurements, id);
         const struct subject_figures *figures = subject_in(run, id);
         if (!figures->row.open)
             continue;
         const char *name = model_name(comparison->model, subject->name)->text;
-        const char *what = timing_words((enum timing)subject->kind)->one;
         struct precedent old = precedent_of(comparison, id);
-        if (old.ended && (double)(figures->longest_open_ns - old.longest_ns) > hang_ns)
-            return g_strdup_printf("hung in a %s of '%s', which never ended and outlasted every old one", what, name);
-        if (subject->kind == ROW_CALLS && (must_end_all || (old.ended && !old.open && !figures->row.durations.count)))
+        if (old.ended > 0 && (double)(figures->longest_open_ns - old.longest_ns) > tolerance * old.elapsed_ns)
+            return g_strdup_printf("hung in a %s of '%s', which never ended and outlasted every old one",
+                                   timing_words((enum timing)subject->kind)->one, name);
+        double ended = (double)figures->row.durations.count;
+        bool stops_short = may_have_lost_a_worker ? ended < (1 - tolerance) * old.ended : ended == 0 && old.ended > 0;
+        if (subject->kind == ROW_CALLS && (must_end_all || (stops_short && !old.open)))
             return g_strdup_printf("stopped inside '%s', unlike the old side", name);
     }
     return NULL;
@@ -118,7 +129,7 @@ static void clear_objection(void *objection)
     g_free(((struct objection *)objection)->reason);
 }
 
-GArray *objections_to(const struct comparison *comparison, double hang_ns)
+GArray *objections_to(const struct comparison *comparison, double tolerance)
 {
     GArray *objections = g_array_new(false, false, sizeof(struct objection));
     g_array_set_clear_func(objections, clear_objection);
@@ -128,7 +139,7 @@ GArray *objections_to(const struct comparison *comparison, double hang_ns)
         if (!reason)
             reason = object_to_losses(comparison, &run->ending);
         if (!reason && run->side == SIDE_NEW)
-            reason = object_to_open_calls(comparison, run, hang_ns);
+            reason = object_to_open_calls(comparison, run, tolerance);
         if (reason)
             g_array_append_vals(objections, &(struct objection){ run->title, reason }, 1);
     }

@@ -304,10 +304,9 @@ struct judgement comparison_judge(const struct comparison *comparison, const str
         g_array_append_val(changes, change);
     }
 
-    double hang_ns = MAX(judge.threshold, least_change) * estimate_elapsed(estimator).plain.old;
     struct judgement judgement = {
         .changes = changes,
-        .objections = objections_to(comparison, hang_ns),
+        .objections = objections_to(comparison, MAX(judge.threshold, least_change)),
         .workload = estimator->workload,
         .may_be_drift = !is_replicated(comparison) && judge.slower_ns > drift_share * all_calls_ns(estimator),
     };

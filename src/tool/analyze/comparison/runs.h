@@ -46,9 +46,9 @@ struct path_figures {
 /* How a run ended, and what its trace lacks. */
 struct run_ending {
     int exit_status; /* -1 if unknown */
-    int fatal_signal;
+    int fatal_signal; /* of any of its processes, and a crash's before another; or 0 */
     bool is_running;
-    bool has_unfinished_process;
+    bool has_unfinished_process; /* one that was not seen to end by its own choice */
     uint64_t problems[PROBLEM_KINDS];
 };
 
@@ -102,7 +102,8 @@ static inline const struct path_figures *path_in(const struct measured_run *run,
 
 /* endings.c */
 struct run_ending ending_of(const struct model *model);
-/* Of struct objection. An open call that has lasted `hang_ns` longer than any old one has hung. */
-GArray *objections_to(const struct comparison *comparison, double hang_ns);
+/* Of struct objection. `tolerance` is the fraction of the old run by which an open call may outlast
+ * the old ones, and of a name's calls that may be missing where one is left open. */
+GArray *objections_to(const struct comparison *comparison, double tolerance);
 
 #endif

@@ -63,6 +63,7 @@ static void write_figures(struct table *table, const void *item)
     table_nanoseconds(table, distribution_percentile_ns(durations, 0.9));
     table_nanoseconds(table, distribution_percentile_ns(durations, 0.99));
     table_nanoseconds(table, durations->max_ns);
+    table_share(table, group->wall_percent);
 }
 
 static void free_nesting(void *nesting)
@@ -157,6 +158,7 @@ static void write_rows(struct report *report, enum timing timing, const struct g
         { "p90_ns", "P90", 8 },
         { "p99_ns", "P99", 5 },
         { "max_ns", "Max", 3 },
+        { "wall_percent", NULL, 0 },
     };
     find_shares(report, groups);
     report_write_groups(report, groups,
