@@ -124,7 +124,7 @@ def test_fewer_calls_in_the_same_time_are_pointed_out():
 
 def test_time_between_the_calls_fails_the_whole_run_unless_a_filter_leaves_it_out():
     old, new = steps("old", gap=1000), steps("new", gap=1400)
-    assert failures(old, new) == {WHOLE_RUN}
+    assert failures(old, new) == failures(old, new, "--rename", "step=>work") == {WHOLE_RUN}
     assert failures(old, new, "--name", "step") == set()
 
 

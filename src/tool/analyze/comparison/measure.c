@@ -258,7 +258,7 @@ bool comparison_add(struct comparison *comparison, enum side side, struct select
     };
     g_ptr_array_add(comparison->measurements->runs, run);
     comparison->runs[side]++;
-    comparison->measurements->is_filtered = !filter_is_none(&selection->filter);
+    comparison->measurements->is_filtered = !filter_keeps_all(&selection->filter);
 
     g_autoptr(GArray) own_names = g_array_new(false, true, sizeof(uint32_t));
     g_autoptr(GArray) sequences = g_array_new(false, true, sizeof(struct sequence));

@@ -45,7 +45,7 @@ struct path_figures {
 
 /* How a run ended, and what its trace lacks. */
 struct run_ending {
-    int exit_status; /* -1 if unknown */
+    int exit_status;  /* -1 if unknown */
     int fatal_signal; /* of any of its processes, and a crash's before another; or 0 */
     bool is_running;
     bool has_unfinished_process; /* one that was not seen to end by its own choice */
