@@ -88,7 +88,7 @@ def collecting(tmp_path_factory):
         ("ring", "3"),
         ("fork", "3 3"),
         ("earlier", "1 1 1 4"),
-        ("deep", "50003"),
+        ("deep", "50003 50003 1 1 1"),
         ("race", "100000 3"),
         ("adjust", "90000 40000 3"),
     ],

@@ -5,8 +5,10 @@
 
 #include <csignal>
 #include <iostream>
+#include <sstream>
 #include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 
 PXR_NAMESPACE_USING_DIRECTIVE
 
@@ -67,6 +69,23 @@ static void Adjust()
     std::cout << outer->GetInclusiveTime() << " " << outer->GetExclusiveTime() << std::endl;
 }
 
+// Prints the count in a folded report of the last steps, and whether a second report and the tree's times are
+// unchanged.
+static void Fold()
+{
+    TraceReporterPtr reporter = TraceReporter::GetGlobalReporter();
+    reporter->SetFoldRecursiveCalls(true);
+    reporter->SetShouldAdjustForOverheadAndNoise(true);
+    uint64_t time = reporter->GetAggregateTreeRoot()->GetChild("Main Thread")->GetInclusiveTime();
+    std::stringstream first, second;
+    reporter->Report(first);
+    reporter->Report(second);
+    TraceAggregateNodeRefPtr loaded = TraceReporter::LoadReport(first).at(0).tree->GetRoot()->GetChild("Main Thread");
+    std::cout << loaded->GetChild("*step")->GetCount() << " " << (first.str() == second.str()) << " "
+              << (reporter->GetAggregateTreeRoot()->GetChild("Main Thread")->GetInclusiveTime() == time) << " "
+              << (loaded->GetInclusiveTime() < time) << std::endl;
+}
+
 int main(int, char **arguments)
 {
     std::string way = arguments[1];
@@ -112,6 +131,8 @@ int main(int, char **arguments)
     }
     Steps(3);
     Show();
+    if (way == "deep")
+        Fold();
     if (way == "kill")
         std::raise(SIGKILL);
 }
