@@ -44,6 +44,17 @@ LAPSE_SITE_API void lapse_site_set_named(struct lapse_site *site, struct lapse_t
 /* Begins a scope called "site [suffix]". */
 LAPSE_SITE_API uint64_t lapse_site_begin_suffixed(struct lapse_site *site, struct lapse_text suffix);
 
+/* The four begins again, for a scope that a block ends. `anchor` is the address of the variable that will hold the
+ * token, and tells Lapse whether a scope that is still open was suspended with its fiber or skipped by a longjmp. */
+LAPSE_SITE_API uint64_t lapse_site_enter(struct lapse_site *site, uintptr_t anchor);
+LAPSE_SITE_API uint64_t lapse_site_enter_with(struct lapse_site *site, const struct lapse_field *fields, size_t count,
+                                              uintptr_t anchor);
+LAPSE_SITE_API uint64_t lapse_site_enter_named(struct lapse_site *site, struct lapse_text name, uintptr_t anchor);
+LAPSE_SITE_API uint64_t lapse_site_enter_suffixed(struct lapse_site *site, struct lapse_text suffix, uintptr_t anchor);
+
+/* Added to an anchor by code that may have coroutines, whose variables a compiler may keep on their caller's stack. */
+#define LAPSE_ANCHOR_MAY_BE_IN_COROUTINE 1U
+
 /* What reports call the site. The string lasts as long as the process. */
 LAPSE_SITE_API const char *lapse_site_name(struct lapse_site *site);
 
@@ -107,7 +118,12 @@ private:
                                                                              function, signature, __FILE__ } };        \
         &lapse_site_.site;                                                                                             \
     })
-#define LAPSE_END_WITH_BLOCK_(...) const ::lapse::detail::Ender LAPSE_UNIQUE_(lapse_scope_, __COUNTER__){ __VA_ARGS__ };
+#ifdef __cpp_impl_coroutine
+#define LAPSE_ANCHOR_(variable) (reinterpret_cast<uintptr_t>(&variable) + LAPSE_ANCHOR_MAY_BE_IN_COROUTINE)
+#else
+#define LAPSE_ANCHOR_(variable) reinterpret_cast<uintptr_t>(&variable)
+#endif
+#define LAPSE_TOKEN_VARIABLE_(variable, ...) const ::lapse::detail::Ender variable{ __VA_ARGS__ };
 
 #else
 
@@ -127,11 +143,17 @@ __attribute__((always_inline)) static inline void lapse_site_leave_(const uint64
         };                                                                          \
         &lapse_site_;                                                               \
     })
-#define LAPSE_END_WITH_BLOCK_(...)                                                                                \
-    __attribute__((cleanup(lapse_site_leave_), unused)) const uint64_t LAPSE_UNIQUE_(lapse_scope_, __COUNTER__) = \
-        __VA_ARGS__;
+#define LAPSE_ANCHOR_(variable) ((uintptr_t)&variable)
+#define LAPSE_TOKEN_VARIABLE_(variable, ...) \
+    __attribute__((cleanup(lapse_site_leave_), unused)) const uint64_t variable = __VA_ARGS__;
 
 #endif
+
+/* If the condition holds, calls enter(..., anchor), and ends that scope with the block. */
+#define LAPSE_BLOCK_SCOPE_(condition, enter, ...) \
+    LAPSE_BLOCK_SCOPE_AS_(LAPSE_UNIQUE_(lapse_scope_, __COUNTER__), condition, enter, __VA_ARGS__)
+#define LAPSE_BLOCK_SCOPE_AS_(variable, condition, enter, ...) \
+    LAPSE_TOKEN_VARIABLE_(variable, condition ? enter(__VA_ARGS__, LAPSE_ANCHOR_(variable)) : 0)
 
 #define LAPSE_NAMED_SITE_(name) LAPSE_SITE_(name, LAPSE_NONE_, LAPSE_NONE_)
 #define LAPSE_FUNCTION_SITE_(name) LAPSE_SITE_(name, __func__, LAPSE_SIGNATURE_)

@@ -180,9 +180,9 @@ template <typename... Arguments> std::array<lapse_field, sizeof...(Arguments) / 
     return result;
 }
 
-inline uint64_t begin_with(lapse_site *site, std::initializer_list<lapse_field> list)
+inline uint64_t enter_with(lapse_site *site, std::initializer_list<lapse_field> list, uintptr_t anchor)
 {
-    return lapse_site_begin_with(site, list.begin(), list.size());
+    return lapse_site_enter_with(site, list.begin(), list.size(), anchor);
 }
 
 inline void add_fields(std::initializer_list<lapse_field> list)
@@ -379,14 +379,14 @@ class TraceScopeAuto
 {
 public:
     explicit TraceScopeAuto(const TraceStaticKeyData &key) noexcept
-        : ender_(LAPSE_MAY_LISTEN_() ? lapse_site_begin(key.GetSite()) : 0)
+        : ender_(LAPSE_MAY_LISTEN_() ? lapse_site_enter(key.GetSite(), LAPSE_ANCHOR_(ender_)) : 0)
     {
     }
 
     template <typename First, typename... Rest>
     TraceScopeAuto(const TraceStaticKeyData &key, const First &first, const Rest &...rest)
-        : ender_(lapse_is_listening() ? lapse_site_begin_with(key.GetSite(), detail::fields(first, rest...).data(),
-                                                              (1 + sizeof...(Rest)) / 2)
+        : ender_(lapse_is_listening() ? lapse_site_enter_with(key.GetSite(), detail::fields(first, rest...).data(),
+                                                              (1 + sizeof...(Rest)) / 2, LAPSE_ANCHOR_(ender_))
                                       : 0)
     {
     }
@@ -401,21 +401,25 @@ class TraceAuto
 public:
     template <typename Name>
     explicit TraceAuto(const Name &name)
-        : ender_(lapse_is_listening() ? lapse_site_begin_named(Nowhere(), detail::text(name)) : 0)
+        : ender_(lapse_is_listening() ? lapse_site_enter_named(Nowhere(), detail::text(name), LAPSE_ANCHOR_(ender_))
+                                      : 0)
     {
     }
 
     /* Called "function [name]", from __func__ and __PRETTY_FUNCTION__. */
     template <typename Name>
     TraceAuto(const char *function, const char *signature, const Name &name)
-        : ender_(lapse_is_listening()
-                     ? Begin({ LAPSE_SITE_VERSION, 0, 0, 0, nullptr, function, signature, nullptr }, detail::text(name))
-                     : 0)
+        : ender_(lapse_is_listening() ? Begin({ LAPSE_SITE_VERSION, 0, 0, 0, nullptr, function, signature, nullptr },
+                                              detail::text(name), LAPSE_ANCHOR_(ender_))
+                                      : 0)
     {
     }
 
 private:
-    static uint64_t Begin(lapse_site site, lapse_text name) { return lapse_site_begin_suffixed(&site, name); }
+    static uint64_t Begin(lapse_site site, lapse_text name, uintptr_t anchor)
+    {
+        return lapse_site_enter_suffixed(&site, name, anchor);
+    }
     static lapse_site *Nowhere()
     {
         static detail::HiddenSite nowhere = { { LAPSE_SITE_VERSION, 0, 0, 0, nullptr, nullptr, nullptr, nullptr } };

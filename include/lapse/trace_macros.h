@@ -36,9 +36,9 @@
 #define TRACE_SCOPE(literal) LAPSE_LITERAL_SCOPE_(LAPSE_NAMED_SITE_(literal))
 #define TRACE_FUNCTION_SCOPE(literal) LAPSE_LITERAL_SCOPE_(LAPSE_FUNCTION_SITE_(literal))
 #define TRACE_SCOPE_DYNAMIC(...) \
-    LAPSE_SCOPE_IF_LISTENING_(lapse_site_begin_named(LAPSE_BARE_SITE_(), LAPSE_TEXT_((__VA_ARGS__))))
+    LAPSE_SCOPE_IF_LISTENING_(lapse_site_enter_named, LAPSE_BARE_SITE_(), LAPSE_TEXT_((__VA_ARGS__)))
 #define TRACE_FUNCTION_DYNAMIC(...) \
-    LAPSE_SCOPE_IF_LISTENING_(lapse_site_begin_suffixed(LAPSE_FUNCTION_SITE_(LAPSE_NONE_), LAPSE_TEXT_((__VA_ARGS__))))
+    LAPSE_SCOPE_IF_LISTENING_(lapse_site_enter_suffixed, LAPSE_FUNCTION_SITE_(LAPSE_NONE_), LAPSE_TEXT_((__VA_ARGS__)))
 
 /* Instants. */
 #define TRACE_MARKER(literal) \
@@ -70,11 +70,11 @@
 
 /* A scope with one or more LAPSE_FIELD(key, value), and a statement that gives more to the innermost scope. */
 #define LAPSE_SCOPE_WITH(literal, ...) \
-    LAPSE_SCOPE_IF_LISTENING_(LAPSE_BEGIN_WITH_(LAPSE_NAMED_SITE_(literal), __VA_ARGS__))
+    LAPSE_SCOPE_IF_LISTENING_(LAPSE_ENTER_WITH_, LAPSE_NAMED_SITE_(literal), LAPSE_FIELD_ARGUMENTS_(__VA_ARGS__))
 #define LAPSE_SCOPE_ADD_FIELDS(...) LAPSE_IF_LISTENING_(LAPSE_ADD_FIELDS_(__VA_ARGS__))
 
-#define LAPSE_LITERAL_SCOPE_(site) LAPSE_END_WITH_BLOCK_(LAPSE_MAY_LISTEN_() ? lapse_site_begin(site) : 0)
-#define LAPSE_SCOPE_IF_LISTENING_(...) LAPSE_END_WITH_BLOCK_(lapse_is_listening() ? __VA_ARGS__ : 0)
+#define LAPSE_LITERAL_SCOPE_(site) LAPSE_BLOCK_SCOPE_(LAPSE_MAY_LISTEN_(), lapse_site_enter, site)
+#define LAPSE_SCOPE_IF_LISTENING_(...) LAPSE_BLOCK_SCOPE_(lapse_is_listening(), __VA_ARGS__)
 #define LAPSE_IF_LISTENING_(...) (lapse_is_listening() ? __VA_ARGS__ : (void)0)
 
 #else
@@ -113,12 +113,13 @@
     {                                    \
         __VA_ARGS__                      \
     }
-#define LAPSE_BEGIN_WITH_(site, ...) ::lapse::detail::begin_with(site, LAPSE_FIELD_LIST_(__VA_ARGS__))
+#define LAPSE_FIELD_ARGUMENTS_(...) LAPSE_FIELD_LIST_(__VA_ARGS__)
+#define LAPSE_ENTER_WITH_ ::lapse::detail::enter_with
 #define LAPSE_ADD_FIELDS_(...) ::lapse::detail::add_fields(LAPSE_FIELD_LIST_(__VA_ARGS__))
 #else
 #define LAPSE_FIELD_LIST_(...) ((const struct lapse_field[]){ __VA_ARGS__ })
 #define LAPSE_FIELD_COUNT_(...) (sizeof LAPSE_FIELD_LIST_(__VA_ARGS__) / sizeof(struct lapse_field))
-#define LAPSE_BEGIN_WITH_(site, ...) \
-    lapse_site_begin_with(site, LAPSE_FIELD_LIST_(__VA_ARGS__), LAPSE_FIELD_COUNT_(__VA_ARGS__))
-#define LAPSE_ADD_FIELDS_(...) lapse_scope_add_fields(LAPSE_FIELD_LIST_(__VA_ARGS__), LAPSE_FIELD_COUNT_(__VA_ARGS__))
+#define LAPSE_FIELD_ARGUMENTS_(...) LAPSE_FIELD_LIST_(__VA_ARGS__), LAPSE_FIELD_COUNT_(__VA_ARGS__)
+#define LAPSE_ENTER_WITH_ lapse_site_enter_with
+#define LAPSE_ADD_FIELDS_(...) lapse_scope_add_fields(LAPSE_FIELD_ARGUMENTS_(__VA_ARGS__))
 #endif

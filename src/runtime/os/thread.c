@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -29,6 +30,12 @@ void lapse_os_thread_sleep(unsigned milliseconds)
 {
     struct timespec length = { milliseconds / 1000, milliseconds % 1000 * 1000000L };
     syscall(SYS_nanosleep, &length, NULL);
+}
+
+/* The kernel puts the auxiliary vector's bytes above the main stack, and libc a thread's descriptor above its own. */
+uintptr_t lapse_os_thread_stack_top(bool is_main_thread)
+{
+    return is_main_thread ? getauxval(AT_RANDOM) : (uintptr_t)pthread_self();
 }
 
 void lapse_os_thread_yield(void)

@@ -21,6 +21,9 @@
 /* The kernel's id for the calling thread, or 0 if it won't say. Keeps errno. */
 uint32_t lapse_os_thread_id(void);
 void lapse_os_thread_yield(void);
+
+/* An address a little above the stack that the calling thread started on. */
+uintptr_t lapse_os_thread_stack_top(bool is_main_thread);
 void lapse_os_thread_sleep(unsigned milliseconds); /* a signal may end it early */
 bool lapse_os_thread_is_gone(uint32_t process_id, uint32_t thread_id);
 

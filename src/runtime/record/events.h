@@ -60,11 +60,26 @@ struct lapse_style {
     uint32_t color;
 };
 
+/* Where a scope that a block ends lives. With it the recorder can tell a skipped scope from a suspended one. */
+struct lapse_scope_home {
+    uintptr_t anchor;        /* the address of the variable that holds its token; or 0 if that is not known */
+    uintptr_t stack_pointer; /* of the function that begins it */
+};
+
+/* For the function that the program itself calls, which must never be inlined into it. On Arm, a pointer's top byte may
+ * hold a tag. */
+#ifdef __aarch64__
+#define LAPSE_SCOPE_HOME(anchor) ((struct lapse_scope_home){ (anchor) << 8 >> 8, (uintptr_t)__builtin_dwarf_cfa() })
+#else
+#define LAPSE_SCOPE_HOME(anchor) ((struct lapse_scope_home){ anchor, (uintptr_t)__builtin_dwarf_cfa() })
+#endif
+
 /* Scopes that are ended by token. A token is 0 if nothing was recorded, and ending that does nothing. Its top bit is
- * never set, and is the caller's to use. Token scopes that an end skips over are left open. */
+ * never set, and is the caller's to use. Token scopes that a jump has skipped are abandoned. */
 uint64_t lapse_record_scope_begin(lapse_label label);
-uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes);
-uint64_t lapse_record_scope_begin_event(const struct lapse_event *event);
+uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes,
+                                        struct lapse_scope_home home);
+uint64_t lapse_record_scope_begin_event(const struct lapse_event *event, struct lapse_scope_home home);
 void lapse_record_scope_end(uint64_t token);
 
 /* Adds fields to that scope, or with token 0 to the thread's innermost one. */

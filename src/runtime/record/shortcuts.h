@@ -11,8 +11,8 @@ LAPSE_INLINE bool label_is_short(lapse_label label)
     return label - 1 < LAPSE_SHORT_LABELS - 1;
 }
 
-/* lapse_record_scope_begin() for such a label. */
-uint64_t lapse_record_scope_begin_short(lapse_label label);
+/* lapse_record_scope_begin() for a short label, and a home that has an anchor. */
+uint64_t lapse_record_scope_begin_anchored(lapse_label label, struct lapse_scope_home home);
 
 /* lapse_record_push_named() for a terminated name, which it seldom needs to measure. */
 int lapse_record_push_string(uint32_t domain, lapse_label site, const char *name);

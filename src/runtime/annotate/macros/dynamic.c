@@ -7,30 +7,38 @@
 /* The site of everything that is recorded by key, which therefore matches by name alone. */
 static struct lapse_site keyed_site = { .version = LAPSE_SITE_VERSION };
 
-/* Out of line, so that the usual path needs no stack frame. */
-LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site, struct lapse_text name,
-                                          const struct lapse_field *fields, size_t count)
+LAPSE_INLINE uint64_t begin_with(struct lapse_site *site, struct lapse_text name, const struct lapse_field *fields,
+                                 size_t count, struct lapse_scope_home home)
 {
     if (!lapse_is_listening())
         return 0;
     struct lapse_event event = named_event(site, 0, name);
     event.fields = fields;
     event.field_count = fields ? count : 0;
-    if (!is_forwarding())
-        return lapse_record_scope_begin_event(&event);
-    lapse_forward_scope_begin(&event);
-    return lapse_record_scope_begin_event(&event) | LAPSE_TOKEN_FORWARDED;
+    return site_begin_event(&event, home);
 }
 
-uint64_t lapse_site_begin_named(struct lapse_site *site, struct lapse_text name)
+/* Out of line, so that the usual path needs no stack frame. */
+LAPSE_NOINLINE static uint64_t begin_named_slowly(struct lapse_site *site, struct lapse_text name,
+                                                  struct lapse_scope_home home)
+{
+    return begin_with(site, name, NULL, 0, home);
+}
+
+LAPSE_INLINE uint64_t begin_named(struct lapse_site *site, struct lapse_text name, struct lapse_scope_home home)
 {
     lapse_label label = site_fast_label(site);
     if (is_fast_path(label))
-        return lapse_record_scope_begin_named(label, name.data, name.bytes);
-    return begin_slow(site, name, NULL, 0);
+        return lapse_record_scope_begin_named(label, name.data, name.bytes, home);
+    return begin_named_slowly(site, name, home);
 }
 
-uint64_t lapse_site_begin_suffixed(struct lapse_site *site, struct lapse_text suffix)
+LAPSE_NOINLINE uint64_t lapse_site_enter_named(struct lapse_site *site, struct lapse_text name, uintptr_t anchor)
+{
+    return begin_named(site, name, LAPSE_SCOPE_HOME(anchor));
+}
+
+LAPSE_NOINLINE uint64_t lapse_site_enter_suffixed(struct lapse_site *site, struct lapse_text suffix, uintptr_t anchor)
 {
     const char *stem = lapse_site_name(site);
     LAPSE_SCRATCH(scratch);
@@ -39,12 +47,28 @@ uint64_t lapse_site_begin_suffixed(struct lapse_site *site, struct lapse_text su
     lapse_builder_puts(&name, " [");
     lapse_builder_append(&name, suffix.data, suffix.bytes);
     lapse_builder_puts(&name, "]");
-    return lapse_site_begin_named(site, (struct lapse_text){ name.text, name.bytes });
+    return begin_named(site, (struct lapse_text){ name.text, name.bytes }, LAPSE_SCOPE_HOME(anchor));
+}
+
+LAPSE_NOINLINE uint64_t lapse_site_enter_with(struct lapse_site *site, const struct lapse_field *fields, size_t count,
+                                              uintptr_t anchor)
+{
+    return begin_with(site, (struct lapse_text){ 0 }, fields, count, LAPSE_SCOPE_HOME(anchor));
+}
+
+uint64_t lapse_site_begin_named(struct lapse_site *site, struct lapse_text name)
+{
+    return lapse_site_enter_named(site, name, 0);
+}
+
+uint64_t lapse_site_begin_suffixed(struct lapse_site *site, struct lapse_text suffix)
+{
+    return lapse_site_enter_suffixed(site, suffix, 0);
 }
 
 uint64_t lapse_site_begin_with(struct lapse_site *site, const struct lapse_field *fields, size_t count)
 {
-    return begin_slow(site, (struct lapse_text){ 0 }, fields, count);
+    return lapse_site_enter_with(site, fields, count, 0);
 }
 
 static void mark_named(struct lapse_site *site, uint32_t category, struct lapse_text name)

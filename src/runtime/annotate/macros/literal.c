@@ -45,23 +45,28 @@ static lapse_label label_for_slow_path(struct lapse_site *site)
     return label;
 }
 
-LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site)
+LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site, struct lapse_scope_home home)
 {
     if (!lapse_is_listening())
         return 0;
-    lapse_label label = label_for_slow_path(site);
-    if (!is_forwarding())
-        return lapse_record_scope_begin(label);
-    lapse_forward_scope_begin(&(struct lapse_event){ .label = label });
-    return lapse_record_scope_begin(label) | LAPSE_TOKEN_FORWARDED;
+    return site_begin_event(&(struct lapse_event){ .label = label_for_slow_path(site) }, home);
 }
 
-LAPSE_HOT uint64_t lapse_site_begin(struct lapse_site *site)
+LAPSE_HOT LAPSE_NOINLINE uint64_t lapse_site_enter(struct lapse_site *site, uintptr_t anchor)
 {
     if (!__STDC_HOSTED__)
-        return lapse_record_scope_begin(site_label(site));
+        return lapse_site_begin(site);
+    struct lapse_scope_home home = LAPSE_SCOPE_HOME(anchor);
     lapse_label label = direct_label(site);
-    return LAPSE_LIKELY(label) ? lapse_record_scope_begin_short(label) : begin_slow(site);
+    return LAPSE_LIKELY(label) ? lapse_record_scope_begin_anchored(label, home) : begin_slow(site, home);
+}
+
+LAPSE_NOINLINE uint64_t lapse_site_begin(struct lapse_site *site)
+{
+    lapse_label label = __STDC_HOSTED__ ? direct_label(site) : site_label(site);
+    if (!__STDC_HOSTED__ || LAPSE_LIKELY(label))
+        return lapse_record_scope_begin(label);
+    return begin_slow(site, LAPSE_SCOPE_HOME(0));
 }
 
 /* The gate is checked again because a `goto` past a scope macro leaves its token unset. */

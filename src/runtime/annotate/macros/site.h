@@ -44,4 +44,13 @@ static inline bool is_fast_path(lapse_label label)
 /* A macro, so that the small tiers lose the calls that it guards even when they are not optimised. */
 #define is_forwarding() (__STDC_HOSTED__ && lapse_gate_has(LAPSE_GATE_FORWARD))
 
+/* Begins a scope for the recording and for any NVTX tool, and returns its token. */
+static inline uint64_t site_begin_event(const struct lapse_event *event, struct lapse_scope_home home)
+{
+    if (!is_forwarding())
+        return lapse_record_scope_begin_event(event, home);
+    lapse_forward_scope_begin(event);
+    return lapse_record_scope_begin_event(event, home) | LAPSE_TOKEN_FORWARDED;
+}
+
 #endif

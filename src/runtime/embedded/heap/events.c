@@ -18,13 +18,16 @@ static void finish(enum lapse_record_kind kind, uint64_t dt, const struct lapse_
 /* Writes a record with the attributes of `event`, which may be NULL, and leaves the critical section. */
 #define PUT_AND_LEAVE(kind, event, ...) finish(kind, lapse_lane_prepare(kind, event), LAPSE_WIRE_VALUES(__VA_ARGS__))
 
-uint64_t lapse_record_scope_begin_event(const struct lapse_event *event)
+uint64_t lapse_record_scope_begin_event(const struct lapse_event *event, struct lapse_scope_home home)
 {
+    (void)home;
     return lapse_embedded_begin_token(event->label, event);
 }
 
-uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes)
+uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes,
+                                        struct lapse_scope_home home)
 {
+    (void)home;
     return lapse_embedded_begin_token(site, &(struct lapse_event){ .name = name, .name_bytes = name_bytes });
 }
 

@@ -2,6 +2,7 @@
  * A fast path needs no stack frame. It has three endings, by the time since the last record: a short record
  * up to some microseconds, a medium one up to about a millisecond, and past that one of any length. */
 #include "runtime/record/events/attributes.h"
+#include "runtime/record/lane/anchor.h"
 #include "runtime/record/lane/capture.h"
 
 /* The label must be short. */
@@ -154,7 +155,7 @@ static bool add_frame(struct lapse_lane *lane, const struct lapse_event *event, 
     return true;
 }
 
-/* Returns the token, or for a push its level. A token scope gets the value of its tag here. */
+/* Returns the token, or for a push its level. A token scope that has no anchor gets a number here. */
 LAPSE_NOINLINE static uint64_t begin_any(struct lapse_lane *taken, const struct lapse_event *event,
                                          const struct lapse_event_name *name, uint64_t tag)
 {
@@ -166,7 +167,7 @@ LAPSE_NOINLINE static uint64_t begin_any(struct lapse_lane *taken, const struct 
     }
     uint64_t kind = tag_kind(tag), result = 0;
     if (kind == LAPSE_TAG_TOKEN)
-        result = tag = ++lane->stack.last_token;
+        result = tag = tag ? tag : ++lane->stack.last_token;
     else if (kind == LAPSE_TAG_PUSH)
         result = lane->stack.levels[tag_value(tag)]++;
     if (!add_frame(lane, event, name, tag) && kind == LAPSE_TAG_TOKEN)
@@ -205,15 +206,36 @@ static void remove_frame(struct lapse_lane *lane, struct lapse_frame *frame, boo
     lapse_scope_stack_remove(&lane->stack, frame);
 }
 
-/* Token scopes above one that ends were jumped over, and will never end. */
-static void abandon_above(struct lapse_lane *lane, const struct lapse_frame *ending, uint64_t now)
+static void abandon(struct lapse_lane *lane, struct lapse_frame *frame, uint64_t now)
 {
-    for (struct lapse_frame *frame = lane->stack.top; frame > ending; frame--) {
-        if (tag_kind(frame->tag) != LAPSE_TAG_TOKEN)
-            continue;
-        remove_frame(lane, frame, true, now);
-        if (lane->writer.block)
-            lapse_lane_make_room(lane);
+    remove_frame(lane, frame, true, now);
+    if (lane->writer.block)
+        lapse_lane_make_room(lane);
+}
+
+/* A token scope above one that ends was jumped over and will never end, unless it is only suspended. */
+static void abandon_above(struct lapse_lane *lane, const struct lapse_frame *ending, uintptr_t stack_pointer,
+                          uint64_t now)
+{
+    for (struct lapse_frame *frame = lane->stack.top; frame > ending; frame--)
+        if (tag_kind(frame->tag) == LAPSE_TAG_TOKEN &&
+            !lapse_anchor_may_resume(tag_value(frame->tag), tag_value(ending->tag), stack_pointer,
+                                     lane->thread.is_main))
+            abandon(lane, frame, now);
+}
+
+/* Comes before a begin, so that the new scope is no child of one that a jump has left. */
+static void abandon_skipped(struct lapse_scope_home home)
+{
+    struct lapse_lane *lane = lane_take();
+    if (!lane->stack.top || !anchor_is_skipped(lane->stack.top->tag & ~LAPSE_TAG_SLOW, home)) {
+        lane_give_back(lane);
+    } else if ((lane = lapse_lane_enter(lane))) {
+        while (lane->stack.top > lane->stack.frames &&
+               anchor_is_skipped(lane->stack.top->tag & ~LAPSE_TAG_SLOW, home) &&
+               (!lane->writer.block || lapse_lane_make_room(lane)))
+            abandon(lane, lane->stack.top, writer_now(&lane->writer));
+        lapse_lane_leave(lane);
     }
 }
 
@@ -236,7 +258,7 @@ LAPSE_NOINLINE static int end_slowly(struct lapse_lane *taken, uint64_t tag)
         lapse_lane_set_limits(lane);
     } else if (level >= 0 && (frame = lapse_scope_stack_find(stack, tag))) {
         if (kind == LAPSE_TAG_TOKEN)
-            abandon_above(lane, frame, now);
+            abandon_above(lane, frame, (uintptr_t)__builtin_dwarf_cfa(), now);
         remove_frame(lane, frame, false, now);
     } else if (lane_is_recording(lane)) {
         lane->writer.mistakes |=
@@ -255,43 +277,53 @@ LAPSE_INLINE bool end(uint64_t tag)
 
 /* Scopes that are ended by token. */
 
-LAPSE_INLINE uint64_t begin_token(lapse_label label, bool is_short)
+uint64_t lapse_record_scope_begin(lapse_label label)
 {
     struct lapse_lane *lane = lane_take();
-    if (LAPSE_UNLIKELY(!is_short) || !can_begin_fast(lane))
+    if (LAPSE_UNLIKELY(!label_is_short(label)) || !can_begin_fast(lane))
         return begin_label_slowly(lane, label, LAPSE_TAG_TOKEN);
     uint64_t token = ++lane->stack.last_token;
     return begin_fast(lane, label, token, 0, token);
 }
 
-LAPSE_HOT uint64_t lapse_record_scope_begin_short(lapse_label label)
+uint64_t lapse_record_scope_begin_event(const struct lapse_event *event, struct lapse_scope_home home)
 {
-    return begin_token(label, true);
+    LAPSE_ASSERT((uint64_t)home.anchor < LAPSE_TAG_NUMBERED);
+    abandon_skipped(home);
+    return begin_event(event, home.anchor);
 }
 
-uint64_t lapse_record_scope_begin(lapse_label label)
+LAPSE_NOINLINE static uint64_t begin_anchored_slowly(lapse_label label, struct lapse_scope_home home)
 {
-    return begin_token(label, label_is_short(label));
+    return lapse_record_scope_begin_event(&(struct lapse_event){ .label = label }, home);
 }
 
-uint64_t lapse_record_scope_begin_event(const struct lapse_event *event)
+LAPSE_HOT uint64_t lapse_record_scope_begin_anchored(lapse_label label, struct lapse_scope_home home)
 {
-    return begin_event(event, LAPSE_TAG_TOKEN);
+    struct lapse_lane *lane = lane_take();
+    if (can_begin_fast(lane) && LAPSE_LIKELY(!anchor_is_skipped(lane->stack.top->tag, home)))
+        return begin_fast(lane, label, home.anchor, 0, home.anchor);
+    lane_give_back(lane);
+    return begin_anchored_slowly(label, home);
 }
 
-LAPSE_NOINLINE static uint64_t begin_any_named(lapse_label site, const char *name, size_t name_bytes)
+LAPSE_NOINLINE static uint64_t begin_any_named(lapse_label site, const char *name, size_t name_bytes,
+                                               struct lapse_scope_home home)
 {
     lapse_label label = site && name ? label_find_run_time(site, name, name_bytes) : 0;
-    if (LAPSE_LIKELY(label))
-        return lapse_record_scope_begin(label);
-    return begin_event(&(struct lapse_event){ .label = site, .name = name, .name_bytes = name_bytes }, LAPSE_TAG_TOKEN);
+    if (LAPSE_LIKELY(label_is_short(label)))
+        return home.anchor ? lapse_record_scope_begin_anchored(label, home) : lapse_record_scope_begin(label);
+    return lapse_record_scope_begin_event(
+        &(struct lapse_event){ .label = site, .name = name, .name_bytes = name_bytes }, home);
 }
 
-uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes)
+uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes,
+                                        struct lapse_scope_home home)
 {
     lapse_label label = label_find_in_one_probe(site, name, name_bytes);
-    return LAPSE_LIKELY(label_is_short(label)) ? lapse_record_scope_begin_short(label)
-                                               : begin_any_named(site, name, name_bytes);
+    if (LAPSE_UNLIKELY(!label_is_short(label)))
+        return begin_any_named(site, name, name_bytes, home);
+    return LAPSE_LIKELY(home.anchor) ? lapse_record_scope_begin_anchored(label, home) : lapse_record_scope_begin(label);
 }
 
 LAPSE_HOT void lapse_record_scope_end(uint64_t token)

@@ -11,7 +11,7 @@ void lapse_scope_stack_init(struct lapse_scope_stack *stack, struct lapse_frame 
 {
     *stack = (struct lapse_scope_stack){ .top = frames,
                                          .ceiling = frames + LAPSE_FIRST_FRAMES - 1,
-                                         .last_token = number << TOKEN_BITS & LAPSE_TAG_SERIAL,
+                                         .last_token = LAPSE_TAG_NUMBERED | (number << TOKEN_BITS) % LAPSE_TAG_NUMBERED,
                                          .levels = levels,
                                          .frames = frames };
     frames->tag = LAPSE_TAG_SLOW;

@@ -11,12 +11,12 @@
  *   bits 60, 61  the kind
  *   the rest     the value */
 #define LAPSE_TAG_SLOW (UINT64_C(1) << 63)
-#define LAPSE_TAG_TOKEN (UINT64_C(0) << 60) /* the value is a serial number, and the tag is the caller's token */
+#define LAPSE_TAG_TOKEN (UINT64_C(0) << 60) /* an anchor (anchor.h) or a serial number. It is the caller's token */
 #define LAPSE_TAG_PUSH (UINT64_C(1) << 60)  /* the domain */
 #define LAPSE_TAG_KEYED (UINT64_C(2) << 60) /* a hash of the name */
 #define LAPSE_TAG_TURN (UINT64_C(3) << 60)  /* the span's id */
 #define LAPSE_TAG_KIND (UINT64_C(3) << 60)
-#define LAPSE_TAG_SERIAL ((UINT64_C(1) << 60) - 1)
+#define LAPSE_TAG_NUMBERED (UINT64_C(1) << 59) /* set in every serial number, and in no anchor */
 
 enum lapse_frame_flag {
     LAPSE_FRAME_HIDDEN = 1,         /* the stream doesn't have its begin, so it gets no end */

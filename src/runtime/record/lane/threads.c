@@ -10,6 +10,8 @@
 
 enum { PROBES = 8, EARLY_NAMES = 1024 };
 
+LAPSE_THREAD_LOCAL struct lapse_fiber *lapse_running_fiber;
+
 /* Few of its pages are ever touched. */
 struct lane_memory {
     struct lapse_lane lane;
@@ -106,13 +108,15 @@ static void identify(struct lapse_lane *lane, uint32_t kernel_id)
     thread->forks = lapse_recorder.forks;
     thread->is_main = kernel_id == lapse_recorder.process_id;
     /* The child of a vfork runs on its parent's thread, under an id that ends sooner. */
-    thread->is_immortal = !kernel_id || lapse_os_process_id() != lapse_recorder.process_id;
+    thread->is_immortal = !kernel_id || lapse_running_fiber || lapse_os_process_id() != lapse_recorder.process_id;
     thread->has_ended = false;
     uint32_t early = find_early_name(kernel_id);
     if (early < EARLY_NAMES) {
         early_names.kernel_ids[early] = 0;
         thread->name = early_names.names[early];
     }
+    if (lapse_running_fiber)
+        thread->name = lapse_running_fiber->name;
     lapse_lane_refresh_name(thread);
 }
 
@@ -141,7 +145,7 @@ struct lapse_lane *lapse_threads_adopt(struct lapse_lane *own)
     struct lapse_recorder *recorder = &lapse_recorder;
     if (own && own->thread.forks == recorder->forks)
         return own;
-    uint32_t kernel_id = lapse_os_thread_id();
+    uint32_t kernel_id = lapse_running_fiber ? lapse_running_fiber->id : lapse_os_thread_id();
     struct lapse_lane *ended = own ? NULL : find_ended(kernel_id);
     if (ended && (ended->thread.kernel_id == kernel_id || !ring_has_room_for_a_lane())) {
         take_over(ended, kernel_id);

@@ -8,6 +8,17 @@
 
 #include "runtime/record/lane/lane.h"
 
+/* What <lapse/fiber.h> hands out. control/fibers.c owns it. */
+struct lapse_fiber {
+    struct lapse_lane *_Atomic lane; /* NULL while a thread runs it, and once it is destroyed */
+    uint32_t id;                     /* in place of a kernel id */
+    struct lapse_thread_name name;
+    struct lapse_fiber *next_unused;
+};
+
+/* The one that the calling thread runs, or NULL. Here it stands in for the thread. Needs no lock. */
+extern LAPSE_HIDDEN LAPSE_THREAD_LOCAL struct lapse_fiber *lapse_running_fiber;
+
 /* The calling thread's lane: `own`, unless that is NULL. Returns NULL if memory has run out.
  * A lane that it takes over may be past its limit, so the caller must make room in it even if it writes nothing. */
 struct lapse_lane *lapse_threads_adopt(struct lapse_lane *own);
