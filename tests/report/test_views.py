@@ -145,6 +145,7 @@ def test_marks_counters_locks_spans_and_stacks(shop):
 def test_info(shop):
     found = info(shop)
     assert (found["command"], found["duration_ns"], found["stalls"]["max_ns"]) == ("shop --open", 6000, 40)
+    assert [found["stalls"][key] for key in ("median_ns", "p99_ns", "p999_ns")] == [40] * 3
     assert pick(found["resources"], "name", "type", "id") == [("cart mutex", "pthread mutex", "0xabc")]
 
 

@@ -106,12 +106,14 @@ bool slow_calls_explain(const GPtrArray *calls, const struct selection *selectio
         starting->calls = g_slist_prepend(starting->calls, call);
     }
     struct selection window = *selection;
+    window.stalls = (struct distribution){ 0 };
     window.filter = (struct filter){ .from_ns = selection->filter.from_ns, .to_ns = selection->filter.to_ns };
     /* The user's own selection decides which scopes count as left open. */
     struct model *model = trace_model(selection->trace);
     uint64_t open_scopes = model->problems[PROBLEM_OPEN_SCOPES];
     struct visitor visitor = { .context = starts, .begin = begin, .end = end, .ignores_attributes = true };
     bool is_done = walk(&window, &visitor, error);
+    distribution_clear(&window.stalls);
     model->problems[PROBLEM_OPEN_SCOPES] = open_scopes;
     return is_done;
 }

@@ -6,6 +6,7 @@
 #define LAPSE_ANALYZE_WALK_H
 
 #include "format/compiler.h"
+#include "tool/analyze/distribution.h"
 #include "tool/analyze/filter.h"
 #include "tool/read/keys.h"
 #include "tool/read/trace.h"
@@ -204,13 +205,6 @@ struct visitor {
     bool reads_from_start;   /* checkpoints omit locks, resources and flows, so a window may otherwise miss some */
 };
 
-/* The times for which the recorder held threads. */
-struct stall_totals {
-    int64_t count;
-    int64_t total_ns;
-    int64_t max_ns;
-};
-
 /* What to walk. */
 struct selection {
     struct trace *trace;
@@ -219,7 +213,7 @@ struct selection {
     void (*progress)(double fraction); /* or NULL; called now and then, and with 1 at the end */
     uint64_t matched;                  /* out: the events that passed the filters in the last walk */
     uint64_t seen;                     /* out: and all those that it read */
-    struct stall_totals stalls;        /* out: of the threads and the window that pass the filters */
+    struct distribution stalls;        /* out: of the threads and the window that pass the filters */
     bool is_walked;                    /* out: the last walk read to the end */
     bool has_flows;                    /* out: it read a point of a flow */
     const char *title;                 /* what messages call the trace; may be NULL outside the program */

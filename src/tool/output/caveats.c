@@ -28,7 +28,7 @@ static struct unseen_times measure_gaps(const struct report *report)
 
 static void write_json(struct report *report, struct unseen_times unseen, int64_t common_start_ns)
 {
-    const struct stall_totals *stalls = &report->selection->stalls;
+    const struct distribution *stalls = &report->selection->stalls;
     json_writer *json = report_part(report, "gaps");
     json_open(json, NULL, '{');
     json_integer(json, "paused_ns", unseen.paused_ns);
@@ -36,9 +36,12 @@ static void write_json(struct report *report, struct unseen_times unseen, int64_
     json_integer_or_null(json, "common_start_ns", common_start_ns, common_start_ns);
     json_close(json, '}');
     json_open(report_part(report, "stalls"), NULL, '{');
-    json_integer(json, "count", stalls->count);
-    json_integer(json, "total_ns", stalls->total_ns);
+    json_integer(json, "count", (int64_t)stalls->count);
+    json_integer(json, "total_ns", stalls->sum_ns);
     json_integer(json, "max_ns", stalls->max_ns);
+    json_integer(json, "median_ns", distribution_percentile_ns(stalls, 0.5));
+    json_integer(json, "p99_ns", distribution_percentile_ns(stalls, 0.99));
+    json_integer(json, "p999_ns", distribution_percentile_ns(stalls, 0.999));
     json_close(json, '}');
 }
 
@@ -52,11 +55,11 @@ static char *duration_text(int64_t duration_ns)
 /* Whether one stall would show in a call's length, or all of them in the totals. */
 static bool are_stalls_notable(const struct report *report)
 {
-    const struct stall_totals *stalls = &report->selection->stalls;
+    const struct distribution *stalls = &report->selection->stalls;
     const struct filter *filter = &report->selection->filter;
     int64_t length_ns = MIN(model_length_ns(report->model), filter->to_ns) - MAX(filter->from_ns, 0);
     return stalls->max_ns >= NOTABLE_STALL_NS ||
-           (stalls->total_ns >= NOTABLE_STALL_NS && stalls->total_ns >= length_ns / 100 * NOTABLE_STALLED_PERCENT);
+           (stalls->sum_ns >= NOTABLE_STALL_NS && stalls->sum_ns >= length_ns / 100 * NOTABLE_STALLED_PERCENT);
 }
 
 static void write_caveats(struct report *report)
@@ -74,7 +77,7 @@ static void write_caveats(struct report *report)
         return;
     fputs("\n", report->out);
     g_autofree char *paused = duration_text(unseen.paused_ns);
-    g_autofree char *stalled = duration_text(report->selection->stalls.total_ns);
+    g_autofree char *stalled = duration_text(report->selection->stalls.sum_ns);
     if (unseen.paused_ns)
         report_line(report, "Nothing new was recorded for %s. What lies across that is clipped.", paused);
     if (common_start_ns) {

@@ -118,11 +118,12 @@ static void write_text_facts(struct report *report, const struct event_counts *c
                                    (int)strlen(count_keys[i]) - (counts->by_kind[i] == 1), count_keys[i]);
     g_strdelimit(g_string_append(text, text->len ? "" : "none")->str, "_", ' ');
     report_fact(report, "Events", text);
-    const struct stall_totals *stalls = &report->selection->stalls;
+    const struct distribution *stalls = &report->selection->stalls;
     if (stalls->count) {
-        g_string_printf(text, "%" G_GINT64_FORMAT " to change chunks, ", stalls->count);
-        append_duration(text, (double)stalls->total_ns);
-        append_duration(g_string_append(text, " in all, the longest "), (double)stalls->max_ns);
+        g_string_printf(text, "%" G_GUINT64_FORMAT " to change chunks, ", stalls->count);
+        append_duration(text, (double)stalls->sum_ns);
+        append_duration(g_string_append(text, " in all, the median "), (double)distribution_percentile_ns(stalls, 0.5));
+        append_duration(g_string_append(text, ", the longest "), (double)stalls->max_ns);
     }
     report_fact(report, "Stalls", text);
     report->parts++;

@@ -47,6 +47,7 @@ bool selection_prepare(struct selection *selection, GError **error)
 
 void selection_release(struct selection *selection)
 {
+    distribution_clear(&selection->stalls);
     g_autofree struct prepared_filters *prepared = g_steal_pointer(&selection->prepared);
     if (!prepared)
         return;

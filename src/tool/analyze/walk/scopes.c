@@ -377,10 +377,7 @@ void walk_scopes_stall(struct walker *walker, const struct event *event)
         thread->top->owed_ns += (double)(end_ns - start_ns);
     if (!thread->passes || (walker->selection->filter.inside && !thread->inside_count))
         return;
-    struct stall_totals *stalls = &walker->selection->stalls;
-    stalls->count++;
-    stalls->total_ns = add_durations(stalls->total_ns, end_ns - start_ns);
-    stalls->max_ns = MAX(stalls->max_ns, end_ns - start_ns);
+    distribution_add(&walker->selection->stalls, end_ns - start_ns);
     if (walker->visitor.stall)
         walker->visitor.stall(walker->visitor.context, event->thread, start_ns, end_ns);
 }

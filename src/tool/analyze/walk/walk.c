@@ -208,7 +208,7 @@ static bool walk_once(struct selection *selection, const struct visitor *visitor
         .flows = flows,
     };
     selection->matched = selection->seen = selection->serial = selection->has_flows = 0;
-    selection->stalls = (struct stall_totals){ 0 };
+    distribution_clear(&selection->stalls);
     GError *failure = NULL;
     walker.is_cut_off = !read_events(&walker, &failure);
     selection->is_walked = !walker.is_cut_off;
