@@ -50,7 +50,8 @@ class Script:
             self.put(0, "create", number, f"lock{number}")
         steps = [self.begin, self.end] * 6 + [self.range, self.span, self.enter, self.add] * 2 + [self.lock] * 6
         for _ in range(400):
-            step = self.disturb if self.random.random() < (0.3 if self.is_unseen() else 0.07) else self.random.choice(steps)
+            disturbs = self.random.random() < (0.3 if self.is_unseen() else 0.07)
+            step = self.disturb if disturbs else self.random.choice(steps)
             step(self.random.randrange(THREADS))
         self.put(0, "limit", 0)
         self.put(0, "add", 0)

@@ -27,6 +27,7 @@ struct tracked_lock {
     uint64_t id;
     GQueue waits;
     GQueue holds;
+    struct lock_party first; /* kept out of the table, which a lock with no contention then never needs */
 };
 
 static guint hash_party(gconstpointer key)
@@ -129,9 +130,24 @@ static void conclude(struct walker *walker, struct tracked_lock *lock, struct lo
                                                            time.is_open, time.is_clipped });
 }
 
-static void forget_if_idle(struct walker *walker, struct lock_party *party)
+static struct lock_party *party_of(struct walker *walker, struct tracked_lock *lock, uint32_t thread)
 {
-    if (!party->wait && !party->hold)
+    bool is_first_taken = lock->first.wait || lock->first.hold;
+    if (is_first_taken && lock->first.thread == thread)
+        return &lock->first;
+    struct lock_party key = { .lock = lock->id, .thread = thread };
+    bool is_idle = !lock->waits.length && !lock->holds.length;
+    struct lock_party *party = is_idle ? NULL : g_hash_table_lookup(walker->lock_parties, &key);
+    if (!party && !is_first_taken)
+        *(party = &lock->first) = key;
+    if (!party)
+        g_hash_table_add(walker->lock_parties, party = g_memdup2(&key, sizeof key));
+    return party;
+}
+
+static void forget_if_idle(struct walker *walker, const struct tracked_lock *lock, struct lock_party *party)
+{
+    if (party != &lock->first && !party->wait && !party->hold)
         g_hash_table_remove(walker->lock_parties, party);
 }
 
@@ -143,7 +159,7 @@ static void conclude_latest(struct walker *walker, struct tracked_lock *lock, co
     struct lock_party *party = step->party;
     conclude(walker, lock, step, time.is_open ? NO_ID : kept->thread, time);
     if (party != kept)
-        forget_if_idle(walker, party);
+        forget_if_idle(walker, lock, party);
 }
 
 static void abandon(struct walker *walker, struct tracked_lock *lock, const struct lock_party *kept, int64_t time_ns)
@@ -208,15 +224,12 @@ static bool take_step(struct walker *walker, struct tracked_lock *lock, struct l
 void walk_locks_step(struct walker *walker, const struct event *event)
 {
     struct tracked_lock *lock = keyed_table_ensure(walker->locks, event->id, sizeof *lock);
-    struct lock_party key = { .lock = event->id, .thread = event->thread };
-    struct lock_party *party = g_hash_table_lookup(walker->lock_parties, &key);
-    if (!party)
-        g_hash_table_add(walker->lock_parties, party = g_memdup2(&key, sizeof key));
+    struct lock_party *party = party_of(walker, lock, event->thread);
     if (gaps_count(walker->threads[event->thread].losses))
         end_doubtful(walker, lock, party, event->time_ns);
     if (!take_step(walker, lock, party, event) && window_holds(walker, event->time_ns) && !is_excused(walker, event))
         walker->model->problems[PROBLEM_LOCK_ORDER]++;
-    forget_if_idle(walker, party);
+    forget_if_idle(walker, lock, party);
     if (!lock->waits.length && !lock->holds.length)
         g_hash_table_remove(walker->locks, &event->id);
 }
