@@ -123,7 +123,7 @@ def test_all_that_is_open_is_restated_however_small_the_ring():
     assert sql("trace.lapse", payloads) == [(i,) for i in range(1, 3000, 2)]
 
 
-@pytest.mark.parametrize("kind", ["lock", "category"])
+@pytest.mark.parametrize("kind", ["lock", "track", "category", "string"])
 def test_endless_strings_do_not_grow_a_ring(kind):
     short_kib = int(in_ring("64K", "endless_strings", kind, 40000, trace="short.lapse").stdout)
     long_kib = int(in_ring("64K", "endless_strings", kind, 120000).stdout)

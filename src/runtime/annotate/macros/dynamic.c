@@ -193,8 +193,9 @@ static void record_interval(uint32_t category, const char *key, const char *trac
         return;
     struct lapse_event event = named_event(&keyed_site, category, lapse_text_of(key));
     struct lapse_text track_name = lapse_text_of(track);
-    lapse_label track_label = track_name.bytes ? lapse_record_label(0, track, track_name.bytes, NULL, 0, 0) : 0;
+    lapse_label track_label = track_name.bytes ? lapse_record_label_hold(0, track, track_name.bytes) : 0;
     lapse_record_interval(&event, track_label, start_ns, end_ns);
+    lapse_record_label_release(track_label);
 }
 
 void lapse_interval_record(const char *key, const char *track, uint64_t start_ns, uint64_t end_ns)

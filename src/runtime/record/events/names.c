@@ -64,7 +64,7 @@ static lapse_label find_or_add(const struct lapse_place *place, const char *name
  * recording that keeps everything is better off defining them all. */
 static lapse_label make_label(const struct lapse_place *place, const char *name, size_t bytes, bool is_held)
 {
-    bool may_travel = is_held && (is_in_ring() || !lapse_recorder.destination);
+    bool may_travel = is_in_ring() || (is_held && !lapse_recorder.destination);
     if (!may_travel || !bytes || place->file_bytes || !lapse_budget_is_spent(LAPSE_BUDGET_SITELESS) ||
         lapse_label_find(place, name, bytes))
         return find_or_add(place, name, bytes);

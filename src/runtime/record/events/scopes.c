@@ -179,7 +179,8 @@ LAPSE_NOINLINE static uint64_t begin_any(struct lapse_lane *taken, const struct 
 LAPSE_NOINLINE static uint64_t begin_label_slowly(struct lapse_lane *taken, lapse_label label, uint64_t tag)
 {
     static const struct lapse_event no_attributes;
-    return begin_any(taken, &no_attributes, &(struct lapse_event_name){ .label = label }, tag);
+    struct lapse_event_name name = label_name(label);
+    return begin_any(taken, &no_attributes, &name, tag);
 }
 
 LAPSE_NOINLINE static uint64_t begin_event(const struct lapse_event *event, uint64_t tag)
