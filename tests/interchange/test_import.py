@@ -53,8 +53,9 @@ PAIR = json.dumps([event("X", "outer", 1, dur=10), event("X", "inner", 2, dur=3)
         json.dumps(json.loads(PAIR)[::-1]),
         PAIR.replace('"ts": 1,', '"ts": "1",'),
         PAIR.replace('"ts": 1,', '"ts": 0.1e1,'),
+        PAIR.replace('"pid": 1, "tid": 1,', '"pid": 1.0, "tid": 1.0,', 1),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_wrappings_and_orders_give_one_result(content):
     trace = save(content)
@@ -145,7 +146,7 @@ def test_distinct_ids_stay_distinct():
     assert (len(info(trace)["processes"]), len(info(trace)["threads"]), paths(trace)) == (7, 49, {"call": 50})
 
 
-@pytest.mark.parametrize("start,end", [("1695835535123456.789", "1695835535123456.791"), ("-5.001", "-4.999")])
+@pytest.mark.parametrize("start,end", [("1695835535123456.789", "1695835535123456.791"), ("-5.001", "-4.999"), ("1.01", "1.0115")])
 def test_times_are_exact_decimals(start, end):
     text = json.dumps([event("B", "call", "@1"), event("E", None, "@2")]).replace('"@1"', start).replace('"@2"', end)
     assert rows(save(text))["call"]["total_ns"] == 2

@@ -41,8 +41,26 @@ static bool parse_exponent(const char *at, const char *end, int64_t *exponent)
     return true;
 }
 
+/* The usual form, which needs no rounding and cannot overflow: less than 9e15, with up to three decimals. Returns false
+ * for any other. */
+static bool parse_plain_microseconds(const char *at, const char *end, int64_t *result_ns)
+{
+    const char *start = at;
+    uint64_t ns = 0;
+    for (; at < end && is_digit(*at); at++)
+        ns = ns * 10 + (uint64_t)(*at - '0');
+    if (at == start || at - start > 16 || (at - start == 16 && *start == '9') || (at < end && *at++ != '.'))
+        return false;
+    for (int decimal = 0; decimal < 3; decimal++)
+        ns = ns * 10 + (at < end && is_digit(*at) ? (uint64_t)(*at++ - '0') : 0);
+    *result_ns = (int64_t)ns;
+    return at == end;
+}
+
 bool parse_microseconds(const char *text, size_t bytes, int64_t *result_ns)
 {
+    if (parse_plain_microseconds(text, text + bytes, result_ns))
+        return true;
     const char *end = text + bytes;
     bool is_negative = bytes && *text == '-';
     const char *at = text + is_negative;

@@ -96,7 +96,7 @@ static void read_fact(struct document *document, const struct json_token *token)
     struct import *import = document->import;
     const struct file_fact *fact = document->fact;
     struct lapse_value number =
-        document->is_at_fact ? parse_number(token->text, token->bytes) : (struct lapse_value){ 0 };
+        document->is_at_fact ? parse_number(token->text, json_whole_bytes(token)) : (struct lapse_value){ 0 };
     if (number.type == LAPSE_TYPE_I64 && !fact->unit_ns)
         import->rank = MAX(number.as.i64, -1);
     else if (number.type == LAPSE_TYPE_I64)
@@ -105,13 +105,8 @@ static void read_fact(struct document *document, const struct json_token *token)
         token->type == JSON_KEY && token->depth == 2 && fact->inner_key && is_text(token, fact->inner_key);
 }
 
-static bool read_token(void *context, const struct json_token *token)
+static LAPSE_NOINLINE bool read_outer_token(struct document *document, const struct json_token *token)
 {
-    struct document *document = context;
-    if (document->in_event && token->depth > document->list_depth + 1) {
-        event_object_read(&document->event, token, token->depth - document->list_depth - 2);
-        return true;
-    }
     if (token->depth == 0 && token->type == JSON_ARRAY) {
         document->section = SECTION_EVENTS;
         document->has_list = true;
@@ -129,6 +124,15 @@ static bool read_token(void *context, const struct json_token *token)
         read_fact(document, token);
     }
     return !document->import->error;
+}
+
+static bool read_token(void *context, const struct json_token *token)
+{
+    struct document *document = context;
+    if (!document->in_event || token->depth <= document->list_depth + 1)
+        return read_outer_token(document, token);
+    event_object_read(&document->event, token, token->depth - document->list_depth - 2);
+    return true;
 }
 
 static bool check_whole(const struct document *document, bool is_cut)

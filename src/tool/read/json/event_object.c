@@ -63,7 +63,7 @@ void event_object_clear(struct event_object *object)
 
 static struct interned *interned_of(struct event_object *object, const struct json_token *token)
 {
-    return strings_intern(&object->arguments.import->strings, token->text, token->bytes);
+    return strings_intern(&object->arguments.import->strings, token->text, json_whole_bytes(token));
 }
 
 static struct argument argument_of(const struct json_token *token)
@@ -116,7 +116,7 @@ static void read_value(struct event_object *object, enum key key, const struct j
         break;
     case KEY_ID:
         parsed->has_id = true;
-        parsed->id = hash_text(0, token->text, token->bytes);
+        parsed->id = hash_text(0, token->text, json_whole_bytes(token));
         g_string_truncate(object->id_text, 0);
         parsed->id_text = g_string_append_len(object->id_text, token->text, (gssize)MIN(token->bytes, LONGEST_ID))->str;
         break;
@@ -131,7 +131,7 @@ static void read_value(struct event_object *object, enum key key, const struct j
         break;
     case KEY_BIND_ID:
         parsed->has_bind_id = true;
-        parsed->bind_id = hash_text(0, token->text, token->bytes);
+        parsed->bind_id = hash_text(0, token->text, json_whole_bytes(token));
         break;
     case KEY_FLOW_IN:
     case KEY_FLOW_OUT:

@@ -31,6 +31,13 @@ static inline bool json_is_scalar(const struct json_token *token)
     return token->type == JSON_STRING || token->type == JSON_NUMBER || token->type == JSON_BOOL;
 }
 
+/* The token's length, less the ".0" that a whole number gains in a program that holds it as a double. */
+static inline size_t json_whole_bytes(const struct json_token *token)
+{
+    bool has_point = token->type == JSON_NUMBER && token->bytes > 2 && memcmp(token->text + token->bytes - 2, ".0", 2) == 0;
+    return token->bytes - (has_point ? 2 : 0);
+}
+
 static inline const char *json_skip_space(const char *at)
 {
     return at + strspn(at, " \t\r\n");
