@@ -34,7 +34,7 @@ def test_report_speaks_of_stalls_that_would_show(stall_ns, is_told):
     assert rows("trace.lapse", "--subtract-overhead")["parse"]["self_ns"] == 100 * MS - stall_ns
 
 
-@pytest.mark.parametrize("export", ["window.lapse", "window.json"])
+@pytest.mark.parametrize("export", ["window.lapse", "window.json", "window.pftrace"])
 def test_exported_window_keeps_what_it_cut_and_no_more(export):
     trace = written.Trace()
     main = trace.process().thread()

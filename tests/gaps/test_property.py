@@ -15,7 +15,7 @@ from harness import lapse, program, report, run, sql
 
 THREADS = 3
 NEVER = 1 << 62
-EXPORTS = ["copy.lapse", "copy.json"]
+EXPORTS = ["copy.lapse", "copy.json", "copy.pftrace"]
 GAPS = ["none", "pause", "capture", "drop", "ring", "pause drop", "pause ring", "capture ring", "capture drop pause"]
 
 

@@ -176,6 +176,19 @@ def test_total_from_before_a_window_is_charged_to_no_scope(path):
     assert cut == whole and (cut["last"], cut["samples"]) == (25, 1)
 
 
+@unsanitized
+def test_perfetto_loads_a_window_and_it_reads_back_as_clipped():
+    trace = written.Trace()
+    thread = trace.process(ring=4096).thread().mark(0, "lost").new_block(lost=True).scope(100, 300, "frame")
+    thread.scope(400, 500, "whole")
+    export(trace.save(), "copy.pftrace", "--from", "200ns")
+    assert sql("copy.pftrace", "SELECT name, duration_ns, clipped FROM scopes") == [
+        ("frame", 100, 1),
+        ("whole", 100, 0),
+    ]
+    assert perfetto("copy.pftrace", f"SELECT count(*), ({ERRORS}) IS NULL FROM slice") == [["2", "1"]]
+
+
 def test_crash_inside_a_span_keeps_its_stack_and_its_fields():
     trace = written.Trace()
     thread = trace.process(finished=False).thread().span_new(0, "query", 1).span_enter(10, "query", 1)

@@ -146,7 +146,9 @@ def test_distinct_ids_stay_distinct():
     assert (len(info(trace)["processes"]), len(info(trace)["threads"]), paths(trace)) == (7, 49, {"call": 50})
 
 
-@pytest.mark.parametrize("start,end", [("1695835535123456.789", "1695835535123456.791"), ("-5.001", "-4.999"), ("1.01", "1.0115")])
+@pytest.mark.parametrize(
+    "start,end", [("1695835535123456.789", "1695835535123456.791"), ("-5.001", "-4.999"), ("1.01", "1.0115")]
+)
 def test_times_are_exact_decimals(start, end):
     text = json.dumps([event("B", "call", "@1"), event("E", None, "@2")]).replace('"@1"', start).replace('"@2"', end)
     assert rows(save(text))["call"]["total_ns"] == 2

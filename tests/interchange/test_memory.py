@@ -65,6 +65,15 @@ def test_program_that_runs_out_of_memory_says_so(native):
 
 
 @unsanitized
+def test_no_limit_ends_the_program_with_a_signal():
+    """Which allocation fails, a large one or the smallest, depends on the limit."""
+    lapse("export", many_names(), "-o", "trace.lapse")
+    for mib in range(20, 76, 4):
+        result = limited(mib, "report", "trace.lapse", "--view", "tree", status=None)
+        assert (result.returncode, "out of memory" in result.stderr) in [(0, False), (2, True)]
+
+
+@unsanitized
 def test_library_that_runs_out_of_memory_returns_an_error_and_frees_what_it_took():
     trace = many_names()
     said = [

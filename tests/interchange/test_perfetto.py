@@ -118,6 +118,18 @@ def tracks():
     )
 
 
+def tied():
+    """The end at 50 is written long after its begin, and belongs to that."""
+    return trace(
+        *THREAD,
+        event(0, BEGIN, 2, "outer"),
+        event(50, BEGIN, 2, "empty"),
+        *scope(10, 20, 2, "late"),
+        event(50, END, 2),
+        event(90, END, 2),
+    )
+
+
 def legacy():
     def old(step_us, phase, name, more={}):
         return {11: {1: step_us, 23: name, 22: ["c"], 6: {2: ord(phase), **more}}, **NEEDS_STATE}
@@ -157,7 +169,9 @@ def test_legacy_events_and_times():
 
 
 @unsanitized
-@pytest.mark.parametrize("content", [trace(deflated(*sdk_trace())), two_clocks(), tracks(), legacy()], ids=range(4))
+@pytest.mark.parametrize(
+    "content", [trace(deflated(*sdk_trace())), two_clocks(), tracks(), legacy(), tied()], ids=range(5)
+)
 def test_slices_are_those_of_the_trace_processor(content):
     check_slices(save(content))
 

@@ -1,4 +1,5 @@
-/* GLib reports a failed allocation through its log if it has the memory to format a message, and else just aborts. */
+/* GLib reports a failed allocation through its log if it has the memory to format a message. Otherwise it
+ * aborts, or in some releases recurses until the stack overflows. errno then still says why. */
 #include "tool/read/memory.h"
 
 #include <errno.h>
@@ -15,6 +16,8 @@
 enum { CHECK_PERIOD_US = 1000, LEAST_ROOM_BYTES = 24 << 20 };
 
 static int exit_status; /* 0 in a host of the library */
+static struct sigaction usual_abort;
+static struct sigaction usual_fault;
 
 static G_GNUC_NORETURN void exit_exhausted(void)
 {
@@ -31,19 +34,36 @@ static void on_fatal_message(const char *domain, GLogLevelFlags level, const cha
     g_log_default_handler(domain, level, message, data);
 }
 
-/* The handler runs once, so any other abort ends the process as usual. */
-static void on_abort(int number)
+/* Any other abort or fault goes its usual way. */
+static void on_fatal_signal(int number, siginfo_t *details, G_GNUC_UNUSED void *context)
 {
     if (errno == ENOMEM)
         exit_exhausted();
-    raise(number);
+    sigaction(number, number == SIGABRT ? &usual_abort : &usual_fault, NULL);
+    if (details->si_code <= 0) /* It was sent. A true fault happens again by itself. */
+        raise(number);
+}
+
+void memory_guard_thread(char stack[SIGNAL_STACK_BYTES])
+{
+    stack_t present;
+    if (!exit_status || sigaltstack(NULL, &present) != 0 || !(present.ss_flags & SS_DISABLE))
+        return;
+    sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = SIGNAL_STACK_BYTES }, NULL);
+    sigset_t fault;
+    sigemptyset(&fault);
+    sigaddset(&fault, SIGSEGV);
+    pthread_sigmask(SIG_UNBLOCK, &fault, NULL);
 }
 
 void memory_exit_when_exhausted(int status)
 {
     exit_status = status;
-    struct sigaction action = { .sa_handler = on_abort, .sa_flags = SA_RESETHAND };
-    sigaction(SIGABRT, &action, NULL);
+    static char stack[SIGNAL_STACK_BYTES];
+    memory_guard_thread(stack);
+    struct sigaction action = { .sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK };
+    sigaction(SIGABRT, &action, &usual_abort);
+    sigaction(SIGSEGV, &action, &usual_fault);
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_message, NULL);
 }
 

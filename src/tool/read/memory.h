@@ -10,6 +10,10 @@
 /* For the program alone. From now on a failed allocation exits with `status`, and memory_has_room() is always true. */
 void memory_exit_when_exhausted(int status);
 
+/* A thread that the tool starts calls this first, with room that lasts as long as it runs. */
+enum { SIGNAL_STACK_BYTES = 64 << 10 };
+void memory_guard_thread(char stack[SIGNAL_STACK_BYTES]);
+
 /* For what another library allocates and may fail to: returns `memory`, or does as GLib does if that is NULL. */
 void *memory_require(void *memory);
 

@@ -277,6 +277,8 @@ static void write_end(void *context, const struct slice *slice)
         annotate_attributes(perfetto, slice->attributes);
     if (slice->flags)
         annotate_text(perfetto, slice->flags & INSTANCE_LOST ? DIALECT_LOST : DIALECT_OPEN, "true");
+    if (slice->clipping)
+        annotate_text(perfetto, slice->clipping, "true");
     write_event(perfetto, &event, track, slice->end_ns);
 }
 
@@ -328,7 +330,18 @@ static void write_metadata(struct perfetto *perfetto, const char *name, uint64_t
     write_event(perfetto, &event, track, 0);
 }
 
-/* Perfetto takes metadata only from a thread. */
+static void write_gap(void *perfetto, const struct selected_gap *gap)
+{
+    annotate_text(perfetto, "kind", gap->is_loss ? "loss" : "pause");
+    if (gap->start_ns != INT64_MIN)
+        annotate(perfetto, "start_ns", (struct lapse_value){ .type = LAPSE_TYPE_I64, .as.i64 = gap->start_ns });
+    if (gap->end_ns != INT64_MAX)
+        annotate(perfetto, "end_ns", (struct lapse_value){ .type = LAPSE_TYPE_I64, .as.i64 = gap->end_ns });
+    write_metadata(perfetto, DIALECT_GAP,
+                   gap->thread == NO_ID ? (uint64_t)gap->process + 1 : thread_track(perfetto, gap->thread));
+}
+
+/* The counts of problems, and the ranks. */
 static void write_facts(struct perfetto *perfetto)
 {
     const struct model *model = perfetto->model;
@@ -405,7 +418,7 @@ bool export_perfetto(struct export *export, GError **error)
                                  .annotations = annotations,
                                  .scratch = memory,
                                  .bytes = bytes };
-    struct slice_writer writer = { &perfetto,     start,      write_begin,   write_end,
-                                   write_instant, write_flow, write_counter, .stop = &perfetto.has_failed };
+    struct slice_writer writer = { &perfetto,  start,         write_begin,          write_end, write_instant,
+                                   write_flow, write_counter, &perfetto.has_failed, write_gap };
     return slices_write(export->selection, &writer, error);
 }

@@ -64,8 +64,9 @@ struct import {
     int64_t rank;    /* of its processes, or -1 */
     int64_t base_ns; /* the wall clock at the file's time 0 */
     bool has_base;
-    bool is_own;       /* Lapse exported it */
-    bool repeats_keys; /* a list among the arguments stands for a key that was given several times */
+    bool is_own;          /* Lapse exported it */
+    bool repeats_keys;    /* a list among the arguments stands for a key that was given several times */
+    bool keeps_tie_order; /* begins and ends of one time happened in the order of the file, as in Perfetto's format */
     bool has_raw_counters;
 };
 

@@ -124,7 +124,7 @@ static bool add_scope_edge(struct import *import, const struct parsed_event *par
     thread->last_edge_ns = parsed->time_ns;
     if (kind == RECORD_BEGIN)
         thread->last_begin_ns = parsed->time_ns;
-    else if (thread->last_begin_ns != parsed->time_ns)
+    else if (thread->last_begin_ns != parsed->time_ns && !import->keeps_tie_order)
         record.flags |= RECORD_EARLY;
     record.group = record.thread;
     return add(import, &import->edges, record, parsed);
@@ -212,7 +212,7 @@ static bool add_range_edge(struct import *import, const struct parsed_event *par
     record.group = hash_of_id(import, parsed) | UINT64_C(1) << 63; /* so that it is no thread's */
     if (kind == RECORD_RANGE_START)
         import->last_range_start_ns = parsed->time_ns;
-    else if (import->last_range_start_ns != parsed->time_ns)
+    else if (import->last_range_start_ns != parsed->time_ns && !import->keeps_tie_order)
         record.flags |= RECORD_EARLY;
     return add(import, &import->edges, record, parsed);
 }

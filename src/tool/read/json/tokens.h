@@ -34,7 +34,8 @@ static inline bool json_is_scalar(const struct json_token *token)
 /* The token's length, less the ".0" that a whole number gains in a program that holds it as a double. */
 static inline size_t json_whole_bytes(const struct json_token *token)
 {
-    bool has_point = token->type == JSON_NUMBER && token->bytes > 2 && memcmp(token->text + token->bytes - 2, ".0", 2) == 0;
+    bool has_point =
+        token->type == JSON_NUMBER && token->bytes > 2 && memcmp(token->text + token->bytes - 2, ".0", 2) == 0;
     return token->bytes - (has_point ? 2 : 0);
 }
 

@@ -285,6 +285,7 @@ bool perfetto_import(struct import *import, int descriptor)
     g_autoptr(GHashTable) sequences = keyed_table_new(sequence_free);
     g_autoptr(GArray) links = g_array_new(false, false, sizeof(struct flow_link));
     struct perfetto_reader reader = { .import = import, .sequences = sequences, .links = links };
+    import->keeps_tie_order = true;
     clocks_init(&reader.clocks);
     tracks_init(&reader.tracks, import);
     arguments_init(&reader.arguments, import);

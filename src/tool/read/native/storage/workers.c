@@ -1,6 +1,8 @@
 /* A queue, and threads that start as it fills. GLib's pool can't block signals, or let the caller help. */
 #include "tool/read/native/storage/workers.h"
 
+#include "tool/read/memory.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -70,6 +72,8 @@ static void *work(void *context)
 {
     struct workers *workers = context;
     struct loader loader = { 0 };
+    char signal_stack[SIGNAL_STACK_BYTES];
+    memory_guard_thread(signal_stack);
     pthread_mutex_lock(&workers->lock);
     while (!workers->is_stopping) {
         if (workers->queue.head)
