@@ -151,7 +151,7 @@ const struct command report_command = {
     .summary = "show where the time went",
     .operands = "[TRACE...]",
     .description = "Reports on one trace, or on several as one. A trace is a packed file, a folder that is still being "
-                   "written, Trace Event JSON, or - for standard input. The default is trace.lapse.",
+                   "written, Trace Event JSON, a Perfetto trace, or - for standard input. The default is trace.lapse.",
     .flags = flags,
     .examples = examples,
     .takes_filters = true,
