@@ -30,7 +30,7 @@ struct slicer {
 
 static bool crosses(const struct slicer *slicer, uint64_t serial)
 {
-    return serial / 8 < slicer->crossings->len && slicer->crossings->data[serial / 8] >> serial % 8 & 1;
+    return G_UNLIKELY(serial / 8 < slicer->crossings->len) && slicer->crossings->data[serial / 8] >> serial % 8 & 1;
 }
 
 static void mark_crossing(struct slicer *slicer, uint64_t serial)
@@ -65,9 +65,8 @@ static uint16_t ending_of(const struct instance *instance)
     return instance->flags & (INSTANCE_OPEN | INSTANCE_ABANDONED | INSTANCE_LOST);
 }
 
-static void scan_end(void *context, struct instance *instance)
+static LAPSE_NOINLINE void scan_any_end(struct slicer *slicer, struct instance *instance)
 {
-    struct slicer *slicer = context;
     /* An open instance has no end to carry its amendments, and the two ends of an async slice need one category. */
     if (instance->attributes && (ending_of(instance) == INSTANCE_OPEN ||
                                  (!instance_nests(instance) && instance->user[1] != category_of(instance))))
@@ -81,6 +80,18 @@ static void scan_end(void *context, struct instance *instance)
         mark_crossing(slicer, stack->serials[stack->depth]);
 }
 
+static void scan_end(void *context, struct instance *instance)
+{
+    struct slicer *slicer = context;
+    bool is_plain = instance_nests(instance) && !(instance->flags & INSTANCE_OPEN);
+    struct serial_stack *stack =
+        is_plain ? &g_array_index(slicer->stacks, struct serial_stack, instance->thread) : NULL;
+    if (G_LIKELY(is_plain && stack->depth && stack->serials[stack->depth - 1] == instance->user[0]))
+        stack->depth--;
+    else
+        scan_any_end(slicer, instance);
+}
+
 static uint64_t field_count(const struct attributes *attributes)
 {
     return attributes ? attributes->field_count : 0;
@@ -88,16 +99,19 @@ static uint64_t field_count(const struct attributes *attributes)
 
 LAPSE_INLINE struct slice slice_of(const struct slicer *slicer, const struct instance *instance)
 {
-    bool is_crossing = crosses(slicer, instance->user[0]);
-    return (struct slice){
+    struct slice slice = {
         .label = instance->label,
         .thread = instance->thread,
         .start_ns = instance->start_ns - slicer->earliest_ns,
-        .id = is_crossing || !instance_nests(instance) ? instance->user[0] : 0,
-        .is_crossing = is_crossing,
-        .track_label = instance_track(instance) != NO_ID ? instance_track(instance) : instance->label,
+        .track_label = instance->label,
         .attributes = instance->attributes,
     };
+    if (G_UNLIKELY(!instance_nests(instance) || crosses(slicer, instance->user[0]))) {
+        slice.id = instance->user[0];
+        slice.is_crossing = instance_nests(instance);
+        slice.track_label = instance_track(instance) != NO_ID ? instance_track(instance) : instance->label;
+    }
+    return slice;
 }
 
 static void write_begin(void *context, struct instance *instance)
