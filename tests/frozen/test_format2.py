@@ -1,0 +1,26 @@
+"""What the second release added.
+
+The traces whose names end in 2 are of format 2, and test_frozen.py holds them to their stored reports. Four are
+recordings of program2.c: packed, packed after a kill, killed, and in a ring. The written one has the deferred records
+that those lack, and kinds that no release knows."""
+import json
+from pathlib import Path
+
+from building import LINKED, STRICT
+from harness import ROOT, counts, lapse, record, run, unsanitized
+
+HERE = Path(__file__).parent
+
+
+def test_stored_records_of_unknown_kinds_outlive_a_repack():
+    lapse("export", HERE / "traces/written2.lapse", "-o", "repacked.lapse")
+    lapse("export", "repacked.lapse", "-o", "out.json")
+    events = {event["name"]: event for event in json.loads(Path("out.json").read_text())["traceEvents"]}
+    assert events["READING"]["args"].items() >= dict(who="core", delta=-3, share=0.5, note="hot", extra=1).items()
+    assert "NOTICE" in events
+
+
+@unsanitized
+def test_program_still_compiles_and_records_what_it_did():
+    run("cc", *STRICT, "-D_DEFAULT_SOURCE", "-I", ROOT / "include", HERE / "program2.c", *LINKED, "-o", "program2")
+    assert counts(record("./program2")) == counts(HERE / "traces/packed2.lapse")
