@@ -41,11 +41,7 @@ def test_exported_window_keeps_what_it_cut_and_no_more(export):
     main.range_start(0, "request", 1).scope(0, 30, "before").scope(30, 50, "touching").range_end(55, 1)
     main.scope(60, 100, "after")
     lapse("export", trace.save(), "--from", "30ns", "--to", "70ns", "-o", export)
-    assert {name: row["clipped"] for name, row in rows(export).items()} == {
-        "request": 1,
-        "touching": 0,
-        "after": 1,
-    }
+    assert {name: row["clipped"] for name, row in rows(export).items()} == {"request": 1, "touching": 0, "after": 1}
     assert [row["name"] for row in report(export, "--view", "stacks")["stacks"]] == ["after"]
 
 

@@ -45,6 +45,7 @@ static lapse_label label_for_slow_path(struct lapse_site *site)
     return label;
 }
 
+#if __STDC_HOSTED__
 LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site, struct lapse_scope_home home)
 {
     if (!lapse_is_listening())
@@ -54,8 +55,6 @@ LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site, struct lapse_
 
 LAPSE_HOT LAPSE_NOINLINE uint64_t lapse_site_enter(struct lapse_site *site, uintptr_t anchor)
 {
-    if (!__STDC_HOSTED__)
-        return lapse_site_begin(site);
     struct lapse_scope_home home = LAPSE_SCOPE_HOME(anchor);
     lapse_label label = direct_label(site);
     return LAPSE_LIKELY(label) ? lapse_record_scope_begin_anchored(label, home) : begin_slow(site, home);
@@ -63,11 +62,22 @@ LAPSE_HOT LAPSE_NOINLINE uint64_t lapse_site_enter(struct lapse_site *site, uint
 
 LAPSE_NOINLINE uint64_t lapse_site_begin(struct lapse_site *site)
 {
-    lapse_label label = __STDC_HOSTED__ ? direct_label(site) : site_label(site);
-    if (!__STDC_HOSTED__ || LAPSE_LIKELY(label))
-        return lapse_record_scope_begin(label);
-    return begin_slow(site, LAPSE_SCOPE_HOME(0));
+    lapse_label label = direct_label(site);
+    return LAPSE_LIKELY(label) ? lapse_record_scope_begin(label) : begin_slow(site, LAPSE_SCOPE_HOME(0));
 }
+#else
+/* The small tiers know of a switch of tasks from their port, and need no anchor. */
+uint64_t lapse_site_enter(struct lapse_site *site, uintptr_t anchor)
+{
+    (void)anchor;
+    return lapse_record_scope_begin(site_label(site));
+}
+
+uint64_t lapse_site_begin(struct lapse_site *site)
+{
+    return lapse_site_enter(site, 0);
+}
+#endif
 
 /* The gate is checked again because a `goto` past a scope macro leaves its token unset. */
 LAPSE_NOINLINE static void end_forwarded(uint64_t token)
