@@ -119,9 +119,9 @@ private:
         &lapse_site_.site;                                                                                             \
     })
 #ifdef __cpp_impl_coroutine
-#define LAPSE_ANCHOR_(variable) (reinterpret_cast<uintptr_t>(&variable) + LAPSE_ANCHOR_MAY_BE_IN_COROUTINE)
+#define LAPSE_ANCHOR_(variable) (reinterpret_cast<uintptr_t>(&(variable)) + LAPSE_ANCHOR_MAY_BE_IN_COROUTINE)
 #else
-#define LAPSE_ANCHOR_(variable) reinterpret_cast<uintptr_t>(&variable)
+#define LAPSE_ANCHOR_(variable) reinterpret_cast<uintptr_t>(&(variable))
 #endif
 #define LAPSE_TOKEN_VARIABLE_(variable, ...) const ::lapse::detail::Ender variable{ __VA_ARGS__ };
 
@@ -143,7 +143,7 @@ __attribute__((always_inline)) static inline void lapse_site_leave_(const uint64
         };                                                                          \
         &lapse_site_;                                                               \
     })
-#define LAPSE_ANCHOR_(variable) ((uintptr_t)&variable)
+#define LAPSE_ANCHOR_(variable) ((uintptr_t) & (variable))
 #define LAPSE_TOKEN_VARIABLE_(variable, ...) \
     __attribute__((cleanup(lapse_site_leave_), unused)) const uint64_t variable = __VA_ARGS__;
 

@@ -29,7 +29,8 @@ def test_threads_that_kept_different_windows_get_the_common_one_offered():
 def test_report_speaks_of_stalls_that_would_show(stall_ns, is_told):
     trace = written.Trace()
     trace.process().thread().begin(0, "parse").stall(60 * MS, stall_ns).end(100 * MS)
-    assert report(trace.save())["stalls"] == {"count": 1, "total_ns": stall_ns, "max_ns": stall_ns}
+    lengths = dict.fromkeys(["total_ns", "max_ns", "median_ns", "p99_ns", "p999_ns"], stall_ns)
+    assert report(trace.save())["stalls"] == {"count": 1, **lengths}
     assert ("The recorder stalled" in lapse("report").stdout) == is_told
     assert rows("trace.lapse", "--subtract-overhead")["parse"]["self_ns"] == 100 * MS - stall_ns
 

@@ -33,12 +33,11 @@ def finish(process):
 
 
 def wait_for_a_compressed_block(trace="trace.lapse"):
-    """Only `lapse record` compresses."""
-    for _ in range(3000):
+    """Only `lapse record` compresses. On a busy machine it gets little time, so its first block may come late."""
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
         for file in Path(trace).glob("*-*.lapse"):
-            with file.open("rb") as opened:
-                data = opened.read(64 << 20)
-            if any(codec == COLUMNS for _, _, codec, _ in written.headers(data + bytes(64))):
+            if any(codec == COLUMNS for _, _, codec, _ in written.headers(file.read_bytes() + bytes(64))):
                 return
         time.sleep(0.02)
     pytest.fail("lapse record appended nothing")

@@ -127,7 +127,8 @@ def test_all_that_is_open_is_restated_however_small_the_ring():
 def test_endless_strings_do_not_grow_a_ring(kind):
     short_kib = int(in_ring("64K", "endless_strings", kind, 40000, trace="short.lapse").stdout)
     long_kib = int(in_ring("64K", "endless_strings", kind, 120000).stdout)
-    assert size("trace.lapse") == size("short.lapse")
+    # A stream gains a clock sync each time that its age doubles. The 80,000 further strings would take a megabyte.
+    assert size("trace.lapse") == pytest.approx(size("short.lapse"), abs=512)
     assert problems("trace.lapse").keys() == {"overwritten_events"} | ({"cut_texts"} if kind == "category" else set())
     if kind in ("lock", "track"):
         assert long_kib < short_kib + 2048

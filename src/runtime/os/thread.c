@@ -97,8 +97,9 @@ static void wipe_fork_page(void)
 {
     /* If its start is zero then it is unused, or the kernel has done this already. */
     static const char zeros[64];
-    if (memcmp(fork_page, zeros, sizeof zeros) != 0)
-        memset(fork_page, 0, LAPSE_OS_FORK_PAGE_BYTES);
+    void *page = fork_page;
+    if (memcmp(page, zeros, sizeof zeros) != 0)
+        memset(page, 0, LAPSE_OS_FORK_PAGE_BYTES);
 }
 
 /* The kernel's wipe covers _Fork and clone, which run no handlers. The handler covers kernels before 4.14, and

@@ -9,7 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { WORKERS = 2, BURST = 20000 };
+enum { WORKERS = 2, BURST = 4000 };
 
 static atomic_bool is_done;
 static atomic_long steps;

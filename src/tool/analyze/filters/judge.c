@@ -64,6 +64,7 @@ bool judge_calls(struct selection *selection, GError **error)
 {
     struct judging judging = { *selection, verdicts_new() };
     const struct filter *filter = &selection->filter;
+    judging.whole.stalls = (struct distribution){ 0 };
     judging.whole.filter = FILTER_NONE;
     judging.whole.filter.where = filter->where;
     judging.whole.filter.longer_than_ns = filter->longer_than_ns;
@@ -83,6 +84,7 @@ bool judge_calls(struct selection *selection, GError **error)
     struct visitor of_flows = { .context = &judging, .flow = judge_flow, .ignores_attributes = !filter->where };
     bool is_done =
         walk(&judging.whole, &of_calls, error) && (!judging.whole.has_flows || walk(&judging.whole, &of_flows, error));
+    distribution_clear(&judging.whole.stalls);
     selection->prepared->verdicts = judging.verdicts;
     return is_done && verdicts_check(judging.verdicts, error);
 }

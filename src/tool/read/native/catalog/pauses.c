@@ -41,7 +41,8 @@ static struct capture *capture_of(GHashTable *captures, const struct stream *str
 /* `found` has an array for each `enum lapse_switch`. */
 static void find_switches(struct catalog *catalog, const struct lane *lane, GArray *const *found, GError **error)
 {
-    for (const struct block *block = lane->blocks; block < lane->blocks + lane->block_count; block++) {
+    for (size_t index = 0; index < lane->block_count; index++) {
+        const struct block *block = &lane->blocks[index];
         if (!(block->header.flags & LAPSE_BLOCK_SWITCHES))
             continue;
         struct lapse_cursor in = block_peruse(&catalog->loader, block, error);
