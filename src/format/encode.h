@@ -26,8 +26,9 @@ static inline uint8_t *lapse_put_signed(uint8_t *out, int64_t number)
 
 static inline uint8_t *lapse_put_bytes(uint8_t *out, const void *bytes, size_t count)
 {
+    /* The analyser does not see that a kind's letters say which values have text. */
     if (count)
-        __builtin_memcpy(out, bytes, count);
+        __builtin_memcpy(out, bytes, count); /* NOLINT(clang-analyzer-unix.cstring.NullArg) */
     return out + count;
 }
 
