@@ -190,10 +190,12 @@ def measure() -> dict[str, dict[str, float | None]]:
         ["On the recording thread", "Lapse's instructions", *TOOLS],
         ([case.title, count_instructions(case), *(spread(ratios(case, tool)) for tool in TOOLS)] for case in CASES),
     )
+    # Nsight's processes leave ours, so their time can't be had by waiting for them.
+    counted = [tool for tool in TOOLS if tool != "Nsight Systems"]
     print_table(
-        ["CPU time of all processes", *TOOLS],
+        ["CPU time of all processes", *counted],
         (
-            [case.title, *(cpu(case, tool) for tool in TOOLS)]
+            [case.title, *(cpu(case, tool) for tool in counted)]
             for case in CASES
             if not case.is_off and (case.peers or case.is_alone or case.flags)
         ),
