@@ -1,7 +1,8 @@
-/* Reads bytes as a trace, whole and through a window, with the summary, the tree and an export. */
+/* Reads bytes as a trace, whole with an export, and through a window with one of the views. */
 #ifndef LAPSE_TESTS_FUZZ_READING_H
 #define LAPSE_TESTS_FUZZ_READING_H
 
+#include "tool/analyze/filters/prepare.h"
 #include "tool/output/export/export.h"
 #include "tool/output/views/views.h"
 #include "tool/read/native/storage/files.h"
@@ -22,13 +23,14 @@ static void read_as_a_trace(const uint8_t *bytes, size_t count)
     g_autoptr(GError) error = NULL;
     struct selection selection = { .trace = trace_open(&(const char *){ path }, 1, &error), .filter = FILTER_NONE };
     if (selection.trace && export_chrome(&(struct export){ nowhere, &selection, 0 }, &error)) {
-        static const char *const views[] = { "summary", "tree", "counters", "locks", "spans", "stacks", "slowest" };
-        struct report_options options = { .view = views[count % G_N_ELEMENTS(views)], .style.format = TABLE_JSON };
+        g_auto(GStrv) views = g_strsplit(REPORT_VIEWS, "|", -1);
+        struct report_options options = { .view = views[count / 2 % g_strv_length(views)], .style.format = TABLE_JSON };
         int64_t length_ns = model_length_ns(trace_model(selection.trace));
         selection.filter.from_ns = length_ns / 3;
         selection.filter.to_ns = length_ns / 2 + 1;
         report_write(nowhere, &selection, &options, &error);
     }
+    selection_release(&selection);
     if (selection.trace)
         trace_close(selection.trace);
     close(descriptor);
