@@ -6,7 +6,7 @@ lapse_sources(tool_sources format tool/read tool/analyze tool/output)
 add_library(lapse_tool STATIC ${tool_sources})
 target_link_libraries(lapse_tool PUBLIC PkgConfig::LAPSE_PACKAGES Threads::Threads m)
 
-lapse_sources(cli_sources tool/cli)
+lapse_sources(cli_sources tool/cli tool/sample)
 add_executable(lapse_cli ${cli_sources})
 set_target_properties(lapse_cli PROPERTIES OUTPUT_NAME lapse)
 target_link_libraries(lapse_cli PRIVATE lapse_tool lapse_static)

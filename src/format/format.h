@@ -32,6 +32,7 @@ enum lapse_block_kind {
     LAPSE_BLOCK_EVENTS,
     LAPSE_BLOCK_STATUS,
     LAPSE_BLOCK_TRACE,
+    LAPSE_BLOCK_SAMPLES, /* see format/samples.h */
 };
 
 enum lapse_codec { LAPSE_CODEC_PLAIN, LAPSE_CODEC_ZSTD, LAPSE_CODEC_COLUMNS };
@@ -98,6 +99,11 @@ enum lapse_entry_type {
     LAPSE_ENTRY_PROBLEM,
     LAPSE_ENTRY_SNAPSHOT,
     LAPSE_ENTRY_DEATH,
+    /* In sample blocks. */
+    LAPSE_ENTRY_SAMPLER = 32,
+    LAPSE_ENTRY_LOST_SAMPLES,
+    LAPSE_ENTRY_TEXTS,
+    LAPSE_ENTRY_FIRST_TABLE, /* and the next four */
 };
 
 enum lapse_clock { LAPSE_CLOCK_PORT, LAPSE_CLOCK_TSC, LAPSE_CLOCK_CNTVCT, LAPSE_CLOCK_MONOTONIC };

@@ -24,11 +24,12 @@ LAYERS = {
     "tool/analyze": ["tool/read"],
     "tool/output": ["tool/analyze"],
     "tool/library": ["tool/output"],
+    "tool/sample": ["tool/output"],
     "tool/cli": ["tool/library"],
     "tool/manual": ["tool/cli"],
 }
 # `lapse record` is one of the writers of a run, so it follows the same rules as the recorder.
-EXTRA = {"tool/cli/record": "runtime/run"}
+EXTRA = [("tool/cli/record", "runtime/run"), ("tool/cli/record", "tool/sample"), ("tool/sample", "runtime/run")]
 
 # All of libc that code in the user's program may use outside runtime/os/. None allocates, locks or calls the kernel.
 PURE_LIBC = re.compile(
@@ -46,7 +47,7 @@ def below(layer):
 def may_use(user, used):
     """Both are paths from src/."""
     layers = [layer for layer in LAYERS if user.startswith(layer + "/")]
-    layers += [layer for folder, layer in EXTRA.items() if user.startswith(folder + "/")]
+    layers += [layer for folder, layer in EXTRA if user.startswith(folder + "/")]
     return any(used.startswith(each + "/") for layer in layers for each in below(layer))
 
 
