@@ -19,8 +19,9 @@ enum instance_flag {
     INSTANCE_CLIPPED = 4,   /* the time window cut it, or it is a scope across a gap (read/gaps.h) */
     INSTANCE_RECURSIVE = 8, /* it began inside a scope of the same name, on the same thread */
     INSTANCE_CROSSING = 16, /* it outlived the scope that it began in */
-    INSTANCE_ABANDONED = 32, /* with INSTANCE_OPEN: its thread went on without it, or exited */
-    INSTANCE_RUNNING = 64,   /* with INSTANCE_CLIPPED: it was still open at the window's end */
+    INSTANCE_ABANDONED = 32,  /* with INSTANCE_OPEN: its thread went on without it, or exited */
+    INSTANCE_RUNNING = 64,    /* with INSTANCE_CLIPPED: it was still open at the window's end */
+    INSTANCE_HIDDEN = 0x8000, /* it fails the filters, and is visited only because of `shows_hidden` */
 };
 
 /* A scope, a span's turn, a range or an interval. Only the first two nest. */
@@ -119,9 +120,19 @@ struct lock_time {
     uint64_t serial;
     enum lock_phase phase;
     bool is_open;
+    bool is_hidden;  /* as INSTANCE_HIDDEN */
     bool is_running; /* it went on past the window's end */
     bool is_clipped; /* by the window, or it lies across a gap. If its end may be in the gap, it ends where that starts
                       */
+};
+
+/* A time in which one thread waited for a lock that another held. Filters choose it by its wait. */
+struct contention {
+    struct point wait; /* where the wait began */
+    uint32_t holder;   /* a thread */
+    int64_t start_ns;
+    int64_t end_ns;
+    bool is_hidden; /* as INSTANCE_HIDDEN */
 };
 
 struct resource_name {
@@ -193,6 +204,8 @@ struct visitor {
     void (*counter)(void *context, const struct counter_sample *sample);
     void (*span)(void *context, const struct span_life *span);
     void (*lock)(void *context, const struct lock_time *lock);
+    void (*wait_begin)(void *context, const struct point *wait); /* whatever the filters; `lock` may tell its end */
+    void (*contention)(void *context, const struct contention *contention); /* as the wait or the hold ends */
     void (*resource)(void *context, const struct resource_name *resource);
     void (*stall)(void *context, uint32_t thread, int64_t start_ns, int64_t end_ns);
     /* Either of these two costs a further pass. A thread's points come in order, but a flow's need not. */
@@ -203,6 +216,7 @@ struct visitor {
     const bool *stop;        /* if not NULL, the walk ends after the batch in which this turns true */
     bool ignores_attributes; /* saves the cost of keeping them: an instance's may then be NULL */
     bool reads_from_start;   /* checkpoints omit locks, resources and flows, so a window may otherwise miss some */
+    bool shows_hidden;       /* also visits the scopes, locks and stalls that fail any filter but the window */
 };
 
 /* What to walk. */

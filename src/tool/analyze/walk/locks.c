@@ -4,6 +4,8 @@
 #include "format/format.h"
 #include "tool/analyze/walk/walker.h"
 
+enum { MOST_CONTENDERS = 64 };
+
 /* A wait or a hold. */
 struct lock_step {
     struct point start;
@@ -104,6 +106,39 @@ static void allow_for_gaps(const struct walker *walker, const struct lock_step *
     }
 }
 
+/* Visits the overlap of a wait and a hold, of which one ends at `end_ns`. A thread that holds a lock several times
+ * counts once. */
+static void visit_contention(const struct walker *walker, const struct lock_step *wait, const struct lock_step *hold,
+                             int64_t end_ns)
+{
+    if (hold->under || hold->start.thread == wait->start.thread || (!wait->is_wanted && !walker->visitor.shows_hidden))
+        return;
+    int64_t loss_ns = MIN(first_loss_ns(walker, wait), first_loss_ns(walker, hold));
+    struct contention contention = { wait->start, hold->start.thread,
+                                     window_clamp(walker, MAX(wait->start.time_ns, hold->start.time_ns)),
+                                     window_clamp(walker, MIN(end_ns, loss_ns)), !wait->is_wanted };
+    contention.wait.time_ns = window_clamp(walker, wait->start.time_ns);
+    if (contention.start_ns < contention.end_ns)
+        walker->visitor.contention(walker->visitor.context, &contention);
+}
+
+/* Pairs a wait that ends with the holds that go on, or a hold with the waits. So that a crowd of threads does not cost
+ * its square, only the latest MOST_CONTENDERS are paired, and earlier waits if the hold is a fair part of them. */
+static void visit_contenders(const struct walker *walker, const struct tracked_lock *lock, const struct lock_step *step,
+                             const struct lock_time *time)
+{
+    bool is_hold = time->phase == LOCK_HOLD;
+    int64_t length_ns = time->end_ns - step->start.time_ns;
+    unsigned paired = 0;
+    for (const GList *link = is_hold ? lock->waits.head : lock->holds.head; link; link = link->next) {
+        const struct lock_step *other = link->data;
+        if (paired++ >= MOST_CONTENDERS &&
+            (!is_hold || length_ns <= (time->end_ns - other->start.time_ns) / MOST_CONTENDERS))
+            return;
+        visit_contention(walker, is_hold ? other : step, is_hold ? step : other, time->end_ns);
+    }
+}
+
 /* Removes a wait or a hold, and visits it. The caller sets the phase, end and `is_open` of `time`. */
 static void conclude(struct walker *walker, struct tracked_lock *lock, struct lock_step *ended, uint32_t ender,
                      struct lock_time time)
@@ -112,7 +147,10 @@ static void conclude(struct walker *walker, struct tracked_lock *lock, struct lo
     g_queue_unlink(time.phase == LOCK_HOLD ? &lock->holds : &lock->waits, &step->in_lock);
     *(time.phase == LOCK_HOLD ? &step->party->hold : &step->party->wait) = step->under;
     allow_for_gaps(walker, step, ender, &time);
-    if (!step->is_wanted || !window_meets(walker, step->start.time_ns, time.end_ns))
+    if (walker->visitor.contention)
+        visit_contenders(walker, lock, step, &time);
+    time.is_hidden = !step->is_wanted;
+    if ((time.is_hidden && !walker->visitor.shows_hidden) || !window_meets(walker, step->start.time_ns, time.end_ns))
         return;
     time.id = lock->id;
     time.start = step->start;
@@ -190,9 +228,12 @@ static bool take_step(struct walker *walker, struct tracked_lock *lock, struct l
     bool is_waiting = party->wait != NULL;
     switch (event->position) {
     case LAPSE_STEP_ACQUIRE_START:
-        if (!is_waiting)
-            party->wait = begin(walker, &lock->waits, party, event);
-        return !is_waiting;
+        if (is_waiting)
+            return false;
+        party->wait = begin(walker, &lock->waits, party, event);
+        if (walker->visitor.wait_begin)
+            walker->visitor.wait_begin(walker->visitor.context, &party->wait->start);
+        return true;
     case LAPSE_STEP_FAILED:
     case LAPSE_STEP_SUCCESS:
         time.phase = event->position == LAPSE_STEP_SUCCESS ? LOCK_WAIT : LOCK_FAILED_WAIT;

@@ -297,6 +297,10 @@ void walk_scopes_begin(struct walker *walker, const struct event *event)
         else if (walker->keeps_attributes)
             frame->instance.attributes = attributes_copy(event->attributes);
     }
+    if (walker->visitor.shows_hidden && !(frame->flags & FRAME_WANTED) && !(event->flags & EVENT_PLACEHOLDER)) {
+        frame->flags |= FRAME_WANTED;
+        frame->instance.flags |= INSTANCE_HIDDEN;
+    }
     if (frame->span || frame->instance.attributes)
         frame->flags |= FRAME_HAS_REFERENCES;
     if (thread->has_reached_window)
@@ -375,7 +379,8 @@ void walk_scopes_stall(struct walker *walker, const struct event *event)
     int64_t end_ns = window_clamp(walker, event->time_ns);
     if (walker->selection->subtracts_overhead && thread->frames)
         thread->top->owed_ns += (double)(end_ns - start_ns);
-    if (!thread->passes || (walker->selection->filter.inside && !thread->inside_count))
+    bool passes = thread->passes && (!walker->selection->filter.inside || thread->inside_count);
+    if (!passes && !walker->visitor.shows_hidden)
         return;
     distribution_add(&walker->selection->stalls, end_ns - start_ns);
     if (walker->visitor.stall)
