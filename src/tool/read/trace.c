@@ -60,7 +60,7 @@ static bool looks_foreign(int descriptor)
     got = MAX(pread(descriptor, bytes, SNIFF_BYTES, 0), 0);
     bytes[got] = 0;
     bool is_gzip = got >= 2 && bytes[0] == 0x1F && bytes[1] == 0x8B;
-    return is_gzip || (strlen((const char *)bytes) == (size_t)got && !scan_finds_a_block(bytes, (size_t)got));
+    return is_gzip || (strlen((const char *)bytes) == (size_t)got && !scan_find_header(bytes, (size_t)got));
 }
 
 /* Reads another tool's file, or says what it is. Returns false with the import's error set. */

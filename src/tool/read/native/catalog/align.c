@@ -89,6 +89,14 @@ static bool set_rate(struct timebase *timebase, const struct clock_facts *facts)
     return is_known;
 }
 
+bool align_alone(struct stream *stream)
+{
+    struct clock_facts facts = { .first_ticks = stream->first_sync.ticks };
+    stream->first_ticks = facts.first_ticks;
+    gather(&facts, stream);
+    return set_rate(&stream->timebase, &facts) && stream->has_syncs;
+}
+
 static struct boot *boot_of(GHashTable *boots, const GPtrArray *process, const struct stream *stream, bool is_placed)
 {
     const void *key = !is_placed ? (const void *)stream : *stream->boot_id ? (const void *)stream->boot_id : process;

@@ -307,3 +307,16 @@ bool definitions_read(struct catalog *catalog, struct stream *stream, GError **e
         g_propagate_error(error, reader.error);
     return !reader.error;
 }
+
+bool definitions_add(struct model *model, struct stream *stream, GHashTable *domains, struct lapse_cursor entries)
+{
+    g_autoptr(GHashTable) lanes = number_table_new(NULL);
+    struct entry_reader reader = { .model = model, .stream = stream, .domains = domains, .lanes = lanes };
+    struct lapse_cursor values;
+    for (unsigned type; !reader.error && (type = lapse_get_entry(&entries, &values));) {
+        read_early_entry(&reader, type, &values);
+        read_entry(&reader, type, &values);
+    }
+    g_autoptr(GError) error = reader.error;
+    return !error;
+}

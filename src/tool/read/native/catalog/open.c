@@ -12,7 +12,7 @@
 /* One block of every lane of a process may be in memory at once. */
 #define MOST_LANE_MEBIBYTES 4096
 
-static void stream_free(void *item)
+void stream_free(void *item)
 {
     struct stream *stream = item;
     g_array_unref(stream->blocks);
@@ -25,7 +25,7 @@ static void stream_free(void *item)
     g_free(stream);
 }
 
-static struct stream *stream_new(uint64_t id, const char *path)
+struct stream *stream_new(uint64_t id, const char *path)
 {
     struct stream *stream = g_new(struct stream, 1);
     *stream = (struct stream){

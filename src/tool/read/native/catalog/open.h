@@ -4,6 +4,10 @@
 
 #include "tool/read/native/catalog/catalog.h"
 
+/* A stream with no blocks or entries yet. `path` must outlast it. */
+struct stream *stream_new(uint64_t id, const char *path);
+void stream_free(void *item);
+
 struct catalog *catalog_new(struct model *model);
 void catalog_free(struct catalog *catalog);
 

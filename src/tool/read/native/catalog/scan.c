@@ -36,7 +36,7 @@ static bool is_header(const uint8_t *bytes, struct lapse_block *header)
     return lapse_block_header_is_sound(header);
 }
 
-static const uint8_t *find_header(const uint8_t *bytes, size_t count)
+const uint8_t *scan_find_header(const uint8_t *bytes, size_t count)
 {
     const uint32_t magic = LAPSE_BLOCK_MAGIC;
     const uint8_t *end = bytes + count;
@@ -47,11 +47,6 @@ static const uint8_t *find_header(const uint8_t *bytes, size_t count)
     return NULL;
 }
 
-bool scan_finds_a_block(const uint8_t *bytes, size_t count)
-{
-    return find_header(bytes, count) != NULL;
-}
-
 /* These two return the file's size if they reach its end. */
 static uint64_t search(struct scanner *scanner, uint64_t offset)
 {
@@ -59,7 +54,7 @@ static uint64_t search(struct scanner *scanner, uint64_t offset)
         const uint8_t *bytes = look(scanner, offset, WINDOW_BYTES, &count);
         if (count < HEADER_BYTES)
             return scanner->size;
-        const uint8_t *found = find_header(bytes, count);
+        const uint8_t *found = scan_find_header(bytes, count);
         if (found)
             return offset + (uint64_t)(found - bytes);
     }
@@ -161,36 +156,11 @@ static void walk_headers(struct scanner *scanner, struct scan_findings *findings
     }
 }
 
-/* Reads a header that is being written, until two readings agree: the kernel may copy its bytes in any order. */
-static bool read_steady(struct scanner *scanner, const struct block *block, struct lapse_block *header)
-{
-    struct lapse_block again;
-    uint64_t offset = block->offset - HEADER_BYTES;
-    if (file_read(block->file, header, HEADER_BYTES, offset, &scanner->error) != HEADER_BYTES ||
-        file_read(block->file, &again, HEADER_BYTES, offset, &scanner->error) != HEADER_BYTES)
-        return false;
-    return again.lane == header->lane && again.sequence == header->sequence &&
-           again.first_ticks == header->first_ticks && again.length >= header->length &&
-           header->length <= MIN(block->header.size, LAPSE_MAX_BLOCK_BYTES);
-}
-
 static bool try_to_copy(struct scanner *scanner, struct block *block, struct buffer *content)
 {
-    struct lapse_block before;
-    struct lapse_block after;
-    if (!read_steady(scanner, block, &before))
+    if (!block_load_live(block, 0, content, &scanner->error))
         return false;
-    uint8_t *bytes = buffer_reset(content, before.length);
-    if (file_read(block->file, bytes, before.length, block->offset, &scanner->error) != before.length ||
-        !read_steady(scanner, block, &after))
-        return false;
-    if (after.lane != before.lane || after.sequence != before.sequence || after.length < before.length)
-        return false;
-    if ((before.flags & LAPSE_BLOCK_CHECKED) && lapse_block_body_crc(&before, bytes, before.length) != before.body_crc)
-        return false;
-    block->header = before;
-    block->is_unsound = false;
-    block->file = files_keep(block->file->files, bytes, before.length, &block->offset, &scanner->error);
+    block->file = files_keep(block->file->files, content->bytes, content->length, &block->offset, &scanner->error);
     return true;
 }
 

@@ -13,7 +13,7 @@ struct scan_findings {
 /* A running file's live blocks are copied, so what is found never changes. */
 bool scan_file(struct file *file, struct scan_findings *findings, GError **error);
 
-/* Whether there is a sound header anywhere in these bytes. */
-bool scan_finds_a_block(const uint8_t *bytes, size_t count);
+/* The first sound header anywhere in these bytes, or NULL. */
+const uint8_t *scan_find_header(const uint8_t *bytes, size_t count);
 
 #endif

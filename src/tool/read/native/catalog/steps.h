@@ -24,6 +24,12 @@ bool pauses_find(struct catalog *catalog, GError **error);
 /* The entries of all trace blocks. */
 struct lapse_cursor manifest_entries(const struct catalog *catalog);
 
+/* For a stream that is followed while it is written, in no catalog. The first reads more of its entries, and leaves
+ * their labels in `other_labels`; `domains` is an empty number table that lasts as long as the stream. The second sets
+ * its timebase from its own clock syncs so far, and returns false if they give no rate yet. */
+bool definitions_add(struct model *model, struct stream *stream, GHashTable *domains, struct lapse_cursor entries);
+bool align_alone(struct stream *stream);
+
 /* For each clock sync of a stream. */
 void align_add_sync(struct stream *stream, struct clock_sync sync);
 

@@ -57,12 +57,12 @@ static void become_transient(struct file *file)
     file->files->transient = file;
 }
 
-static bool has_writer(int descriptor)
+enum writer_presence writer_probe(int descriptor)
 {
     if (flock(descriptor, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
+        return errno == EWOULDBLOCK ? WRITER_PRESENT : WRITER_UNKNOWN;
     flock(descriptor, LOCK_UN);
-    return false;
+    return WRITER_ABSENT;
 }
 
 struct file *files_add(struct files *files, const char *path, int descriptor, bool can_reopen)
@@ -70,7 +70,8 @@ struct file *files_add(struct files *files, const char *path, int descriptor, bo
     struct stat status = { 0 };
     fstat(descriptor, &status);
     struct file *file = g_new(struct file, 1);
-    *file = (struct file){ files, g_strdup(path), descriptor, status.st_dev, status.st_ino, has_writer(descriptor) };
+    bool is_running = writer_probe(descriptor) == WRITER_PRESENT;
+    *file = (struct file){ files, g_strdup(path), descriptor, status.st_dev, status.st_ino, is_running };
     if (can_reopen && files->all->len >= files->most_kept_open)
         become_transient(file);
     g_ptr_array_add(files->all, file);

@@ -16,6 +16,10 @@ struct file {
     bool running; /* a writer held it when it was added */
 };
 
+/* Whether a writer holds a file's lock. That is unknown on a file system that has no locks. */
+enum writer_presence { WRITER_ABSENT, WRITER_PRESENT, WRITER_UNKNOWN };
+enum writer_presence writer_probe(int descriptor);
+
 struct files *files_new(void);
 void files_free(struct files *files);
 

@@ -43,6 +43,38 @@ enum load_result block_load(struct loader *loader, const struct block *block, st
     return result != LOAD_SOUND || expand(loader, &block->header, content) ? result : LOAD_UNSOUND;
 }
 
+/* The kernel may copy a header's bytes in any order, so two readings must agree. */
+bool block_read_live_header(const struct block *block, struct lapse_block *header, GError **error)
+{
+    struct lapse_block again;
+    uint64_t offset = block->offset - sizeof again;
+    if (file_read(block->file, header, sizeof again, offset, error) != sizeof again ||
+        file_read(block->file, &again, sizeof again, offset, error) != sizeof again)
+        return false;
+    return block_is_same(header, &again) && again.first_ticks == header->first_ticks &&
+           again.length >= header->length && header->length <= MIN(block->header.size, LAPSE_MAX_BLOCK_BYTES);
+}
+
+bool block_load_live(struct block *block, uint32_t from, struct buffer *content, GError **error)
+{
+    struct lapse_block before;
+    struct lapse_block after;
+    if (!block_read_live_header(block, &before, error) || before.length < from)
+        return false;
+    uint32_t count = before.length - from;
+    uint8_t *bytes = buffer_reset(content, count);
+    if (file_read(block->file, bytes, count, block->offset + from, error) != count ||
+        !block_read_live_header(block, &after, error))
+        return false;
+    if (!block_is_same(&before, &after) || after.length < before.length)
+        return false;
+    if (!from && (before.flags & LAPSE_BLOCK_CHECKED) && lapse_block_body_crc(&before, bytes, count) != before.body_crc)
+        return false;
+    block->header = before;
+    block->is_unsound = false;
+    return true;
+}
+
 struct lapse_cursor block_peruse(struct loader *loader, const struct block *block, GError **error)
 {
     if (*error || block_load(loader, block, &loader->perused, error) != LOAD_SOUND)

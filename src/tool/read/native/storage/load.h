@@ -24,6 +24,12 @@ static inline bool block_kind_is_known(const struct lapse_block *header)
     return header->kind <= LAPSE_BLOCK_TRACE;
 }
 
+/* Whether two readings of a live block's header found it in the same use. */
+static inline bool block_is_same(const struct lapse_block *a, const struct lapse_block *b)
+{
+    return a->lane == b->lane && a->sequence == b->sequence;
+}
+
 /* Whether a record may be part of the checkpoint that opens a block. */
 static inline bool is_in_checkpoint(const struct lapse_record *record)
 {
@@ -44,6 +50,11 @@ struct loader {
 enum load_result block_load(struct loader *loader, const struct block *block, struct buffer *content, GError **error);
 /* The same without decompressing. */
 enum load_result block_load_stored(const struct block *block, struct buffer *content, GError **error);
+
+/* For a live block that is being written. These return false if its writer reused it meanwhile, or with `error` set.
+ * The first reads its header as it now is. The second reads its content from byte `from` on, and updates its header. */
+bool block_read_live_header(const struct block *block, struct lapse_block *header, GError **error);
+bool block_load_live(struct block *block, uint32_t from, struct buffer *content, GError **error);
 
 /* Loads an event block into the loader's own memory, until the next call, and returns a cursor at its first record.
  * The cursor is empty if the block is unsound, or if `error` is or gets set. */
