@@ -177,5 +177,11 @@ def test_old_shared_library():
 
 
 @unsanitized
-def test_child_forked_during_the_first_call_of_another_thread_records():
-    assert marks(record(guest("early_fork"))) == {"thread": 1, "child": 1}
+@pytest.mark.parametrize("arguments", ["loaded", "start", "loaded extension", "start extension"])
+def test_child_forked_during_the_first_call_of_another_thread_records(arguments):
+    assert marks(record(guest("early_fork"), *arguments.split())) == {"thread": 1, "child": 1}
+
+
+def test_child_forked_before_a_tool_is_loaded_waits_in_nvtx_even_with_no_tool():
+    """The limit that the manual states is NVTX's own."""
+    run(guest("early_fork"), "setting", status=3)

@@ -87,6 +87,7 @@ def collecting(tmp_path_factory):
         ("pause", "4"),
         ("ring", "3"),
         ("fork", "3 3"),
+        ("fork-while-collecting", "0 3"),
         ("earlier", "1 1 1 4"),
         ("deep", "50003 50003 1 1 1"),
         ("race", "100000 3"),

@@ -4,11 +4,11 @@
 
 #include <lapse/collector.h>
 #include <lapse/openusd/bridge.hpp>
+#include <lapse/openusd/locks.hpp>
 #include <lapse/report_usd.h>
 
 #include <cstdlib>
 #include <map>
-#include <mutex>
 
 namespace lapse
 {
@@ -49,7 +49,7 @@ public:
 
     void RegisterCategory(TraceCategoryId id, const std::string &name)
     {
-        std::lock_guard<std::mutex> guard(mutex_);
+        auto guard = bridge::Locks::Data();
         names_[id].push_back(name);
         if (names_[id].size() == 1 && recorded_ids_.emplace(name, id).second)
             lapse_category_name_number(id, name.c_str());
@@ -57,14 +57,14 @@ public:
 
     std::vector<std::string> GetCategories(TraceCategoryId id) const
     {
-        std::lock_guard<std::mutex> guard(mutex_);
+        auto guard = bridge::Locks::Data();
         return names_.count(id) ? names_.at(id) : std::vector<std::string>();
     }
 
     /* Lapse's own: the id of what a recording calls a category, which is its name or else its number. */
     TraceCategoryId FindRecorded(const char *text) const
     {
-        std::lock_guard<std::mutex> guard(mutex_);
+        auto guard = bridge::Locks::Data();
         auto named = recorded_ids_.find(text);
         return named != recorded_ids_.end() ? named->second
                                             : static_cast<TraceCategoryId>(std::strtoul(text, nullptr, 10));
@@ -73,7 +73,6 @@ public:
 private:
     TraceCategory() : names_{ { Default, { "Default" } } } {}
 
-    mutable std::mutex mutex_;
     std::map<TraceCategoryId, std::vector<std::string>> names_;
     std::map<std::string, TraceCategoryId> recorded_ids_;
 };

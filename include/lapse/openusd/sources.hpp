@@ -4,6 +4,7 @@
 #define LAPSE_OPENUSD_SOURCES_HPP
 
 #include <lapse/openusd/collection.hpp>
+#include <lapse/openusd/locks.hpp>
 #include <lapse/report.h>
 
 #include <functional>
@@ -37,33 +38,38 @@ public:
 
     void Add(const void *owner, Listener listener)
     {
-        std::lock_guard<std::recursive_mutex> guard(mutex_);
-        listeners_[owner] = std::move(listener);
+        auto shared = std::make_shared<Listener>(std::move(listener));
+        auto sending = Locks::Sending();
+        auto data = Locks::Data();
+        listeners_[owner].swap(shared);
     }
 
     /* Once this returns, the listener is not running on another thread. */
     void Remove(const void *owner)
     {
-        std::lock_guard<std::recursive_mutex> guard(mutex_);
+        std::shared_ptr<Listener> removed; /* it is destroyed with no lock held */
+        auto sending = Locks::Sending();
+        auto data = Locks::Data();
+        listeners_[owner].swap(removed);
         listeners_.erase(owner);
     }
 
     void SendNewEvents()
     {
-        std::lock_guard<std::recursive_mutex> guard(mutex_);
+        auto sending = Locks::Sending();
         auto collection = std::make_shared<usd::TraceCollection>();
         CollectionFiller filler(*collection, fixed_offset_ns());
         if (lapse_usd_collect(filler.Add, &filler) != 0)
             std::fprintf(stderr, "lapse: %s\n", lapse_report_error());
         /* A listener may add and remove others. */
-        for (const auto &listener : std::map<const void *, Listener>(listeners_))
+        for (const auto &listener : Map(listeners_))
             if (listeners_.count(listener.first))
-                listener.second(collection);
+                (*listener.second)(collection);
     }
 
 private:
-    std::recursive_mutex mutex_;
-    std::map<const void *, Listener> listeners_;
+    using Map = std::map<const void *, std::shared_ptr<Listener>>;
+    Map listeners_; /* a change needs both locks */
 };
 
 #if LAPSE_HAS_OPENUSD_
@@ -168,7 +174,7 @@ public:
         bridge::Listeners::GetInstance().Add(source.get(), [self = source.get(), accepts](const CollectionPtr &sent) {
             if (accepts && !accepts())
                 return;
-            std::lock_guard<std::mutex> guard(self->mutex_);
+            auto guard = bridge::Locks::Data();
             self->waiting_.push_back(sent);
         });
         return source;
@@ -189,11 +195,10 @@ private:
 
     std::vector<CollectionPtr> Take()
     {
-        std::lock_guard<std::mutex> guard(mutex_);
+        auto guard = bridge::Locks::Data();
         return std::exchange(waiting_, {});
     }
 
-    std::mutex mutex_;
     std::vector<CollectionPtr> waiting_;
 };
 

@@ -26,7 +26,7 @@ struct progress {
 };
 
 static struct {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* a fork waits for it, so that the child has all this whole, and GLib's locks free */
     uint64_t recording;   /* which one the rest is about: the time of its first clock sync */
     int64_t until_ns;     /* when it was last collected */
     GHashTable *progress; /* by a text that describes a thread, or one of its timed events */
@@ -220,23 +220,44 @@ static int gather(struct collection *collection, struct lapse_report *report)
     return is_read ? 0 : library_fail_with(EIO, error);
 }
 
+static void lock(void)
+{
+    pthread_mutex_lock(&collected.lock);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&collected.lock);
+}
+
+__attribute__((constructor)) static void make_forks_wait(void)
+{
+    pthread_atfork(lock, unlock, unlock);
+}
+
+/* The visits are made without the lock, since they are the caller's code, which may collect or fork. */
 int lapse_usd_collect(lapse_usd_visitor *visit, void *context)
 {
-    g_autoptr(GArray) threads = g_array_new(false, true, sizeof(struct collected_thread));
-    g_autoptr(GArray) events = g_array_new(false, false, sizeof(struct lapse_usd_event));
-    g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
-    struct collection collection = { .threads = threads, .events = events, .texts = texts };
+    lock();
+    GArray *events = g_array_new(false, false, sizeof(struct lapse_usd_event));
+    struct collection collection = { .now_ns = (int64_t)lapse_now(),
+                                     .threads = g_array_new(false, true, sizeof(struct collected_thread)),
+                                     .events = events,
+                                     .texts = g_string_chunk_new(4096) };
     struct lapse_report *report;
-    pthread_mutex_lock(&collected.lock);
-    collection.now_ns = (int64_t)lapse_now();
     int result = lapse_report_open_recording(&report);
     if (result == 0)
         result = gather(&collection, report);
-    pthread_mutex_unlock(&collected.lock);
+    unlock();
     for (guint i = 0; i < events->len; i++)
         if (g_array_index(events, struct lapse_usd_event, i).type != LAPSE_USD_UNKNOWN)
             visit(context, &g_array_index(events, struct lapse_usd_event, i));
+    lock();
     lapse_report_close(report);
+    g_array_unref(collection.threads);
+    g_array_unref(events);
+    g_string_chunk_free(collection.texts);
+    unlock();
     return result == -ENOENT ? 0 : result;
 }
 

@@ -3,6 +3,7 @@
 #include <pxr/base/trace/reporter.h>
 #include <pxr/base/trace/trace.h>
 
+#include <atomic>
 #include <csignal>
 #include <iostream>
 #include <sstream>
@@ -86,6 +87,33 @@ static void Fold()
               << (loaded->GetInclusiveTime() < time) << std::endl;
 }
 
+// Forks while another thread is collecting, as it nearly always is. Each child collects its own steps.
+static void ForkWhileCollecting()
+{
+    std::atomic<bool> is_done{ false };
+    std::atomic<int> collections{ 0 };
+    std::thread other([&] {
+        for (; !is_done; collections++)
+            TraceCollector::GetInstance().CreateCollection();
+    });
+    int failures = 0;
+    for (int i = 0, status; i < 10 && !failures; i++) {
+        for (int seen = collections; collections == seen;)
+            usleep(100);
+        if (fork() == 0) {
+            alarm(20);
+            Collect();
+            Steps(7);
+            _exit(Collect() != 7);
+        }
+        wait(&status);
+        failures += status != 0;
+    }
+    is_done = true;
+    other.join();
+    std::cout << failures << std::endl;
+}
+
 int main(int, char **arguments)
 {
     std::string way = arguments[1];
@@ -114,6 +142,8 @@ int main(int, char **arguments)
         Collect();
     } else if (way == "fork" && fork() != 0) {
         wait(nullptr);
+    } else if (way == "fork-while-collecting") {
+        ForkWhileCollecting();
     } else if (way == "earlier") {
         for (double start_ms : { 50, 10, 10 }) {
             collector.BeginEventAtTime("step", start_ms);

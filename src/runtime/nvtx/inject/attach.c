@@ -2,16 +2,24 @@
  * perhaps on several threads at once.
  *
  * Until a slot is filled, a call through it waits for this attach to finish, and in the child of a fork would wait for
- * ever. So the slots are filled first, and the recorder, which may be slow to start, starts after that. A callback that
- * comes in between finds no domain ready, and so starts the recorder or waits for it: see names.c. */
+ * ever. So forks are held from when this library is loaded until it has attached, and during each later attach: an
+ * extension's first call attaches the core before the extension. In case a fork comes all the same, the slots are
+ * filled first, and the recorder, which may be slow to start, starts after that. A callback that comes in between finds
+ * no domain ready, and so starts the recorder or waits for it: see names.c. */
 #include "runtime/nvtx/inject/calls.h"
 #include "runtime/nvtx/inject/clocks.h"
+#include "runtime/os/once.h"
 #include "runtime/record/events.h"
 
 #include <string.h>
 
 /* Marks this library as Lapse's own, so that liblapse never forwards to it: see LAPSE_INJECTOR_SYMBOL. */
 LAPSE_API const char lapse_nvtx_injector[] = LAPSE_RELEASE;
+
+__attribute__((constructor)) static void hold_forks_until_attached(void)
+{
+    lapse_os_forks_hold();
+}
 
 struct module {
     const void *calls;
@@ -58,12 +66,14 @@ LAPSE_API int InitializeInjectionNvtx2(nvtx_get_export get_export)
     if (!callbacks || callbacks->size < sizeof *callbacks || !callbacks->get_slots)
         return 0;
 
+    lapse_os_forks_hold();
     const struct nvtx_versions_export *versions = get_export(NVTX_ABI_EXPORT_VERSIONS);
     if (versions && versions->size >= sizeof *versions && versions->set_tool_version)
         versions->set_tool_version(NVTX_ABI_VERSION);
     for (enum nvtx_module id = NVTX_ABI_MODULE_CORE; id < NVTX_ABI_MODULE_END; id++)
         fill_slots(callbacks, id);
     lapse_record_resolve();
+    lapse_os_forks_release();
     return 1;
 }
 
@@ -92,6 +102,7 @@ LAPSE_API int InitializeInjectionNvtxExtension(struct nvtx_extension *extension)
     if (!extension || extension->size < offsetof(struct nvtx_extension, get_export))
         return 0;
 
+    lapse_os_forks_hold();
     struct module module = module_of(extension);
     const struct nvtx_segment *segment = extension->segment_count ? extension->segments : NULL;
     bool is_memory = extension->id == NVTX_ABI_EXTENSION_MEMORY;
@@ -103,5 +114,6 @@ LAPSE_API int InitializeInjectionNvtxExtension(struct nvtx_extension *extension)
         lapse_inject_clocks_prepare();
     else if (!is_memory)
         count_unsupported();
+    lapse_os_forks_release();
     return 1;
 }
