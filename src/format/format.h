@@ -181,4 +181,12 @@ enum lapse_mistake {
     LAPSE_MISTAKE_KINDS,
 };
 
+/* What a USAGE record holds. */
+enum lapse_reading_form {
+    LAPSE_READING_EXACT,
+    LAPSE_READING_COARSE,      /* a call was refused, or /proc is missing */
+    LAPSE_READING_REFUSED,     /* nothing is known from the last reading to the next */
+    LAPSE_READING_WHOLE_SCOPE, /* imported: its gap is the whole of the innermost scope, and any wait is "blocked" */
+};
+
 #endif

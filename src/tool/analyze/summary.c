@@ -39,7 +39,7 @@ static void count_call(void *summary, struct instance *instance)
     summary_row_add(row_of(summary, TIMING_CALL, instance->name), instance);
 }
 
-static void count_many(void *summary, const struct scope_times *scopes, size_t count)
+static void count_many(void *summary, const struct scope_times *scopes, size_t count, bool has_usage)
 {
     /* A copy, which can stay in registers. */
     struct summary_rows *kept = &((struct summary *)summary)->timings[TIMING_CALL], calls = *kept;
@@ -53,6 +53,8 @@ static void count_many(void *summary, const struct scope_times *scopes, size_t c
         row->self_ns = add_durations(row->self_ns, scope->self_ns);
         distribution_add(&row->durations, scope->length_ns);
     }
+    for (const struct scope_times *scope = scopes; has_usage && scope < scopes + count; scope++)
+        usage_sum_add_running(&calls.rows[scope->name].usage, scope->length_ns);
 }
 
 struct summary *summary_new(void)

@@ -4,6 +4,7 @@
 
 #include "tool/analyze/distribution.h"
 #include "tool/analyze/timing.h"
+#include "tool/analyze/usage_sum.h"
 
 #include <stdlib.h>
 
@@ -14,12 +15,14 @@ struct summary_row {
     int64_t total_ns; /* leaves out instances nested in the same name on the same thread */
     int64_t self_ns;
     struct distribution durations;
+    struct usage_sum usage;
 };
 
 /* Counts an instance at its end. */
 static inline void summary_row_add(struct summary_row *row, const struct instance *instance)
 {
     row->total_ns = add_durations(row->total_ns, instance->total_ns);
+    usage_sum_add(&row->usage, instance);
     row->turns += instance->kind == INSTANCE_TURN && !(instance->flags & INSTANCE_LOST);
     if (G_UNLIKELY(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST | INSTANCE_CLIPPED))) {
         row->open += (instance->flags & INSTANCE_OPEN) != 0;

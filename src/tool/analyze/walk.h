@@ -8,6 +8,7 @@
 #include "format/compiler.h"
 #include "tool/analyze/distribution.h"
 #include "tool/analyze/filter.h"
+#include "tool/analyze/usage.h"
 #include "tool/read/keys.h"
 #include "tool/read/trace.h"
 
@@ -19,9 +20,12 @@ enum instance_flag {
     INSTANCE_CLIPPED = 4,   /* the time window cut it, or it is a scope across a gap (read/gaps.h) */
     INSTANCE_RECURSIVE = 8, /* it began inside a scope of the same name, on the same thread */
     INSTANCE_CROSSING = 16, /* it outlived the scope that it began in */
-    INSTANCE_ABANDONED = 32,  /* with INSTANCE_OPEN: its thread went on without it, or exited */
-    INSTANCE_RUNNING = 64,    /* with INSTANCE_CLIPPED: it was still open at the window's end */
-    INSTANCE_HIDDEN = 0x8000, /* it fails the filters, and is visited only because of `shows_hidden` */
+    INSTANCE_ABANDONED = 32,   /* with INSTANCE_OPEN: its thread went on without it, or exited */
+    INSTANCE_RUNNING = 64,     /* with INSTANCE_CLIPPED: it was still open at the window's end */
+    INSTANCE_HAS_USAGE = 128,  /* at the end: its thread was read throughout, so instance_usage() may be called */
+    INSTANCE_CPU_ONLY = 256,   /* with that: why it waited is unknown, and all such time is under USAGE_BLOCKED */
+    INSTANCE_IS_CHARGED = 512, /* `charged` is set */
+    INSTANCE_HIDDEN = 0x8000,  /* it fails the filters, and is visited only because of `shows_hidden` */
 };
 
 /* A scope, a span's turn, a range or an interval. Only the first two nest. */
@@ -45,6 +49,7 @@ struct instance {
     struct instance *parent;
     const struct attributes *attributes; /* or NULL. At the end it includes amendments; a turn has its span's */
     uint64_t user[2];                    /* the visitor's own, zero at the begin, and kept until the end */
+    const struct usage *charged;         /* by `enum usage_extent`. Use instance_usage() */
 };
 
 /* A scope's name, length and self time. */
@@ -73,6 +78,17 @@ static inline bool instance_nests(const struct instance *instance)
 static inline bool instance_has_ended(const struct instance *instance)
 {
     return !(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST));
+}
+
+/* Only during the visitor's `end`, and with INSTANCE_HAS_USAGE. */
+static inline struct usage instance_usage(const struct instance *instance, enum usage_extent extent)
+{
+    int64_t length_ns = extent == USAGE_WHOLE  ? instance->end_ns - instance->start_ns
+                        : extent == USAGE_SELF ? instance->self_ns
+                                               : instance->total_ns;
+    if (G_LIKELY(!(instance->flags & INSTANCE_IS_CHARGED)))
+        return (struct usage){ .of[USAGE_CPU] = length_ns };
+    return usage_fitted(instance->charged[extent], length_ns);
 }
 
 /* The label of an interval's own track; NO_ID for any other instance. */
@@ -198,8 +214,8 @@ struct visitor {
     void (*begin)(void *context, struct instance *instance);
     void (*end)(void *context, struct instance *instance);
     /* For a visitor with no `begin` that needs only these figures: some scopes that have ended, and are not recursive,
-     * may then come here in bulk, and not to `end`. They keep their order. */
-    void (*end_many)(void *context, const struct scope_times *scopes, size_t count);
+     * may then come here in bulk, and not to `end`. They keep their order. With `has_usage`, all their time is CPU. */
+    void (*end_many)(void *context, const struct scope_times *scopes, size_t count, bool has_usage);
     void (*mark)(void *context, const struct point *mark);
     void (*counter)(void *context, const struct counter_sample *sample);
     void (*span)(void *context, const struct span_life *span);

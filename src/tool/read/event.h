@@ -6,6 +6,7 @@
 #ifndef LAPSE_READ_EVENT_H
 #define LAPSE_READ_EVENT_H
 
+#include "format/format.h"
 #include "tool/read/model.h"
 
 struct attributes {
@@ -13,6 +14,17 @@ struct attributes {
     uint32_t color;       /* ARGB, never with alpha 0; 0 if none */
     uint32_t field_count;
     const struct lapse_field *fields; /* keys are from model_text(); strings are terminated, with `string_bytes` set */
+};
+
+/* What a thread has used since its last reading. */
+struct reading {
+    int64_t gap_ns; /* since the thread's last event. Its waits lie in there, as far as they fit */
+    int64_t blocked_ns;
+    int64_t preempted_ns;
+    int64_t page_faults;
+    int64_t held_ns;  /* how long taking it held the thread, from this moment on */
+    int64_t clock_ns; /* the thread's CPU clock, or 0 if not given */
+    enum lapse_reading_form form;
 };
 
 enum event_kind {
@@ -23,6 +35,7 @@ enum event_kind {
     EVENT_AMEND,      /* position, attributes */
     EVENT_MARK,       /* label */
     EVENT_STALL,      /* duration_ns, up to this moment */
+    EVENT_USAGE,      /* reading. It comes just before the event that ends its gap */
     EVENT_THREAD_END, /* the thread has no more events; what it has open never ends */
     EVENT_SCOPES,     /* edges, and their count in `position`: stands for that many begins and ends */
 
@@ -83,6 +96,7 @@ struct event {
         double value;
         int64_t duration_ns;
         uint64_t parent;
+        const struct reading *reading;  /* valid until the next batch is read */
         const struct scope_edge *edges; /* valid until the next batch is read */
     };
     const struct attributes *attributes; /* or NULL. Valid until the next batch is read */

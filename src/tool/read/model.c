@@ -34,6 +34,8 @@ static const struct {
                                 "deferred event(s) are on a clock that the program had not yet tied to a known one" },
     [PROBLEM_UNKNOWN_CLOCKS] = { "unknown_clocks", "stream(s) lack their clock's rate; a tick is shown as 1 ns" },
     [PROBLEM_UNKNOWN_FLOWS] = { "unknown_flows", "step(s) or end(s) named a flow that was unknown or had ended" },
+    [PROBLEM_REFUSED_READINGS] = { "refused_readings",
+                                   "reading(s) of CPU time met a refused call or no /proc, and are coarse or missing" },
 };
 
 const char *problem_key(enum problem problem)

@@ -17,7 +17,15 @@ enum frame_flag {
     FRAME_HAS_REFERENCES = 8, /* it holds attributes or a span */
     FRAME_INDEXED = 16,
     FRAME_HOLE = 32, /* its scope has ended */
+    FRAME_HAS_ACCOUNT = 64,
     FRAME_ORDINARY = FRAME_SHOWN | FRAME_WANTED,
+};
+
+/* What usage.c keeps for a scope that was open at a reading. */
+struct usage_account {
+    struct usage at_begin; /* the thread's sums */
+    struct usage self;
+    struct usage nested; /* as the frame's `nested_ns` */
 };
 
 struct scope_frame {
@@ -29,10 +37,11 @@ struct scope_frame {
     int64_t nested_ns;
     uint32_t flags;
     /* The rest is not set by walk_scopes_follow_run(). */
-    struct tracked_span *span; /* with FRAME_HAS_REFERENCES */
-    int64_t entered_ns;        /* a turn's start, whatever the window */
-    double owed_ns;            /* overhead in its self time */
-    int64_t removed_ns;        /* overhead that was taken out of its children */
+    struct tracked_span *span;     /* with FRAME_HAS_REFERENCES */
+    struct usage_account *account; /* with FRAME_HAS_ACCOUNT */
+    int64_t entered_ns;            /* a turn's start, whatever the window */
+    double owed_ns;                /* overhead in its self time */
+    int64_t removed_ns;            /* overhead that was taken out of its children */
     /* With FRAME_INDEXED. The first three are among shown frames. */
     struct scope_frame *child;
     struct scope_frame *inner; /* a ring of the frames of its name */

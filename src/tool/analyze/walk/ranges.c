@@ -6,6 +6,7 @@
 struct tracked_range {
     struct id_entry entry;
     struct instance instance;
+    struct thread_usage at_start;
     bool is_shown;
 };
 
@@ -57,6 +58,9 @@ static void end_range(struct walker *walker, struct tracked_range *range, int64_
         show(walker, &range->instance, NULL);
     }
     range->instance.parent = NULL;
+    struct usage charged[USAGE_EXTENTS];
+    if (range->at_start.flags && !(flags & (INSTANCE_OPEN | INSTANCE_LOST)))
+        walk_usage_close_range(&walker->threads[range->instance.thread], &range->at_start, &range->instance, charged);
     if (range->is_shown)
         conclude(walker, &range->instance, time_ns, flags);
     attributes_release(range->instance.attributes);
@@ -72,6 +76,7 @@ void walk_ranges_start(struct walker *walker, const struct event *event)
     else
         range = id_table_add(&walker->ranges, event->id, sizeof *range);
     range->instance = instance_of(walker, event, INSTANCE_RANGE);
+    range->at_start = walker->threads[event->thread].usage;
     range->is_shown = event->time_ns >= walker->from_ns;
     if (range->is_shown)
         show(walker, &range->instance, walker->threads[event->thread].visible);

@@ -39,7 +39,7 @@ static inline void conclude(const struct visitor *visitor, struct walked_thread 
 }
 
 /* Member by member: a compound literal would clear the whole frame first. */
-static inline void start_instance(struct instance *instance, const struct event *event, uint32_t name)
+static inline void start_instance(struct instance *instance, const struct event *event, uint32_t name, uint16_t flags)
 {
     instance->start_ns = event->time_ns;
     instance->self_ns = 0;
@@ -47,7 +47,7 @@ static inline void start_instance(struct instance *instance, const struct event 
     instance->name = name;
     instance->thread = instance->end_thread = event->thread;
     instance->kind = INSTANCE_SCOPE;
-    instance->flags = 0;
+    instance->flags = flags;
     instance->id = 0;
     instance->attributes = NULL;
     instance->user[0] = instance->user[1] = 0;
@@ -66,6 +66,7 @@ static const struct scope_edge *follow_plain_edges(struct walker *walker, const 
     const struct visitor visitor = { .context = walker->visitor.context,
                                      .begin = walker->visitor.begin,
                                      .end = walker->visitor.end };
+    const uint16_t flags = thread.usage.flags;
     const struct label_facts *labels = walker->labels;
     const struct scope_frame *last = thread.frames + thread.capacity - 1;
     const struct scope_edge *first = edge;
@@ -81,7 +82,7 @@ static const struct scope_edge *follow_plain_edges(struct walker *walker, const 
             begin.label = edge->label;
             thread.top = ++top;
             top->flags = FRAME_ORDINARY;
-            start_instance(&top->instance, &begin, labels[begin.label].name);
+            start_instance(&top->instance, &begin, labels[begin.label].name, flags);
             show(&visitor, &thread, top);
         } else if (G_LIKELY(top->flags == FRAME_ORDINARY)) {
             top->instance.self_ns += time_ns - thread.cursor_ns;
@@ -145,16 +146,16 @@ static const struct scope_edge *follow_unframed_edges(struct walker *walker, con
         open_names ^= UINT64_C(1) << top->name % 64;
         self_ns = top->outer_self_ns - offset_ns;
         if (G_UNLIKELY(out == ended + BULK_SCOPES))
-            walker->visitor.end_many(walker->visitor.context, out = ended, BULK_SCOPES);
+            walker->visitor.end_many(walker->visitor.context, out = ended, BULK_SCOPES, thread->usage.flags);
     }
     if (edge == first)
         return edge;
-    walker->visitor.end_many(walker->visitor.context, ended, (size_t)(out - ended));
+    walker->visitor.end_many(walker->visitor.context, ended, (size_t)(out - ended), thread->usage.flags);
     for (const struct unframed *scope = stack; scope < top; scope++) {
         struct event begin = { run->time_ns + scope->begin->offset_ns, .label = scope->begin->label, run->thread };
         thread->top->instance.self_ns = scope->outer_self_ns;
         frames_push(thread)->flags = FRAME_ORDINARY;
-        start_instance(&thread->top->instance, &begin, scope->name);
+        start_instance(&thread->top->instance, &begin, scope->name, thread->usage.flags);
         show(&walker->visitor, thread, thread->top);
     }
     thread->top->instance.self_ns = self_ns + edge[-1].offset_ns;
@@ -246,6 +247,8 @@ static LAPSE_NOINLINE int64_t cross_gaps(const struct walker *walker, struct wal
         from_ns = MAX(from_ns, pause.end_ns);
     int64_t lost_ns = gaps_length_ns(thread->losses, thread->cursor_ns, time_ns);
     int64_t paused_ns = gaps_length_ns(thread->pauses, from_ns, time_ns);
+    if (lost_ns)
+        walk_usage_forget(thread);
     return lost_ns + MIN(paused_ns, time_ns - thread->cursor_ns - lost_ns);
 }
 
@@ -278,7 +281,7 @@ void walk_scopes_begin(struct walker *walker, const struct event *event)
     struct scope_frame *frame = frames_push(thread);
     const struct label_facts none = { 0 };
     const struct label_facts *label = event->flags & EVENT_PLACEHOLDER ? &none : &walker->labels[event->label];
-    start_instance(&frame->instance, event, label->name);
+    start_instance(&frame->instance, event, label->name, thread->usage.flags);
     frame->flags = label->is_inside && walker_has_chosen(walker) ? FRAME_INSIDE : 0;
     frame->span = event->id ? walk_spans_enter(walker, event) : NULL;
     frame->entered_ns = event->time_ns;
@@ -339,6 +342,9 @@ void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t positio
         instance->start_ns = MAX(instance->start_ns, walker->from_ns);
         subtract_overhead(walker, thread, frame, thread->holes ? frames_at(thread, position + 1) : frame - 1);
     }
+    struct usage charged[USAGE_EXTENTS];
+    if (frame->flags & FRAME_HAS_ACCOUNT)
+        walk_usage_close(thread, frame, time_ns, charged);
     if (frame->flags & FRAME_SHOWN) {
         if (span) {
             attributes_release(instance->attributes);
@@ -375,6 +381,7 @@ void walk_scopes_stall(struct walker *walker, const struct event *event)
     int64_t start_ns = event->time_ns - CLAMP(event->duration_ns, 0, event->time_ns);
     if (!window_meets(walker, start_ns, event->time_ns))
         return;
+    walk_usage_stall(walker, thread, start_ns, event->time_ns);
     start_ns = window_clamp(walker, start_ns);
     int64_t end_ns = window_clamp(walker, event->time_ns);
     if (walker->selection->subtracts_overhead && thread->frames)
@@ -390,6 +397,7 @@ void walk_scopes_stall(struct walker *walker, const struct event *event)
 void walk_scopes_finish(struct walker *walker, uint32_t thread_id, int64_t time_ns, uint16_t flags)
 {
     struct walked_thread *thread = &walker->threads[thread_id];
+    walk_usage_finish(walker, thread, time_ns);
     while (thread->top != thread->frames)
         walk_scopes_end(walker, thread_id, 0, time_ns, flags);
     g_clear_pointer(&thread->frames, g_free);

@@ -45,7 +45,8 @@ static void follow_other(struct walker *walker, const struct event *event)
     bool is_out_of_order = event->kind == EVENT_INTERVAL || event->kind == EVENT_RANGE_DISCARD ||
                            (event->flags & EVENT_RESTATED && is_of_span);
     if (!is_out_of_order) {
-        bool is_ending = event->kind == EVENT_AMEND || event->kind == EVENT_STALL || event->kind == EVENT_RANGE_END;
+        bool is_ending = event->kind == EVENT_AMEND || event->kind == EVENT_STALL || event->kind == EVENT_USAGE ||
+                         event->kind == EVENT_RANGE_END;
         walk_scopes_reach(walker, &walker->threads[event->thread], event->time_ns, is_ending);
     }
     switch (event->kind) {
@@ -58,6 +59,10 @@ static void follow_other(struct walker *walker, const struct event *event)
     case EVENT_STALL:
         walker->selection->seen--;
         walk_scopes_stall(walker, event);
+        break;
+    case EVENT_USAGE:
+        walker->selection->seen--;
+        walk_usage_follow(walker, event);
         break;
     case EVENT_COUNTER_SET:
     case EVENT_COUNTER_ADD:

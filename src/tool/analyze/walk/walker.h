@@ -20,6 +20,17 @@ struct label_facts {
 struct scope_frame;
 struct tracked_span;
 
+/* usage.c */
+struct thread_usage {
+    struct usage sums;        /* of all that has been charged in the window */
+    int64_t read_ns;          /* the time of the last reading */
+    int64_t held_ns;          /* how long that held the thread */
+    int64_t gap_preempted_ns; /* what it found in its gap */
+    double faults_per_ns;     /* its rate, if it came among short gaps */
+    uint32_t breaks;          /* counts the stretches that no reading covers */
+    uint16_t flags;           /* for a new instance: INSTANCE_HAS_USAGE while the thread is being read */
+};
+
 struct walked_thread {
     struct scope_frame *frames; /* the stack of open scopes. The first is a sentinel; NULL until a scope begins */
     struct scope_frame *top;
@@ -38,6 +49,7 @@ struct walked_thread {
     bool has_reached_window;
     const struct gap_list *pauses; /* its process's, in the model */
     const struct gap_list *losses; /* its own */
+    struct thread_usage usage;
 };
 
 struct walker {
@@ -172,6 +184,16 @@ void walk_scopes_end(struct walker *walker, uint32_t thread, uint32_t position, 
 void walk_scopes_amend(struct walker *walker, const struct event *event);
 void walk_scopes_stall(struct walker *walker, const struct event *event);
 void walk_scopes_finish(struct walker *walker, uint32_t thread, int64_t time_ns, uint16_t flags);
+
+/* usage.c. The two that close give an instance its usage, in `charged`; a frame must have an account. */
+void walk_usage_follow(struct walker *walker, const struct event *event);
+void walk_usage_stall(struct walker *walker, struct walked_thread *thread, int64_t start_ns, int64_t end_ns);
+void walk_usage_forget(struct walked_thread *thread); /* that of all that is open */
+void walk_usage_finish(const struct walker *walker, struct walked_thread *thread, int64_t time_ns);
+void walk_usage_close(struct walked_thread *thread, struct scope_frame *frame, int64_t time_ns,
+                      struct usage charged[USAGE_EXTENTS]);
+void walk_usage_close_range(const struct walked_thread *thread, const struct thread_usage *at_start,
+                            struct instance *range, struct usage charged[USAGE_EXTENTS]);
 
 /* ranges.c */
 void walk_ranges_start(struct walker *walker, const struct event *event);

@@ -90,7 +90,8 @@ static bool has_events(struct trace *trace)
     const struct event *events;
     for (size_t count; (count = trace_read(trace, &events, &error));)
         for (size_t i = 0; i < count; i++)
-            if (events[i].kind != EVENT_RESOURCE && events[i].kind != EVENT_THREAD_END && events[i].kind != EVENT_STALL)
+            if (events[i].kind != EVENT_RESOURCE && events[i].kind != EVENT_THREAD_END &&
+                events[i].kind != EVENT_STALL && events[i].kind != EVENT_USAGE)
                 return true;
     return error != NULL;
 }

@@ -158,6 +158,9 @@ static bool follow_on_thread(struct process_state *process, struct lane_state *l
         return true;
     case LAPSE_RECORD_LOCK:
         return follow_lock(emitter, record);
+    case LAPSE_RECORD_USAGE:
+        emit_reading(emitter, record);
+        return true;
     case LAPSE_UNKNOWN_KIND:
         return follow_unknown(emitter, &lane->cursor, record);
     default:
@@ -238,6 +241,7 @@ bool record_is_shared(const struct lane_state *lane, const struct lapse_record *
     case LAPSE_RECORD_BEGIN:
     case LAPSE_RECORD_AMEND:
     case LAPSE_RECORD_MISTAKE:
+    case LAPSE_RECORD_USAGE:
     case LAPSE_RECORD_SWITCH:
     case LAPSE_RECORD_CUT:
     case LAPSE_RECORD_ENDED_SCOPE:

@@ -1,0 +1,236 @@
+/* Charges each reading's waits and page faults to the scopes that were open. What is not charged is CPU time.
+ *
+ * A thread has running sums, and a scope's part is their growth while it was open. The sums change only here, so a
+ * frame takes its copy of them at the first charge after its begin. A scope that meets no charge costs nothing.
+ * The frames that have an account are always the lowest ones. */
+#include "tool/analyze/walk/frames.h"
+
+#include <math.h>
+
+enum {
+    /* A thread is read at its first event after this long, so a shorter gap ends with a reading only by chance. */
+    PERIOD_NS = 250000,
+    /* A scope may stay open this long past its thread's last event, and still have usage. */
+    LONGEST_UNREAD_NS = 500000,
+};
+
+/* What a reading or a stall found between two times, evenly spread for all that is known. */
+struct charge {
+    int64_t start_ns;
+    int64_t end_ns;
+    struct usage usage;
+};
+
+static struct usage scaled(struct usage usage, int64_t part_ns, int64_t whole_ns)
+{
+    for (int part = 0; part < USAGE_PARTS && part_ns < whole_ns; part++)
+        usage.of[part] = part_ns > 0 ? llround((double)usage.of[part] * (double)part_ns / (double)whole_ns) : 0;
+    return usage;
+}
+
+static struct usage difference(struct usage usage, const struct usage *less)
+{
+    for (int part = 0; part < USAGE_PARTS; part++)
+        usage.of[part] = MAX(usage.of[part] - less->of[part], 0);
+    return usage;
+}
+
+static struct usage share(const struct charge *charge, int64_t length_ns)
+{
+    return scaled(charge->usage, length_ns, charge->end_ns - charge->start_ns);
+}
+
+static void open_account(struct scope_frame *frame, struct usage at_begin)
+{
+    const struct scope_frame *outermost = frame->flags & FRAME_SHOWN ? frame->outermost : frame;
+    frame->account = g_new(struct usage_account, 1);
+    *frame->account = (struct usage_account){ .at_begin = at_begin };
+    if (outermost->flags & FRAME_HAS_ACCOUNT)
+        frame->account->nested = outermost->account->nested;
+    frame->flags |= FRAME_HAS_ACCOUNT;
+}
+
+/* The innermost frame that is open, from this one down. It may be the sentinel. */
+static struct scope_frame *open_from(struct scope_frame *frame)
+{
+    while (frame->flags & FRAME_HOLE)
+        frame--;
+    return frame;
+}
+
+/* Usually it all goes to the innermost scope. A scope that was recorded only at its end may have begun within the
+ * charge, and then shares it with those around it. */
+static void apply(const struct walker *walker, struct walked_thread *thread, const struct charge *charge)
+{
+    int64_t start_ns = window_clamp(walker, charge->start_ns), end_ns = window_clamp(walker, charge->end_ns);
+    struct usage seen = share(charge, end_ns - start_ns);
+    usage_add(&thread->usage.sums, &seen);
+    if (!thread->frames)
+        return;
+    struct scope_frame *below = thread->top;
+    while (below > thread->frames && !(below->flags & FRAME_HAS_ACCOUNT))
+        below--;
+    for (struct scope_frame *frame = below + 1; frame <= thread->top; frame++) {
+        struct usage inside = share(charge, end_ns - MAX(frame->instance.start_ns, start_ns));
+        if (!(frame->flags & FRAME_HOLE))
+            open_account(frame, difference(thread->usage.sums, &inside));
+    }
+    for (struct scope_frame *frame = thread->top; frame > thread->frames; frame = open_from(frame - 1)) {
+        int64_t from_ns = CLAMP(frame->instance.start_ns, start_ns, end_ns);
+        struct usage own = share(charge, end_ns - from_ns - gaps_length_ns(thread->pauses, from_ns, end_ns));
+        usage_add(&frame->account->self, &own);
+        if ((end_ns = from_ns) == start_ns)
+            break;
+    }
+}
+
+static void start_reading(const struct walker *walker, struct walked_thread *thread, int64_t start_ns)
+{
+    thread->usage.flags = INSTANCE_HAS_USAGE;
+    thread->usage.read_ns = start_ns;
+    for (struct scope_frame *frame = thread->top;
+         frame > thread->frames && MAX(frame->instance.start_ns, walker->from_ns) >= start_ns; frame--)
+        frame->instance.flags |= INSTANCE_HAS_USAGE;
+}
+
+void walk_usage_forget(struct walked_thread *thread)
+{
+    thread->usage.breaks++;
+    for (struct scope_frame *frame = thread->top;
+         frame > thread->frames && (frame->flags & FRAME_HOLE || frame->instance.flags & INSTANCE_HAS_USAGE); frame--)
+        frame->instance.flags &= ~INSTANCE_HAS_USAGE;
+}
+
+/* The time between the last reading and this one's gap was all short gaps. Waits that don't fit the gap were in those,
+ * and so were the page faults that went on at their earlier rate until a long gap. No scope is known to have had them
+ * but those that were open throughout, which are the ones that have an account already. */
+static struct usage take_earlier_part(struct thread_usage *state, struct charge *charge)
+{
+    int64_t gap_ns = charge->end_ns - charge->start_ns, earlier_ns = MAX(charge->start_ns - state->read_ns, 0);
+    struct usage all = charge->usage;
+    charge->usage = usage_fitted(all, gap_ns);
+    double cpu_ns = (double)earlier_ns + (double)charge->usage.of[USAGE_CPU];
+    double faults = (double)all.of[USAGE_PAGE_FAULTS], expected = state->faults_per_ns * (double)earlier_ns;
+    if (gap_ns >= PERIOD_NS)
+        charge->usage.of[USAGE_PAGE_FAULTS] -= (int64_t)MIN(faults, expected);
+    state->faults_per_ns = gap_ns < PERIOD_NS && cpu_ns > 0 ? faults / cpu_ns : 0;
+    return usage_fitted(difference(all, &charge->usage), earlier_ns);
+}
+
+static void hold(const struct walker *walker, struct walked_thread *thread, int64_t time_ns, int64_t held_ns)
+{
+    struct thread_usage *state = &thread->usage;
+    state->held_ns = window_holds(walker, time_ns) ? held_ns : 0;
+    struct usage held = { .of[USAGE_RECORDER] = state->held_ns };
+    usage_add(&state->sums, &held);
+    if (thread->top != thread->frames)
+        usage_add(&thread->top->account->self, &held);
+}
+
+/* An imported scope says how long it was off the CPU in all. Its own part is what its children have not accounted for.
+ */
+static void follow_whole_scope(const struct walker *walker, struct walked_thread *thread, const struct charge *charge)
+{
+    if (thread->top == thread->frames)
+        return;
+    apply(walker, thread, &(struct charge){ .start_ns = charge->end_ns, .end_ns = charge->end_ns });
+    struct usage_account *account = thread->top->account;
+    struct usage whole = share(charge, window_clamp(walker, charge->end_ns) - window_clamp(walker, charge->start_ns));
+    struct usage children = difference(thread->usage.sums, &account->at_begin);
+    account->self = difference(whole, &children);
+    thread->usage.sums = account->at_begin;
+    usage_add(&thread->usage.sums, &whole);
+    thread->top->instance.flags |= INSTANCE_HAS_USAGE | INSTANCE_CPU_ONLY;
+}
+
+void walk_usage_follow(struct walker *walker, const struct event *event)
+{
+    struct walked_thread *thread = &walker->threads[event->thread];
+    struct thread_usage *state = &thread->usage;
+    const struct reading *reading = event->reading;
+    struct charge charge = { event->time_ns - MIN(reading->gap_ns, event->time_ns), event->time_ns,
+                             .usage.of = { [USAGE_BLOCKED] = reading->blocked_ns,
+                                           [USAGE_PREEMPTED] = reading->preempted_ns,
+                                           [USAGE_PAGE_FAULTS] = reading->page_faults } };
+    if (reading->form == LAPSE_READING_WHOLE_SCOPE) {
+        follow_whole_scope(walker, thread, &charge);
+        return;
+    }
+    if (reading->form == LAPSE_READING_REFUSED) {
+        state->flags = 0;
+        walk_usage_forget(thread);
+        return;
+    }
+    if (!state->flags)
+        start_reading(walker, thread, charge.start_ns);
+    struct usage earlier = take_earlier_part(state, &charge);
+    if (window_holds(walker, charge.start_ns))
+        usage_add(&state->sums, &earlier);
+    apply(walker, thread, &charge);
+    hold(walker, thread, event->time_ns, reading->held_ns);
+    state->read_ns = event->time_ns;
+    state->gap_preempted_ns = charge.usage.of[USAGE_PREEMPTED];
+}
+
+void walk_usage_stall(struct walker *walker, struct walked_thread *thread, int64_t start_ns, int64_t end_ns)
+{
+    const struct thread_usage *state = &thread->usage;
+    /* The reading that ends a stall says how much of it the thread spent waiting for a core. */
+    int64_t held_ns = end_ns - start_ns - (state->read_ns == end_ns ? state->gap_preempted_ns : 0);
+    if (state->flags && held_ns > 0 && !walker->selection->subtracts_overhead)
+        apply(walker, thread, &(struct charge){ start_ns, end_ns, .usage.of[USAGE_RECORDER] = held_ns });
+}
+
+void walk_usage_finish(const struct walker *walker, struct walked_thread *thread, int64_t time_ns)
+{
+    if (MIN(time_ns, walker->to_ns) - thread->cursor_ns > LONGEST_UNREAD_NS)
+        walk_usage_forget(thread);
+}
+
+/* Recursive calls count in a total as conclude() in scopes.c counts their lengths. */
+static struct usage count_in_total(const struct scope_frame *frame, const struct usage *whole)
+{
+    bool has_length = instance_has_ended(&frame->instance);
+    if (frame->outermost == frame)
+        return has_length ? *whole : frame->account->nested;
+    if (has_length && frame->outermost->flags & FRAME_HAS_ACCOUNT) {
+        frame->outermost->account->nested = frame->account->nested;
+        usage_add(&frame->outermost->account->nested, whole);
+    }
+    return (struct usage){ 0 };
+}
+
+void walk_usage_close(struct walked_thread *thread, struct scope_frame *frame, int64_t time_ns,
+                      struct usage charged[USAGE_EXTENTS])
+{
+    const struct thread_usage *state = &thread->usage;
+    charged[USAGE_WHOLE] = difference(state->sums, &frame->account->at_begin);
+    charged[USAGE_SELF] = frame->account->self;
+    /* An end keeps the time from before its reading, so taking that held up the scope around it. */
+    if (time_ns == state->read_ns) {
+        struct usage held = { .of[USAGE_RECORDER] = state->held_ns };
+        struct scope_frame *below = frame == thread->top ? open_from(frame - 1) : thread->frames;
+        charged[USAGE_WHOLE] = difference(charged[USAGE_WHOLE], &held);
+        if (frame == thread->top)
+            charged[USAGE_SELF] = difference(charged[USAGE_SELF], &held);
+        if (below != thread->frames)
+            usage_add(&below->account->self, &held);
+    }
+    if (frame->flags & FRAME_SHOWN)
+        charged[USAGE_TOTAL] = count_in_total(frame, &charged[USAGE_WHOLE]);
+    frame->instance.charged = charged;
+    frame->instance.flags |= INSTANCE_IS_CHARGED;
+    g_free(frame->account);
+}
+
+void walk_usage_close_range(const struct walked_thread *thread, const struct thread_usage *at_start,
+                            struct instance *range, struct usage charged[USAGE_EXTENTS])
+{
+    if (range->end_thread != range->thread || at_start->breaks != thread->usage.breaks ||
+        gaps_meet(thread->losses, range->start_ns, thread->cursor_ns))
+        return;
+    for (int extent = 0; extent < USAGE_EXTENTS; extent++)
+        charged[extent] = difference(thread->usage.sums, &at_start->sums);
+    range->charged = charged;
+    range->flags |= INSTANCE_HAS_USAGE | INSTANCE_IS_CHARGED;
+}
