@@ -74,8 +74,9 @@ struct lapse_scope_home {
 #define LAPSE_SCOPE_HOME(anchor) ((struct lapse_scope_home){ anchor, (uintptr_t)__builtin_dwarf_cfa() })
 #endif
 
-/* Scopes that are ended by token. A token is 0 if nothing was recorded, and ending that does nothing. Its top bit is
- * never set, and is the caller's to use. Token scopes that a jump has skipped are abandoned. */
+/* Scopes that are ended by token. A token is 0 if nothing was recorded, and ending that does nothing. Its bit 62 is
+ * never set, and is the caller's to use: with it, a token matches no scope. Token scopes that a jump has skipped are
+ * abandoned. */
 uint64_t lapse_record_scope_begin(lapse_label label);
 uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size_t name_bytes,
                                         struct lapse_scope_home home);

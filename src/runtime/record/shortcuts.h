@@ -1,20 +1,16 @@
-/* Quicker ways to some calls of record/events.h, which only the hosted recorder has. The same rules hold for them. */
+/* Inline forms of the commonest calls of record/events.h, for which the same rules hold. The small tiers put size
+ * before speed, and make the calls. */
 #ifndef LAPSE_RECORD_SHORTCUTS_H
 #define LAPSE_RECORD_SHORTCUTS_H
 
 #include "runtime/record/events.h"
 
-/* Whether a label is *short*: it fits a short record, and the recording has no rule about it. That never changes, so a
- * call site need ask only once. */
-LAPSE_INLINE bool label_is_short(lapse_label label)
-{
-    return label - 1 < LAPSE_SHORT_LABELS - 1;
-}
-
-/* lapse_record_scope_begin() for a short label, and a home that has an anchor. */
-uint64_t lapse_record_scope_begin_anchored(lapse_label label, struct lapse_scope_home home);
-
-/* lapse_record_push_named() for a terminated name, which it seldom needs to measure. */
-int lapse_record_push_string(uint32_t domain, lapse_label site, const char *name);
+#if __STDC_HOSTED__
+#include "runtime/record/events/counters.h"
+#include "runtime/record/events/scopes.h"
+#else
+#define record_push_string(domain, site, name) lapse_record_push_named(domain, site, name, lapse_text_bytes(name))
+#define record_pop lapse_record_pop
+#endif
 
 #endif

@@ -1,5 +1,5 @@
-/* The entry points of the macros that take a literal. Once a site has its label, each is one test and a jump into
- * the recorder; everything else is kept out of line, so that the usual path needs no stack frame.
+/* The entry points of the macros that take a literal. Once a site has its label, each is one test and the
+ * recorder's fast path; everything else is kept out of line, so that the usual path needs no stack frame.
  * The core tier builds this file on its own, without libc. */
 #include "runtime/annotate/macros/site.h"
 #include "runtime/record/shortcuts.h"
@@ -30,6 +30,17 @@ lapse_label lapse_site_register(struct lapse_site *site)
     return label;
 }
 
+void lapse_site_mark(struct lapse_site *site)
+{
+    if (__STDC_HOSTED__ && !lapse_is_listening())
+        return;
+    struct lapse_event event = { .label = site_label(site) };
+    lapse_record_mark(&event);
+    if (is_forwarding())
+        lapse_forward_global_mark(&event);
+}
+
+#if __STDC_HOSTED__
 /* A site's `reserved` is a copy of its label, made once it is known that the label is short and that no NVTX tool is or
  * ever will be attached. Acquire and release are as for the label itself. */
 static inline lapse_label direct_label(const struct lapse_site *site)
@@ -45,7 +56,6 @@ static lapse_label label_for_slow_path(struct lapse_site *site)
     return label;
 }
 
-#if __STDC_HOSTED__
 LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site, struct lapse_scope_home home)
 {
     if (!lapse_is_listening())
@@ -55,15 +65,47 @@ LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site, struct lapse_
 
 LAPSE_HOT LAPSE_NOINLINE uint64_t lapse_site_enter(struct lapse_site *site, uintptr_t anchor)
 {
-    struct lapse_scope_home home = LAPSE_SCOPE_HOME(anchor);
     lapse_label label = direct_label(site);
-    return LAPSE_LIKELY(label) ? lapse_record_scope_begin_anchored(label, home) : begin_slow(site, home);
+    return LAPSE_LIKELY(label) ? record_scope_begin_anchored(label, anchor)
+                               : begin_slow(site, LAPSE_SCOPE_HOME(anchor));
 }
 
 LAPSE_NOINLINE uint64_t lapse_site_begin(struct lapse_site *site)
 {
     lapse_label label = direct_label(site);
     return LAPSE_LIKELY(label) ? lapse_record_scope_begin(label) : begin_slow(site, LAPSE_SCOPE_HOME(0));
+}
+
+/* The gate is checked again because a `goto` past a scope macro leaves its token unset. */
+LAPSE_NOINLINE static void end_slow(uint64_t token)
+{
+    lapse_record_scope_end(token & ~LAPSE_TOKEN_FORWARDED);
+    if (token & LAPSE_TOKEN_FORWARDED && is_forwarding())
+        lapse_forward_scope_end();
+}
+
+LAPSE_HOT void lapse_site_end(uint64_t token)
+{
+    record_scope_end_or(token, end_slow);
+}
+
+LAPSE_NOINLINE static void count_slow(struct lapse_site *site, double amount, bool is_delta)
+{
+    if (!lapse_is_listening())
+        return;
+    lapse_label label = label_for_slow_path(site);
+    (is_delta ? lapse_record_counter_add : lapse_record_counter_set)(label, amount);
+    if (is_forwarding())
+        lapse_forward_counter(&(struct lapse_event){ .label = label }, amount, is_delta);
+}
+
+LAPSE_INLINE void count(struct lapse_site *site, double amount, bool is_delta)
+{
+    lapse_label label = direct_label(site);
+    if (LAPSE_LIKELY(label))
+        record_count(label, amount, is_delta);
+    else
+        count_slow(site, amount, is_delta);
 }
 #else
 /* The small tiers know of a switch of tasks from their port, and need no anchor. */
@@ -77,58 +119,24 @@ uint64_t lapse_site_begin(struct lapse_site *site)
 {
     return lapse_site_enter(site, 0);
 }
+
+void lapse_site_end(uint64_t token)
+{
+    lapse_record_scope_end(token);
+}
+
+LAPSE_INLINE void count(struct lapse_site *site, double amount, bool is_delta)
+{
+    (is_delta ? lapse_record_counter_add : lapse_record_counter_set)(site_label(site), amount);
+}
 #endif
-
-/* The gate is checked again because a `goto` past a scope macro leaves its token unset. */
-LAPSE_NOINLINE static void end_forwarded(uint64_t token)
-{
-    lapse_record_scope_end(token & ~LAPSE_TOKEN_FORWARDED);
-    if (is_forwarding())
-        lapse_forward_scope_end();
-}
-
-LAPSE_HOT void lapse_site_end(uint64_t token)
-{
-    if (__STDC_HOSTED__ && LAPSE_UNLIKELY((token & LAPSE_TOKEN_FORWARDED) != 0))
-        end_forwarded(token);
-    else
-        lapse_record_scope_end(token);
-}
-
-void lapse_site_mark(struct lapse_site *site)
-{
-    if (__STDC_HOSTED__ && !lapse_is_listening())
-        return;
-    struct lapse_event event = { .label = site_label(site) };
-    lapse_record_mark(&event);
-    if (is_forwarding())
-        lapse_forward_global_mark(&event);
-}
-
-LAPSE_NOINLINE static void count_slow(struct lapse_site *site, double amount, bool is_delta)
-{
-    if (!lapse_is_listening())
-        return;
-    lapse_label label = label_for_slow_path(site);
-    (is_delta ? lapse_record_counter_add : lapse_record_counter_set)(label, amount);
-    if (is_forwarding())
-        lapse_forward_counter(&(struct lapse_event){ .label = label }, amount, is_delta);
-}
 
 void lapse_site_add(struct lapse_site *site, double delta)
 {
-    lapse_label label = __STDC_HOSTED__ ? direct_label(site) : site_label(site);
-    if (!__STDC_HOSTED__ || LAPSE_LIKELY(label))
-        lapse_record_counter_add(label, delta);
-    else
-        count_slow(site, delta, true);
+    count(site, delta, true);
 }
 
 void lapse_site_set(struct lapse_site *site, double value)
 {
-    lapse_label label = __STDC_HOSTED__ ? direct_label(site) : site_label(site);
-    if (!__STDC_HOSTED__ || LAPSE_LIKELY(label))
-        lapse_record_counter_set(label, value);
-    else
-        count_slow(site, value, false);
+    count(site, value, false);
 }

@@ -7,7 +7,7 @@
 #include <lapse/site.h>
 
 /* On a token: the scope was pushed to an NVTX tool, so its end pops it. */
-#define LAPSE_TOKEN_FORWARDED (UINT64_C(1) << 63)
+#define LAPSE_TOKEN_FORWARDED (UINT64_C(1) << 62)
 
 lapse_label lapse_site_make_label(const struct lapse_site *site);
 

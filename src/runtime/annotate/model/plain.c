@@ -50,7 +50,7 @@ void lapse_emit_push(lapse_domain *handle, const char *message)
     lapse_label unnamed = __atomic_load_n(&domain->unnamed, __ATOMIC_ACQUIRE);
     uint32_t slow_bits = lapse_gate_peek() & (LAPSE_GATE_FORWARD | LAPSE_GATE_PAUSED | LAPSE_GATE_UNRESOLVED);
     if (__STDC_HOSTED__ && LAPSE_LIKELY(!slow_bits && unnamed && message && !lapse_domain_is_destroyed(domain)))
-        lapse_record_push_string(domain->id, unnamed, message);
+        record_push_string(domain->id, unnamed, message);
     else
         push_slow(handle, message);
 }
@@ -76,7 +76,7 @@ void lapse_emit_pop(lapse_domain *domain)
     if (LAPSE_UNLIKELY(slow_bits || (domain && lapse_domain_is_destroyed(domain))))
         pop_slow(domain);
     else
-        lapse_record_pop(domain ? domain->id : 0);
+        record_pop(domain ? domain->id : 0);
 }
 
 void lapse_thread_name_by_id(uint32_t kernel_id, const char *name)

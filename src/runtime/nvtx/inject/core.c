@@ -78,7 +78,7 @@ LAPSE_NOINLINE static int push_named(nvtx_domain domain, const struct nvtx_event
     struct lapse_event_domain target = lapse_inject_domain(domain);
     event.label = target.unnamed;
     if (!event.category && !event.has_color && !event.payload.type)
-        return lapse_record_push_string(target.id, event.label, event.name);
+        return record_push_string(target.id, event.label, event.name);
     event.name_bytes = strlen(event.name);
     return lapse_record_push_event(target.id, &event);
 }
@@ -106,13 +106,13 @@ static int push(const struct nvtx_event *attributes)
 
 LAPSE_NOINLINE static int push_narrow_slow(const char *message)
 {
-    return lapse_record_push_string(0, lapse_inject_domain(NULL).unnamed, message ? message : "");
+    return lapse_record_push_new_string(0, lapse_inject_domain(NULL).unnamed, message ? message : "");
 }
 
-static int push_narrow(const char *message)
+LAPSE_HOT static int push_narrow(const char *message)
 {
     lapse_label unnamed = lapse_inject_global_unnamed;
-    return LAPSE_LIKELY(unnamed && message) ? lapse_record_push_string(0, unnamed, message) : push_narrow_slow(message);
+    return LAPSE_LIKELY(unnamed && message) ? record_push_string(0, unnamed, message) : push_narrow_slow(message);
 }
 
 static int push_wide(const wchar_t *message)
@@ -126,9 +126,9 @@ static int domain_pop(nvtx_domain domain)
     return lapse_record_pop(domain ? lapse_inject_domain(domain).id : 0);
 }
 
-static int pop(void)
+LAPSE_HOT static int pop(void)
 {
-    return lapse_record_pop(0);
+    return record_pop(0);
 }
 
 static void domain_category_narrow(nvtx_domain domain, uint32_t category, const char *name)

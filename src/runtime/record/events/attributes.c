@@ -122,6 +122,12 @@ LAPSE_NOINLINE static lapse_label look_up_key(struct lapse_lane *lane, const cha
     return label;
 }
 
+LAPSE_INLINE lapse_label key_label(struct lapse_lane *lane, const char *key)
+{
+    const struct lapse_name *recent = recent_match(lane, 0, key);
+    return LAPSE_LIKELY(recent) ? recent->value : look_up_key(lane, key);
+}
+
 uint8_t *lapse_put_any_attributes(struct lapse_lane *lane, const struct lapse_event *event,
                                   const struct lapse_event_name *name)
 {
@@ -132,8 +138,8 @@ uint8_t *lapse_put_any_attributes(struct lapse_lane *lane, const struct lapse_ev
         return put_slowly(lane, event, name);
     uint8_t *out = put_fixed_attributes(writer_next(writer), event);
     for (const struct lapse_field *field = event->fields; count--; field++) {
-        lapse_label key = 0;
-        if (!field->key || (!(key = recent_label(lane, 0, field->key)) && !(key = look_up_key(lane, field->key))))
+        lapse_label key = field->key ? key_label(lane, field->key) : 0;
+        if (!key)
             return put_slowly(lane, event, name);
         key &= LAPSE_LABEL_ID;
         size_t bytes;

@@ -4,7 +4,6 @@
 
 #include "runtime/record/events/names.h"
 #include "runtime/record/lane/entry.h"
-#include "runtime/record/shortcuts.h"
 
 LAPSE_INLINE bool value_is_number(const struct lapse_value *value)
 {

@@ -1,4 +1,6 @@
 /* Counters. */
+#include "runtime/record/events/counters.h"
+
 #include "runtime/record/events/attributes.h"
 
 /* Call sites that use one name share one counter, which is kept with the label that has that name and no site. */
@@ -10,14 +12,6 @@ static struct lapse_subtotal *add_subtotal(struct lapse_lane *lane, uint32_t lab
     lapse_label bare = lapse_record_label(site->place.domain, site->name.key.text, site->name.key.bytes, NULL, 0, 0);
     struct lapse_definition *name = lapse_label_definition(bare);
     return name ? lapse_subtotal_add(&lane->subtotals, label, &name->counter) : NULL;
-}
-
-LAPSE_INLINE void change_subtotal(struct lapse_subtotal *subtotal, uint64_t ticks, double amount, bool is_delta)
-{
-    if (is_delta)
-        subtotal_add(subtotal, amount);
-    else
-        subtotal_set(subtotal, ticks, amount);
 }
 
 /* Most amounts are small whole numbers, which this writes in half the bytes of a short record. */
@@ -57,49 +51,33 @@ void lapse_record_counter_event(const struct lapse_event *event, double amount, 
     uint64_t dt = lane_advance(lane);
     put_any_change(&lane->writer, out, dt, label, amount, is_delta);
     if (subtotal)
-        change_subtotal(subtotal, lane->writer.ticks, amount, is_delta);
+        subtotal_change(subtotal, lane->writer.ticks, amount, is_delta);
     else
         lane->subtotals.has_untracked = true;
     lane_close(lane);
 }
 
-LAPSE_NOINLINE static void count_slowly(struct lapse_lane *taken, lapse_label label, double amount, bool is_delta)
+LAPSE_NOINLINE void lapse_lane_count_slowly(struct lapse_lane *taken, lapse_label label, double amount, bool is_delta)
 {
     lane_give_back(taken);
     lapse_record_counter_event(&(struct lapse_event){ .label = label }, amount, is_delta);
 }
 
-LAPSE_NOINLINE static void count_after_long_gap(struct lapse_lane *lane, struct lapse_subtotal *subtotal, uint64_t now,
-                                                bool is_delta, double amount)
+LAPSE_NOINLINE void lapse_lane_count_after_long_gap(struct lapse_lane *lane, struct lapse_subtotal *subtotal,
+                                                    uint64_t now, bool is_delta, double amount)
 {
     uint64_t dt = lane_advance_to(lane, now, false);
-    change_subtotal(subtotal, lane->writer.ticks, amount, is_delta);
+    subtotal_change(subtotal, lane->writer.ticks, amount, is_delta);
     put_any_change(&lane->writer, writer_next(&lane->writer), dt, subtotal->label, amount, is_delta);
     lane_close(lane);
 }
 
-/* Only a plain label can have a subtotal, so finding one checks the label too. Changes that come in quick succession
- * are always short records: choosing a smaller form would take longer than writing this one. */
 LAPSE_INLINE void count(lapse_label label, double amount, bool is_delta)
 {
-    struct lapse_lane *lane = lane_take();
-    struct lapse_writer *writer = &lane->writer;
-    uint32_t offset = writer->length;
-    struct lapse_subtotal *subtotal =
-        LAPSE_LIKELY(lane_can_start_fast(lane)) ? subtotal_find(&lane->subtotals, label) : NULL;
-    if (LAPSE_UNLIKELY(!subtotal || label >= LAPSE_SHORT_LABELS)) {
-        count_slowly(lane, label, amount, is_delta);
-        return;
-    }
-    uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
-    if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_COUNTER_TICKS)) {
-        count_after_long_gap(lane, subtotal, now, is_delta, amount);
-        return;
-    }
-    writer->ticks = now;
-    change_subtotal(subtotal, now, amount, is_delta);
-    writer_put_short_counter(writer, offset, dt, label, amount, is_delta);
-    lane_give_back(lane);
+    if (LAPSE_LIKELY(label_is_short(label)))
+        record_count(label, amount, is_delta);
+    else
+        lapse_lane_count_slowly(lane_take(), label, amount, is_delta);
 }
 
 void lapse_record_counter_set(lapse_label label, double value)

@@ -17,12 +17,11 @@ LAPSE_INLINE const struct lapse_name **recent_name(struct lapse_lane *lane, cons
     return &lane->recent_names[(uint32_t)(uintptr_t)name * 0x9E3779B1U / (UINT32_MAX / LAPSE_RECENT_NAMES + 1)];
 }
 
-/* label_find_run_time() for a terminated name, or 0 if the lane doesn't remember it. */
-LAPSE_INLINE lapse_label recent_label(struct lapse_lane *lane, lapse_label site, const char *name)
+/* The entry that label_find_run_time() would find for a terminated name, or NULL if the lane doesn't remember it. */
+LAPSE_INLINE const struct lapse_name *recent_match(struct lapse_lane *lane, lapse_label site, const char *name)
 {
     const struct lapse_name *recent = *recent_name(lane, name);
-    return LAPSE_LIKELY(recent && recent->key.number == site && strcmp(recent->key.text, name) == 0) ? recent->value
-                                                                                                     : 0;
+    return LAPSE_LIKELY(recent && recent->key.number == site && strcmp(recent->key.text, name) == 0) ? recent : NULL;
 }
 
 /* Has the lane, which the caller has taken, remember that name's label. */

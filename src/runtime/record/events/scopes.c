@@ -1,28 +1,8 @@
-/* Scopes of every kind. Each call tries a fast path, and otherwise starts again on a slow one that copes with anything.
- * A fast path needs no stack frame. It has three endings, by the time since the last record: a short record
- * up to some microseconds, a medium one up to about a millisecond, and past that one of any length. */
-#include "runtime/record/events/attributes.h"
-#include "runtime/record/lane/anchor.h"
+/* Scopes of every kind. Each call tries a fast path of scopes.h, and otherwise starts again on a slow one that copes
+ * with anything. */
+#include "runtime/record/events/scopes.h"
+
 #include "runtime/record/lane/capture.h"
-
-/* The label must be short. */
-LAPSE_INLINE bool can_begin_fast(const struct lapse_lane *lane)
-{
-    return LAPSE_LIKELY(lane_can_start_fast(lane)) && LAPSE_LIKELY(lane->stack.top != lane->stack.ceiling);
-}
-
-/* Adds a frame, all but its time, for a scope whose attributes have been put at writer_next(). */
-LAPSE_INLINE struct lapse_frame *push_frame(struct lapse_lane *lane, uint32_t label, uint64_t tag,
-                                            uint32_t attribute_bytes)
-{
-    struct lapse_frame *frame = ++lane->stack.top;
-    frame->tag = tag;
-    frame->label = label;
-    frame->flags = attribute_bytes ? LAPSE_FRAME_HAS_ATTRIBUTES : 0;
-    if (attribute_bytes)
-        frame->attributes = (struct lapse_extent){ lane->writer.length, attribute_bytes };
-    return frame;
-}
 
 LAPSE_INLINE void put_enter(struct lapse_writer *writer, uint8_t *out, uint64_t dt, uint32_t label, uint64_t span)
 {
@@ -31,7 +11,7 @@ LAPSE_INLINE void put_enter(struct lapse_writer *writer, uint8_t *out, uint64_t 
 }
 
 /* Gives the top frame its time, and writes its record at `offset`. */
-static void put_begin(struct lapse_lane *lane, uint32_t offset, uint64_t now)
+static void put_begin(struct lapse_lane *lane, size_t offset, uint64_t now)
 {
     struct lapse_writer *writer = &lane->writer;
     struct lapse_frame *frame = lane->stack.top;
@@ -43,42 +23,24 @@ static void put_begin(struct lapse_lane *lane, uint32_t offset, uint64_t now)
         WRITER_PUT(writer, writer_content(writer) + offset, LAPSE_RECORD_BEGIN, dt, lapse_wire_number(frame->label));
 }
 
-LAPSE_HOT LAPSE_NOINLINE static uint64_t begin_after_long_gap(struct lapse_lane *lane, uint32_t offset, uint64_t now,
-                                                              uint64_t result)
+LAPSE_HOT LAPSE_NOINLINE static uint64_t begin_after_long_gap(struct lapse_lane *lane, uint64_t result, uint64_t now,
+                                                              size_t offset)
 {
     put_begin(lane, offset, now);
     lane_close(lane);
     return result;
 }
 
-/* It is out of line so that the short ending has registers enough. */
-LAPSE_HOT LAPSE_NOINLINE static uint64_t begin_after_gap(struct lapse_lane *lane, uint32_t offset, uint64_t now,
-                                                         uint64_t result)
+LAPSE_HOT LAPSE_NOINLINE uint64_t lapse_lane_begin_after_gap(struct lapse_lane *lane, uint64_t result, uint64_t now,
+                                                             size_t offset)
 {
     struct lapse_writer *writer = &lane->writer;
     uint64_t dt = now - writer->ticks;
     if (!writer_is_medium_gap(writer, dt, now))
-        return begin_after_long_gap(lane, offset, now, result);
+        return begin_after_long_gap(lane, result, now, offset);
     struct lapse_frame *frame = lane->stack.top;
     frame->ticks = writer->ticks = now;
     writer_put_medium_begin(writer, offset, dt, frame->label);
-    lane_give_back(lane);
-    return result;
-}
-
-/* Begins a scope in a lane that can_begin_fast(), gives the lane back, and returns `result`. All else is done before
- * the clock is read, so that little of it is counted in the scope. */
-LAPSE_INLINE uint64_t begin_fast(struct lapse_lane *lane, lapse_label label, uint64_t tag, uint32_t attribute_bytes,
-                                 uint64_t result)
-{
-    struct lapse_writer *writer = &lane->writer;
-    uint32_t offset = writer->length + attribute_bytes;
-    struct lapse_frame *frame = push_frame(lane, label, tag, attribute_bytes);
-    uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
-    if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_SCOPE_TICKS))
-        return begin_after_gap(lane, offset, now, result);
-    frame->ticks = writer->ticks = now;
-    writer_put_short_begin(writer, offset, dt, label);
     lane_give_back(lane);
     return result;
 }
@@ -88,34 +50,10 @@ LAPSE_INLINE void put_end(struct lapse_writer *writer, uint64_t dt, uint64_t pos
     WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_END, dt, lapse_wire_number(position));
 }
 
-/* Whether the end is of the innermost scope, and nothing is unusual. */
-LAPSE_INLINE bool can_end_fast(const struct lapse_lane *lane, uint64_t tag)
-{
-    return lane_can_end_fast(lane) && LAPSE_LIKELY(lane->stack.top->tag == tag);
-}
-
-LAPSE_HOT LAPSE_NOINLINE static int end_after_long_gap(struct lapse_lane *lane, uint64_t now, int result)
+LAPSE_HOT LAPSE_NOINLINE int lapse_lane_end_after_long_gap(struct lapse_lane *lane, int result, uint64_t now)
 {
     put_end(&lane->writer, lane_advance_to(lane, now, false), 0);
     lane_close(lane);
-    return result;
-}
-
-/* Ends the innermost scope, gives the lane back, and returns `result`. */
-LAPSE_INLINE int end_fast(struct lapse_lane *lane, int result)
-{
-    struct lapse_writer *writer = &lane->writer;
-    uint32_t offset = writer->length;
-    lane->stack.top--;
-    uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
-    if (LAPSE_LIKELY(dt < LAPSE_SHORT_SCOPE_TICKS))
-        writer_put_short_end(writer, offset, dt);
-    else if (writer_is_medium_gap(writer, dt, now))
-        writer_put_medium_end(writer, offset, dt);
-    else
-        return end_after_long_gap(lane, now, result);
-    writer->ticks = now;
-    lane_give_back(lane);
     return result;
 }
 
@@ -176,7 +114,7 @@ LAPSE_NOINLINE static uint64_t begin_any(struct lapse_lane *taken, const struct 
     return result;
 }
 
-LAPSE_NOINLINE static uint64_t begin_label_slowly(struct lapse_lane *taken, lapse_label label, uint64_t tag)
+LAPSE_NOINLINE uint64_t lapse_lane_begin_slowly(struct lapse_lane *taken, lapse_label label, uint64_t tag)
 {
     static const struct lapse_event no_attributes;
     struct lapse_event_name name = label_name(label);
@@ -240,8 +178,7 @@ static void abandon_skipped(struct lapse_scope_home home)
     }
 }
 
-/* Returns the level for a pop, or -1 if nothing matches. Tag 0 is the token of a scope that was not recorded. */
-LAPSE_NOINLINE static int end_slowly(struct lapse_lane *taken, uint64_t tag)
+LAPSE_NOINLINE int lapse_lane_end_slowly(struct lapse_lane *taken, uint64_t tag)
 {
     if (!tag)
         lane_give_back(taken);
@@ -273,7 +210,8 @@ LAPSE_NOINLINE static int end_slowly(struct lapse_lane *taken, uint64_t tag)
 LAPSE_INLINE bool end(uint64_t tag)
 {
     struct lapse_lane *lane = lane_take();
-    return LAPSE_LIKELY(can_end_fast(lane, tag)) ? end_fast(lane, true) : (end_slowly(lane, tag), false);
+    return LAPSE_LIKELY(can_end_fast(lane, tag)) ? end_fast(lane, lane->writer.length, true)
+                                                 : (lapse_lane_end_slowly(lane, tag), false);
 }
 
 /* Scopes that are ended by token. */
@@ -282,9 +220,9 @@ uint64_t lapse_record_scope_begin(lapse_label label)
 {
     struct lapse_lane *lane = lane_take();
     if (LAPSE_UNLIKELY(!label_is_short(label)) || !can_begin_fast(lane))
-        return begin_label_slowly(lane, label, LAPSE_TAG_TOKEN);
+        return lapse_lane_begin_slowly(lane, label, LAPSE_TAG_TOKEN);
     uint64_t token = ++lane->stack.last_token;
-    return begin_fast(lane, label, token, 0, token);
+    return begin_fast(lane, lane->writer.length, label, token, 0, token);
 }
 
 uint64_t lapse_record_scope_begin_event(const struct lapse_event *event, struct lapse_scope_home home)
@@ -299,12 +237,13 @@ LAPSE_NOINLINE static uint64_t begin_anchored_slowly(lapse_label label, struct l
     return lapse_record_scope_begin_event(&(struct lapse_event){ .label = label }, home);
 }
 
-LAPSE_HOT uint64_t lapse_record_scope_begin_anchored(lapse_label label, struct lapse_scope_home home)
+LAPSE_HOT LAPSE_NOINLINE uint64_t lapse_lane_begin_at_home(struct lapse_lane *taken, struct lapse_scope_home home,
+                                                           lapse_label label)
 {
-    struct lapse_lane *lane = lane_take();
-    if (can_begin_fast(lane) && LAPSE_LIKELY(!anchor_is_skipped(lane->stack.top->tag, home)))
-        return begin_fast(lane, label, home.anchor, 0, home.anchor);
-    lane_give_back(lane);
+    size_t length = taken->writer.length;
+    if (can_begin_fast(taken) && LAPSE_LIKELY(!anchor_is_skipped(taken->stack.top->tag, home)))
+        return begin_fast(taken, length, label, home.anchor, 0, home.anchor);
+    lane_give_back(taken);
     return begin_anchored_slowly(label, home);
 }
 
@@ -313,7 +252,7 @@ LAPSE_NOINLINE static uint64_t begin_any_named(lapse_label site, const char *nam
 {
     lapse_label label = site && name ? label_find_run_time(site, name, name_bytes) : 0;
     if (LAPSE_LIKELY(label_is_short(label)))
-        return home.anchor ? lapse_record_scope_begin_anchored(label, home) : lapse_record_scope_begin(label);
+        return home.anchor ? lapse_lane_begin_at_home(lane_take(), home, label) : lapse_record_scope_begin(label);
     return lapse_record_scope_begin_event(
         &(struct lapse_event){ .label = site, .name = name, .name_bytes = name_bytes }, home);
 }
@@ -324,10 +263,11 @@ uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size
     lapse_label label = label_find_in_one_probe(site, name, name_bytes);
     if (LAPSE_UNLIKELY(!label_is_short(label)))
         return begin_any_named(site, name, name_bytes, home);
-    return LAPSE_LIKELY(home.anchor) ? lapse_record_scope_begin_anchored(label, home) : lapse_record_scope_begin(label);
+    return LAPSE_LIKELY(home.anchor) ? lapse_lane_begin_at_home(lane_take(), home, label)
+                                     : lapse_record_scope_begin(label);
 }
 
-LAPSE_HOT void lapse_record_scope_end(uint64_t token)
+void lapse_record_scope_end(uint64_t token)
 {
     end(token);
 }
@@ -372,18 +312,9 @@ void lapse_record_keyed_end(const struct lapse_event *event)
 
 /* Scopes that are ended by domain. */
 
-/* The lane can_begin_fast(). */
-LAPSE_INLINE int push_fast(struct lapse_lane *lane, uint32_t domain, lapse_label label, uint32_t attribute_bytes)
-{
-    return (int)begin_fast(lane, label, LAPSE_TAG_PUSH | domain, attribute_bytes, lane->stack.levels[domain]++);
-}
-
 LAPSE_NOINLINE int lapse_record_push(uint32_t domain, lapse_label label)
 {
-    struct lapse_lane *lane = lane_take();
-    if (LAPSE_UNLIKELY(!label_is_short(label)) || !can_begin_fast(lane))
-        return (int)begin_label_slowly(lane, label, LAPSE_TAG_PUSH | domain);
-    return push_fast(lane, domain, label, 0);
+    return record_push(domain, label);
 }
 
 LAPSE_NOINLINE static int push_styled_slowly(uint32_t domain, lapse_label label, struct lapse_style style,
@@ -402,7 +333,9 @@ int lapse_record_push_styled(uint32_t domain, lapse_label label, struct lapse_st
         return push_styled_slowly(domain, label, style, payload);
     }
     uint8_t *start = writer_next(&lane->writer);
-    return push_fast(lane, domain, label, (uint32_t)(put_fixed_attributes(start, &event) - start));
+    uint32_t bytes = (uint32_t)(put_fixed_attributes(start, &event) - start);
+    return (int)begin_fast(lane, lane->writer.length, label, LAPSE_TAG_PUSH | domain, bytes,
+                           lane->stack.levels[domain]++);
 }
 
 int lapse_record_push_event(uint32_t domain, const struct lapse_event *event)
@@ -430,7 +363,7 @@ int lapse_record_push_named(uint32_t domain, lapse_label site, const char *name,
     return LAPSE_LIKELY(label) ? lapse_record_push(domain, label) : push_any_named(domain, site, name, name_bytes);
 }
 
-LAPSE_NOINLINE static int push_new_string(uint32_t domain, lapse_label site, const char *name)
+LAPSE_NOINLINE int lapse_record_push_new_string(uint32_t domain, lapse_label site, const char *name)
 {
     size_t bytes = strlen(name);
     lapse_label label = site ? label_find_run_time(site, name, bytes) : 0;
@@ -441,19 +374,9 @@ LAPSE_NOINLINE static int push_new_string(uint32_t domain, lapse_label site, con
     return label ? lapse_record_push(domain, label) : push_any_named(domain, site, name, bytes);
 }
 
-int lapse_record_push_string(uint32_t domain, lapse_label site, const char *name)
-{
-    /* What it remembers changes by single stores, so it can be read without taking the lane. */
-    lapse_label label = recent_label(lapse_own_lane, site, name);
-    return LAPSE_LIKELY(label) ? lapse_record_push(domain, label) : push_new_string(domain, site, name);
-}
-
 int lapse_record_pop(uint32_t domain)
 {
-    struct lapse_lane *lane = lane_take();
-    if (LAPSE_UNLIKELY(!can_end_fast(lane, LAPSE_TAG_PUSH | domain)))
-        return end_slowly(lane, LAPSE_TAG_PUSH | domain);
-    return end_fast(lane, (int)--lane->stack.levels[domain]);
+    return record_pop(domain);
 }
 
 void lapse_record_push_amend(uint32_t domain, const struct lapse_event *changes)
@@ -472,7 +395,7 @@ LAPSE_INLINE void enter(uint64_t id, lapse_label label, bool is_at_once)
     uint64_t dt = 0;
     if (LAPSE_UNLIKELY(!label_is_plain(label)) || !can_begin_fast(lane) ||
         (!is_at_once && !writer_advance_fast(writer, LAPSE_SHORT_SCOPE_TICKS, &dt))) {
-        begin_label_slowly(lane, label, LAPSE_TAG_TURN | id);
+        lapse_lane_begin_slowly(lane, label, LAPSE_TAG_TURN | id);
         return;
     }
     push_frame(lane, label, LAPSE_TAG_TURN | id, 0)->ticks = writer->ticks;

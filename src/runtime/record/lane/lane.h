@@ -147,8 +147,9 @@ LAPSE_INLINE bool lane_can_end_fast(const struct lapse_lane *lane)
  * a recording that has one looks each time. */
 LAPSE_INLINE bool lane_can_start_fast(const struct lapse_lane *lane)
 {
-    uint32_t limit = atomic_load_explicit(&lane->settings.limits->start, memory_order_relaxed);
-    return LAPSE_LIKELY(lane->writer.length < limit) || (lane_can_end_fast(lane) && lane_is_recording(lane));
+    uint32_t length = lane->writer.length;
+    return LAPSE_LIKELY(length < atomic_load_explicit(&lane->settings.limits->start, memory_order_relaxed)) ||
+           (lane_can_end_fast(lane) && lane_is_recording(lane));
 }
 
 /* Sets the fast limits, after a change in anything that they depend on. */

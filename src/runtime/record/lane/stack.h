@@ -28,8 +28,13 @@ enum lapse_frame_flag {
 struct lapse_frame {
     uint64_t ticks;
     uint64_t tag;
-    uint32_t label;
-    uint32_t flags;
+    union {
+        struct {
+            uint32_t label;
+            uint32_t flags;
+        };
+        uint64_t label_and_flags; /* to set both with one store */
+    };
     struct lapse_extent attributes;
 };
 

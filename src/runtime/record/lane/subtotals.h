@@ -68,4 +68,12 @@ LAPSE_INLINE void subtotal_add(struct lapse_subtotal *subtotal, double delta)
     subtotal->sum += delta;
 }
 
+LAPSE_INLINE void subtotal_change(struct lapse_subtotal *subtotal, uint64_t ticks, double amount, bool is_delta)
+{
+    if (is_delta)
+        subtotal_add(subtotal, amount);
+    else
+        subtotal_set(subtotal, ticks, amount);
+}
+
 #endif

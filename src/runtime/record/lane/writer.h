@@ -52,18 +52,18 @@ LAPSE_INLINE struct lapse_extent writer_pending(const struct lapse_writer *write
 
 /* Makes the records in the first `length` bytes count. `block` is the writer's: a caller that has loaded it saves
  * loading it again. */
-LAPSE_INLINE void writer_commit_length(struct lapse_writer *writer, struct lapse_block *block, uint32_t length)
+LAPSE_INLINE void writer_commit_length(struct lapse_writer *writer, struct lapse_block *block, size_t length)
 {
-    writer->length = length;
+    writer->length = (uint32_t)length;
     LAPSE_ASSERT(length <= writer->limit + LAPSE_SLACK_BYTES);
     /* Release, paired with the acquire in a snapshot and the kernel's in a read: whoever sees the new length sees the
      * whole record. Dying before this loses this record alone. */
-    __atomic_store_n(&block->length, length, __ATOMIC_RELEASE);
+    __atomic_store_n(&block->length, (uint32_t)length, __ATOMIC_RELEASE);
 }
 
 LAPSE_INLINE void writer_commit_in(struct lapse_writer *writer, struct lapse_block *block, const uint8_t *end)
 {
-    writer_commit_length(writer, block, (uint32_t)(end - (uint8_t *)(block + 1)));
+    writer_commit_length(writer, block, (size_t)(end - (uint8_t *)(block + 1)));
 }
 
 LAPSE_INLINE void writer_commit(struct lapse_writer *writer, const uint8_t *end)
@@ -86,14 +86,14 @@ LAPSE_INLINE void writer_put(struct lapse_writer *writer, uint8_t *out, enum lap
 /* The short and medium forms, at `offset` in the content. They work in offsets, since a compiler turns pointers back
  * into those with three more instructions. */
 
-LAPSE_INLINE void writer_put_short_begin(struct lapse_writer *writer, uint32_t offset, uint64_t dt, uint32_t label)
+LAPSE_INLINE void writer_put_short_begin(struct lapse_writer *writer, size_t offset, uint64_t dt, uint32_t label)
 {
     struct lapse_block *block = writer->block;
     lapse_put_short_begin((uint8_t *)(block + 1) + offset, dt, label);
     writer_commit_length(writer, block, offset + sizeof(uint32_t));
 }
 
-LAPSE_INLINE void writer_put_short_end(struct lapse_writer *writer, uint32_t offset, uint64_t dt)
+LAPSE_INLINE void writer_put_short_end(struct lapse_writer *writer, size_t offset, uint64_t dt)
 {
     struct lapse_block *block = writer->block;
     writer->finished++;
@@ -106,14 +106,14 @@ LAPSE_INLINE bool writer_is_medium_gap(const struct lapse_writer *writer, uint64
     return LAPSE_LIKELY(dt < LAPSE_MEDIUM_TICKS) && LAPSE_LIKELY(now < writer->sync_ticks);
 }
 
-LAPSE_INLINE void writer_put_medium_begin(struct lapse_writer *writer, uint32_t offset, uint64_t dt, uint32_t label)
+LAPSE_INLINE void writer_put_medium_begin(struct lapse_writer *writer, size_t offset, uint64_t dt, uint32_t label)
 {
     struct lapse_block *block = writer->block;
     lapse_put_medium_begin((uint8_t *)(block + 1) + offset, dt, label);
     writer_commit_length(writer, block, offset + LAPSE_MEDIUM_BEGIN_BYTES);
 }
 
-LAPSE_INLINE void writer_put_medium_end(struct lapse_writer *writer, uint32_t offset, uint64_t dt)
+LAPSE_INLINE void writer_put_medium_end(struct lapse_writer *writer, size_t offset, uint64_t dt)
 {
     struct lapse_block *block = writer->block;
     writer->finished++;
@@ -121,7 +121,7 @@ LAPSE_INLINE void writer_put_medium_end(struct lapse_writer *writer, uint32_t of
     writer_commit_length(writer, block, offset + LAPSE_MEDIUM_END_BYTES);
 }
 
-LAPSE_INLINE void writer_put_short_counter(struct lapse_writer *writer, uint32_t offset, uint64_t dt, uint32_t label,
+LAPSE_INLINE void writer_put_short_counter(struct lapse_writer *writer, size_t offset, uint64_t dt, uint32_t label,
                                            double amount, bool is_delta)
 {
     struct lapse_block *block = writer->block;

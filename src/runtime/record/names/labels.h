@@ -3,6 +3,7 @@
 #ifndef LAPSE_RECORD_NAMES_LABELS_H
 #define LAPSE_RECORD_NAMES_LABELS_H
 
+#include "format/records.h"
 #include "runtime/record/names/selection.h"
 #include "runtime/record/names/table.h"
 
@@ -37,6 +38,13 @@ struct lapse_definition {
 LAPSE_INLINE bool label_is_plain(uint32_t label)
 {
     return label - 1 < LAPSE_LABEL_ID;
+}
+
+/* Whether a label is *short*: it is plain, and fits a short record. That never changes, so a call site need ask only
+ * once. */
+LAPSE_INLINE bool label_is_short(uint32_t label)
+{
+    return label - 1 < LAPSE_SHORT_LABELS - 1;
 }
 
 /* Finding takes no lock. Each of these returns NULL or 0 for what has not been made. */
