@@ -114,7 +114,16 @@ def test_deb_depends_on_what_its_programs_load(packages):
     [deb] = packages.glob("*.deb")
     depends = run("dpkg-deb", "--field", deb, "Depends").stdout
     names = {re.sub(r"t64$", "", part.split()[0]) for part in depends.split(",")}
-    assert names - {"libprotobuf-c1"} == {"libc6", "libglib2.0-0", "libsqlite3-0", "libyajl2", "libzstd1", "zlib1g"}
+    assert names - {"libprotobuf-c1"} == {
+        "libc6",
+        "libdw1",
+        "libelf1",
+        "libglib2.0-0",
+        "libsqlite3-0",
+        "libyajl2",
+        "libzstd1",
+        "zlib1g",
+    }
     owners = {line.split()[1] for line in run("dpkg-deb", "--contents", deb).stdout.splitlines()}
     assert owners == {"root/root"}
 
