@@ -99,6 +99,7 @@ enum lapse_entry_type {
     LAPSE_ENTRY_PROBLEM,
     LAPSE_ENTRY_SNAPSHOT,
     LAPSE_ENTRY_DEATH,
+    LAPSE_ENTRY_TRIGGER,
     /* In sample blocks. */
     LAPSE_ENTRY_SAMPLER = 32,
     LAPSE_ENTRY_LOST_SAMPLES,

@@ -233,30 +233,36 @@ bool call_percent(const struct call *call, const char *flag, double *result)
     return true;
 }
 
-bool call_duration(const struct call *call, const char *flag, int64_t *result_ns)
+bool parse_duration(const char *text, int64_t *result_ns)
 {
     static const struct {
         const char *name;
         double ns;
     } units[] = { { "ns", 1 },  { "us", 1e3 },   { "µs", 1e3 }, { "μs", 1e3 },  { "ms", 1e6 },
                   { "s", 1e9 }, { "min", 60e9 }, { "m", 60e9 }, { "h", 3600e9 } };
-    const char *text = call_value(call, flag, NULL);
-    if (!text)
-        return true;
     double number;
     const char *unit = parse_real(text, &number);
-    if (unit && number < 0) {
+    for (size_t i = 0; unit && number >= 0 && i < G_N_ELEMENTS(units); i++) {
+        bool is_bare_zero = !*unit && number == 0;
+        if ((is_bare_zero || !strcmp(unit, units[i].name)) && number * units[i].ns < 9e18) {
+            *result_ns = llround(number * units[i].ns);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool call_duration(const struct call *call, const char *flag, int64_t *result_ns)
+{
+    const char *text = call_value(call, flag, NULL);
+    if (!text || parse_duration(text, result_ns))
+        return true;
+    double number;
+    if (parse_real(text, &number) && number < 0) {
         bool is_window = g_str_equal(flag, "from") || g_str_equal(flag, "to");
         complain("--%s takes a time that is not negative, not '%s'.%s", flag, text,
                  is_window ? " It counts from the start of the trace; for the end, use --last TIME." : "");
         return false;
-    }
-    for (size_t i = 0; unit && i < G_N_ELEMENTS(units); i++) {
-        bool is_bare_zero = !*unit && number == 0;
-        if ((is_bare_zero || !strcmp(unit, units[i].name)) && fabs(number * units[i].ns) < 9e18) {
-            *result_ns = llround(number * units[i].ns);
-            return true;
-        }
     }
     complain("--%s takes a time with its unit (ns, us, ms, s, min or h), such as 1.5s, not '%s'.", flag, text);
     return false;

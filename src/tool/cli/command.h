@@ -64,6 +64,9 @@ bool call_percent(const struct call *call, const char *flag, double *result);   
 bool call_duration(const struct call *call, const char *flag, int64_t *result_ns); /* such as "1.5ms" */
 bool call_size(const struct call *call, const char *flag, uint64_t *result_bytes); /* "8M", "8MB" or "8MiB": 2^23 */
 
+/* The same for a time that is part of a value. It says nothing of a bad one. */
+bool parse_duration(const char *text, int64_t *result_ns);
+
 /* Writes "lapse: " and the message to standard error, safe for a terminal. A newline in `format` starts an indented
  * line. Returns EXIT_UNUSABLE. */
 int complain(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,6 +1,7 @@
 /* What a report says besides its figures: of gaps, the recorder's stalls, problems, and killed processes. */
 #include "tool/output/report.h"
 #include "tool/output/text.h"
+#include "tool/output/triggers.h"
 
 enum { NOTABLE_STALL_NS = 1000000, NOTABLE_STALLED_PERCENT = 1, MOST_DEATHS = 8 };
 
@@ -92,8 +93,10 @@ static void write_caveats(struct report *report)
 
 void report_end(struct report *report)
 {
-    if (report->selection) /* a comparison has none */
+    if (report->selection) { /* a comparison has none */
+        report_trigger_lines(report);
         write_caveats(report);
+    }
     json_writer *json = report->options->style.format == TABLE_JSON ? report_part(report, "problems") : NULL;
     if (!json)
         return;

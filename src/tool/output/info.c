@@ -4,6 +4,7 @@
 #include "tool/output/labels.h"
 #include "tool/output/report.h"
 #include "tool/output/text.h"
+#include "tool/output/triggers.h"
 
 #include <string.h>
 
@@ -246,6 +247,8 @@ bool info_write(FILE *out, struct selection *selection, const struct table_style
         write_threads(&report, by_thread);
     if (is_json(&report) || resources->len)
         write_resources(&report, resources);
+    if (is_json(&report))
+        report_trigger_json(&report);
     report_end(&report);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "tool/cli/record/launch.h"
 #include "tool/cli/record/openusd.h"
 #include "tool/cli/record/run_folder.h"
+#include "tool/cli/record/triggers.h"
 #include "tool/output/text.h"
 #include "tool/read/native/catalog/catalog.h"
 
@@ -21,6 +22,11 @@ static const struct flag flags[] = {
       "where to record (default: trace.lapse), with %q{VAR}, %p and %h replaced. An earlier trace moves aside" },
     { "openusd", 0, NULL, NULL, "record OpenUSD's own scopes too, in programs that were not built for Lapse" },
     { "ring", 0, "SIZE", NULL, "keep only each process's latest events, in this much space, such as 8M" },
+    { "snapshot-when", 0, "RULE", NULL,
+      "save the ring when a call has lasted too long, such as 'request>200ms', or at a mark's NAME. It may be "
+      "repeated" },
+    { "snapshot-after", 0, "TIME", NULL, "record this much longer before saving each snapshot (default: 0)" },
+    { "snapshot-keep", 0, "N", NULL, "keep this many snapshots: the first and the latest (default: 10)" },
     { "capture-range", 'c', "NAME[@DOMAIN]", NULL, "record only while a scope or range of this name is open" },
     { "domain", 0, "DOMAIN,...", NULL,
       "record only these domains; '' or default is the global one. It may be repeated" },
@@ -37,6 +43,7 @@ static const struct example examples[] = {
     { "lapse record -o train.lapse -- python train.py", "record a program that uses NVTX, unchanged" },
     { "lapse record --openusd -- usdcat scene.usda", "record a program that uses OpenUSD, unchanged" },
     { "lapse record --ring 8M -- ./server", "keep only the latest events, for as long as it runs" },
+    { "lapse record --ring 8M --snapshot-when 'request>200ms' -- ./server", "and save them at each slow request" },
     { "lapse record --capture-range step@trainer -- ./app", "record only inside the range 'step' of domain 'trainer'" },
     { "mpirun -n 4 lapse record -- ./solver", "record all ranks into one trace" },
     { 0 },
@@ -146,7 +153,7 @@ static void tell_of_trace(const struct record_choices *choices, const char *prog
     trace_close(trace);
 }
 
-static int record_with(const struct call *call, const struct record_choices *choices)
+static int record_with(const struct call *call, const struct record_choices *choices, struct triggers *triggers)
 {
     size_t count;
     const char *const *command = call_operands(call, &count);
@@ -171,7 +178,9 @@ static int record_with(const struct call *call, const struct record_choices *cho
     /* A ring appends nothing, so it has nothing to collect. */
     struct collector *collector = g_environ_getenv(environment, "LAPSE_RING") ? NULL : collector_start(folder.path);
     environment = set_or_unset(environment, "LAPSE_QUEUE", collector_queue_name(collector));
+    triggers_start(triggers, path);
     int status = launch(command, environment, &folder);
+    triggers_stop(triggers, status != -1);
     collector_stop(collector);
     g_autofree char *argument = path_as_operand(path);
     openusd_watch_end(&openusd, command[0]);
@@ -186,7 +195,9 @@ static int record_with(const struct call *call, const struct record_choices *cho
 static int run_record(const struct call *call)
 {
     struct record_choices choices;
-    int status = record_choices_read(&choices, call) ? record_with(call, &choices) : EXIT_UNUSABLE;
+    struct triggers *triggers = record_choices_read(&choices, call) ? triggers_new(call) : NULL;
+    int status = triggers ? record_with(call, &choices, triggers) : EXIT_UNUSABLE;
+    g_clear_pointer(&triggers, triggers_free);
     record_choices_clear(&choices);
     return status;
 }

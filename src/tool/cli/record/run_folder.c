@@ -3,8 +3,8 @@
 
 #include "format/block.h"
 #include "tool/cli/command.h"
+#include "tool/cli/snapshots.h"
 #include "tool/output/export/packer.h"
-#include "tool/output/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,8 +44,10 @@ bool run_folder_open(struct run_folder *folder, const char *path, const char *co
         presence_announce(&folder->presence, folder->path);
     lapse_folder_unlock();
 
-    if (*join.moved_to)
+    if (*join.moved_to) {
+        snapshots_move(folder->path, join.moved_to);
         complain("the earlier %s is now %s.", path, strrchr(join.moved_to, '/') + 1);
+    }
     if (error) {
         complain_of_path(path, error);
         g_free(folder->path);
@@ -107,20 +109,6 @@ static void remove_folder(const char *folder)
     g_rmdir(folder);
 }
 
-static bool write_packed(const char *folder, const char *path, GError **error)
-{
-    struct trace *trace = trace_open(&folder, 1, error);
-    struct output_file *file = trace ? output_file_create(path, NULL, 0, error) : NULL;
-    bool is_written = file && pack_catalog(output_file_stream(file), trace_catalog(trace), show_progress, error);
-    if (is_written)
-        is_written = output_file_commit(file, error);
-    else if (file)
-        output_file_discard(file);
-    if (trace)
-        trace_close(trace);
-    return is_written;
-}
-
 /* Afterwards the folder is at `*hidden`. Some file systems, such as NFS, need two steps for that. */
 static bool swap(const char *folder, char **hidden)
 {
@@ -143,7 +131,7 @@ static bool pack(const char *folder, GError **error)
     g_autofree char *hidden = g_malloc(LAPSE_PATH_BYTES);
     g_autofree char *suffix = g_strdup_printf("%016" G_GINT64_MODIFIER "x", random_id());
     lapse_os_path_beside(hidden, folder, suffix);
-    if (!holds_only_the_trace(folder, error) || !write_packed(folder, hidden, error))
+    if (!holds_only_the_trace(folder, error) || !pack_copy(folder, hidden, NULL, show_progress, error))
         return false;
     if (swap(folder, &hidden)) {
         remove_folder(hidden);

@@ -35,6 +35,14 @@ static inline int64_t timebase_clamped_ns(const struct timebase *timebase, uint6
     return timebase_ns(timebase, ticks < timebase->last_ticks ? ticks : timebase->last_ticks);
 }
 
+/* The inverse, to within a part in 2^53. */
+static inline uint64_t timebase_ticks(const struct timebase *timebase, int64_t time_ns)
+{
+    double ns_a_tick = (double)timebase->whole + (double)timebase->fraction * 0x1p-64;
+    double ticks = time_ns > timebase->first_ns ? (double)(time_ns - timebase->first_ns) / ns_a_tick : 0;
+    return timebase->first_ticks + (ticks < 0x1p63 ? (uint64_t)ticks : 0);
+}
+
 /* The time that is `age` ticks before `ticks`. */
 static inline int64_t timebase_ns_before(const struct timebase *timebase, uint64_t ticks, uint64_t age)
 {

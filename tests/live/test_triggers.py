@@ -1,0 +1,163 @@
+"""`lapse record --snapshot-when` saves the ring at the moments that its rules name, and at no others."""
+from pathlib import Path
+
+import pytest
+from harness import counts, info, lapse, marks, program, report
+from waiting import wait_until
+
+RING = ("--ring", "1M")
+
+
+def when(*rules):
+    return [word for rule in rules for word in ("--snapshot-when", rule)]
+
+
+def snapshots(stem="trace"):
+    return sorted(int(path.name.split("-")[1].split(".")[0]) for path in Path().glob(f"{stem}.snapshot-*.lapse"))
+
+
+def await_snapshot(number):
+    path = Path(f"trace.snapshot-{number}.lapse")
+    wait_until(path.exists)
+    return path
+
+
+def cause(number=1):
+    (trigger,) = info(f"trace.snapshot-{number}.lapse")["triggers"]
+    return trigger
+
+
+@pytest.mark.parametrize(
+    "opening, closing, name",
+    [("begin request", "end", "request"), ("start request", "stop", "request"), ("span", "close", "session")],
+)
+def test_hang_is_caught_while_it_hangs_and_only_once(puppet, opening, closing, name):
+    run = puppet(*RING, *when(f"{name}>50ms"))
+    run.do("calls before 100", opening)
+    snapshot = await_snapshot(1)
+    trigger = cause()
+    assert (trigger["rule"], trigger["name"], trigger["state"]) == (f"{name}>50ms", name, "open")
+    assert trigger["duration_ns"] >= 50e6 and trigger["pid"] == trigger["tid"] == info(snapshot)["processes"][0]["pid"]
+    assert counts(snapshot, "--to", f"{trigger['start_ns'] + 100}ns")["before"] == 100
+    assert counts(snapshot, "--from", f"{trigger['start_ns'] + 100}ns").get("before", 0) == 0
+    assert name in lapse("report", snapshot, "--view", "stacks").stdout
+    assert f"Saved by the rule '{name}>50ms'" in lapse("report", snapshot).stdout
+    run.do(*(["sleep 1100"] if closing == "end" else []), closing)
+    assert "wrote trace.snapshot-1.lapse" in run.finish()
+    assert snapshots() == [1] and info("trace.lapse")["triggers"] == []
+
+
+def test_calls_within_their_limit_save_nothing(puppet):
+    run = puppet(*RING, *when("request>1h"))
+    run.do("calls request 1000", "begin other", "sleep 30", "end")
+    assert "snapshot" not in run.finish() and snapshots() == []
+
+
+def test_burst_makes_one_snapshot_and_a_later_one_another(puppet):
+    run = puppet(*RING, *when("alarm"))
+    run.do("marks alarm 1000")
+    await_snapshot(1)
+    run.do("sleep 1500", "marks alarm 1000")
+    run.finish()
+    assert snapshots() == [1, 2] and marks("trace.snapshot-2.lapse")["alarm"] > 1000
+    assert (cause()["state"], cause()["duration_ns"]) == ("mark", None)
+
+
+def test_snapshot_after_adds_what_follows_even_if_the_program_is_killed(puppet):
+    run = puppet(*RING, *when("alarm", "slow>0"), "--snapshot-after", "1h")
+    run.do("marks alarm", "sleep 50", "calls later 7", "calls slow", "die")
+    run.finish(status=137)
+    assert snapshots() == [1] and counts("trace.snapshot-1.lapse") == {"later": 7, "slow": 1}
+    assert [trigger["rule"] for trigger in info("trace.snapshot-1.lapse")["triggers"]] == ["alarm", "slow>0"]
+
+
+def test_first_and_latest_snapshots_are_kept_and_move_with_their_trace(puppet):
+    names = "abcde"
+    run = puppet(*RING, *when(*names), "--snapshot-keep", "3")
+    for number, name in enumerate(names, 1):
+        run.do(f"marks {name}")
+        await_snapshot(number)
+    assert "2 older snapshot(s) were removed" in run.finish()
+    assert [cause(number)["name"] for number in snapshots()] == ["a", "d", "e"]
+    puppet(*RING).finish()
+    assert (snapshots(), snapshots("trace.1")) == ([], [1, 4, 5])
+
+
+def test_second_rule_for_a_name_fires_too(puppet):
+    run = puppet(*RING, *when("req*>10ms", "request>500ms"))
+    run.do("begin request")
+    wait_until(
+        lambda: any(t["rule"] == "request>500ms" for n in snapshots() for t in info(await_snapshot(n))["triggers"])
+    )
+    run.finish()
+    assert sum(len(info(await_snapshot(number))["triggers"]) for number in snapshots()) == 2
+
+
+def test_forked_child_sets_off_a_rule_however_briefly_it_lives(puppet):
+    run = puppet(*RING, *when("job>1ms"))
+    run.do("calls parent", "fork job 2")
+    run.finish()
+    assert cause()["pid"] == info("trace.lapse")["processes"][1]["pid"]
+
+
+@pytest.mark.parametrize("opening", ["begin request", "start request"])
+def test_hang_is_caught_in_a_ring_that_wraps_fast(puppet, opening):
+    run = puppet("--ring", "16K", *when("request>100ms"))
+    run.do("flood noise", "calls noise 20000", opening, "calls noise 20000")
+    assert "request" in lapse("report", await_snapshot(1), "--view", "stacks").stdout
+    run.do("die")
+    assert "before the rules saw them" in run.finish(status=137)
+
+
+def test_calls_whose_ends_were_overwritten_are_no_hang(puppet):
+    run = puppet("--ring", "16K", *when("request>2s"))
+    run.do("begin request", "start request", "sleep 30", "stop", "end", "ranges request 10000", "calls noise 100000")
+    run.do("sleep 2100")
+    run.finish()
+    assert snapshots() == []
+
+
+def test_rules_see_only_what_is_recorded(puppet):
+    run = puppet(*RING, *when("paused", "outside", "inside"), "--capture-range", "step")
+    run.do("marks outside", "begin step", "pause", "marks paused", "resume", "marks inside", "end")
+    run.finish()
+    assert snapshots() == [1] and cause()["name"] == "inside"
+
+
+def test_names_past_the_limit_still_match(puppet):
+    run = puppet("--ring", "16M", *when("job69999>0", "late*>0"), "--snapshot-after", "1h")
+    run.do("unique job 70000", "unique late 2")
+    run.finish()
+    assert [trigger["rule"] for trigger in info("trace.snapshot-1.lapse")["triggers"]] == ["job69999>0", "late*>0"]
+
+
+def test_rule_that_could_never_fire_is_explained(puppet):
+    run = puppet(*RING, *when("reqeust>1s", "request", "alarm>1s"))
+    run.do("calls request", "marks alarm")
+    said = run.finish()
+    assert "nothing matches --snapshot-when 'reqeust'" in said and "Did you mean 'request'?" in said
+    assert "'request>200ms'" in said and "'alarm>1s' waited for a call" in said
+
+
+def test_names_stay_text(puppet):
+    run = puppet(*RING, *when("a*"))
+    run.do("marks a\x1b[2Jb")
+    said = run.finish() + lapse("info", "trace.snapshot-1.lapse").stdout
+    assert "\x1b" not in said and said.count("[2Jb' was marked") == 2
+    assert report("trace.snapshot-1.lapse")["scopes"] == []
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (when("a>1s"), "--ring 8M"),
+        ([*RING, *when("a>200")], "needs its unit"),
+        ([*RING, *when(">1s")], "NAME>TIME"),
+        ([*RING, *when("a>-1s")], "NAME>TIME"),
+        ([*RING, "--snapshot-after", "1s"], "need a rule"),
+        ([*RING, *when("a"), "--snapshot-keep", "0"], "--snapshot-keep"),
+    ],
+)
+def test_bad_flags_are_refused_before_the_command_runs(flags, words):
+    assert words in lapse("record", *flags, "--", program("live_puppet"), status=2).stderr
+    assert list(Path().iterdir()) == []
