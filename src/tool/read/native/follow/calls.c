@@ -10,7 +10,7 @@ struct inline_names {
     struct lapse_wire_value earlier;
 };
 
-void calls_init(struct call_tracker *tracker, struct source *source, const struct follow_visitor *visitor)
+void calls_init(struct call_tracker *tracker, struct followed_source *source, const struct follow_visitor *visitor)
 {
     *tracker = (struct call_tracker){ .source = source,
                                       .visitor = visitor,

@@ -6,7 +6,7 @@
 #include "tool/read/native/follow/lives.h"
 
 struct call_tracker {
-    struct source *source;
+    struct followed_source *source;
     const struct follow_visitor *visitor;
     struct followed_thread thread;
     struct life_origin origin;
@@ -26,7 +26,7 @@ struct call_tracker {
 };
 
 /* The tracker must not move afterwards. */
-void calls_init(struct call_tracker *tracker, struct source *source, const struct follow_visitor *visitor);
+void calls_init(struct call_tracker *tracker, struct followed_source *source, const struct follow_visitor *visitor);
 /* Drops all that is open. */
 void calls_clear(struct call_tracker *tracker);
 

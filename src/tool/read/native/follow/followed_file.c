@@ -66,9 +66,9 @@ void followed_file_free(struct followed_file *file)
     g_free(file);
 }
 
-static struct source *source_of(struct followed_file *file, struct model *model, uint64_t id)
+static struct followed_source *source_of(struct followed_file *file, struct model *model, uint64_t id)
 {
-    struct source *source = g_hash_table_lookup(file->sources, number_key(id));
+    struct followed_source *source = g_hash_table_lookup(file->sources, number_key(id));
     if (!source)
         g_hash_table_insert(file->sources, number_key(id), source = source_new(model, id, file->tail->file->path));
     return source;
@@ -161,7 +161,7 @@ static void read_lane(struct followed_file *file, struct followed_lane *lane, st
     }
 }
 
-static bool is_followed(const struct source *source, const struct follow_round *round)
+static bool is_followed(const struct followed_source *source, const struct follow_round *round)
 {
     return source->has_clock && (round->rank < 0 || source->stream->identity.rank == round->rank);
 }
@@ -225,7 +225,7 @@ bool followed_file_poll(struct followed_file *file, struct follow_round *round)
 
     g_autoptr(GList) sources = g_hash_table_get_values(file->sources);
     for (const GList *link = sources; link; link = link->next) {
-        struct source *source = link->data;
+        struct followed_source *source = link->data;
         if (!source->polls || !is_running)
             source_read_definitions(source, &round->scratch);
         source->stream->running = is_running;
@@ -241,7 +241,7 @@ bool followed_file_poll(struct followed_file *file, struct follow_round *round)
         }
     }
     for (const GList *link = sources; link; link = link->next) {
-        struct source *source = link->data;
+        struct followed_source *source = link->data;
         source_end_poll(source, round->elapsed_ns);
         lives_sweep(source);
         round->life_buckets += source->lives.count ? source->lives.bucket_count : 0;
@@ -272,6 +272,6 @@ void followed_file_visit_open(struct followed_file *file, follow_open_callback *
     }
     g_autoptr(GList) sources = g_hash_table_get_values(file->sources);
     for (const GList *link = sources; link; link = link->next)
-        if (is_alive(((struct source *)link->data)->stream))
+        if (is_alive(((struct followed_source *)link->data)->stream))
             lives_visit_open(link->data, visit, context);
 }

@@ -5,7 +5,7 @@
 /* A program that never ends its ranges must not fill the memory. */
 enum { MOST_LIVES = 1 << 20 };
 
-static struct life *find_or_add(struct source *source, uint64_t id)
+static struct life *find_or_add(struct followed_source *source, uint64_t id)
 {
     struct life *life = id_table_find(&source->lives, id);
     if (!life && source->lives.count < MOST_LIVES) {
@@ -17,7 +17,7 @@ static struct life *find_or_add(struct source *source, uint64_t id)
     return life;
 }
 
-struct life *lives_start(struct source *source, uint64_t id, struct followed_call call,
+struct life *lives_start(struct followed_source *source, uint64_t id, struct followed_call call,
                          const struct life_origin *origin, int64_t open_ns)
 {
     struct life *life = find_or_add(source, id);
@@ -31,7 +31,7 @@ struct life *lives_start(struct source *source, uint64_t id, struct followed_cal
     return life->has_ended ? life : NULL;
 }
 
-struct life *lives_end(struct source *source, uint64_t id, int64_t end_ns)
+struct life *lives_end(struct followed_source *source, uint64_t id, int64_t end_ns)
 {
     struct life *life = find_or_add(source, id);
     if (!life || life->has_ended)
@@ -41,14 +41,14 @@ struct life *lives_end(struct source *source, uint64_t id, int64_t end_ns)
     return life->origin ? life : NULL;
 }
 
-void lives_confirm(struct source *source, uint64_t id, int64_t open_ns)
+void lives_confirm(struct followed_source *source, uint64_t id, int64_t open_ns)
 {
     struct life *life = find_or_add(source, id);
     if (life)
         life->open_ns = MAX(life->open_ns, open_ns);
 }
 
-void lives_confirm_list(struct source *source, const struct lapse_record *record)
+void lives_confirm_list(struct followed_source *source, const struct lapse_record *record)
 {
     int64_t time_ns = timebase_clamped_ns(&source->stream->timebase, record->values[0].number);
     const uint8_t *ids = (const uint8_t *)record->values[1].text;
@@ -57,14 +57,14 @@ void lives_confirm_list(struct source *source, const struct lapse_record *record
     source->listed_ns = MAX(source->listed_ns, time_ns);
 }
 
-static bool is_over(const struct source *source, const struct life *life)
+static bool is_over(const struct followed_source *source, const struct life *life)
 {
     if (life->has_ended || !life->origin)
         return life->poll < source->polls;
     return life->call.is_doubtful && life->open_ns < MAX(source->listed_ns, life->origin->restated_ns);
 }
 
-void lives_sweep(struct source *source)
+void lives_sweep(struct followed_source *source)
 {
     for (size_t i = 0; source->lives.count && i < source->lives.bucket_count; i++) {
         for (struct id_entry *entry = source->lives.buckets[i], *next; entry; entry = next) {
@@ -77,7 +77,7 @@ void lives_sweep(struct source *source)
     }
 }
 
-void lives_visit_open(struct source *source, follow_open_callback *visit, void *context)
+void lives_visit_open(struct followed_source *source, follow_open_callback *visit, void *context)
 {
     for (size_t i = 0; source->lives.count && i < source->lives.bucket_count; i++) {
         for (struct id_entry *entry = source->lives.buckets[i]; entry; entry = entry->next) {

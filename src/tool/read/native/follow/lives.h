@@ -23,17 +23,17 @@ struct life {
 
 /* These return the life if that gives it both a start and an end, and otherwise NULL. The first is for a start, and
  * for a checkpoint that restates one after a gap, at `open_ns`. */
-struct life *lives_start(struct source *source, uint64_t id, struct followed_call call,
+struct life *lives_start(struct followed_source *source, uint64_t id, struct followed_call call,
                          const struct life_origin *origin, int64_t open_ns);
-struct life *lives_end(struct source *source, uint64_t id, int64_t end_ns);
+struct life *lives_end(struct followed_source *source, uint64_t id, int64_t end_ns);
 
 /* These say that lives were still open: one, or those of an OPEN_IDS record. */
-void lives_confirm(struct source *source, uint64_t id, int64_t open_ns);
-void lives_confirm_list(struct source *source, const struct lapse_record *record);
+void lives_confirm(struct followed_source *source, uint64_t id, int64_t open_ns);
+void lives_confirm_list(struct followed_source *source, const struct lapse_record *record);
 
 /* After each poll: forgets those that have ended, or must have. */
-void lives_sweep(struct source *source);
+void lives_sweep(struct followed_source *source);
 
-void lives_visit_open(struct source *source, follow_open_callback *visit, void *context);
+void lives_visit_open(struct followed_source *source, follow_open_callback *visit, void *context);
 
 #endif

@@ -8,19 +8,19 @@
 /* A ring stores names with their events once it has 32,768, and may go on making new ones for ever. */
 enum { MOST_NAMES = 1 << 16 };
 
-struct source *source_new(struct model *model, uint64_t id, const char *path)
+struct followed_source *source_new(struct model *model, uint64_t id, const char *path)
 {
-    struct source *source = g_new(struct source, 1);
-    *source = (struct source){ .model = model,
-                               .stream = stream_new(id, path),
-                               .domains = number_table_new(NULL),
-                               .definitions = g_array_new(FALSE, FALSE, sizeof(struct block)),
-                               .skipped_until_ns = INT64_MIN,
-                               .listed_ns = INT64_MIN };
+    struct followed_source *source = g_new(struct followed_source, 1);
+    *source = (struct followed_source){ .model = model,
+                                        .stream = stream_new(id, path),
+                                        .domains = number_table_new(NULL),
+                                        .definitions = g_array_new(FALSE, FALSE, sizeof(struct block)),
+                                        .skipped_until_ns = INT64_MIN,
+                                        .listed_ns = INT64_MIN };
     return source;
 }
 
-void source_free(struct source *source)
+void source_free(struct followed_source *source)
 {
     id_table_clear(&source->lives, NULL, NULL);
     g_array_unref(source->definitions);
@@ -29,7 +29,7 @@ void source_free(struct source *source)
     g_free(source);
 }
 
-void source_add_definitions(struct source *source, const struct block *block)
+void source_add_definitions(struct followed_source *source, const struct block *block)
 {
     struct block unread = *block;
     unread.header.length = 0;
@@ -38,7 +38,7 @@ void source_add_definitions(struct source *source, const struct block *block)
 
 static gboolean index_label(void *key, void *value, void *context)
 {
-    struct source *source = context;
+    struct followed_source *source = context;
     struct stream *stream = source->stream;
     uint32_t id = GPOINTER_TO_UINT(key), old_count = stream->label_count;
     if (id >= old_count) {
@@ -51,7 +51,7 @@ static gboolean index_label(void *key, void *value, void *context)
 }
 
 /* Each clock sync improves the rate. The time line turns about the latest event, so that no open call jumps. */
-static void update_clock(struct source *source)
+static void update_clock(struct followed_source *source)
 {
     struct timebase *timebase = &source->stream->timebase;
     uint64_t pivot_ticks = timebase_ticks(timebase, source->latest_ns);
@@ -62,7 +62,7 @@ static void update_clock(struct source *source)
         timebase->first_ns = source->latest_ns - timebase_clamped_ns(timebase, pivot_ticks);
 }
 
-void source_read_definitions(struct source *source, struct buffer *scratch)
+void source_read_definitions(struct followed_source *source, struct buffer *scratch)
 {
     struct stream *stream = source->stream;
     uint64_t synced_ticks = stream->last_sync.ticks;
@@ -79,7 +79,7 @@ void source_read_definitions(struct source *source, struct buffer *scratch)
         update_clock(source);
 }
 
-void source_begin_poll(struct source *source, int64_t elapsed_ns, int64_t wall_ns)
+void source_begin_poll(struct followed_source *source, int64_t elapsed_ns, int64_t wall_ns)
 {
     const struct stream *stream = source->stream;
     if (source->polls++)
@@ -90,14 +90,14 @@ void source_begin_poll(struct source *source, int64_t elapsed_ns, int64_t wall_n
     source->has_news = false;
 }
 
-void source_end_poll(struct source *source, int64_t elapsed_ns)
+void source_end_poll(struct followed_source *source, int64_t elapsed_ns)
 {
     /* What is new happened after the last poll began. */
     if (source->has_news && source->polls > 1)
         source->now_ns = MIN(source->now_ns, source->latest_ns + elapsed_ns);
 }
 
-uint32_t source_name(struct source *source, const struct follow_visitor *visitor, uint64_t label,
+uint32_t source_name(struct followed_source *source, const struct follow_visitor *visitor, uint64_t label,
                      struct lapse_wire_value text)
 {
     struct model *model = source->model;

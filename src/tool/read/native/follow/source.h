@@ -5,7 +5,7 @@
 #include "tool/read/id_table.h"
 #include "tool/read/native/follow/visitor.h"
 
-struct source {
+struct followed_source {
     struct model *model;
     struct stream *stream; /* its `labels` hold the model's names, not its labels */
     GHashTable *domains;
@@ -22,20 +22,20 @@ struct source {
     int64_t listed_ns;        /* the time of the latest list of open ids */
 };
 
-struct source *source_new(struct model *model, uint64_t id, const char *path);
-void source_free(struct source *source);
+struct followed_source *source_new(struct model *model, uint64_t id, const char *path);
+void source_free(struct followed_source *source);
 
-void source_add_definitions(struct source *source, const struct block *block);
+void source_add_definitions(struct followed_source *source, const struct block *block);
 /* Reads the entries that are new. An entry is committed before the events that use it, so call this after loading
  * events and before decoding them. */
-void source_read_definitions(struct source *source, struct buffer *scratch);
+void source_read_definitions(struct followed_source *source, struct buffer *scratch);
 
 /* These go around the reading of its events. `elapsed_ns` is from the start of the last poll to the start of this. */
-void source_begin_poll(struct source *source, int64_t elapsed_ns, int64_t wall_ns);
-void source_end_poll(struct source *source, int64_t elapsed_ns);
+void source_begin_poll(struct followed_source *source, int64_t elapsed_ns, int64_t wall_ns);
+void source_end_poll(struct followed_source *source, int64_t elapsed_ns);
 
 /* The model's name for a label, or for `text` in that label's domain if `text` is not NULL. */
-uint32_t source_name(struct source *source, const struct follow_visitor *visitor, uint64_t label,
+uint32_t source_name(struct followed_source *source, const struct follow_visitor *visitor, uint64_t label,
                      struct lapse_wire_value text);
 
 #endif
