@@ -9,7 +9,7 @@ CLIENT = program("library_client")
 
 
 @pytest.mark.parametrize(
-    "view", ["summary", "tree", "counters", "marks", "slowest", "history", "locks", "spans", "flows", "stacks"]
+    "view", ["summary", "tree", "counters", "marks", "slowest", "why", "history", "locks", "spans", "flows", "stacks"]
 )
 @pytest.mark.parametrize("form", ["text", "json", "csv"])
 def test_writes_what_the_command_line_does(view, form):

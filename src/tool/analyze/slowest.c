@@ -21,6 +21,7 @@ static void free_call(void *item)
     attributes_release(call->instance.attributes);
     g_clear_pointer(&call->path, g_array_unref);
     g_clear_pointer(&call->children, g_array_unref);
+    g_clear_pointer(&call->causes, g_array_unref);
     g_free(call);
 }
 
@@ -84,7 +85,12 @@ static void keep(struct slow_call *call, const struct instance *instance)
     attributes_release(call->instance.attributes);
     call->instance = *instance;
     call->instance.parent = NULL;
+    call->instance.charged = NULL;
     attributes_share(instance->attributes);
+    if (instance->flags & INSTANCE_HAS_USAGE) {
+        call->usage = instance_usage(instance, USAGE_WHOLE);
+        call->self_cpu_ns = instance_usage(instance, USAGE_SELF).of[USAGE_CPU];
+    }
 }
 
 /* The calls become a heap only once the ranking is full. */

@@ -2,7 +2,7 @@
 #ifndef LAPSE_ANALYZE_SLOWEST_H
 #define LAPSE_ANALYZE_SLOWEST_H
 
-#include "tool/analyze/walk.h"
+#include "tool/analyze/timing.h"
 
 /* The scopes of one name that ran directly inside an instance. */
 struct slow_child {
@@ -13,9 +13,14 @@ struct slow_child {
 
 struct slow_call {
     struct instance instance; /* as it ended, but with no `parent`. Its attributes last as long as this does */
+    struct usage usage;       /* with INSTANCE_HAS_USAGE, of its length; instance_usage() no longer works */
+    int64_t self_cpu_ns;
     /* These are filled in by slow_calls_explain(). */
     GArray *path;     /* of the uint32_t names of the scopes around it, outermost first */
     GArray *children; /* of struct slow_child, longest first */
+    GArray *causes; /* of struct cause, the largest first; NULL if the trace has changed, and no longer has the call */
+    uint64_t peers; /* the calls of which `typical_ns` is the median; 0 if that is unknown */
+    int64_t typical_ns;
 };
 
 struct slowest;
@@ -31,7 +36,11 @@ void slowest_add(struct slowest *slowest, const struct instance *instance);
  * kept per name. */
 const GPtrArray *slowest_calls(struct slowest *slowest, uint32_t name);
 
-/* Walks again, to find what was around and inside each of those calls, whatever the selection's filters hid. */
-bool slow_calls_explain(const GPtrArray *calls, const struct selection *selection, GError **error);
+struct survey;
+
+/* Walks again, to find what was around and inside each call of the rankings, whatever the selection's filters hid, and
+ * why it was slow. `chosen` is a survey (causes/typical.h) of the walk that ranked them. */
+bool slow_calls_explain(struct slowest *const rankings[REPORTED_TIMINGS], struct survey *chosen,
+                        const struct selection *selection, GError **error);
 
 #endif

@@ -19,10 +19,21 @@ static struct instance instance_between(const struct point *start, int64_t end_n
     };
 }
 
-void visit_span_life(void *sink, const struct span_life *span)
+struct instance instance_of_life(const struct span_life *span)
 {
     struct instance life = instance_between(&span->created, span->closed_ns, span->is_open, span->is_clipped);
     life.self_ns = MIN(span->busy_ns, life.self_ns);
+    return life;
+}
+
+struct instance instance_of_wait(const struct lock_time *lock)
+{
+    return instance_between(&lock->start, lock->end_ns, lock->is_open, lock->is_clipped);
+}
+
+void visit_span_life(void *sink, const struct span_life *span)
+{
+    struct instance life = instance_of_life(span);
     ((struct timing_sink *)sink)->add(sink, TIMING_SPAN_LIFE, &life);
 }
 
@@ -30,7 +41,7 @@ void visit_lock_wait(void *sink, const struct lock_time *lock)
 {
     if (lock->phase == LOCK_HOLD)
         return;
-    struct instance wait = instance_between(&lock->start, lock->end_ns, lock->is_open, lock->is_clipped);
+    struct instance wait = instance_of_wait(lock);
     ((struct timing_sink *)sink)->add(sink, TIMING_LOCK_WAIT, &wait);
 }
 

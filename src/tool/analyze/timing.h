@@ -14,6 +14,9 @@ struct timing_sink {
     void (*add)(void *context, enum timing timing, const struct instance *instance);
 };
 
+struct instance instance_of_life(const struct span_life *span);
+struct instance instance_of_wait(const struct lock_time *lock);
+
 void visit_span_life(void *sink, const struct span_life *span);
 void visit_lock_wait(void *sink, const struct lock_time *lock); /* failed waits too, but no holds */
 void visit_flow(void *sink, const struct flow_life *flow);

@@ -124,6 +124,7 @@ struct span_life {
     uint64_t serial; /* the selection's, at its first event; likewise for a lock time and a flow */
     bool is_open;
     bool is_clipped;
+    bool is_hidden; /* as INSTANCE_HIDDEN */
 };
 
 enum lock_phase { LOCK_WAIT, LOCK_FAILED_WAIT, LOCK_HOLD };
@@ -232,7 +233,7 @@ struct visitor {
     const bool *stop;        /* if not NULL, the walk ends after the batch in which this turns true */
     bool ignores_attributes; /* saves the cost of keeping them: an instance's may then be NULL */
     bool reads_from_start;   /* checkpoints omit locks, resources and flows, so a window may otherwise miss some */
-    bool shows_hidden;       /* also visits the scopes, locks and stalls that fail any filter but the window */
+    bool shows_hidden;       /* also visits the scopes, spans, locks and stalls that fail any filter but the window */
 };
 
 /* What to walk. */

@@ -40,7 +40,8 @@ static void conclude(struct walker *walker, struct tracked_span *span, int64_t t
 {
     charge_busy_time(walker, span, time_ns);
     struct span_life life = span->life;
-    if (span->is_wanted && window_meets(walker, life.created.time_ns, time_ns)) {
+    life.is_hidden = !span->is_wanted;
+    if ((span->is_wanted || walker->visitor.shows_hidden) && window_meets(walker, life.created.time_ns, time_ns)) {
         life.is_open = is_open && time_ns <= walker->to_ns;
         life.is_clipped |= life.created.time_ns < walker->from_ns || time_ns > walker->to_ns;
         life.created.time_ns = window_clamp(walker, life.created.time_ns);

@@ -1,22 +1,27 @@
-/* The slowest view: single calls, with what was around and inside them. Text has a paragraph for each.
- * Spans' lives and lock waits are ranked apart from the calls, after them. */
+/* The slowest view: single calls, with what was around and inside them, and why they were slow. Text has a paragraph
+ * for each. Spans' lives and lock waits are ranked apart from the calls, after them. */
 #include "tool/analyze/slowest.h"
+#include "tool/analyze/causes/typical.h"
 #include "tool/analyze/summary.h"
+#include "tool/output/causes.h"
 #include "tool/output/paths.h"
 #include "tool/output/report.h"
 #include "tool/output/text.h"
 
-enum { DEFAULT_CALLS = 10, SHOWN_CHILDREN = 5 };
+enum { DEFAULT_CALLS = 10, SHOWN_CHILDREN = 5, SHOWN_CAUSES = 3, HEADING_FIELD_BYTES = 32, NOTABLE_FAULTS = 100 };
 
 struct rankings {
     struct timing_sink sink;
     struct slowest *timings[REPORTED_TIMINGS];
+    struct survey *survey;
     bool has_idle_span; /* otherwise the spans' lives only repeat their turns */
 };
 
 static void consider_call(void *context, struct instance *instance)
 {
-    slowest_add(((struct rankings *)context)->timings[TIMING_CALL], instance);
+    struct rankings *rankings = context;
+    slowest_add(rankings->timings[TIMING_CALL], instance);
+    survey_add(rankings->survey, TIMING_CALL, instance);
 }
 
 static void consider_timing(void *context, enum timing timing, const struct instance *instance)
@@ -25,6 +30,7 @@ static void consider_timing(void *context, enum timing timing, const struct inst
     if (timing == TIMING_SPAN_LIFE && !life_is_all_work(instance->end_ns - instance->start_ns, instance->self_ns))
         rankings->has_idle_span = true;
     slowest_add(rankings->timings[timing], instance);
+    survey_add(rankings->survey, timing, instance);
 }
 
 static void describe_callers(const struct model *model, const GArray *path, GString *text, json_writer *json)
@@ -64,6 +70,38 @@ static void table_list(struct table *table, const struct model *model, describer
     table_json(table, json, text->str);
 }
 
+static bool knows_usage(const struct slow_call *call, enum usage_part part)
+{
+    uint16_t flags = call->instance.flags;
+    return flags & INSTANCE_HAS_USAGE && (part == USAGE_CPU || !(flags & INSTANCE_CPU_ONLY));
+}
+
+static void describe_causes(const struct model *model, const GArray *causes, GString *text, json_writer *json)
+{
+    json_causes(json, NULL, model, causes);
+    for (guint i = 0; causes && i < MIN(causes->len, SHOWN_CAUSES); i++)
+        append_cause(g_string_append(text, i ? "; " : ""), model, &g_array_index(causes, struct cause, i));
+}
+
+static void table_why(struct table *table, const struct model *model, const struct slow_call *call)
+{
+    for (enum usage_part part = USAGE_CPU; part < USAGE_PARTS; part++)
+        table_integer_or_null(table, call->usage.of[part], knows_usage(call, part));
+    table_integer_or_null(table, call->self_cpu_ns, knows_usage(call, USAGE_CPU));
+    if (call->peers)
+        table_nanoseconds(table, call->typical_ns);
+    else
+        table_null(table);
+    g_autoptr(GArray) own_name = g_array_new(false, false, sizeof(uint32_t));
+    const struct cause none = { CAUSE_NONE, .path = g_array_append_val(own_name, call->instance.name) };
+    const struct cause *cause = call->causes ? &g_array_index(call->causes, struct cause, 0) : &none;
+    table_text(table, cause_key(cause->kind));
+    table_cause_path(table, model, cause);
+    table_nanoseconds(table, cause_excess_ns(cause));
+    table_holder(table, model, cause);
+    table_list(table, model, describe_causes, call->causes);
+}
+
 static void write_table(struct report *report, enum timing timing, const GPtrArray *calls)
 {
     const struct column columns[] = {
@@ -78,6 +116,18 @@ static void write_table(struct report *report, enum timing timing, const GPtrArr
         ATTRIBUTE_COLUMNS(1),
         SITE_COLUMNS(1),
         { "children", "Children", 1 },
+        { usage_key(USAGE_CPU), NULL, 0 },
+        { usage_key(USAGE_BLOCKED), NULL, 0 },
+        { usage_key(USAGE_PREEMPTED), NULL, 0 },
+        { usage_key(USAGE_RECORDER), NULL, 0 },
+        { usage_key(USAGE_PAGE_FAULTS), NULL, 0 },
+        { "self_cpu_ns", NULL, 0 },
+        { "typical_ns", "Typical", 0 },
+        { "cause", NULL, 0 },
+        { "cause_path", NULL, 0 },
+        { "cause_ns", NULL, 0 },
+        { "holder", NULL, 0 },
+        { "causes", "Why", 1 },
     };
     const char *key = timing == TIMING_CALL ? "slowest" : timing_words(timing)->key;
     struct table *table = report_table(report, key, columns, G_N_ELEMENTS(columns));
@@ -95,8 +145,39 @@ static void write_table(struct report *report, enum timing timing, const GPtrArr
         table_attributes(table, instance->attributes);
         table_site(table, report->model, instance->label);
         table_list(table, report->model, describe_children, call->children);
+        table_why(table, report->model, call);
     }
     table_end(table);
+}
+
+/* Nothing for a call that was all but always on the CPU, with few page faults. */
+static void append_usage(GString *out, const struct slow_call *call)
+{
+    static const char *const titles[] = { " on the CPU", " blocked", " waiting for a core", " in the recorder" };
+    const int64_t *of = call->usage.of;
+    int64_t least_ns = (call->instance.end_ns - call->instance.start_ns) / 20;
+    if (!knows_usage(call, USAGE_CPU) || (of[USAGE_CPU] >= 19 * least_ns && of[USAGE_PAGE_FAULTS] < NOTABLE_FAULTS))
+        return;
+    for (enum usage_part part = USAGE_CPU; part < USAGE_PAGE_FAULTS; part++) {
+        if (part != USAGE_CPU && (!knows_usage(call, part) || of[part] <= least_ns / 5))
+            continue;
+        append_duration(g_string_append(out, out->len ? ", " : ""), (double)of[part]);
+        g_string_append(out, titles[part]);
+    }
+    if (of[USAGE_PAGE_FAULTS] >= NOTABLE_FAULTS) {
+        append_count(g_string_append(out, ", "), (double)of[USAGE_PAGE_FAULTS]);
+        g_string_append(out, " page faults");
+    }
+}
+
+static void write_causes(struct report *report, const GArray *causes)
+{
+    for (guint i = 0; causes && i < MIN(causes->len, SHOWN_CAUSES); i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        append_cause(text, report->model, &g_array_index(causes, struct cause, i));
+        if (text->len)
+            report_sentence(report, "    ", text->str);
+    }
 }
 
 static void write_paragraph(struct report *report, enum timing timing, const struct slow_call *call, guint place)
@@ -110,8 +191,18 @@ static void write_paragraph(struct report *report, enum timing timing, const str
     append_name(g_string_append(text, "  "), model, instance->name);
     if (timing != TIMING_CALL || instance->kind == INSTANCE_TURN)
         g_string_append_printf(text, " (%s)", timing == TIMING_CALL ? "one turn" : timing_words(timing)->one);
+    g_string_append(text, instance->flags & INSTANCE_CLIPPED ? " (clipped)" : "");
+    g_autoptr(GString) fields = g_string_new(NULL);
+    append_fields(fields, attributes);
+    if (fields->len && fields->len <= HEADING_FIELD_BYTES) {
+        g_string_append(g_string_append(text, "  "), fields->str);
+        g_string_truncate(fields, 0);
+    }
+    if (call->peers > 1)
+        append_duration(g_string_append(text, "   typically "), (double)call->typical_ns);
     report_part(report, "slowest");
-    report_line(report, "%2u. %s%s", place, text->str, instance->flags & INSTANCE_CLIPPED ? " (clipped)" : "");
+    report_line(report, "%2u. %s", place, text->str);
+    write_causes(report, call->causes);
 
     append_formatted(g_string_truncate(text, 0), "%.6f", (double)instance->start_ns / 1e9);
     append_thread(g_string_append(text, " s, on "), model, instance->thread);
@@ -125,8 +216,9 @@ static void write_paragraph(struct report *report, enum timing timing, const str
     if (attributes && attributes->color)
         append_color(text, attributes->color);
     report_fact(report, "    Colour", text);
-    append_fields(text, attributes);
-    report_fact(report, "    Fields", text);
+    report_fact(report, "    Fields", fields);
+    append_usage(text, call);
+    report_fact(report, "    Time", text);
     if (timing == TIMING_SPAN_LIFE || (call->children && call->children->len))
         append_duration(text, (double)instance->self_ns);
     report_fact(report, timing == TIMING_SPAN_LIFE ? "    Busy" : "    Self", text);
@@ -149,15 +241,15 @@ static void write_ranking(struct report *report, struct rankings *rankings, enum
 
 static bool write_slowest(struct report *report, GError **error)
 {
-    struct rankings rankings = { .sink = { consider_timing } };
+    g_autoptr(call_survey) survey = survey_new();
+    struct rankings rankings = { .sink = { consider_timing }, .survey = survey };
     for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++)
         rankings.timings[timing] = slowest_new(report->options->top ? report->options->top : DEFAULT_CALLS, false);
     struct visitor visitor = {
         .context = &rankings, .end = consider_call, .span = visit_span_life, .lock = visit_lock_wait
     };
-    bool is_done = walk(report->selection, &visitor, error);
-    const GPtrArray *calls = slowest_calls(rankings.timings[TIMING_CALL], 0);
-    is_done = is_done && (!calls || slow_calls_explain(calls, report->selection, error));
+    bool is_done = walk(report->selection, &visitor, error) &&
+                   slow_calls_explain(rankings.timings, survey, report->selection, error);
     for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++) {
         if (is_done)
             write_ranking(report, &rankings, timing);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const struct view *const views[] = {
-    &summary_view, &tree_view,  &counters_view, &marks_view, &slowest_view,
+    &summary_view, &tree_view,  &counters_view, &marks_view, &slowest_view, &why_view,
     &history_view, &locks_view, &spans_view,    &flows_view, &stacks_view,
 };
 
