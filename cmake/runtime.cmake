@@ -2,6 +2,7 @@
 find_package(Threads REQUIRED)
 
 lapse_sources(recorder_sources format runtime/os runtime/run runtime/record runtime/support)
+list(FILTER recorder_sources EXCLUDE REGEX /src/runtime/os/sampling/)
 add_library(lapse_recorder OBJECT ${recorder_sources})
 
 lapse_sources(annotate_sources runtime/annotate runtime/nvtx/forward)

@@ -27,7 +27,7 @@ def dynamic(name, tag):
     return set(re.findall(rf"^ +{tag} +(.*)", run("objdump", "-p", LIBDIR / f"lib{name}.so").stdout, re.M))
 
 
-@pytest.mark.parametrize("name", ["lapse", "lapse-report", "lapse-nvtx", "lapse-openusd"])
+@pytest.mark.parametrize("name", ["lapse", "lapse-report", "lapse-nvtx", "lapse-openusd", "lapse-sample"])
 def test_library_exports_what_its_version_script_lists(name):
     assert exported(name) == listed(name) != set()
 
@@ -48,7 +48,7 @@ def test_library_has_a_soname(name):
     assert dynamic(name, "SONAME") == {f"lib{name}.so.1"}
 
 
-@pytest.mark.parametrize("name", ["lapse", "lapse-nvtx", "lapse-openusd"])
+@pytest.mark.parametrize("name", ["lapse", "lapse-nvtx", "lapse-openusd", "lapse-sample"])
 def test_library_in_a_users_program_needs_libc_alone(name):
     assert {needed for needed in dynamic(name, "NEEDED") if not needed.startswith("ld-")} == {"libc.so.6"}
 

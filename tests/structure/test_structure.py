@@ -14,6 +14,7 @@ LAYERS = {
     "format": [],
     "runtime/os": ["format"],
     "runtime/run": ["runtime/os"],
+    "runtime/sample": ["runtime/run"],
     "runtime/record": ["runtime/run"],
     "runtime/support": ["runtime/record"],
     "runtime/nvtx": ["runtime/support"],

@@ -1,6 +1,7 @@
 /* Parses a command line against its command's flags, and the values that flags take. */
 #include "tool/cli/command.h"
 
+#include "tool/cli/flag_value.h"
 #include "tool/output/text.h"
 
 #include <getopt.h>
@@ -125,8 +126,8 @@ static bool parse_flags(struct call *call, int count, char **arguments)
     g_autoptr(GString) letters = g_string_new(call->command->runs_a_command ? "+" : "");
     for (guint i = 0; i < call->flags->len; i++) {
         const struct flag *flag = call->flags->pdata[i];
-        options[i] = (struct option){ flag->name, flag->value ? required_argument : no_argument, NULL,
-                                      FIRST_FLAG_CODE + (int)i };
+        int takes = flag_needs_value(flag) ? required_argument : flag->value ? optional_argument : no_argument;
+        options[i] = (struct option){ flag->name, takes, NULL, FIRST_FLAG_CODE + (int)i };
         if (flag->letter)
             g_string_append_printf(letters, "%c%s", flag->letter, flag->value ? ":" : "");
     }
@@ -140,7 +141,7 @@ static bool parse_flags(struct call *call, int count, char **arguments)
         }
         if (!is_allowed(call, flag, optarg))
             return false;
-        add_value(call, flag, flag->value ? optarg : "");
+        add_value(call, flag, flag->value && optarg ? optarg : "");
     }
     call->operands = arguments + optind;
     call->operand_count = (size_t)(count - optind);

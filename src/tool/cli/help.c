@@ -2,6 +2,7 @@
 #include "tool/cli/help.h"
 
 #include "tool/cli/commands.h"
+#include "tool/cli/flag_value.h"
 
 #include <string.h>
 
@@ -41,7 +42,7 @@ static void write_flags(FILE *out, const struct flag *flag)
     for (; flag && flag->name; flag++) {
         char letter[] = { '-', flag->letter, ',', 0 };
         g_autofree char *term = g_strdup_printf("%3s --%s%s%s", flag->letter ? letter : "", flag->name,
-                                                flag->value ? " " : "", flag->value ? flag->value : "");
+                                                flag_needs_value(flag) ? " " : "", flag->value ? flag->value : "");
         g_autofree char *meaning = g_strconcat(flag->help, flag->choices ? "\n" : NULL, flag->choices, NULL);
         write_entry(out, term, meaning, HELP_COLUMN);
     }

@@ -1,6 +1,8 @@
 /* Completion for bash and zsh. Neither script runs `lapse`, or needs the bash-completion package. */
 #include "tool/manual/manual.h"
 
+#include "tool/cli/flag_value.h"
+
 #include <string.h>
 
 static bool takes_a_path(const struct flag *flag)
@@ -23,7 +25,7 @@ static void append_bash_command(GString *out, const struct command *command)
     for (unsigned i = 0; i < flags->len; i++) {
         const struct flag *flag = flags->pdata[i];
         g_autofree char *choices = choices_of(flag);
-        const char *takes = !flag->value ? "-" : takes_a_path(flag) ? "/" : choices;
+        const char *takes = !flag_needs_value(flag) ? "-" : takes_a_path(flag) ? "/" : choices;
         g_string_append_printf(out, "\n            [--%s]='%s'", flag->name, takes);
         if (flag->letter)
             g_string_append_printf(out, " [-%c]='%s'", flag->letter, takes);
@@ -90,14 +92,14 @@ void append_bash_completion(GString *out)
 static void append_zsh_flag(GString *out, const struct flag *flag, const char *name)
 {
     g_autoptr(GString) spec = g_string_new(NULL);
-    g_string_printf(spec, "*%s%s[", name, !flag->value ? "" : name[1] == '-' ? "=" : "+");
+    g_string_printf(spec, "*%s%s[", name, !flag_needs_value(flag) ? "" : name[1] == '-' ? "=" : "+");
     for (const char *at = flag->help; *at; at++) {
         if (strchr("[]:\\", *at))
             g_string_append_c(spec, '\\');
         g_string_append_c(spec, *at == '\n' ? ' ' : *at);
     }
     g_string_append_c(spec, ']');
-    if (flag->value) {
+    if (flag_needs_value(flag)) {
         g_autofree char *choices = choices_of(flag);
         g_autofree char *value = g_strdelimit(g_strdup(flag->value), ":", ' ');
         if (*choices)

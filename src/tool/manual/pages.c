@@ -1,6 +1,8 @@
 /* Man pages, in roff. */
 #include "tool/manual/manual.h"
 
+#include "tool/cli/flag_value.h"
+
 /* An empty line in `text` starts a paragraph, and any other newline a line. */
 static void append_text(GString *out, const char *text)
 {
@@ -57,7 +59,7 @@ static void append_flags(GString *out, const struct flag *flag)
         if (flag->letter)
             g_string_append_printf(out, "\\fB\\-%c\\fP, ", flag->letter);
         g_autofree char *name = g_strconcat("--", flag->name, NULL);
-        append_span(out, 'B', name, flag->value ? " " : "\n");
+        append_span(out, 'B', name, flag_needs_value(flag) ? " " : flag->value ? "" : "\n");
         if (flag->value)
             append_span(out, 'I', flag->value, "\n");
         append_span(out, 'R', flag->help, "\n");

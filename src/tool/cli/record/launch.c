@@ -34,6 +34,34 @@ char *launch_library_path(const char *relative)
     return g_canonicalize_filename(relative, *folder == '/' ? folder : NULL);
 }
 
+static char **add_to_list(char **environment, const char *name, const char *item)
+{
+    const char *others = g_environ_getenv(environment, name);
+    g_autofree char *list = others && *others ? g_strconcat(others, ":", item, NULL) : g_strdup(item);
+    return g_environ_setenv(environment, name, list, true);
+}
+
+char **launch_preload(char **environment, const char *relative, const char *what)
+{
+    g_autofree char *library = launch_library_path(relative);
+    g_autofree char *folder = g_path_get_dirname(library);
+    if (!g_file_test(library, G_FILE_TEST_IS_REGULAR)) {
+        complain("%s is missing, so %s will not be recorded.\nInstall Lapse again.", library, what);
+        return environment;
+    }
+    if (strchr(library, ':')) {
+        complain("%s will not be recorded: the loader can't take the colon in %s.\nMove Lapse.", what, folder);
+        return environment;
+    }
+    /* AddressSanitizer would refuse to start behind another library, though ours hide none of its functions. */
+    environment = add_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    if (!strchr(library, ' '))
+        return add_to_list(environment, "LD_PRELOAD", library);
+    /* A space separates the items of LD_PRELOAD, but not those of LD_LIBRARY_PATH. */
+    environment = add_to_list(environment, "LD_LIBRARY_PATH", folder);
+    return add_to_list(environment, "LD_PRELOAD", strrchr(library, '/') + 1);
+}
+
 static bool has_died(pid_t child)
 {
     siginfo_t death = { 0 };

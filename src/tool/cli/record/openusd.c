@@ -13,40 +13,13 @@
 
 #define SETTINGS_VARIABLE "PIXAR_TF_ENV_SETTING_FILE"
 
-static char **add_to_list(char **environment, const char *name, const char *item)
-{
-    const char *others = g_environ_getenv(environment, name);
-    g_autofree char *list = others && *others ? g_strconcat(others, ":", item, NULL) : g_strdup(item);
-    return g_environ_setenv(environment, name, list, true);
-}
-
-static char **preload(char **environment)
-{
-    g_autofree char *library = launch_library_path(LAPSE_OPENUSD_LIBRARY);
-    g_autofree char *folder = g_path_get_dirname(library);
-    if (!g_file_test(library, G_FILE_TEST_IS_REGULAR)) {
-        complain("%s is missing, so OpenUSD will not be recorded.\nInstall Lapse again.", library);
-        return environment;
-    }
-    if (strchr(library, ':')) {
-        complain("OpenUSD will not be recorded: the loader can't take the colon in %s.\nMove Lapse.", folder);
-        return environment;
-    }
-    /* AddressSanitizer would refuse to start behind another library, though this one replaces none of its functions. */
-    environment = add_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    if (!strchr(library, ' '))
-        return add_to_list(environment, "LD_PRELOAD", library);
-    /* A space separates the items of LD_PRELOAD, but not those of LD_LIBRARY_PATH. */
-    environment = add_to_list(environment, "LD_LIBRARY_PATH", folder);
-    return add_to_list(environment, "LD_PRELOAD", strrchr(library, '/') + 1);
-}
-
 char **openusd_watch_start(struct openusd_watch *watch, char **environment, const char *folder)
 {
     static const struct timespec never_read[] = { { 0 }, { .tv_nsec = UTIME_OMIT } };
     watch->sign_path = g_strdup_printf("%s/" LAPSE_CONTROL_FILE "-%016" G_GINT64_MODIFIER "x", folder, random_id());
     if (watch->is_wanted)
-        return g_environ_setenv(preload(environment), LAPSE_OPENUSD_FOUND_VARIABLE, watch->sign_path, true);
+        return g_environ_setenv(launch_preload(environment, LAPSE_OPENUSD_LIBRARY, "OpenUSD"),
+                                LAPSE_OPENUSD_FOUND_VARIABLE, watch->sign_path, true);
     if (g_environ_getenv(environment, SETTINGS_VARIABLE) ||
         !g_file_set_contents_full(watch->sign_path, "#\n", -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL))
         return environment;

@@ -6,6 +6,7 @@
 #include "tool/cli/record/launch.h"
 #include "tool/cli/record/openusd.h"
 #include "tool/cli/record/run_folder.h"
+#include "tool/cli/record/sampling.h"
 #include "tool/cli/record/triggers.h"
 #include "tool/output/text.h"
 #include "tool/read/native/catalog/catalog.h"
@@ -20,6 +21,9 @@ enum { LEAST_RING_BYTES = 16 << 10, SIGNAL_STATUS = 128 };
 static const struct flag flags[] = {
     { "output", 'o', "TRACE", NULL,
       "where to record (default: trace.lapse), with %q{VAR}, %p and %h replaced. An earlier trace moves aside" },
+    { "sample", 0, "[=HZ]", NULL, "sample the stacks of any program too, 997 or HZ times for each second of CPU" },
+    { "pid", 0, "PID", NULL, "sample a process that is running, and its children, instead of a command" },
+    { "duration", 0, "TIME", NULL, "with --pid, stop after this long, such as 10s. Ctrl-C stops it too" },
     { "openusd", 0, NULL, NULL, "record OpenUSD's own scopes too, in programs that were not built for Lapse" },
     { "ring", 0, "SIZE", NULL, "keep only each process's latest events, in this much space, such as 8M" },
     { "snapshot-when", 0, "RULE", NULL,
@@ -41,6 +45,8 @@ static const struct flag flags[] = {
 static const struct example examples[] = {
     { "lapse record -- ./app --its-flag", "record an annotated program into trace.lapse" },
     { "lapse record -o train.lapse -- python train.py", "record a program that uses NVTX, unchanged" },
+    { "lapse record --sample -- xz -k big.tar", "see which functions any program spends its time in" },
+    { "lapse record --pid 1234 --duration 10s", "sample a process that is already running" },
     { "lapse record --openusd -- usdcat scene.usda", "record a program that uses OpenUSD, unchanged" },
     { "lapse record --ring 8M -- ./server", "keep only the latest events, for as long as it runs" },
     { "lapse record --ring 8M --snapshot-when 'request>200ms' -- ./server", "and save them at each slow request" },
@@ -159,7 +165,7 @@ static int record_with(const struct call *call, const struct record_choices *cho
     const char *const *command = call_operands(call, &count);
     const char *path = choices->path;
     uint64_t ring_bytes = 0;
-    if (!count)
+    if (!count && !call_has(call, "pid"))
         return complain("record needs a command to run.\nFor example: lapse record -- ./app");
     if (g_str_equal(path, "-"))
         return complain("a recording needs a path, and can't go to standard output.\n"
@@ -168,8 +174,11 @@ static int record_with(const struct call *call, const struct record_choices *cho
         return EXIT_UNUSABLE;
     if (call_has(call, "ring") && ring_bytes < LEAST_RING_BYTES)
         return complain("--ring %s is too small.\nGive 16K or more, such as 8M.", call_value(call, "ring", ""));
+    if (call_has(call, "pid"))
+        return record_running_process(call, flags, path, ring_bytes);
     struct run_folder folder;
-    if (!launch_check(command[0]) || !run_folder_open(&folder, path, command))
+    struct sampling sampling;
+    if (!sampling_read(&sampling, call) || !launch_check(command[0]) || !run_folder_open(&folder, path, command))
         return EXIT_UNUSABLE;
 
     g_auto(GStrv) environment = environment_for(choices, &folder, ring_bytes);
@@ -179,7 +188,9 @@ static int record_with(const struct call *call, const struct record_choices *cho
     struct collector *collector = g_environ_getenv(environment, "LAPSE_RING") ? NULL : collector_start(folder.path);
     environment = set_or_unset(environment, "LAPSE_QUEUE", collector_queue_name(collector));
     triggers_start(triggers, path);
+    environment = sampling_start(&sampling, environment, &folder);
     int status = launch(command, environment, &folder);
+    sampling_stop(&sampling, status == -1 ? NULL : command[0]);
     triggers_stop(triggers, status != -1);
     collector_stop(collector);
     g_autofree char *argument = path_as_operand(path);

@@ -23,6 +23,7 @@ struct binary {
     GStringChunk *texts;
     const char *path;
     int descriptor;
+    struct timespec modified; /* when it was opened */
     Dwfl *session;
     Dwfl_Module *module; /* NULL if it is no ELF file */
     GHashTable *names;   /* of struct named_address */
@@ -33,8 +34,7 @@ struct binary {
     Dwarf_Addr source_bias;
 };
 
-/* Opening a FIFO would otherwise wait for ever. */
-static int open_regular_file(const char *path)
+int open_regular_file(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
@@ -107,8 +107,11 @@ struct binary *binary_adopt(int descriptor, const char *path)
                                .descriptor = descriptor,
                                .names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL) };
     binary->path = g_string_chunk_insert(binary->texts, path);
-    if (descriptor >= 0)
+    struct stat status;
+    if (fstat(descriptor, &status) == 0) {
+        binary->modified = status.st_mtim;
         report_module(binary);
+    }
     return binary;
 }
 
@@ -137,18 +140,27 @@ bool binary_has_build_id(const struct binary *binary, const uint8_t *id, size_t 
            dwfl_module_build_id(binary->module, &own, &unused) == (int)bytes && memcmp(own, id, bytes) == 0;
 }
 
+/* A file that has been written over since it was opened would give wrong names. */
+static Dwfl_Module *module_to_read(struct binary *binary)
+{
+    struct stat status;
+    bool is_same = fstat(binary->descriptor, &status) == 0 && status.st_mtim.tv_sec == binary->modified.tv_sec &&
+                   status.st_mtim.tv_nsec == binary->modified.tv_nsec;
+    return is_same ? binary->module : NULL;
+}
+
 static GArray *symbols_of(struct binary *binary)
 {
     if (!binary->symbols)
-        binary->symbols = symbols_read(binary->module);
+        binary->symbols = symbols_read(module_to_read(binary));
     return binary->symbols;
 }
 
 static struct source_index *sources_of(struct binary *binary)
 {
     if (!binary->sources)
-        binary->sources = source_index_new(
-            binary->module ? dwfl_module_getdwarf(binary->module, &binary->source_bias) : NULL, binary->texts);
+        binary->sources =
+            source_index_new(dwfl_module_getdwarf(module_to_read(binary), &binary->source_bias), binary->texts);
     return binary->sources;
 }
 

@@ -10,6 +10,9 @@
 
 struct binary;
 
+/* Returns a descriptor for reading, or -1. It opens no device or FIFO, since that may wait or have effects. */
+int open_regular_file(const char *path);
+
 /* These never fail, and read little until a name is asked for. The second takes over `descriptor`, which may be -1. */
 struct binary *binary_open(const char *path);
 struct binary *binary_adopt(int descriptor, const char *path);

@@ -42,4 +42,8 @@ static inline void *extents_find(GArray *table, uint64_t address)
     return count && address < extent_at(table, count - 1)->end ? extent_at(table, count - 1) : NULL;
 }
 
+/* Adds a copy of `item`, which must not be empty, in the place of whatever it overlaps. Items that it covers in part
+ * are trimmed or split, so the rest of an item must not depend on its extent. */
+void extents_overwrite(GArray *table, const void *item);
+
 #endif
