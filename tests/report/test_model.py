@@ -228,3 +228,27 @@ def test_filters_together(seed):
         flags = [f"--{flag}={value}{'ns' * isinstance(value, int)}" for flag, value in filters.items()]
         found = sql(trace, "SELECT name, start_ns, end_ns, depth FROM scopes", *flags)
         assert Counter(found) == expect(calls, filters, end), flags
+
+
+def test_interval_belongs_to_the_innermost_shown_scope_around_its_start():
+    """Some scopes are filtered out and some have ended out of order, so most frames can't be the answer."""
+    chance = random.Random(1)
+    trace = written.Trace()
+    thread, stack, expected = trace.process().thread(), [], {}
+    for now in range(1, 3000):
+        choice = chance.random()
+        if choice < 0.5 or not stack:
+            stack.append((now, chance.choice(["shown", "hidden", "hidden"])))
+            thread.begin(now, stack[-1][1])
+        elif choice < 0.75:
+            position = chance.choice([0, chance.randrange(len(stack))])
+            thread.end(now, position)
+            del stack[-1 - position]
+        else:
+            start = chance.randrange(now)
+            thread.interval(now, f"past {now}", start, now)
+            expected[f"past {now}"] = max(
+                (began for began, name in stack if name == "shown" and began <= start), default=None
+            )
+    query = "SELECT s.name, p.start_ns FROM scopes s LEFT JOIN scopes p ON p.id = s.parent_id WHERE s.name LIKE 'past%'"
+    assert dict(sql(trace.save(), query, "--exclude-name", "hidden")) == expected

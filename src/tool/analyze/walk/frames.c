@@ -32,6 +32,7 @@ static void rebuild(struct walked_thread *thread, uint32_t capacity)
         refresh_outermost(thread, frame);
         *++top = *frame;
         top->flags &= ~FRAME_INDEXED;
+        top->unshown_below = 0;
     }
     g_free(thread->frames);
     g_free(thread->chains);
@@ -58,7 +59,38 @@ struct scope_frame *frames_push(struct walked_thread *thread)
         rebuild(thread, FIRST_CAPACITY);
     else if (thread->top == thread->frames + thread->capacity - 1)
         rebuild(thread, thread->holes > thread->capacity / 2 ? thread->capacity : 2 * thread->capacity);
-    return ++thread->top;
+    (++thread->top)->unshown_below = 0;
+    return thread->top;
+}
+
+/* The nearest shown frame at or below `start`, or the sentinel. Once a thread has a shown frame, no frame below its top
+ * comes to be shown, so what this has passed over can be skipped from then on. */
+static struct scope_frame *shown_from(const struct walked_thread *thread, struct scope_frame *start)
+{
+    struct scope_frame *found = start;
+    while (found > thread->frames && !(found->flags & FRAME_SHOWN))
+        found -= found->unshown_below + 1;
+    for (struct scope_frame *frame = start, *next; frame > found; frame = next) {
+        next = frame - frame->unshown_below - 1;
+        frame->unshown_below = (uint32_t)(frame - found) - 1;
+    }
+    return found;
+}
+
+/* Frames lie in the order of their starts, and a hole keeps its start. */
+struct instance *frames_shown_around(struct walked_thread *thread, int64_t time_ns)
+{
+    struct scope_frame *found = (struct scope_frame *)thread->visible;
+    while (found && found->instance.start_ns > time_ns) {
+        struct scope_frame *earlier = thread->frames, *later = found;
+        while (later - earlier > 1) {
+            struct scope_frame *middle = earlier + (later - earlier) / 2;
+            *(middle->instance.start_ns > time_ns ? &later : &earlier) = middle;
+        }
+        found = shown_from(thread, earlier);
+        found = found == thread->frames ? NULL : found;
+    }
+    return (struct instance *)found;
 }
 
 static void index_frame(struct walked_thread *thread, struct scope_frame *frame)
@@ -133,6 +165,7 @@ void frames_remove(struct walked_thread *thread, struct scope_frame *frame)
     }
     ranks_subtract(&thread->ranks, (uint32_t)(frame - thread->frames) - 1, 1);
     frame->flags = FRAME_HOLE;
+    frame->unshown_below = 0;
     for (thread->holes++; thread->top->flags & FRAME_HOLE; thread->top--)
         thread->holes--;
     thread->ranks.count = (uint32_t)(thread->top - thread->frames);

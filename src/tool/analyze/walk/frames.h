@@ -42,6 +42,7 @@ struct scope_frame {
     int64_t entered_ns;            /* a turn's start, whatever the window */
     double owed_ns;                /* overhead in its self time */
     int64_t removed_ns;            /* overhead that was taken out of its children */
+    uint32_t unshown_below;        /* without FRAME_SHOWN: this many frames just below it are known to lack that too */
     /* With FRAME_INDEXED. The first three are among shown frames. */
     struct scope_frame *child;
     struct scope_frame *inner; /* a ring of the frames of its name */
@@ -79,6 +80,9 @@ struct scope_frame *frames_push(struct walked_thread *thread);
 /* The open frame at a position from the top, ready to be concluded and removed. */
 struct scope_frame *frames_at(struct walked_thread *thread, uint32_t position);
 void frames_remove(struct walked_thread *thread, struct scope_frame *frame);
+
+/* The innermost shown scope that began at or before `time_ns`, or NULL. It takes logarithmic time. */
+struct instance *frames_shown_around(struct walked_thread *thread, int64_t time_ns);
 
 /* Closes the holes and drops the index. It must precede showing a frame that is not the top one. */
 void frames_compact(struct walked_thread *thread);

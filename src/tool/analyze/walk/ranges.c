@@ -1,6 +1,6 @@
 /* The instances that don't nest: ranges, which may overlap and change thread, and intervals timed by the caller. */
 #include "tool/analyze/distribution.h"
-#include "tool/analyze/walk/walker.h"
+#include "tool/analyze/walk/frames.h"
 
 /* Only those that the filters want are kept. */
 struct tracked_range {
@@ -24,15 +24,16 @@ static struct instance instance_of(const struct walker *walker, const struct eve
     };
 }
 
-/* Visits the begin. The instance may have started before `parent`, which is then not the scope around it. */
-static void show(struct walker *walker, struct instance *instance, struct instance *parent)
+/* Visits the begin. With `is_now`, the walk is at the instance's own event, and so knows the scopes around it. An
+ * interval may have started before the innermost of them. */
+static void show(struct walker *walker, struct instance *instance, bool is_now)
 {
     if (instance->start_ns < walker->from_ns) {
         instance->start_ns = walker->from_ns;
         instance->flags |= INSTANCE_CLIPPED;
     }
-    while (parent && parent->start_ns > instance->start_ns)
-        parent = parent->parent;
+    struct instance *parent =
+        is_now ? frames_shown_around(&walker->threads[instance->thread], instance->start_ns) : NULL;
     instance->parent = parent;
     instance->depth = parent ? parent->depth + 1 : 0;
     walker->selection->matched++;
@@ -55,7 +56,7 @@ static void end_range(struct walker *walker, struct tracked_range *range, int64_
 {
     if (!range->is_shown && time_ns > walker->from_ns) {
         range->is_shown = true;
-        show(walker, &range->instance, NULL);
+        show(walker, &range->instance, false);
     }
     range->instance.parent = NULL;
     struct usage charged[USAGE_EXTENTS];
@@ -79,7 +80,7 @@ void walk_ranges_start(struct walker *walker, const struct event *event)
     range->at_start = walker->threads[event->thread].usage;
     range->is_shown = event->time_ns >= walker->from_ns;
     if (range->is_shown)
-        show(walker, &range->instance, walker->threads[event->thread].visible);
+        show(walker, &range->instance, true);
 }
 
 void walk_ranges_end(struct walker *walker, const struct event *event, uint16_t flags)
@@ -101,7 +102,7 @@ void walk_ranges_interval(struct walker *walker, const struct event *event)
     if (!window_meets(walker, event->time_ns, end_ns) || !walker_wants(walker, event, event->attributes))
         return;
     struct instance instance = instance_of(walker, event, INSTANCE_INTERVAL);
-    show(walker, &instance, walker->threads[event->thread].visible);
+    show(walker, &instance, true);
     conclude(walker, &instance, end_ns, flags_of_end(event));
     attributes_release(instance.attributes);
 }
