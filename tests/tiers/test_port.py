@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from building import STRICT, build
-from harness import ROOT, counts, lapse, marks, problems, report, run, unsanitized
+from harness import ROOT, counts, lapse, marks, problems, report, rows, run, unsanitized
 
 pytestmark = unsanitized
 
@@ -174,6 +174,21 @@ def test_events_from_inside_the_port_are_counted(guest):
     Path("trace.bin").write_bytes(result.stdout)
     assert marks("trace.bin") == {"tick": 100}
     assert problems("trace.bin") == {"dropped_events": result.stderr.count(b"written")}
+
+
+@pytest.mark.parametrize("ending, sink", [("stop", "serial"), ("dump", "memory")])
+def test_time_in_a_pause_is_nobodys(guest, ending, sink):
+    pause = ["push a", "wait 1", "disable", "disable", "wait 10", "enable", "wait 2", "pop"]
+    trace = play(guest, pause * 70 + ["push b", "wait 4", "pop", ending], sink=sink)
+    found = {name: (row["total_ns"], row["self_ns"], row["clipped"]) for name, row in rows(trace).items()}
+    assert found == {"a": (70 * 13_000, 70 * 3000, 70), "b": (4000, 4000, 0)}
+    assert report(trace)["gaps"]["paused_ns"] == 70 * 10_000 and problems(trace) == {}
+
+
+def test_time_in_a_dropped_scope_is_nobodys(guest):
+    deepest = ["push inner", "wait 1", "push dropped", "wait 10", "pop", "wait 2", "pop"]
+    inner = rows(play(guest, ["push outer"] * 31 + deepest + ["pop"] * 31 + ["stop"]))["inner"]
+    assert (inner["total_ns"], inner["self_ns"], inner["clipped"]) == (13_000, 3000, 1)
 
 
 def test_pause_keeps_pushes_and_pops_matched(guest):

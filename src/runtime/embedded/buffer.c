@@ -52,14 +52,14 @@ static void send(const struct lapse_block *block)
         state->port.write(block, sizeof *block + block->length);
 }
 
-static void send_new_definitions(void)
+LAPSE_INLINE void send_new_definitions(void)
 {
     if (state->has_new_definitions)
         send(state->definitions);
     state->has_new_definitions = false;
 }
 
-static void repeat_definitions(void)
+LAPSE_INLINE void repeat_definitions(void)
 {
     do
         state->resent = slot_after(state->resent);
@@ -182,7 +182,7 @@ void lapse_buffer_commit(void)
     /* The reader is a debugger that has halted the processor, so only the compiler could put the length first. */
     __atomic_signal_fence(__ATOMIC_RELEASE);
     state->events->length = (uint32_t)(state->at - (uint8_t *)(state->events + 1));
-    if (status()->dropped_events != state->dropped) {
+    if ((uint32_t)status()->dropped_events != state->dropped) {
         status()->dropped_events = state->dropped;
         seal(state->port.buffer);
     }

@@ -31,7 +31,7 @@
 
 static struct lapse_embedded *const state = &lapse_embedded;
 
-static bool has_room(size_t bytes)
+LAPSE_INLINE bool has_room(size_t bytes)
 {
     return (size_t)(state->at - (uint8_t *)state->events) + bytes <= state->port.block_bytes;
 }
@@ -56,7 +56,7 @@ static void put_thread(unsigned index)
     state->lane_context = index;
 }
 
-static void switch_to_caller(void)
+LAPSE_INLINE void switch_to_caller(void)
 {
     if (state->lane_context != state->context)
         put_thread(state->context);

@@ -2,7 +2,7 @@
 #include "runtime/embedded/buffer.h"
 #include "runtime/embedded/lane.h"
 
-enum { DEFAULT_BLOCK_BYTES = 512, MIN_BLOCK_BYTES = 256, MAX_BLOCK_BYTES = 16384 };
+enum { DEFAULT_BLOCK_BYTES = 512, MIN_BLOCK_BYTES = 256, MAX_BLOCK_BYTES = 16384, SWITCH_VALUE_BYTES = 1 + 5 };
 
 uint32_t lapse_gate;
 
@@ -23,7 +23,7 @@ static uint32_t critical_enter(void)
     return state->port.critical_enter();
 }
 
-static void critical_leave(uint32_t entered)
+LAPSE_INLINE void critical_leave(uint32_t entered)
 {
     state->port.critical_leave(entered);
 }
@@ -36,6 +36,24 @@ unsigned lapse_embedded_context(uint32_t id)
     if (index == state->context_count && index < LAPSE_MAX_CONTEXTS)
         state->contexts[state->context_count++].id = id;
     return index;
+}
+
+/* Writes a switch if a gap has begun or ended. The contexts share one lane, so a drop is a pause of them all, which
+ * lasts until the next call. */
+static void follow_gaps(void)
+{
+    bool is_in_gap = (lapse_gate & LAPSE_GATE_PAUSED) | (state->dropped ^ state->dropped_in_gaps);
+    state->dropped_in_gaps = state->dropped;
+    if (is_in_gap == state->last_switch % 2 || !lapse_gate)
+        return;
+    lapse_lane_record((enum lapse_record_kind)LAPSE_DECLARED_CODE, NULL, LAPSE_RECORD_SWITCH, NULL);
+    state->events->flags |= LAPSE_BLOCK_SWITCHES;
+    /* The values' length, LAPSE_SWITCH_PAUSE, the number, and zeros. A block is zero until it is written. */
+    uint8_t *length = state->at;
+    *length = SWITCH_VALUE_BYTES;
+    state->at += 2;
+    lapse_buffer_put_word(++state->last_switch);
+    state->at = length + 1 + SWITCH_VALUE_BYTES;
 }
 
 /* A context past the limit can't record, but may still stop or flush the recording. */
@@ -51,6 +69,7 @@ static bool enter(uint32_t events, bool is_control)
         if (state->context < LAPSE_MAX_CONTEXTS) {
             state->is_busy = true;
             state->entered = entered;
+            follow_gaps();
             return true;
         }
     }
@@ -72,6 +91,7 @@ void lapse_embedded_leave(void)
             LAPSE_BUFFER_PUT_REST(LAPSE_RECORD_MISTAKE, lapse_wire_number(1));
         }
     }
+    follow_gaps();
     lapse_buffer_commit();
     state->is_busy = false;
     critical_leave(state->entered);
@@ -93,7 +113,8 @@ static bool is_usable(const struct lapse_port *port)
 static void open_stream(void)
 {
     const struct lapse_port *port = &state->port;
-    state->tick_mask = UINT64_MAX >> (64 - port->tick_bits);
+    for (uint32_t bits = port->tick_bits; bits > 0; bits--) /* shorter than a 64-bit shift, on a 32-bit processor */
+        state->tick_mask += state->tick_mask + 1;
     state->last_label = LAPSE_KEY_INLINE;
     lapse_embedded_read_clock();
     state->lane_ticks = state->now_ticks;
@@ -144,7 +165,7 @@ void lapse_port_flush(void)
 {
     if (!enter(0, true))
         return;
-    if (state->port.write && state->has_new_events)
+    if (state->has_new_events && state->port.write)
         lapse_lane_next_block(0);
     lapse_embedded_leave();
 }

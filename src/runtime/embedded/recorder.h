@@ -2,7 +2,8 @@
  *
  * All contexts share one lane and one state, which changes only between lapse_embedded_enter() and _leave().
  * Pushes and pops return 0 for every level, which only an NVTX tool needs.
- * With core/ this folder is the core-only tier, whose code must fit 4 KiB. With heap/ it is the heap-only tier. */
+ * With core/ this folder is the core-only tier, whose code must fit 4 KiB: functions are LAPSE_INLINE where that makes
+ * it smaller. With heap/ it is the heap-only tier. */
 #ifndef LAPSE_EMBEDDED_RECORDER_H
 #define LAPSE_EMBEDDED_RECORDER_H
 
@@ -58,6 +59,8 @@ struct lapse_embedded {
     uint32_t entered;  /* from the port's critical_enter() */
     uint32_t mistakes; /* a bit for each `enum lapse_mistake` that the call in progress has made */
     uint32_t dropped;
+    uint32_t dropped_in_gaps; /* `dropped`, as it was when the lane last told of a gap */
+    uint32_t last_switch;     /* its number, which is odd in a gap */
     uint32_t serial;
     lapse_label last_label;
     size_t scope_count;

@@ -36,7 +36,7 @@ bool lapse_embedded_begin(uint32_t key, lapse_label label, const struct lapse_ev
 
 /* Ends the innermost scope with `key`. For a token, it abandons instead a token scope that was skipped over, if there
  * is one. Returns the key of the scope that it closed, or 0 if none has `key`. */
-static uint32_t close_one(uint32_t key)
+LAPSE_INLINE uint32_t close_one(uint32_t key)
 {
     struct lapse_open_scope *end = state->scopes + state->scope_count;
     struct lapse_open_scope *chosen = NULL;

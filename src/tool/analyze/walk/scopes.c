@@ -234,7 +234,7 @@ static void enter_window(struct walker *walker, struct walked_thread *thread)
 static LAPSE_NOINLINE int64_t cross_gaps(const struct walker *walker, struct walked_thread *thread, int64_t time_ns)
 {
     const struct process *process = model_process(walker->model, thread->process);
-    bool flags_scopes = !process->is_old || !process->ring_bytes;
+    bool flags_scopes = !process->is_old || !process->ring_bytes || gaps_count(thread->pauses); /* firmware's */
     /* Those below one that is flagged are flagged too. */
     for (struct scope_frame *frame = thread->top;
          flags_scopes && frame > thread->frames && !(frame->instance.flags & INSTANCE_CLIPPED); frame--)
