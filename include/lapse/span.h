@@ -40,7 +40,8 @@
 #define LAPSE_SCOPED_ENTER(span) LAPSE_GUARD_(lapse_span *, lapse_span_exit_guard_) = lapse_span_entered_(span)
 #define LAPSE_SCOPED_SPAN(target, /* name, */...) LAPSE_SCOPED_SPAN_AT(LAPSE_LEVEL_INFO, target, __VA_ARGS__)
 #define LAPSE_SCOPED_SPAN_AT(level, target, /* name, */...) \
-    LAPSE_GUARD_(lapse_span *, lapse_span_close_guard_) = lapse_span_begun_(LAPSE_SPAN_AT(level, target, __VA_ARGS__))
+    LAPSE_GUARD_(lapse_span *, lapse_span_close_guard_) =   \
+        lapse_span_begun_(LAPSE_SPAN_OF_SCOPE_(level, target, __VA_ARGS__, ))
 
 /* LAPSE_INSTRUMENT("db", table, rows) is a scoped span named after the function, with a field for each of up to 12
  * expressions after the target. */

@@ -40,7 +40,14 @@ static inline bool lapse_span_site_is_wanted_(struct lapse_span_site *site)
     return !(listeners & ~__atomic_load_n(&site->accepted, __ATOMIC_RELAXED)) || lapse_span_site_decide(site);
 }
 
-/* These do nothing until lapse_span_site_decide() has returned true for the site. */
+/* Whether a span that nobody wants now will have its turns recorded once a pause ends. */
+static inline bool lapse_span_site_awaits_recording_(struct lapse_span_site *site)
+{
+    return __atomic_load_n(&lapse_gate, __ATOMIC_RELAXED) & LAPSE_GATE_PAUSED &&
+           !(__atomic_load_n(&site->muted, __ATOMIC_RELAXED) & LAPSE_GATE_RECORD);
+}
+
+/* These do nothing until lapse_span_site_decide() has been called for the site, with a listener or a pause. */
 LAPSE_EVENT_API lapse_span *lapse_emit_span(struct lapse_span_site *site, const struct lapse_field *fields,
                                             size_t count);
 LAPSE_EVENT_API lapse_span *lapse_emit_span_under(struct lapse_span_site *site, lapse_span *parent,
@@ -96,20 +103,20 @@ static inline lapse_span *lapse_as_span_(lapse_span *span)
     return span;
 }
 
-#define LAPSE_SPAN_(level, target, name, ...)                                                                     \
-    __extension__({                                                                                               \
-        LAPSE_SPAN_SITE_(level, target, name);                                                                    \
-        lapse_span_site_is_wanted_(LAPSE_HERE_) ? LAPSE_WITH_FIELDS_(lapse_emit_span, (LAPSE_HERE_), __VA_ARGS__) \
-                                                : NULL;                                                           \
+/* With `outlasts_pause`, a span is made in a pause too, but with no fields. `arguments` are bracketed. */
+#define LAPSE_MAKE_SPAN_(function, arguments, outlasts_pause, level, target, name, ...)                  \
+    __extension__({                                                                                      \
+        LAPSE_SPAN_SITE_(level, target, name);                                                           \
+        __builtin_expect(!__atomic_load_n(&lapse_gate, __ATOMIC_RELAXED), 1) ? NULL                      \
+        : lapse_span_site_is_wanted_(LAPSE_HERE_) ? LAPSE_WITH_FIELDS_(function, arguments, __VA_ARGS__) \
+        : (outlasts_pause) && lapse_span_site_awaits_recording_(LAPSE_HERE_)                             \
+            ? function(LAPSE_UNWRAP_ arguments, NULL, 0)                                                 \
+            : NULL;                                                                                      \
     })
-
-#define LAPSE_SPAN_UNDER_(parent, level, target, name, ...)                                                 \
-    __extension__({                                                                                         \
-        LAPSE_SPAN_SITE_(level, target, name);                                                              \
-        lapse_span_site_is_wanted_(LAPSE_HERE_)                                                             \
-            ? LAPSE_WITH_FIELDS_(lapse_emit_span_under, (LAPSE_HERE_, lapse_as_span_(parent)), __VA_ARGS__) \
-            : NULL;                                                                                         \
-    })
+#define LAPSE_SPAN_(...) LAPSE_MAKE_SPAN_(lapse_emit_span, (LAPSE_HERE_), true, __VA_ARGS__)
+#define LAPSE_SPAN_OF_SCOPE_(...) LAPSE_MAKE_SPAN_(lapse_emit_span, (LAPSE_HERE_), false, __VA_ARGS__)
+#define LAPSE_SPAN_UNDER_(parent, ...) \
+    LAPSE_MAKE_SPAN_(lapse_emit_span_under, (LAPSE_HERE_, lapse_as_span_(parent)), true, __VA_ARGS__)
 
 #define LAPSE_EVENT_(level, target, name, ...)                                \
     __extension__({                                                           \
