@@ -73,6 +73,10 @@ struct lapse_status {
     uint64_t dropped_events;
 };
 
+/* A stream's status may go on with a word for the losses that no lane has written yet. Its low bits count them, and
+ * the rest is a time on the monotonic clock before the earliest. */
+enum { LAPSE_OPEN_LOSS_COUNT = 0xFFFF };
+
 /* The content of the status block of stream 0, which the processes of a run share. */
 struct lapse_run_losses {
     struct lapse_status status;  /* of the processes that have no stream */
@@ -144,8 +148,9 @@ enum lapse_deferred_form {
     LAPSE_DEFERRED_END,
 };
 
-/* What stopped or resumed recording: a call, for its own stream, or the capture range, for the whole run. */
-enum lapse_switch { LAPSE_SWITCH_PAUSE, LAPSE_SWITCH_CAPTURE };
+/* What stopped or resumed recording: a call, for its own stream; the capture range, for the whole run; or the end of a
+ * time in which one thread dropped events. */
+enum lapse_switch { LAPSE_SWITCH_PAUSE, LAPSE_SWITCH_CAPTURE, LAPSE_SWITCH_LOSS };
 
 /* Why an end in an export is not, or may not be, the true one. */
 enum lapse_cut { LAPSE_CUT_CLIPPED, LAPSE_CUT_RUNNING, LAPSE_CUT_LOST };

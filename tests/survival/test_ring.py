@@ -153,6 +153,24 @@ def test_ended_workers_are_evicted_and_counted_but_a_crash_stays(ending):
         assert sum(counts(trace).values()) + problems(trace)["overwritten_events"] == ended
 
 
+def test_workers_that_cannot_create_files_are_evicted_too():
+    sizes = []
+    for workers in (40, 200):
+        trace = Path(f"{workers}.lapse")
+        run(RING, "recycles_workers", workers, "exit", trace, env={"LAPSE_OUTPUT": str(trace), "LAPSE_RING": "64K"})
+        trace.chmod(0o755)
+        assert len(list(trace.glob("*.lapse"))) == 2
+        sizes.append((trace / "run.lapse").stat().st_size)
+    assert sizes[1] < 1.25 * sizes[0]
+    assert 18 <= len(info(trace)["processes"]) <= 21
+    assert [row["name"] for row in report(trace, "--view", "stacks")["stacks"]] == ["crashing"]
+    lapse("export", trace, "-o", "packed.lapse")
+    for each in (trace, "packed.lapse"):
+        found = problems(each)
+        assert sum(counts(each).values()) + found.pop("overwritten_events") == 200 * 20000 + 1
+        assert found == {"open_scopes": 1}
+
+
 def test_ring_evicts_no_process_that_keeps_everything():
     whole = f"for i in $(seq 20); do {program('survival_processes')} child; done"
     both = f"{whole}; LAPSE_RING=64K {RING} recycles_workers 30 exit"

@@ -7,6 +7,7 @@
 
 #include "format/format.h"
 #include "runtime/os/thread.h"
+#include "runtime/run/append.h"
 
 enum lapse_mode { LAPSE_MODE_OFF, LAPSE_MODE_ON, LAPSE_MODE_PAUSED };
 
@@ -62,11 +63,23 @@ const atomic_uint *lapse_state_version(void);
 /* Limits for a new lane, or NULL if there are too many lanes. */
 struct lapse_fast_limits *lapse_state_add_limits(void);
 
-/* Counts an event that no lane could take. Needs no lock. */
+/* Counts an event that no lane could take, and opens a loss on the calling thread if it has none. That zeroes the fast
+ * limits, so that the thread's next event writes the loss. Needs no lock. */
 void lapse_state_drop(void);
 
+/* The calling thread's open loss. */
+struct lapse_open_loss {
+    _Atomic uint32_t status_number; /* of the status that counts it, or 0 if there is no loss */
+    _Atomic uint64_t ticks;         /* of its first drop */
+};
+extern LAPSE_HIDDEN LAPSE_THREAD_LOCAL struct lapse_open_loss lapse_own_loss;
+
+/* Ends the calling thread's open loss. Returns its first drop's ticks, for the lane to write; or 0 if it belonged to an
+ * earlier stream. Needs no lock. */
+uint64_t lapse_state_close_loss(void);
+
 /* Says where drops are counted: NULL means the spare place. Once this returns, the earlier one is no longer in use. */
-void lapse_state_count_drops_in(struct lapse_status *status);
+void lapse_state_count_drops_in(struct lapse_status_block *block);
 
 /* The place for drops while there is no stream, or NULL. A forked child keeps it. */
 void lapse_state_set_spare_status(struct lapse_status *status);

@@ -8,6 +8,7 @@
 
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -168,6 +169,8 @@ SCENARIO(endless_strings)
     printf("%ld\n", usage.ru_maxrss);
 }
 
+enum { NOBODY = 65534 };
+
 static void serve(const char *ending)
 {
     step(20000);
@@ -180,10 +183,12 @@ static void serve(const char *ending)
     exit(0);
 }
 
-/* Four workers at a time, of which the third ever crashes. */
+/* Four workers at a time, of which the third ever crashes. With a third argument, they can't create files. */
 SCENARIO(recycles_workers)
 {
     TRACE_SCOPE("master");
+    if (arguments[2])
+        CHECK(geteuid() ? chmod(arguments[2], 0555) == 0 : setuid(NOBODY) == 0);
     for (long worker = 0; worker < number_argument(0); worker++) {
         if (worker >= 4)
             wait(NULL);

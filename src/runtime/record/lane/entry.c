@@ -41,13 +41,41 @@ static void catch_up(struct lapse_lane *lane)
     lapse_lane_set_limits(lane);
 }
 
+/* The lane has room. `ticks` is when the switch was thrown. */
+static void put_switch(struct lapse_lane *lane, enum lapse_switch which, uint64_t number, uint64_t ticks)
+{
+    struct lapse_writer *writer = &lane->writer;
+    uint64_t dt = lane_advance(lane);
+    ticks += writer->skew_ticks;
+    writer->block_flags |= LAPSE_BLOCK_SWITCHES;
+    __atomic_fetch_or(&writer->block->flags, LAPSE_BLOCK_SWITCHES, __ATOMIC_RELAXED);
+    WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_SWITCH, dt, lapse_wire_number(which),
+               lapse_wire_number(number), lapse_wire_number(writer->ticks > ticks ? writer->ticks - ticks : 0));
+}
+
+/* Writes the thread's open loss, as lasting until now, if the lane has a chunk. */
+static void put_loss(struct lapse_lane *lane)
+{
+    if (!lapse_own_loss.status_number || !lane->writer.block || !lapse_lane_make_room(lane))
+        return;
+    uint64_t ticks = lapse_state_close_loss();
+    if (ticks)
+        put_switch(lane, LAPSE_SWITCH_LOSS, lane->thread.number, ticks);
+    lapse_lane_make_room(lane);
+    lapse_lane_set_limits(lane);
+}
+
 struct lapse_lane *lapse_lane_enter(struct lapse_lane *taken)
 {
     if (taken == &lapse_busy_lane)
         return NULL;
     bool is_new = taken == &lapse_no_lane;
-    if (!is_new && lane_is_up_to_date(taken))
+    if (!is_new && lane_is_up_to_date(taken)) {
+        put_loss(taken);
+        if (!taken->settings.limits->end) /* another thread's loss may have zeroed them */
+            lapse_lane_set_limits(taken);
         return taken;
+    }
     struct lapse_lane *lane = NULL;
     struct lapse_os_uninterrupted saved;
     if (lapse_state_lock(&saved)) {
@@ -55,10 +83,13 @@ struct lapse_lane *lapse_lane_enter(struct lapse_lane *taken)
             catch_up(lane);
         lapse_state_unlock(&saved);
     }
-    if (!lane)
+    if (!lane) {
         lane_give_back(taken);
-    else if (is_new && lane->writer.block)
+        return NULL;
+    }
+    if (is_new && lane->writer.block)
         lapse_lane_make_room(lane);
+    put_loss(lane);
     return lane;
 }
 
@@ -89,16 +120,10 @@ bool lapse_lane_make_room(struct lapse_lane *lane)
 
 void lapse_lane_put_switch(struct lapse_lane *lane)
 {
-    struct lapse_writer *writer = &lane->writer;
     struct lapse_thrown_switch thrown = lane->unwritten_switch;
     lane->unwritten_switch.number = 0;
-    if (!thrown.number || !lapse_lane_make_room(lane))
-        return;
-    uint64_t dt = lane_advance(lane), ticks = thrown.ticks + writer->skew_ticks;
-    writer->block_flags |= LAPSE_BLOCK_SWITCHES;
-    __atomic_fetch_or(&writer->block->flags, LAPSE_BLOCK_SWITCHES, __ATOMIC_RELAXED);
-    WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_SWITCH, dt, lapse_wire_number(thrown.which),
-               lapse_wire_number(thrown.number), lapse_wire_number(writer->ticks > ticks ? writer->ticks - ticks : 0));
+    if (thrown.number && lapse_lane_make_room(lane))
+        put_switch(lane, thrown.which, thrown.number, thrown.ticks);
 }
 
 void lapse_lane_leave(struct lapse_lane *lane)
@@ -129,8 +154,10 @@ bool lapse_lane_admits(struct lapse_lane *lane, uint32_t label)
         lapse_lane_put_switch(lane);
     if (!lane_wants(lane, label))
         return false;
-    if (lapse_lane_make_room(lane) && label)
+    if (lapse_lane_make_room(lane) && label) {
+        put_loss(lane); /* it may only now have got a chunk */
         return true;
+    }
     lapse_lane_drop(lane, label);
     return false;
 }

@@ -5,7 +5,8 @@
 #include "runtime/record/lane/lane.h"
 #include "runtime/record/names/labels.h"
 
-/* Brings what lane_take() returned up to date, or finds the thread a lane. With NULL there is nothing to give back. */
+/* Brings what lane_take() returned up to date, or finds the thread a lane, and writes the thread's open loss. With
+ * NULL there is nothing to give back. */
 struct lapse_lane *lapse_lane_enter(struct lapse_lane *taken);
 
 /* Writes the lane's mistakes and any switch, makes room for its next record, and gives it back. */

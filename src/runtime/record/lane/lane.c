@@ -25,8 +25,8 @@ void lapse_lane_set_limits(struct lapse_lane *lane)
     limits->start = start;
     limits->end = end;
     /* An announcement changes the version and then zeroes the limits. All four steps are sequentially consistent, so
-     * either it overwrites these stores or this load sees its version. */
-    if (end && settings->version != *settings->current_version)
+     * either it overwrites these stores or this load sees its version. The same goes for a loss. */
+    if (end && (settings->version != *settings->current_version || lapse_own_loss.status_number))
         limits->start = limits->end = 0;
 }
 

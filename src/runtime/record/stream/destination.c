@@ -105,6 +105,13 @@ int lapse_destination_restore(struct lapse_destination *destination)
     return join_folder(destination, true);
 }
 
+int lapse_destination_borrow_run_file(struct lapse_destination *destination, char path[LAPSE_PATH_BYTES])
+{
+    bool has_path = lapse_os_path_join(path, destination->path, LAPSE_RUN_FILE) == 0, is_deleted;
+    int descriptor = lapse_os_file_borrow(&destination->run_file, has_path ? path : NULL, &is_deleted);
+    return has_path && destination->control && !is_deleted ? descriptor : -1;
+}
+
 void lapse_destination_close_for_now(struct lapse_destination *destination)
 {
     if (!destination->is_control_in_use && lapse_os_path_join(file_path, destination->path, LAPSE_RUN_FILE) == 0)

@@ -10,6 +10,7 @@
 /* The folder's `control` file, which all its writers map. */
 struct lapse_control {
     _Atomic uint64_t run_file_end; /* where a stream in the run file appends */
+    atomic_int free_blocks;        /* in the run file: those that a ring has evicted, and nobody has reused */
     struct lapse_captures captures;
 };
 
@@ -40,6 +41,10 @@ void lapse_destination_find_queue(struct lapse_destination *destination, const c
 
 /* Makes the folder again, after it has been deleted. */
 int lapse_destination_restore(struct lapse_destination *destination);
+
+/* A descriptor of the run file for streams to use, or a negative number; and its path. lapse_os_file_return() must
+ * follow. */
+int lapse_destination_borrow_run_file(struct lapse_destination *destination, char path[LAPSE_PATH_BYTES]);
 
 /* Closes the run file's descriptor until it is next needed, unless a stream is writing there. */
 void lapse_destination_close_for_now(struct lapse_destination *destination);

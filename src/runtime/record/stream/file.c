@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-enum { STATUS_BYTES = 2 * LAPSE_BLOCK_ALIGNMENT };
+enum { STATUS_BYTES = 3 * LAPSE_BLOCK_ALIGNMENT };
 _Static_assert(sizeof(struct lapse_status_block) <= STATUS_BYTES, "it fits its block");
 
 const char *lapse_stream_file_explain(int error)
@@ -77,12 +77,22 @@ static void raise_least_size(struct lapse_status *status, uint64_t bytes)
         ;
 }
 
+static int find_room(struct lapse_stream_file *file, int descriptor, enum lapse_block_kind kind, uint32_t bytes,
+                     uint64_t *offset)
+{
+    *offset = LAPSE_RUN_FILE_BYTES;
+    if (!file->is_run_file || *file->free_blocks <= 0 ||
+        !lapse_append_reuse(descriptor, file->stream_id, kind, bytes, offset))
+        return lapse_append_live(descriptor, file->end, file->stream_id, kind, bytes, offset);
+    --*file->free_blocks;
+    return 0;
+}
+
 static void *add_live(struct lapse_stream_file *file, enum lapse_block_kind kind, uint32_t bytes, uint64_t *offset,
                       int *error)
 {
     int descriptor = borrow_for_writing(file);
-    *error =
-        descriptor < 0 ? descriptor : lapse_append_live(descriptor, file->end, file->stream_id, kind, bytes, offset);
+    *error = descriptor < 0 ? descriptor : find_room(file, descriptor, kind, bytes, offset);
     void *block = *error ? NULL : lapse_os_file_map(descriptor, *offset, bytes);
     if (!block && !*error)
         *error = -errno;
@@ -126,13 +136,11 @@ static int create_own(struct lapse_stream_file *file, const struct lapse_destina
 /* For a process that has dropped its privileges or run out of descriptors. It uses the destination's descriptor. */
 static bool use_run_file(struct lapse_stream_file *file, struct lapse_destination *destination)
 {
-    if (!destination->control || lapse_os_path_join(file->path, destination->path, LAPSE_RUN_FILE) < 0)
-        return false;
-    bool is_deleted;
-    int descriptor = lapse_os_file_borrow(&destination->run_file, file->path, &is_deleted);
+    int descriptor = lapse_destination_borrow_run_file(destination, file->path);
     lapse_os_file_return(&destination->run_file);
-    if (descriptor < 0 || is_deleted)
+    if (descriptor < 0)
         return false;
+    file->free_blocks = &destination->control->free_blocks;
     file->os = destination->run_file;
     file->end = &destination->control->run_file_end;
     file->is_run_file = destination->is_control_in_use = true;
@@ -163,7 +171,7 @@ int lapse_stream_file_open(struct lapse_stream_file *file, struct lapse_destinat
         lapse_stream_file_discard(file, false);
         return error;
     }
-    file->status->header.length = sizeof file->status->status;
+    file->status->header.length = sizeof file->status->status + sizeof file->status->open_losses;
     if (destination->queue && !file->is_run_file) {
         LAPSE_ASSERT(offset == 0); /* where `lapse record` looks for it */
         file->status->end = file->own_end;

@@ -13,6 +13,7 @@ struct lapse_stream_file {
     struct lapse_status_block *status;
     _Atomic uint64_t *end; /* where the next block goes: in `status`, in the folder's control file, or `own_end` */
     _Atomic uint64_t own_end;
+    atomic_int *free_blocks;   /* with `is_run_file`, in the control file */
     struct lapse_queue *queue; /* or NULL */
     bool is_run_file;          /* it holds other processes' blocks too */
     bool is_locked;            /* so others can tell when its process has ended */

@@ -74,7 +74,7 @@ int lapse_stream_create(void)
         return error;
     }
     lapse_recorder.stream = stream;
-    lapse_state_count_drops_in(&stream->file.status->status);
+    lapse_state_count_drops_in(stream->file.status);
     if (stream->ring.bytes)
         lapse_eviction_join(&stream->file, destination);
     return 0;

@@ -42,7 +42,7 @@ struct clock_stretch {
     uint64_t ns;
 };
 
-/* From a gap entry. */
+/* From a gap entry, or from a lane's record of a loss. */
 struct listed_gap {
     uint64_t thread; /* its number, or 0 */
     bool is_loss;
@@ -78,6 +78,7 @@ struct stream {
     struct clock_stretch steady; /* the sum of those between its clock syncs that have no suspend in them */
     uint64_t overhead_ticks[2];
     uint64_t dropped_events;
+    uint64_t open_losses;      /* see LAPSE_OPEN_LOSS_COUNT */
     uint64_t snapshot_wall_ns; /* when it was read while it ran; 0 if it had ended */
     uint32_t *labels;          /* the model's label for each low id, or NO_ID */
     uint32_t label_count;
@@ -116,6 +117,16 @@ static inline struct block *stream_block(const struct stream *stream, size_t ind
 static inline struct lane *stream_lane(const struct stream *stream, size_t index)
 {
     return &g_array_index(stream->lanes, struct lane, index);
+}
+
+/* Converts a time on the process's monotonic clock. Returns false if it is too far from the stream's start. */
+static inline bool stream_time_of_monotonic(const struct stream *stream, uint64_t monotonic_ns, int64_t *time_ns)
+{
+    int64_t since_ns = (int64_t)(monotonic_ns - stream->first_monotonic_ns);
+    if (since_ns < -LONGEST_NS / 2 || since_ns > LONGEST_NS / 2)
+        return false;
+    *time_ns = stream->timebase.first_ns + since_ns + (int64_t)((double)since_ns * stream->monotonic_drift);
+    return true;
 }
 
 static inline bool catalog_defers(const struct catalog *catalog)

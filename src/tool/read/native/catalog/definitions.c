@@ -265,10 +265,14 @@ static void read_status(struct catalog *catalog, struct entry_reader *reader, st
     struct stream *stream = reader->stream;
     for (guint i = 0; i < stream->blocks->len; i++) {
         struct block *block = stream_block(stream, i);
-        struct lapse_status status = { 0 };
+        struct {
+            struct lapse_status counts;
+            uint64_t open_losses;
+        } status = { 0 };
         if (block->header.kind == LAPSE_BLOCK_STATUS && load(catalog, reader, block, content))
             memcpy(&status, content->bytes, MIN(content->length, sizeof status));
-        stream->dropped_events = MAX(stream->dropped_events, status.dropped_events);
+        stream->dropped_events = MAX(stream->dropped_events, status.counts.dropped_events);
+        stream->open_losses = status.open_losses ?: stream->open_losses;
     }
 }
 

@@ -1,4 +1,5 @@
-/* Finds the gaps that are known before events are read: those that an export lists, and those between switches.
+/* Finds the gaps that are known before events are read: those that an export lists, those between switches, and the
+ * times in which a thread dropped events.
  *
  * A switch is in the lane of whichever thread threw it, and concerns every thread of its stream or of its run. So the
  * blocks that hold any are read ahead. Switches are numbered, and where one is missing, the time that it may have
@@ -38,7 +39,7 @@ static struct capture *capture_of(GHashTable *captures, const struct stream *str
     return capture;
 }
 
-/* `found` has an array for each `enum lapse_switch`. */
+/* `found` has an array for pauses and one for the capture range. Losses join the stream's listed gaps. */
 static void find_switches(struct catalog *catalog, const struct lane *lane, GArray *const *found, GError **error)
 {
     for (size_t index = 0; index < lane->block_count; index++) {
@@ -47,8 +48,14 @@ static void find_switches(struct catalog *catalog, const struct lane *lane, GArr
             continue;
         struct lapse_cursor in = block_peruse(&catalog->loader, block, error);
         for (struct lapse_record record; lapse_get_record(&in, &record);) {
-            if (record.kind != LAPSE_RECORD_SWITCH || record.values[0].number > LAPSE_SWITCH_CAPTURE)
+            if (record.kind != LAPSE_RECORD_SWITCH || record.values[0].number > LAPSE_SWITCH_LOSS)
                 continue;
+            if (record.values[0].number == LAPSE_SWITCH_LOSS) {
+                uint64_t start_ticks = record.ticks - MIN(record.values[2].number, record.ticks);
+                struct listed_gap loss = { record.values[1].number, true, start_ticks + 1, record.ticks + 1 };
+                g_array_append_val(lane->stream->listed_gaps, loss);
+                continue;
+            }
             int64_t time_ns = timebase_ns_before(&lane->stream->timebase, record.ticks, record.values[2].number);
             g_array_append_vals(found[record.values[0].number],
                                 &(struct found_switch){ record.values[1].number, time_ns }, 1);
@@ -106,6 +113,12 @@ static void read_stream(struct catalog *catalog, struct stream *stream, struct c
         const struct listed_gap *listed = &g_array_index(stream->listed_gaps, struct listed_gap, i);
         struct gap gap = listed_gap_times(stream, listed);
         g_array_append_val(listed->is_loss ? losses : pauses, gap);
+    }
+    /* A thread that never wrote its loss has no later events, so that concerns only what threads share. */
+    struct gap open = { stream->timebase.first_ns, INT64_MAX, 0 };
+    if (stream->open_losses & LAPSE_OPEN_LOSS_COUNT) {
+        stream_time_of_monotonic(stream, stream->open_losses & ~(uint64_t)LAPSE_OPEN_LOSS_COUNT, &open.start_ns);
+        g_array_append_val(losses, open);
     }
     gaps_add_all(&process->pauses, pauses);
     gaps_add_all(&process->losses, losses);

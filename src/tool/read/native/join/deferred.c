@@ -1,16 +1,6 @@
 /* All of a stream's deferred times go through one rising function, so those that were equal or in order stay so. */
 #include "tool/read/native/join/deferred.h"
 
-/* Returns false if it is too far from the stream's start. */
-static bool from_monotonic(const struct stream *stream, uint64_t monotonic_ns, int64_t *time_ns)
-{
-    int64_t since_ns = (int64_t)(monotonic_ns - stream->first_monotonic_ns);
-    if (since_ns < -LONGEST_NS / 2 || since_ns > LONGEST_NS / 2)
-        return false;
-    *time_ns = stream->timebase.first_ns + since_ns + (int64_t)((double)since_ns * stream->monotonic_drift);
-    return true;
-}
-
 static void add_event(struct emitter *emitter, uint64_t label_id, struct event parts)
 {
     struct event *event = emit_labelled(emitter, parts.kind, label_id);
@@ -49,8 +39,8 @@ static bool add_by_form(struct emitter *emitter, const struct lapse_wire_value *
     struct event parts = forms[values[1].number];
     uint64_t length_ns = parts.flags & EVENT_HALF ? 0 : values[3].number;
     int64_t end_ns;
-    if (!from_monotonic(emitter->stream, values[2].number, &parts.time_ns) ||
-        !from_monotonic(emitter->stream, values[2].number + length_ns, &end_ns) || end_ns < parts.time_ns)
+    if (!stream_time_of_monotonic(emitter->stream, values[2].number, &parts.time_ns) ||
+        !stream_time_of_monotonic(emitter->stream, values[2].number + length_ns, &end_ns) || end_ns < parts.time_ns)
         return false;
     if (parts.flags & EVENT_HALF)
         parts.parent = values[3].number;
@@ -65,7 +55,7 @@ static bool add_by_form(struct emitter *emitter, const struct lapse_wire_value *
 static bool add_sample(struct emitter *emitter, const struct lapse_wire_value *values)
 {
     int64_t time_ns;
-    if (!from_monotonic(emitter->stream, values[2].number, &time_ns))
+    if (!stream_time_of_monotonic(emitter->stream, values[2].number, &time_ns))
         return false;
     add_event(emitter, values[0].number,
               (struct event){ time_ns, values[1].number ? EVENT_COUNTER_ADD : EVENT_COUNTER_SET, .id = NO_ID,
