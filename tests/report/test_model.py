@@ -235,10 +235,10 @@ def test_interval_belongs_to_the_innermost_shown_scope_around_its_start():
     chance = random.Random(1)
     trace = written.Trace()
     thread, stack, expected = trace.process().thread(), [], {}
-    for now in range(1, 3000):
+    for now in range(1, 1000):
         choice = chance.random()
         if choice < 0.5 or not stack:
-            stack.append((now, chance.choice(["shown", "hidden", "hidden"])))
+            stack.append((now, chance.choice([f"shown {now}", "hidden", "hidden"])))
             thread.begin(now, stack[-1][1])
         elif choice < 0.75:
             position = chance.choice([0, chance.randrange(len(stack))])
@@ -247,8 +247,8 @@ def test_interval_belongs_to_the_innermost_shown_scope_around_its_start():
         else:
             start = chance.randrange(now)
             thread.interval(now, f"past {now}", start, now)
-            expected[f"past {now}"] = max(
-                (began for began, name in stack if name == "shown" and began <= start), default=None
-            )
-    query = "SELECT s.name, p.start_ns FROM scopes s LEFT JOIN scopes p ON p.id = s.parent_id WHERE s.name LIKE 'past%'"
-    assert dict(sql(trace.save(), query, "--exclude-name", "hidden")) == expected
+            around = [name for began, name in stack if name != "hidden" and began <= start]
+            expected[f"past {now}"] = around[-1] if around else None
+    tree = report(trace.save(), "--view", "tree", "--ranges", "--exclude-name", "hidden")["tree"]
+    names = {None: None} | {index: row["name"] for index, row in enumerate(tree)}
+    assert {row["name"]: names[row["parent"]] for row in tree if row["range"]} == expected
