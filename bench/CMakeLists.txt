@@ -1,6 +1,6 @@
 # The programs that bench/run measures. Those that need a peer are built where it is installed, and only on request.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_custom_target(bench DEPENDS lapse_cli lapse_nvtx lapse_openusd example_pathtracer)
+add_custom_target(bench DEPENDS lapse_cli lapse_nvtx lapse_openusd example_pathtracer example_server)
 
 function(add_bench name source)
   add_executable(bench_${name} EXCLUDE_FROM_ALL programs/${source})
@@ -9,7 +9,7 @@ function(add_bench name source)
   add_dependencies(bench bench_${name})
 endfunction()
 
-foreach(name crowd gated lapse nested realistic spaced)
+foreach(name crowd gated lapse nested paced realistic spaced)
   add_bench(${name} ${name}.c lapse)
 endforeach()
 

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import gate
+import live
 import reading
 import realism
 import recording
@@ -17,6 +18,7 @@ GROUPS = {
     "viewing": reading.measure_viewing,
     "importing": reading.measure_importing,
     "gate": gate.measure,
+    "live": live.measure,
     "openusd": stock.measure,
 }
 

@@ -10,7 +10,7 @@ from harness import BUILD, lapse, run, unsanitized
 pytestmark = unsanitized
 
 MANUAL = BUILD / "manual"
-COMMANDS = ["record", "report", "export", "diff", "view", "sql", "info"]
+COMMANDS = ["record", "top", "report", "export", "diff", "view", "sql", "info"]
 
 
 def flags_in_help(command):

@@ -124,6 +124,6 @@ def test_unusable_trace_is_explained(command, content, words):
     assert result.stdout == "" and not list(Path().glob("out*"))
 
 
-@pytest.mark.parametrize("command", ["record", "report", "export", "diff", "view", "sql", "info"])
+@pytest.mark.parametrize("command", ["record", "top", "report", "export", "diff", "view", "sql", "info"])
 def test_help_has_examples(command):
     assert f"lapse {command}" in lapse(command, "--help").stdout.partition("Examples:")[2]

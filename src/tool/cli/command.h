@@ -37,7 +37,7 @@ struct command {
 };
 
 extern const struct command record_command, report_command, export_command, diff_command, view_command, sql_command,
-    info_command;
+    info_command, top_command;
 
 /* What a command with `takes_filters` takes besides its own flags, and what every command takes. */
 extern const struct flag filter_flags[];

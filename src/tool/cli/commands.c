@@ -2,7 +2,8 @@
 #include "tool/cli/commands.h"
 
 const struct command *const commands[] = {
-    &record_command, &report_command, &export_command, &diff_command, &view_command, &sql_command, &info_command,
+    &record_command, &top_command,  &report_command, &export_command,
+    &diff_command,   &view_command, &sql_command,    &info_command,
 };
 const size_t command_count = G_N_ELEMENTS(commands);
 

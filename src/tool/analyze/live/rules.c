@@ -5,7 +5,7 @@
 #include "tool/analyze/filter.h"
 
 /* How late a snapshot may begin, while the ring turns slowly. */
-enum { MOST_WAIT_NS = 10000000 };
+enum { MOST_WAIT_NS = 20000000 };
 
 /* Worked out when the name is first met in a call, and in a mark. */
 struct watched_name {

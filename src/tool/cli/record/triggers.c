@@ -12,7 +12,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { USUAL_KEPT = 10, MOST_KEPT = 1000000 };
+enum {
+    USUAL_KEPT = 10,
+    MOST_KEPT = 1000000,
+    SAMPLE_DELAY_NS = 200000000, /* a sample is in the trace's folder by then */
+};
 
 struct triggers {
     GArray *rules; /* of struct snapshot_rule */
@@ -66,8 +70,11 @@ static bool read_flags(struct triggers *triggers, const struct call *call)
     for (; rules && *rules; rules++)
         if (!add_rule(triggers->rules, *rules))
             return false;
-    return call_duration(call, "snapshot-after", &triggers->after_ns) &&
-           call_integer(call, "snapshot-keep", 1, MOST_KEPT, &triggers->most_kept);
+    if (!call_duration(call, "snapshot-after", &triggers->after_ns))
+        return false;
+    if (call_has(call, "sample"))
+        triggers->after_ns = MAX(triggers->after_ns, SAMPLE_DELAY_NS);
+    return call_integer(call, "snapshot-keep", 1, MOST_KEPT, &triggers->most_kept);
 }
 
 struct triggers *triggers_new(const struct call *call)

@@ -1,5 +1,7 @@
 #include "tool/read/native/follow/calls.h"
 
+#include "tool/read/native/join/emitter.h"
+
 /* A start that a checkpoint restates may have moved by this much, and by a thousandth of its age, since the clock's
  * rate is still being learnt. */
 enum { SAME_START_NS = 100000 };
@@ -74,22 +76,31 @@ static inline void tell_end(struct call_tracker *tracker, struct followed_call *
         tracker->visitor->end(tracker->visitor->context, &tracker->thread, call, MAX(end_ns, call->start_ns));
 }
 
-static void follow_run(struct call_tracker *tracker, const struct scope_run *run)
+/* The first edge settles the time that a catching up has counted already, so the others need only a subtraction. */
+static LAPSE_NOINLINE void follow_run(struct call_tracker *tracker, const struct scope_run *run)
 {
     struct followed_thread *thread = &tracker->thread;
-    for (const struct scope_edge *edge = run->edges; edge < run->edges + run->count; edge++) {
-        int64_t time_ns = run->base_ns + edge->offset_ns;
-        advance(tracker, time_ns);
+    const struct scope_edge *edge = run->edges, *end = edge + run->count;
+    const int64_t base_ns = run->base_ns;
+    int64_t time_ns = base_ns + edge->offset_ns;
+    advance(tracker, time_ns);
+    for (int64_t last_ns = time_ns; edge < end; edge++, last_ns = time_ns) {
+        struct followed_call *top = thread->depth ? &thread->calls[thread->depth - 1] : NULL;
+        time_ns = base_ns + edge->offset_ns;
+        if (top) {
+            top->self_ns += time_ns - last_ns;
+            top->closed_ns += time_ns - last_ns;
+        }
         if (edge->label != NO_ID) {
             push(tracker, edge->label, time_ns);
-            continue;
-        }
-        tracker->finished++;
-        if (thread->depth) {
-            tell_end(tracker, &thread->calls[thread->depth - 1], time_ns);
+        } else if (top) {
+            tell_end(tracker, top, time_ns);
             thread->depth--;
         }
     }
+    tracker->finished += (uint64_t)((int64_t)run->count - run->depths.last) / 2;
+    tracker->event_ns = time_ns;
+    tracker->counted_ns = MAX(tracker->counted_ns, time_ns);
 }
 
 /* The scopes above it stay open. */
@@ -144,12 +155,21 @@ static void switch_thread(struct call_tracker *tracker, const struct lapse_wire_
     struct followed_thread *thread = &tracker->thread;
     if (values[0].number != tracker->thread_number) {
         drop_above(tracker, 0);
-        thread->read_ns = 0;
+        thread->has_readings = false;
     }
     tracker->thread_number = values[0].number;
     thread->tid = (int64_t)values[1].number;
     g_free(thread->name);
     thread->name = g_strndup(values[2].text, values[2].number);
+}
+
+static void follow_reading(struct call_tracker *tracker, struct reading reading)
+{
+    struct followed_thread *thread = &tracker->thread;
+    thread->has_readings = reading.form != LAPSE_READING_REFUSED;
+    if (thread->has_readings && tracker->visitor->reading)
+        tracker->visitor->reading(tracker->visitor->context, thread, &reading, tracker->event_ns);
+    thread->read_ns = tracker->event_ns;
 }
 
 /* A scope that was open before the gap too stays as it is, with what the visitor knows of it. */
@@ -170,11 +190,10 @@ static void begin_restating(struct call_tracker *tracker, const struct lapse_rec
 {
     uint64_t finished = checkpoint->values[0].number;
     tracker->skipped += finished - MIN(tracker->finished, finished);
-    tracker->skipped_ns += MAX(time_ns - tracker->counted_ns, 0);
     tracker->source->skipped_until_ns = MAX(tracker->source->skipped_until_ns, time_ns);
     tracker->event_ns = time_ns;
     tracker->counted_ns = MAX(tracker->counted_ns, time_ns);
-    tracker->thread.read_ns = 0;
+    tracker->thread.read_ns = time_ns;
     tracker->has_gap = false;
     tracker->is_restating = true;
     tracker->restated = 0;
@@ -247,6 +266,9 @@ static void follow_record(struct call_tracker *tracker, const struct lapse_recor
         if (values[1].number < LAPSE_DEFERRED_PUSH)
             tell_whole(tracker, values[1].number == LAPSE_DEFERRED_MARK ? FOLLOWED_MARK : FOLLOWED_RANGE,
                        name_of(tracker, values[0].number, names), time_ns, values[3].number);
+        break;
+    case LAPSE_RECORD_USAGE:
+        follow_reading(tracker, reading_of_record(timebase, record));
         break;
     case LAPSE_RECORD_THREAD:
         switch_thread(tracker, values);

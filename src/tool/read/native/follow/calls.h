@@ -16,7 +16,6 @@ struct call_tracker {
     int64_t counted_ns; /* how far self time has been counted, which may be later */
     uint64_t finished;  /* the lane's events so far, read or not */
     uint64_t skipped;   /* of those. The caller may take them */
-    int64_t skipped_ns; /* likewise */
     bool has_gap;       /* the caller sets this before a block that doesn't follow on */
 
     /* While it reads a checkpoint after a gap. */

@@ -9,7 +9,7 @@ enum {
     BATCH_BYTES = 32 << 10,
     /* How often to look again for a block that is missing. It may have moved just as it was looked for. */
     MOST_LOOKS = 3,
-    /* A writer makes its file, and only then locks it. */
+    /* A writer makes its file, locks it, and only then writes to it. */
     LOCKING_TIME_US = 2000000,
 };
 
@@ -29,7 +29,6 @@ struct followed_file {
     GHashTable *sources; /* by stream id. A file has one, but for the run's own */
     GPtrArray *lanes;    /* of struct followed_lane, in the order of the tail's */
     int64_t opened_us;
-    bool had_writer;
     uint64_t new_bytes; /* in this poll, whether read or skipped */
     unsigned looks;     /* in this poll */
 };
@@ -54,7 +53,6 @@ struct followed_file *followed_file_new(const char *path, int descriptor)
                                     .sources = number_table_new((GDestroyNotify)source_free),
                                     .lanes = g_ptr_array_new_with_free_func(free_lane),
                                     .opened_us = g_get_monotonic_time() };
-    file->had_writer = file->tail->file->running;
     return file;
 }
 
@@ -170,19 +168,19 @@ static void poll_lane(struct followed_file *file, struct followed_lane *lane, st
 {
     struct call_tracker *calls = &lane->calls;
     uint64_t finished = calls->finished;
-    int64_t from_ns = calls->counted_ns;
+    struct followed_stretch stretch = { .start_ns = calls->counted_ns };
+    calls->skipped = 0;
     read_lane(file, lane, round);
     calls_catch_up(calls);
+    stretch.end_ns = calls->counted_ns;
+    stretch.skipped_events = calls->skipped;
+    stretch.read_events = calls->finished - MIN(finished + calls->skipped, calls->finished);
     if (!round->skips_the_past) {
-        round->skipped_events += calls->skipped;
-        round->read_events += calls->finished - MIN(finished + calls->skipped, calls->finished);
+        round->skipped_events += stretch.skipped_events;
+        round->read_events += stretch.read_events;
     }
-    int64_t whole_ns = calls->counted_ns - from_ns, read_ns = whole_ns - calls->skipped_ns;
     if (round->visitor->caught_up)
-        round->visitor->caught_up(round->visitor->context, &calls->thread,
-                                  calls->skipped && read_ns > 0 ? (double)whole_ns / (double)read_ns : 1);
-    calls->skipped = 0;
-    calls->skipped_ns = 0;
+        round->visitor->caught_up(round->visitor->context, &calls->thread, &stretch);
 }
 
 /* Fixes how far each lane is to be read. Every block before that was there to be seen by any later look. */
@@ -206,7 +204,6 @@ static void set_goals(struct followed_file *file, struct follow_round *round)
 static bool has_writer(struct followed_file *file)
 {
     enum writer_presence presence = writer_probe(file->tail->file->descriptor);
-    file->had_writer |= presence == WRITER_PRESENT || g_hash_table_size(file->sources);
     if (presence == WRITER_UNKNOWN && file->lanes->len)
         return !((struct followed_lane *)file->lanes->pdata[0])->calls.thread.stream->identity.finished;
     return presence != WRITER_ABSENT;
@@ -214,9 +211,10 @@ static bool has_writer(struct followed_file *file)
 
 bool followed_file_poll(struct followed_file *file, struct follow_round *round)
 {
+    if (g_get_monotonic_time() < file->opened_us + LOCKING_TIME_US && !file_size(file->tail->file, NULL))
+        return true;
     /* This is asked first, so that the last poll sees all that was written. */
     bool is_running = has_writer(file);
-    bool may_start = !file->had_writer && g_get_monotonic_time() < file->opened_us + LOCKING_TIME_US;
     file->new_bytes = 0;
     file->looks = 1;
     tail_look(file->tail);
@@ -242,14 +240,14 @@ bool followed_file_poll(struct followed_file *file, struct follow_round *round)
     }
     for (const GList *link = sources; link; link = link->next) {
         struct followed_source *source = link->data;
-        source_end_poll(source, round->elapsed_ns);
+        source_end_poll(source, round->elapsed_ns, g_get_monotonic_time() * 1000 - round->start_ns);
         lives_sweep(source);
         round->life_buckets += source->lives.count ? source->lives.bucket_count : 0;
         round->processes += is_running && source->polls;
         if (source->stream->ring_bytes)
             round->ring_turns = MAX(round->ring_turns, (double)file->new_bytes / (double)source->stream->ring_bytes);
     }
-    return is_running || (may_start && !sources);
+    return is_running;
 }
 
 static bool is_alive(const struct stream *stream)
@@ -260,10 +258,10 @@ static bool is_alive(const struct stream *stream)
 void followed_file_visit_open(struct followed_file *file, follow_open_callback *visit, void *context)
 {
     for (guint i = 0; i < file->lanes->len; i++) {
-        struct call_tracker *calls = &((struct followed_lane *)file->lanes->pdata[i])->calls;
+        struct followed_lane *lane = file->lanes->pdata[i];
+        struct call_tracker *calls = &lane->calls;
         struct followed_thread *thread = &calls->thread;
         /* A lane that could not be read to the present vouches only for its last event. */
-        const struct followed_lane *lane = file->lanes->pdata[i];
         const struct lapse_block *latest = tail_latest(lane->blocks);
         bool is_current = latest && latest->sequence == lane->sequence && lane->offset;
         int64_t until_ns = is_current ? MAX(calls->event_ns, calls->source->now_ns) : calls->event_ns;

@@ -14,7 +14,8 @@ struct follow_round {
     struct buffer scratch;
     int64_t rank;         /* that of the streams to follow, or -1 for all */
     int64_t elapsed_ns;   /* since the last poll began */
-    int64_t wall_ns;      /* when this one began */
+    int64_t start_ns;     /* when this one began, on the monotonic clock, or 0 before the first */
+    int64_t wall_ns;      /* the same on the wall clock */
     int64_t cpu_limit_ns; /* on thread_cpu_ns(). Past that, a lane skips to its last two blocks */
     bool skips_the_past;  /* each lane starts at its latest block */
 

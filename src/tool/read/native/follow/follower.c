@@ -35,8 +35,7 @@ struct follower {
     uint64_t most_files;
     uint64_t listings;
     int64_t next_listing_ns;
-    int64_t polled_ns; /* when the last poll began, or 0 */
-    int64_t cpu_ns;    /* the thread's, at that time */
+    int64_t cpu_ns;    /* the thread's, when the last poll began */
     int64_t credit_ns; /* of processor time */
     int64_t ring_wait_ns;
 };
@@ -120,8 +119,8 @@ static void list_folder(struct follower *follower)
 static void begin_round(struct follower *follower, int64_t now_ns)
 {
     struct follow_round *round = &follower->round;
-    round->skips_the_past = follower->options.skips_the_past && !follower->polled_ns;
-    round->elapsed_ns = follower->polled_ns ? now_ns - follower->polled_ns : 0;
+    round->skips_the_past = follower->options.skips_the_past && !round->start_ns;
+    round->elapsed_ns = round->start_ns ? now_ns - round->start_ns : 0;
     round->wall_ns = g_get_real_time() * 1000;
     round->read_events = round->skipped_events = round->life_buckets = 0;
     round->ring_turns = 0;
@@ -130,13 +129,13 @@ static void begin_round(struct follower *follower, int64_t now_ns)
     double share = follower->options.core_share;
     if (share > 0) {
         int64_t cpu_ns = thread_cpu_ns(), most_ns = (int64_t)(share * SAVINGS_NS);
-        if (follower->polled_ns)
+        if (round->start_ns)
             follower->credit_ns += (int64_t)(share * (double)round->elapsed_ns) - (cpu_ns - follower->cpu_ns);
         follower->credit_ns = CLAMP(follower->credit_ns, -most_ns, most_ns);
         follower->cpu_ns = cpu_ns;
         round->cpu_limit_ns = cpu_ns + follower->credit_ns;
     }
-    follower->polled_ns = now_ns;
+    round->start_ns = now_ns;
 }
 
 /* It aims to come back before a quarter of any ring is new, unless it has no time to spend. */

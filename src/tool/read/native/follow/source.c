@@ -83,18 +83,19 @@ void source_begin_poll(struct followed_source *source, int64_t elapsed_ns, int64
 {
     const struct stream *stream = source->stream;
     if (source->polls++)
-        source->now_ns = MAX(source->now_ns + elapsed_ns, source->latest_ns);
+        source->now_ns += elapsed_ns;
     else
         source->now_ns = timebase_clamped_ns(&stream->timebase, stream->last_sync.ticks) +
                          CLAMP((int64_t)((uint64_t)wall_ns - stream->last_sync.wall_ns), -LONGEST_NS, LONGEST_NS);
     source->has_news = false;
 }
 
-void source_end_poll(struct followed_source *source, int64_t elapsed_ns)
+void source_end_poll(struct followed_source *source, int64_t elapsed_ns, int64_t taken_ns)
 {
-    /* What is new happened after the last poll began. */
+    /* What is new happened after the last poll began, and before this one ended. */
     if (source->has_news && source->polls > 1)
         source->now_ns = MIN(source->now_ns, source->latest_ns + elapsed_ns);
+    source->now_ns = MAX(source->now_ns, source->latest_ns - taken_ns);
 }
 
 uint32_t source_name(struct followed_source *source, const struct follow_visitor *visitor, uint64_t label,

@@ -30,9 +30,10 @@ void source_add_definitions(struct followed_source *source, const struct block *
  * events and before decoding them. */
 void source_read_definitions(struct followed_source *source, struct buffer *scratch);
 
-/* These go around the reading of its events. `elapsed_ns` is from the start of the last poll to the start of this. */
+/* These go around the reading of its events. `elapsed_ns` is from the start of the last poll to the start of this, and
+ * `taken_ns` from there to the present. */
 void source_begin_poll(struct followed_source *source, int64_t elapsed_ns, int64_t wall_ns);
-void source_end_poll(struct followed_source *source, int64_t elapsed_ns);
+void source_end_poll(struct followed_source *source, int64_t elapsed_ns, int64_t taken_ns);
 
 /* The model's name for a label, or for `text` in that label's domain if `text` is not NULL. */
 uint32_t source_name(struct followed_source *source, const struct follow_visitor *visitor, uint64_t label,

@@ -36,7 +36,16 @@ struct followed_thread {
     char *name;
     struct followed_call *calls; /* its open scopes, outermost first */
     uint32_t depth;
-    int64_t read_ns; /* the time of its last reading, or 0 */
+    bool has_readings; /* of its usage */
+    int64_t read_ns;   /* the time of the last, or of the end of a gap */
+};
+
+/* What a thread did since the last poll. Events are as a checkpoint counts them: a scope is one. */
+struct followed_stretch {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint64_t read_events;
+    uint64_t skipped_events;
 };
 
 /* Any callback may be NULL. A thread's come together in each poll, and end with `caught_up`. */
@@ -48,8 +57,9 @@ struct follow_visitor {
     void (*end)(void *context, struct followed_thread *thread, struct followed_call *call, int64_t end_ns);
     /* For a scope that leaves the stack with no end: that was skipped, or its thread has gone. */
     void (*drop)(void *context, struct followed_call *call);
-    /* `weight` is how many times as long the thread ran since the last poll as the part of that which was read. */
-    void (*caught_up)(void *context, struct followed_thread *thread, double weight);
+    /* For a reading of the thread's usage, which is at `time_ns`. */
+    void (*reading)(void *context, struct followed_thread *thread, const struct reading *reading, int64_t time_ns);
+    void (*caught_up)(void *context, struct followed_thread *thread, const struct followed_stretch *stretch);
     /* The name to use, in the model's domain, for one that comes with its event once the model is full. */
     const char *(*stand_in)(void *context, uint32_t domain, const char *text);
 };

@@ -189,20 +189,25 @@ struct event *emit_labelled(struct emitter *emitter, enum event_kind kind, uint6
     return event;
 }
 
-void emit_reading(struct emitter *emitter, const struct lapse_record *record)
+struct reading reading_of_record(const struct timebase *timebase, const struct lapse_record *record)
 {
-    const struct timebase *timebase = &emitter->stream->timebase;
     const struct lapse_wire_value *values = record->values;
-    struct reading *reading = allocate(emitter, sizeof *reading);
-    *reading = (struct reading){
+    return (struct reading){
         .held_ns = timebase_length_ns(timebase, MIN(values[0].number, timebase->last_ticks - record->ticks)),
-        .gap_ns = emitter->time_ns - timebase_ns_before(timebase, record->ticks, values[1].number),
+        .gap_ns = timebase_clamped_ns(timebase, record->ticks) -
+                  timebase_ns_before(timebase, record->ticks, values[1].number),
         .preempted_ns = (int64_t)MIN(values[2].number, LONGEST_NS),
         .page_faults = (int64_t)MIN(values[3].number, LONGEST_NS),
         .blocked_ns = (int64_t)MIN(values[4].number, LONGEST_NS),
         .form = values[5].number <= LAPSE_READING_WHOLE_SCOPE ? values[5].number : LAPSE_READING_REFUSED,
         .clock_ns = (int64_t)MIN(values[6].number, LONGEST_NS),
     };
+}
+
+void emit_reading(struct emitter *emitter, const struct lapse_record *record)
+{
+    struct reading *reading = allocate(emitter, sizeof *reading);
+    *reading = reading_of_record(&emitter->stream->timebase, record);
     emitter->model->problems[PROBLEM_REFUSED_READINGS] +=
         reading->form == LAPSE_READING_COARSE || reading->form == LAPSE_READING_REFUSED;
     emit(emitter, EVENT_USAGE)->reading = reading;

@@ -88,7 +88,8 @@ const struct attributes *emitter_attributes(struct emitter *emitter, uint32_t la
 
 /* Adds an event with the label of that id, and the pending attributes. */
 struct event *emit_labelled(struct emitter *emitter, enum event_kind kind, uint64_t label_id);
-/* Adds the EVENT_USAGE for a record of that kind. */
+/* What a USAGE record says; and the same as an EVENT_USAGE. */
+struct reading reading_of_record(const struct timebase *timebase, const struct lapse_record *record);
 void emit_reading(struct emitter *emitter, const struct lapse_record *record);
 /* Adds the EVENT_UNKNOWN for a record of LAPSE_UNKNOWN_KIND. Returns false if its values are malformed. */
 bool emit_unknown(struct emitter *emitter, const struct declaration *declaration, struct lapse_wire_value bytes);
