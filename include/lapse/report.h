@@ -35,7 +35,8 @@ enum lapse_report_flag {
     LAPSE_REPORT_BOTTOM_UP = 2,
     LAPSE_REPORT_SUBTRACT_OVERHEAD = 4,
     LAPSE_REPORT_COLOR = 8,
-    LAPSE_REPORT_RANGES = 16 /* lapse_report_visit_tree() gives ranges only with this */
+    LAPSE_REPORT_RANGES = 16, /* lapse_report_visit_tree() gives ranges only with this */
+    LAPSE_REPORT_NO_SAMPLES = 32
 };
 
 /* The flags of `lapse report`, by the same names. A list ends with NULL. Any call takes NULL for the defaults, and
@@ -145,15 +146,33 @@ struct lapse_report_node {
     uint64_t open;
     int64_t total_ns;
     int64_t self_ns;
-    uint32_t depth; /* 1 for an outermost scope */
-    bool is_folded; /* recursive calls were merged into it */
-    bool is_stub;   /* it stands where they were */
-    bool is_range;  /* it holds ranges, which began in its parent but take none of that one's time */
+    uint32_t depth;  /* 1 for an outermost scope */
+    bool is_folded;  /* recursive calls were merged into it */
+    bool is_stub;    /* it stands where they were */
+    bool is_range;   /* it holds ranges, which began in its parent but take none of that one's time */
+    int64_t samples; /* if not 0, it is a sampled function, and its times are estimates of CPU time from that many */
 };
 
 /* Calls `visit` for each node, and then for the nodes under it. It stops as lapse_report_visit_events() does. */
 LAPSE_API int lapse_report_visit_tree(struct lapse_report *report, const struct lapse_report_options *options,
                                       int (*visit)(void *context, const struct lapse_report_node *node), void *context);
+
+/* A row of the functions view, on the same terms as an event. */
+struct lapse_report_function {
+    const char *name;
+    const char *module; /* the path of its binary */
+    const char *file;
+    int64_t self_samples;
+    int64_t total_samples;
+    int64_t self_cpu_ns; /* estimates, from those samples */
+    int64_t total_cpu_ns;
+    uint32_t line;
+};
+
+/* Calls `visit` for each sampled function, in the view's order. It stops as lapse_report_visit_events() does. */
+LAPSE_API int lapse_report_visit_functions(struct lapse_report *report, const struct lapse_report_options *options,
+                                           int (*visit)(void *context, const struct lapse_report_function *function),
+                                           void *context);
 
 /* What the last report or whole visit found under `key` of the JSON's "problems", or with NULL under all of them. */
 LAPSE_API uint64_t lapse_report_problems(struct lapse_report *report, const char *key);

@@ -39,6 +39,11 @@ const char *metric_name(enum metric metric);
 /* VERDICT_NOISE means that the figure changed, but by no more than chance explains. */
 enum verdict { VERDICT_SAME, VERDICT_NOISE, VERDICT_SLOWER, VERDICT_FASTER, VERDICT_APPEARED, VERDICT_WENT };
 
+static inline const char *verdict_name(enum verdict verdict)
+{
+    return (const char *const[]){ "same", "noise", "slower", "faster", "appeared", "went" }[verdict];
+}
+
 struct gate {
     bool is_on;
     bool is_strict;              /* what is undecided fails too */

@@ -69,6 +69,21 @@ bool patterns_match_name(const char *const *patterns, const struct model *model,
            patterns_match_spelling(patterns, model, &(struct name){ entry->domain, shown->str });
 }
 
+bool patterns_match_function(const char *const *patterns, const struct model *model, uint32_t function)
+{
+    g_autoptr(GString) name = g_string_new(function_at(model->call_stacks, function)->name);
+    return patterns_match(patterns, name->str) ||
+           (hide_internal_namespace(name) && patterns_match(patterns, name->str));
+}
+
+bool patterns_match_any_function(const char *const *patterns, const struct model *model)
+{
+    bool matches = false;
+    for (uint32_t function = 0; !matches && function < model->call_stacks->functions->len; function++)
+        matches = patterns_match_function(patterns, model, function);
+    return matches;
+}
+
 bool patterns_match_domain(const char *const *patterns, const struct model *model, uint32_t domain)
 {
     return patterns_match(patterns, model_domain(model, domain)) || (!domain && g_strv_contains(patterns, "default"));

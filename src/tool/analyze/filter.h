@@ -42,6 +42,8 @@ bool filter_passes_name(const struct filter *filter, const struct model *model, 
 /* Whether the list is NULL, or a pattern in it matches. */
 bool patterns_match(const char *const *patterns, const char *text);
 bool patterns_match_name(const char *const *patterns, const struct model *model, uint32_t name);
+bool patterns_match_function(const char *const *patterns, const struct model *model, uint32_t function);
+bool patterns_match_any_function(const char *const *patterns, const struct model *model);
 bool patterns_match_domain(const char *const *patterns, const struct model *model, uint32_t domain);
 bool patterns_match_thread(const char *const *patterns, const struct model *model, uint32_t thread);
 bool patterns_match_process(const char *const *patterns, const struct model *model, uint32_t process);

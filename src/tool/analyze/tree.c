@@ -3,12 +3,13 @@
 #include "tool/analyze/tree.h"
 
 #include "tool/analyze/distribution.h"
+#include "tool/analyze/scope_samples.h"
 
 /* Inverting a tree visits each node once for each of its ancestors, and may make as many nodes. */
 #define BOTTOM_UP_MAX_STEPS 20000000
 
 /* Siblings of one name are apart if they differ in these. */
-#define SORT_FLAGS (TREE_STUB | TREE_RANGE)
+#define SORT_FLAGS (TREE_STUB | TREE_RANGE | TREE_SAMPLED)
 
 struct tree {
     const struct model *model;
@@ -19,6 +20,10 @@ struct tree {
     GHashTable *members;     /* the roots, by thread, process or rank */
     GHashTable *children;    /* the set of nodes that have a parent */
     GHashTable *calls;       /* the set of struct folded_call */
+    /* While tree_of() runs, with `has_samples`. */
+    struct scope_samples *samples;
+    struct model *namer;    /* the model, which gains a name for each function */
+    GArray *function_names; /* of uint32_t, by function: that name plus 1, or 0 */
 };
 
 /* While folding: the scopes of one name that are open on one thread, which all share a node. */
@@ -114,7 +119,6 @@ static struct tree_node *node_of(const struct instance *instance)
     return (struct tree_node *)(uintptr_t)instance->user[0];
 }
 
-/* The node of `scope`, or with none the thread's root. */
 static inline struct tree_node *node_inside(struct tree *tree, const struct instance *scope, uint32_t thread)
 {
     if (scope)
@@ -125,6 +129,11 @@ static inline struct tree_node *node_inside(struct tree *tree, const struct inst
     if (!*root)
         *root = look_up_root(tree, thread);
     return *root;
+}
+
+const struct tree_node *tree_node_inside(struct tree *tree, const struct instance *scope, uint32_t thread)
+{
+    return node_inside(tree, scope, thread);
 }
 
 static struct tree *empty_tree(const struct model *model, const struct tree_options *options)
@@ -287,6 +296,41 @@ static void visit_counter(void *context, const struct counter_sample *sample)
                                  node);
 }
 
+static void visit_sample(void *context, const struct stack_sample *sample)
+{
+    struct tree *tree = context;
+    scope_samples_add(tree->samples, node_inside(tree, sample->scope, sample->thread), sample);
+}
+
+/* While folding, a function that is on the path already takes the place of a new node. */
+static struct tree_node *function_below(struct tree *tree, struct tree_node *parent, uint32_t function)
+{
+    uint32_t *known = ARRAY_ITEM(tree->function_names, uint32_t, function);
+    const char *text = function_at(tree->model->call_stacks, function)->name;
+    *known = *known ? *known : model_add_name(tree->namer, 0, text, strlen(text)) + 1;
+    uint32_t name = *known - 1;
+    for (struct tree_node *outer = parent; tree->options.folds_recursion && outer->flags & TREE_SAMPLED;
+         outer = outer->parent) {
+        if (outer->name == name) {
+            outer->flags |= TREE_FOLDED;
+            return outer;
+        }
+    }
+    return child_of(tree, parent, name, TREE_SAMPLED);
+}
+
+static void add_sampled_path(void *tree, void *place, const uint32_t *functions, size_t count, struct sample_sum sum)
+{
+    struct tree_node *node = place;
+    for (size_t i = 0; i < count; i++)
+        node = function_below(tree, node, functions[i]);
+    node->self_ns = add_durations(node->self_ns, sum.cpu_ns);
+    for (; node->flags & TREE_SAMPLED; node = node->parent) {
+        node->total_ns = add_durations(node->total_ns, sum.cpu_ns);
+        node->samples = add_durations(node->samples, sum.samples);
+    }
+}
+
 struct tree *tree_of(struct selection *selection, const struct tree_options *options, GError **error)
 {
     struct tree *tree = tree_new(trace_model(selection->trace), options);
@@ -296,9 +340,17 @@ struct tree *tree_of(struct selection *selection, const struct tree_options *opt
         .end = visit_end,
         .mark = visit_mark,
         .counter = visit_counter,
+        .sample = options->has_samples ? visit_sample : NULL,
         .ignores_attributes = true,
     };
-    if (!walk(selection, &visitor, error)) {
+    g_autoptr(GArray) function_names = g_array_new(false, true, sizeof(uint32_t));
+    tree->function_names = function_names;
+    tree->namer = trace_model(selection->trace);
+    tree->samples = scope_samples_new(tree->model);
+    bool is_walked = walk(selection, &visitor, error);
+    scope_samples_visit(tree->samples, add_sampled_path, tree);
+    g_clear_pointer(&tree->samples, scope_samples_free);
+    if (!is_walked) {
         tree_free(tree);
         return NULL;
     }
@@ -341,11 +393,13 @@ void tree_sort(struct tree *tree, GCompareDataFunc compare, void *data)
 static void add_callers(struct tree *inverted, struct tree_node *root, const struct tree_node *callee, uint32_t depth,
                         const GPtrArray *path)
 {
-    if (!(callee->flags & TREE_RANGE))
+    /* The samples in a scope stand for some of that scope's self time. */
+    const struct tree_node *outermost = callee->depth > 1 ? path->pdata[1] : callee;
+    if (!(callee->flags & TREE_RANGE) && (callee->flags & TREE_SAMPLED) == (outermost->flags & TREE_SAMPLED))
         root->weight_ns = add_durations(root->weight_ns, callee->self_ns);
     struct tree_node *node = root;
     for (const struct tree_node *caller = callee; caller->parent && node->depth < depth; caller = caller->parent) {
-        node = child_of(inverted, node, caller->name, caller->flags & TREE_RANGE);
+        node = child_of(inverted, node, caller->name, caller->flags & (TREE_RANGE | TREE_SAMPLED));
         node->count += callee->count;
         node->open += callee->open;
         node->clipped += callee->clipped;
@@ -353,6 +407,7 @@ static void add_callers(struct tree *inverted, struct tree_node *root, const str
         if (callee->total_ns &&
             !(counted && counted->depth < callee->depth && path->pdata[counted->depth] == counted)) {
             node->total_ns = add_durations(node->total_ns, callee->total_ns);
+            node->samples = add_durations(node->samples, callee->samples);
             node->counted = callee;
         }
         node->weight_ns = node->self_ns = add_durations(node->self_ns, callee->self_ns);

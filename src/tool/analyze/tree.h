@@ -15,7 +15,8 @@ struct tree_options {
     enum tree_grouping grouping; /* what has a root of its own */
     bool folds_recursion;        /* merges a call into the enclosing one of the same name, and leaves a stub */
     bool has_intervals;          /* adds a thread's own finished intervals, as leaves of the scope that holds them */
-    bool has_ranges; /* adds ranges, and intervals on named tracks, as leaves of the scope that they began in */
+    bool has_ranges;  /* adds ranges, and intervals on named tracks, as leaves of the scope that they began in */
+    bool has_samples; /* goes on below each scope, and beside the outermost, into the functions sampled there */
     /* If not NULL, tree_of() passes on each counter sample with its node, which is NULL for a restated one. */
     void (*on_counter)(void *context, const struct counter_sample *sample, uint32_t process,
                        const struct tree_node *node);
@@ -26,6 +27,8 @@ enum tree_flag {
     TREE_FOLDED = 1, /* recursive calls were merged into it: they add to its count and self time, but not its total */
     TREE_STUB = 2,   /* it has no figures, and stands where calls were folded away from */
     TREE_RANGE = 4,  /* it holds ranges, which may overlap anything, and so add nothing to the weight of its parent */
+    /* It is a function. Its times are estimates of CPU time, which are a part of its scope's self time. */
+    TREE_SAMPLED = 8,
 };
 
 struct tree_node {
@@ -38,6 +41,7 @@ struct tree_node {
     uint64_t count; /* the instances that ended. Only those add to the times */
     uint64_t open;
     uint64_t clipped;
+    int64_t samples;  /* with TREE_SAMPLED: those behind its total */
     int64_t total_ns; /* a root's is its weight */
     int64_t self_ns;
     int64_t intervals_ns; /* of the intervals among its children, which take nothing from `self_ns` */
@@ -61,6 +65,9 @@ struct tree *tree_new(const struct model *model, const struct tree_options *opti
 void tree_begin(struct tree *tree, struct instance *instance);
 void tree_end(struct tree *tree, const struct instance *instance);
 void tree_finish(struct tree *tree);
+
+/* The node of `scope`, or with none the thread's root. */
+const struct tree_node *tree_node_inside(struct tree *tree, const struct instance *scope, uint32_t thread);
 
 /* Of struct tree_node, in the order of their ids. A merged tree always has exactly one. */
 const GPtrArray *tree_roots(const struct tree *tree);

@@ -152,6 +152,17 @@ struct contention {
     bool is_hidden; /* as INSTANCE_HIDDEN */
 };
 
+/* What a sampler found a thread running. */
+struct stack_sample {
+    int64_t time_ns;
+    int64_t cpu_ns;  /* the CPU time that it stands for */
+    uint32_t weight; /* how many samples it counts as */
+    uint32_t stack;  /* this and the next are ids in the model's `call_stacks` */
+    uint32_t sampler;
+    uint32_t thread;
+    struct instance *scope; /* the innermost open scope that passes the filters, or NULL */
+};
+
 struct resource_name {
     struct point at;
     uint32_t nvtx_type;
@@ -223,6 +234,7 @@ struct visitor {
     void (*lock)(void *context, const struct lock_time *lock);
     void (*wait_begin)(void *context, const struct point *wait); /* whatever the filters; `lock` may tell its end */
     void (*contention)(void *context, const struct contention *contention); /* as the wait or the hold ends */
+    void (*sample)(void *context, const struct stack_sample *sample);
     void (*resource)(void *context, const struct resource_name *resource);
     void (*stall)(void *context, uint32_t thread, int64_t start_ns, int64_t end_ns);
     /* Either of these two costs a further pass. A thread's points come in order, but a flow's need not. */
@@ -233,7 +245,7 @@ struct visitor {
     const bool *stop;        /* if not NULL, the walk ends after the batch in which this turns true */
     bool ignores_attributes; /* saves the cost of keeping them: an instance's may then be NULL */
     bool reads_from_start;   /* checkpoints omit locks, resources and flows, so a window may otherwise miss some */
-    bool shows_hidden;       /* also visits the scopes, spans, locks and stalls that fail any filter but the window */
+    bool shows_hidden;       /* also visits the scopes, spans, locks, samples and stalls that only the window passes */
 };
 
 /* What to walk. */
@@ -241,6 +253,7 @@ struct selection {
     struct trace *trace;
     struct filter filter;
     bool subtracts_overhead;           /* takes each call's cost out of `self_ns` and `end_ns`; never below zero */
+    bool ignores_samples;              /* no visitor gets any */
     void (*progress)(double fraction); /* or NULL; called now and then, and with 1 at the end */
     uint64_t matched;                  /* out: the events that passed the filters in the last walk */
     uint64_t seen;                     /* out: and all those that it read */
@@ -252,6 +265,11 @@ struct selection {
     /* Out, if the filter chooses calls: the number of the event that the walk is at. It is the same in each pass. */
     uint64_t serial;
 };
+
+static inline bool selection_has_samples(const struct selection *selection)
+{
+    return !selection->ignores_samples && model_is_sampled(trace_model(selection->trace));
+}
 
 /* Afterwards the model's `problems` are complete: the walk adds open scopes, misordered lock steps and unknown flows.
  * Returns false only with `error` set. After an error or a stop, whatever was open ends as lost. */

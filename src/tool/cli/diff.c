@@ -1,5 +1,6 @@
 /* lapse diff: sorts its operands into two sides, reads one run at a time, and turns the gate into an exit status. */
 #include "tool/output/diff.h"
+#include "tool/analyze/comparison/functions.h"
 #include "tool/cli/command.h"
 
 #include <string.h>
@@ -109,14 +110,16 @@ static bool has_counters(const struct comparison *comparison, const char *const 
 }
 
 /* A run that recorded nothing would pass any gate, so with a gate it is refused. */
-static bool add_run(const struct call *call, struct comparison *comparison, enum side side, const char *path)
+static bool add_run(const struct call *call, struct comparison *comparison, struct function_comparison *functions,
+                    enum side side, const char *path)
 {
     struct selection selection;
     if (!selection_open(&selection, call, &path, 1))
         return false;
     GError *error = NULL;
     uint64_t ended_before = comparison->ended, samples_before = comparison->samples;
-    bool is_added = comparison_add(comparison, side, &selection, &error);
+    bool is_added = comparison_add(comparison, side, &selection, &error) &&
+                    function_comparison_add(functions, side, &selection, &error);
     if (!is_added)
         complain_of(error);
     selection_close(&selection);
@@ -139,13 +142,17 @@ static int run_diff(const struct call *call)
         return EXIT_UNUSABLE;
 
     struct comparison *comparison = comparison_new(metric);
+    struct function_comparison *functions = function_comparison_new();
     bool is_whole = true;
     for (enum side side = SIDE_OLD; side < SIDES; side++)
         for (size_t i = 0; is_whole && i < sides[side].count; i++)
-            is_whole = add_run(call, comparison, side, sides[side].paths[i]);
+            is_whole = add_run(call, comparison, functions, side, sides[side].paths[i]);
     int status = EXIT_UNUSABLE;
+    g_autoptr(GArray) changes = function_comparison_judge(functions);
+    options.functions = changes;
     if (is_whole && has_counters(comparison, options.gate.counters))
         status = diff_write(stdout, comparison, &options) ? EXIT_GATE_FAILED : EXIT_OK;
+    function_comparison_free(functions);
     comparison_free(comparison);
     return status;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FORMATS "chrome|perfetto|folded|csv|sqlite|lapse"
+#define FORMATS "chrome|perfetto|folded|pprof|csv|sqlite|lapse"
 
 static const struct format {
     const char *name;
@@ -18,6 +18,7 @@ static const struct format {
     { "chrome", { ".json" }, true, export_chrome },
     { "perfetto", { ".pftrace", ".perfetto-trace" }, false, export_perfetto },
     { "folded", { ".folded" }, true, export_folded },
+    { "pprof", { ".pprof", ".pb" }, false, export_pprof },
     { "csv", { ".csv" }, true, export_csv },
     { "sqlite", { ".sqlite", ".db" }, false, export_sqlite },
     { "lapse", { ".lapse" }, false, export_lapse },
@@ -27,6 +28,7 @@ static const struct flag flags[] = {
     { "format", 0, "FORMAT", FORMATS, "what to write (default: what the file's ending says)" },
     { "output", 'o', "FILE", NULL,
       "where to write it; a name that ends in .gz is compressed (default: standard output)" },
+    { "no-samples", 0, NULL, NULL, "leave out the samples of lapse record --sample" },
     { 0 },
 };
 

@@ -4,7 +4,7 @@
 #include "tool/library/open_report.h"
 
 static const struct flag flags[] = {
-    { "view", 0, "VIEW", REPORT_VIEWS, "what to show (default: summary)" },
+    { "view", 0, "VIEW", REPORT_VIEWS, "what to show (default: summary, or functions if there are only samples)" },
     { "format", 0, "FORMAT", REPORT_FORMATS, "how to write it; usd is OpenUSD's layout (default: text)" },
     { "sort", 0, "KEY", NULL, "order the rows by a column, such as total, self, count, mean, max or name" },
     { "top", 0, "N", NULL, "show only the first N rows" },
@@ -12,6 +12,7 @@ static const struct flag flags[] = {
     { "by", 0, "MEMBER", REPORT_MEMBERS, "compare these in the summary, or give each its own tree" },
     { "histogram", 0, "NAME", NULL, "draw the distribution of this name's durations" },
     { "subtract-overhead", 0, NULL, NULL, "take the measured cost of recording out of each scope" },
+    { "no-samples", 0, NULL, NULL, "leave out the samples of lapse record --sample" },
     { "iterations", 0, "N", NULL, "tree: divide times and counts by N" },
     { "fold-recursion", 0, NULL, NULL, "tree: merge a call into its nearest ancestor of the same name" },
     { "bottom-up", 0, NULL, NULL, "tree: start from where the time was spent, and show the callers" },
@@ -32,6 +33,7 @@ static const struct example examples[] = {
     { "lapse report --view history --name query", "how they change over the run" },
     { "lapse report --by rank", "which MPI rank is slowest in each scope" },
     { "lapse report --view flows", "how long work took from start to end, across threads and processes" },
+    { "lapse report --view functions --inside frame --longer-than 20ms", "the sampled functions of the slow frames" },
     { "lapse report --view stacks", "what was open when the program crashed, or is open now" },
     { 0 },
 };
@@ -40,6 +42,7 @@ static uint64_t read_switches(const struct call *call)
 {
     return (call_has(call, "fold-recursion") ? LAPSE_REPORT_FOLD_RECURSION : 0) |
            (call_has(call, "bottom-up") ? LAPSE_REPORT_BOTTOM_UP : 0) |
+           (call_has(call, "no-samples") ? LAPSE_REPORT_NO_SAMPLES : 0) |
            (call_has(call, "ranges") ? LAPSE_REPORT_RANGES : 0) |
            (call_has(call, "subtract-overhead") ? LAPSE_REPORT_SUBTRACT_OVERHEAD : 0) |
            (call_table_style(call).color ? LAPSE_REPORT_COLOR : 0);
@@ -138,6 +141,8 @@ static int run_report(const struct call *call)
         warn_of_names(model, "histogram", (const char *const[]){ options.histogram, NULL });
         warn_of_names(model, "counter", options.counters);
         warn_of_view(&options);
+        if (!g_strcmp0(options.view, "functions") && !model_is_sampled(model))
+            complain("%s holds no samples.\nRecord it with: lapse record --sample -- COMMAND", title);
     }
     selection_warn(&report->selection);
     if (status == EXIT_OK && report->selection.matched)

@@ -68,6 +68,7 @@ bool selection_open(struct selection *selection, const struct call *call, const 
         .trace = trace_open(paths, count, &error),
         .filter = filter,
         .subtracts_overhead = call_has(call, "subtract-overhead"),
+        .ignores_samples = call_has(call, "no-samples"),
         .progress = show_progress,
         .title = title,
     };
@@ -131,7 +132,11 @@ static bool warn_of_patterns(const struct model *model, const char *flag, const 
     bool has_warned = false;
     for (; patterns && *patterns; patterns++) {
         g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
-        bool matches = false;
+        /* These two also choose sampled functions. */
+        bool takes_functions = g_str_equal(flag, "name") || g_str_equal(flag, "exclude-name");
+        bool matches = takes_functions && patterns_match_any_function((const char *const[]){ *patterns, NULL }, model);
+        for (uint32_t id = 0; takes_functions && !matches && id < model->call_stacks->functions->len; id++)
+            g_ptr_array_add(known, g_strdup(function_at(model->call_stacks, id)->name));
         for (uint32_t id = 0; !matches && id < items[subject]->len; id++)
             matches = consider(model, subject, id, (const char *const[]){ *patterns, NULL }, known);
         if (!matches)
@@ -262,7 +267,8 @@ void warn_of_problems(const struct model *model, const char *title)
 void warn_of_no_events(const char *title, const char *program)
 {
     complain("%s holds no events: %s made no NVTX or lapse call, or none that the recording was to keep.\n"
-             "If it was built with TRACE_DISABLE or NVTX_DISABLE, rebuild without it.",
+             "If it was built with TRACE_DISABLE or NVTX_DISABLE, rebuild without it.\n"
+             "To see what runs in a program with no annotations, record it with --sample.",
              title, program);
 }
 

@@ -6,7 +6,7 @@
 
 #define KNOWN_FLAGS                                                                                               \
     (LAPSE_REPORT_FOLD_RECURSION | LAPSE_REPORT_BOTTOM_UP | LAPSE_REPORT_SUBTRACT_OVERHEAD | LAPSE_REPORT_COLOR | \
-     LAPSE_REPORT_RANGES)
+     LAPSE_REPORT_RANGES | LAPSE_REPORT_NO_SAMPLES)
 
 static bool asks_for_more(const struct lapse_report_options *given, const struct lapse_report_options *known)
 {
@@ -91,6 +91,7 @@ int library_select(struct lapse_report *report, const struct lapse_report_option
         return result;
     report->selection.filter = filter_of(&known);
     report->selection.subtracts_overhead = known.flags & LAPSE_REPORT_SUBTRACT_OVERHEAD;
+    report->selection.ignores_samples = known.flags & LAPSE_REPORT_NO_SAMPLES;
     GError *error = NULL;
     return filter_check(&report->selection.filter, &error) ? choose(options, &known) : library_fail_with(EINVAL, error);
 }

@@ -1,6 +1,7 @@
 /* Hands a trace's events, and the rows of its tree, to a callback of <lapse/report.h>. */
 #include "tool/library/open_report.h"
 #include "tool/output/labels.h"
+#include "tool/output/views/function_list.h"
 #include "tool/output/views/outline.h"
 
 #include <errno.h>
@@ -180,27 +181,35 @@ static int visit_root(const struct outline *outline, const struct tree_node *roo
             .is_folded = node->flags & TREE_FOLDED,
             .is_stub = node->flags & TREE_STUB,
             .is_range = node->flags & TREE_RANGE,
+            .samples = node->samples,
         };
         result = visit(context, &row);
     }
     return result;
 }
 
+/* What precedes a visit of a view's rows. */
+static int prepare_view(struct lapse_report *report, const struct lapse_report_options *options,
+                        const struct view *view, bool has_callback, struct report_options *chosen)
+{
+    int result = library_select(report, options, chosen);
+    if (result < 0)
+        return result;
+    if (!has_callback)
+        return library_fail(EINVAL, "lapse_report_visit_%s() needs a function to call.", view->name);
+    chosen->view = view->name;
+    GError *error = NULL;
+    return report_check(chosen, &error) ? library_prepare(report) : library_fail_with(EINVAL, error);
+}
+
 int lapse_report_visit_tree(struct lapse_report *report, const struct lapse_report_options *options,
                             int (*visit)(void *context, const struct lapse_report_node *node), void *context)
 {
     struct report_options chosen;
-    int result = library_select(report, options, &chosen);
+    int result = prepare_view(report, options, &tree_view, visit, &chosen);
     if (result < 0)
         return result;
-    if (!visit)
-        return library_fail(EINVAL, "lapse_report_visit_tree() needs a function to call.");
-    chosen.view = tree_view.name;
     GError *error = NULL;
-    if (!report_check(&chosen, &error))
-        return library_fail_with(EINVAL, error);
-    if ((result = library_prepare(report)) < 0)
-        return result;
     struct outline outline;
     if (!outline_open(&outline, &report->selection, &chosen, false, &error))
         return library_fail_with(EIO, error);
@@ -208,5 +217,37 @@ int lapse_report_visit_tree(struct lapse_report *report, const struct lapse_repo
     for (guint i = 0; i < roots->len && !result; i++)
         result = visit_root(&outline, g_ptr_array_index(roots, i), visit, context);
     outline_close(&outline);
+    return result;
+}
+
+int lapse_report_visit_functions(struct lapse_report *report, const struct lapse_report_options *options,
+                                 int (*visit)(void *context, const struct lapse_report_function *function),
+                                 void *context)
+{
+    struct report_options chosen;
+    int result = prepare_view(report, options, &functions_view, visit, &chosen);
+    if (result < 0)
+        return result;
+    GError *error = NULL;
+    struct function_list list;
+    if (!function_list_open(&list, &report->selection, &chosen, false, &error))
+        return library_fail_with(EIO, error);
+    for (guint i = 0; i < list.ids->len && !result; i++) {
+        uint32_t id = g_array_index(list.ids, uint32_t, i);
+        const struct sampled_function *function = function_at(list.profile->call_stacks, id);
+        const struct function_figures *figures = &list.profile->functions[id];
+        struct lapse_report_function row = {
+            .name = function->name,
+            .module = function->module,
+            .file = function->file,
+            .self_samples = figures->self.samples,
+            .total_samples = figures->total.samples,
+            .self_cpu_ns = figures->self.cpu_ns,
+            .total_cpu_ns = figures->total.cpu_ns,
+            .line = function->line,
+        };
+        result = visit(context, &row);
+    }
+    function_list_close(&list);
     return result;
 }

@@ -2,6 +2,7 @@
  * and the gate's decision. */
 #include "tool/output/diff.h"
 
+#include "tool/output/diff_functions.h"
 #include "tool/output/paths.h"
 #include "tool/output/report.h"
 #include "tool/output/text.h"
@@ -111,10 +112,9 @@ static void append_title(GString *out, const struct model *model, const struct c
 
 static const char *verdict_of(const struct change *change)
 {
-    static const char *const verdicts[] = { "same", "noise", "slower", "faster", "appeared", "went" };
     if (change->kind == ROW_COUNTER && (change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER))
         return change->verdict == VERDICT_SLOWER ? "higher" : "lower";
-    return verdicts[change->verdict];
+    return verdict_name(change->verdict);
 }
 
 static const char *cause_of(const struct change *change)
@@ -353,6 +353,8 @@ static void append_decision(GString *out, const struct diff *diff)
 static void write_for_people(const struct diff *diff)
 {
     unsigned listed = count_those(diff, is_listed), names = count_those(diff, is_named);
+    if (diff->options->functions)
+        diff_write_functions(diff->report, diff->options->functions, diff->options->top);
     if (listed)
         write_table(diff, "scopes", is_listed);
 
@@ -366,7 +368,7 @@ static void write_for_people(const struct diff *diff)
     if (diff->options->gate.is_on)
         append_decision(text, diff);
     append_objections(text, diff);
-    fprintf(diff->report->out, "%s%s\n", listed ? "\n" : "", text->str);
+    fprintf(diff->report->out, "%s%s\n", diff->report->parts ? "\n" : "", text->str);
 }
 
 static void write_json(const struct diff *diff)
@@ -387,6 +389,8 @@ static void write_json(const struct diff *diff)
     table_end(table);
     write_table(diff, "scopes", is_of_calls);
     write_table(diff, "others", is_other);
+    if (diff->options->functions)
+        diff_write_functions(diff->report, diff->options->functions, diff->options->top);
     report_end(diff->report);
 }
 
@@ -400,6 +404,8 @@ bool diff_write(FILE *out, const struct comparison *comparison, const struct dif
         write_for_people(&diff);
     else if (options->style.format == TABLE_JSON)
         write_json(&diff);
+    else if (options->functions && !count_those(&diff, is_of_calls))
+        diff_write_functions(&report, options->functions, options->top);
     else
         write_table(&diff, "scopes", is_of_calls);
     bool fails = diff.judgement.fails;

@@ -11,8 +11,9 @@
 struct diff_options {
     struct table_style style;
     struct gate gate;
-    const char *sort; /* one of DIFF_SORT_KEYS */
-    uint64_t top;     /* 0 for all. It limits what is shown, not what the gate sees */
+    const char *sort;        /* one of DIFF_SORT_KEYS */
+    uint64_t top;            /* 0 for all. It limits what is shown, not what the gate sees */
+    const GArray *functions; /* from function_comparison_judge(), or NULL. The gate doesn't see them */
 };
 
 /* Returns whether the gate fails. */

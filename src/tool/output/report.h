@@ -6,7 +6,7 @@
 #include "tool/analyze/walk.h"
 #include "tool/output/table.h"
 
-#define REPORT_VIEWS "summary|tree|counters|marks|slowest|why|history|locks|spans|flows|stacks"
+#define REPORT_VIEWS "summary|tree|counters|marks|slowest|why|history|locks|spans|flows|stacks|functions"
 #define REPORT_FORMATS "text|json|csv|markdown|usd"
 #define REPORT_MEMBERS "rank|process|thread"
 
@@ -66,7 +66,7 @@ struct view {
 
 extern const struct view summary_view, spread_view, histogram_view, marks_view, slowest_view, locks_view, spans_view,
     flows_view, history_view, stacks_view, tree_view, counters_view;
-extern const struct view why_view;
+extern const struct view why_view, functions_view;
 /* --format usd, of the tree and of the summary. */
 extern const struct view usd_tree_view, usd_summary_view;
 

@@ -35,6 +35,7 @@ enum event_kind {
     EVENT_AMEND,      /* position, attributes */
     EVENT_MARK,       /* label */
     EVENT_STALL,      /* duration_ns, up to this moment */
+    EVENT_SAMPLE,     /* sampler; id is its call stack, and position its weight. It may follow its thread's end */
     EVENT_USAGE,      /* reading. It comes just before the event that ends its gap */
     EVENT_THREAD_END, /* the thread has no more events; what it has open never ends */
     EVENT_SCOPES,     /* edges, and their count in `position`: stands for that many begins and ends */
@@ -96,6 +97,7 @@ struct event {
         double value;
         int64_t duration_ns;
         uint64_t parent;
+        uint32_t sampler;
         const struct reading *reading;  /* valid until the next batch is read */
         const struct scope_edge *edges; /* valid until the next batch is read */
     };

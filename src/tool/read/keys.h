@@ -3,6 +3,7 @@
 #define LAPSE_READ_KEYS_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Before GLib 2.76, g_int64_hash() ignores the upper half. */
@@ -37,6 +38,15 @@ static inline uint64_t key_of_pair(uint32_t high, uint32_t low)
 /* A pointer to the item at `index` of a GArray that clears its items, which grows to hold it. */
 #define ARRAY_ITEM(array, type, index) \
     (&g_array_index(G_LIKELY((index) < (array)->len) ? (array) : g_array_set_size(array, (index) + 1), type, index))
+
+/* Sets an item of a GArray of bool that clears its items. Returns whether it was not set before. */
+static inline bool mark_as_seen(GArray *seen, uint32_t index)
+{
+    bool *item = ARRAY_ITEM(seen, bool, index);
+    bool is_new = !*item;
+    *item = true;
+    return is_new;
+}
 
 /* For comparison functions: -1, 0 or 1. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

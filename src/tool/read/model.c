@@ -36,6 +36,9 @@ static const struct {
     [PROBLEM_UNKNOWN_FLOWS] = { "unknown_flows", "step(s) or end(s) named a flow that was unknown or had ended" },
     [PROBLEM_REFUSED_READINGS] = { "refused_readings",
                                    "reading(s) of CPU time met a refused call or no /proc, and are coarse or missing" },
+    [PROBLEM_CUT_STACKS] = { "cut_stacks", "sample(s) lack their outer callers, and are shown under " CUT_FUNCTION },
+    [PROBLEM_LOST_SAMPLES] = { "lost_samples", "sample(s) were lost, and are in no figure" },
+    [PROBLEM_OVERWRITTEN_SAMPLES] = { "overwritten_samples", "older sample(s) were overwritten by the ring" },
 };
 
 const char *problem_key(enum problem problem)
@@ -108,6 +111,7 @@ struct model *model_new(void)
         .threads = g_ptr_array_new_with_free_func(free_thread),
         .command = "",
         .exit_status = -1,
+        .call_stacks = call_stacks_new(),
         .index = g_new(struct model_index, 1),
     };
     *model->index = (struct model_index){
@@ -129,6 +133,7 @@ void model_free(struct model *model)
     g_string_free(model->index->scratch, TRUE);
     g_string_chunk_free(model->index->texts);
     g_free(model->index);
+    call_stacks_free(model->call_stacks);
     g_ptr_array_unref(model->domains);
     g_ptr_array_unref(model->names);
     g_ptr_array_unref(model->labels);

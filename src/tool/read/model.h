@@ -6,6 +6,7 @@
 #ifndef LAPSE_READ_MODEL_H
 #define LAPSE_READ_MODEL_H
 
+#include "tool/read/call_stacks.h"
 #include "tool/read/gaps.h"
 
 #include <glib.h>
@@ -47,7 +48,8 @@ struct process {
     uint32_t input; /* which of the paths that were opened holds it, from 0 */
     bool finished;  /* its recording stopped in good order */
     bool running;
-    bool began_late; /* it had run, and may have taken locks, before its recording began */
+    bool is_only_sampled; /* it recorded nothing itself. It counts as finished once its sampler has stopped */
+    bool began_late;      /* it had run, and may have taken locks, before its recording began */
     /* It has no birth entry, like every process of the first release. Programs read those as they did then: the scopes
      * across a ring's wrap are not flagged, and the tree has no ranges. */
     bool is_old;
@@ -102,6 +104,9 @@ enum problem {
     PROBLEM_UNKNOWN_CLOCKS,
     PROBLEM_UNKNOWN_FLOWS,
     PROBLEM_REFUSED_READINGS,
+    PROBLEM_CUT_STACKS,
+    PROBLEM_LOST_SAMPLES,
+    PROBLEM_OVERWRITTEN_SAMPLES, /* by a ring */
     PROBLEM_KINDS,
 };
 
@@ -121,6 +126,7 @@ struct model {
     int64_t wall_ns;                  /* the wall clock at time 0, since 1970; 0 if unknown */
     int64_t end_ns;                   /* the time of the last event read so far */
     uint64_t problems[PROBLEM_KINDS]; /* whole once a pass has ended; each pass starts from those found on opening */
+    struct call_stacks *call_stacks;  /* whole once the trace is open, unless --rename adds to it */
     struct model_index *index;
 };
 
@@ -147,6 +153,11 @@ int64_t model_common_start_ns(const struct model *model);
 
 /* After a pass: the time of the last event, or of a process's last sign of life. */
 int64_t model_length_ns(const struct model *model);
+
+static inline bool model_is_sampled(const struct model *model)
+{
+    return model->call_stacks->samplers->len;
+}
 
 static inline const char *model_domain(const struct model *model, uint32_t id)
 {

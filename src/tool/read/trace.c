@@ -7,6 +7,7 @@
 #include "tool/read/native/catalog/scan.h"
 #include "tool/read/native/deferred/merge.h"
 #include "tool/read/native/join/join.h"
+#include "tool/read/native/samples/merge.h"
 #include "tool/read/perfetto/events.h"
 #include "tool/read/perfetto/packets.h"
 
@@ -21,6 +22,7 @@ enum { SNIFF_BYTES = 512 << 10, MOST_TRIES = 5 };
 struct trace {
     struct model *model;
     struct catalog *catalog; /* all the native inputs, whose streams may continue one another's */
+    struct collected_samples samples;
     GPtrArray *sources;
     guint current;
     GPtrArray *imports; /* until they become sources */
@@ -200,12 +202,15 @@ static struct trace *try_to_open(const char *const *paths, size_t count, GError 
     bool is_open = true;
     for (size_t i = 0; i < count && is_open; i++)
         is_open = memory_has_room(&trace->memory, error) && add_input(trace, paths[i], (uint32_t)i, error);
-    if (!is_open || !catalog_finish(trace->catalog, error) || !memory_has_room(&trace->memory, error)) {
+    if (!is_open || !catalog_finish(trace->catalog, &trace->samples, error) ||
+        !memory_has_room(&trace->memory, error)) {
         trace_close(trace);
         return NULL;
     }
-    if (trace->catalog->streams->len)
-        g_ptr_array_insert(trace->sources, 0, merge_deferred(join_open(trace->catalog), trace->catalog));
+    struct catalog *catalog = trace->catalog;
+    if (catalog->streams->len)
+        g_ptr_array_insert(trace->sources, 0,
+                           merge_samples(merge_deferred(join_open(catalog), catalog), &trace->samples, catalog));
     place_imports(trace);
     trace->opening_bytes = trace->memory.grown_bytes;
     memcpy(trace->opening_problems, trace->model->problems, sizeof trace->opening_problems);
@@ -235,6 +240,7 @@ void trace_close(struct trace *trace)
         import_free(trace->imports->pdata[i]);
     g_ptr_array_unref(trace->imports);
     spool_clear(&trace->imported_records);
+    samples_clear(&trace->samples);
     catalog_free(trace->catalog);
     model_free(trace->model);
     g_free(trace);

@@ -16,6 +16,7 @@ struct rewrite {
     struct model *model;
     renamer *rules;
     GArray *labels;    /* of uint32_t, by the reader's label: the new one plus 1, or 0 until it is met */
+    GArray *stacks;    /* of uint32_t, by the reader's call stack: the new one */
     GArray *processes; /* of int64_t: the shift of each; empty if none is shifted */
     GArray *events;
     GArray *edges;
@@ -23,6 +24,37 @@ struct rewrite {
     int64_t own_end_ns;
     bool is_model_shifted;
 };
+
+/* A renamed function has no place of its own, so that those of a module that get one name are one function. */
+static uint32_t renamed_function(struct model *model, renamer *rules, uint32_t id)
+{
+    struct sampled_function function = *function_at(model->call_stacks, id);
+    g_autoptr(GString) text = g_string_new(function.name);
+    renamer_apply(rules, text);
+    const char *name = model_text(model, text->str, text->len);
+    if (g_str_equal(name, function.name))
+        return id;
+    return call_stacks_add_function(model->call_stacks, (struct sampled_function){ name, function.module, "", 0 });
+}
+
+static GArray *rename_stacks(struct model *model, renamer *rules)
+{
+    struct call_stacks *all = model->call_stacks;
+    GArray *stacks = g_array_new(false, false, sizeof(uint32_t));
+    uint32_t function_count = rules ? all->functions->len : 0, stack_count = rules ? all->stacks->len : 0;
+    g_autofree uint32_t *functions = g_new(uint32_t, function_count + 1);
+    for (uint32_t id = 0; id < function_count; id++)
+        functions[id] = renamed_function(model, rules, id);
+    for (uint32_t id = 0; id < stack_count; id++) {
+        struct call_stack stack = *stack_at(all, id);
+        struct sampled_frame frame = *frame_at(all, stack.frame);
+        frame.function = functions[frame.function];
+        uint32_t callers = stack.callers == NO_STACK ? NO_STACK : g_array_index(stacks, uint32_t, stack.callers);
+        uint32_t renamed = call_stacks_push(all, callers, call_stacks_add_frame(all, frame));
+        g_array_append_val(stacks, renamed);
+    }
+    return stacks;
+}
 
 struct rewrite *rewrite_new(struct trace *trace, renamer *rules)
 {
@@ -32,6 +64,7 @@ struct rewrite *rewrite_new(struct trace *trace, renamer *rules)
         .model = trace_model(trace),
         .rules = rules,
         .labels = g_array_new(false, true, sizeof(uint32_t)),
+        .stacks = rename_stacks(trace_model(trace), rules),
         .processes = g_array_new(false, true, sizeof(int64_t)),
         .events = g_array_new(false, false, sizeof(struct event)),
         .edges = g_array_new(false, false, sizeof(struct scope_edge)),
@@ -57,6 +90,7 @@ void rewrite_free(struct rewrite *rewrite)
 {
     shift_model(rewrite, false);
     g_array_unref(rewrite->labels);
+    g_array_unref(rewrite->stacks);
     g_array_unref(rewrite->processes);
     g_array_unref(rewrite->events);
     g_array_unref(rewrite->edges);
@@ -134,6 +168,8 @@ static void rename_events(struct rewrite *rewrite, struct event *events, size_t 
     for (struct event *event = events; event < events + count; event++) {
         if (event->kind == EVENT_COUNTER_SET || event->kind == EVENT_COUNTER_ADD)
             follow_counter(rewrite, event);
+        if (event->kind == EVENT_SAMPLE)
+            event->id = g_array_index(rewrite->stacks, uint32_t, event->id);
         if (event->kind != EVENT_SCOPES) {
             event->label = renamed_label(rewrite, event->label);
             continue;

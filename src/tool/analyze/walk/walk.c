@@ -128,6 +128,9 @@ static void follow(struct walker *walker, const struct event *event)
         walker->selection->seen--;
         walk_scopes_finish(walker, event->thread, event->time_ns, INSTANCE_OPEN | INSTANCE_ABANDONED);
         break;
+    case EVENT_SAMPLE:
+        walk_samples_visit(walker, event);
+        break;
     default:
         follow_other(walker, event);
     }
@@ -188,6 +191,7 @@ static void finish(struct walker *walker)
     walk_locks_finish(walker);
     walk_flows_finish(walker);
     g_hash_table_unref(walker->categories);
+    g_array_unref(walker->function_names);
     g_free(walker->labels);
     g_free(walker->threads);
 }
@@ -206,6 +210,7 @@ static bool walk_once(struct selection *selection, const struct visitor *visitor
         .keeps_attributes = !visitor->ignores_attributes || selection->filter.categories,
         .verdicts = filter_chooses_calls(&selection->filter) ? selection->prepared->verdicts : NULL,
         .categories = g_hash_table_new(NULL, NULL),
+        .function_names = g_array_new(false, true, sizeof(uint8_t)),
         .spans = keyed_table_new(NULL),
         .counters = keyed_table_new(g_free),
         .locks = keyed_table_new(g_free),
@@ -251,7 +256,9 @@ static bool recount_unknown_flows(struct selection selection, GHashTable *flows,
     uint64_t counted[PROBLEM_KINDS];
     memcpy(counted, problems, sizeof counted);
     struct visitor silent = { .ignores_attributes = true, .reads_from_start = true };
+    selection.stalls = (struct distribution){ 0 };
     bool is_done = walk_once(&selection, &silent, flows, &(bool){ false }, error);
+    distribution_clear(&selection.stalls);
     counted[PROBLEM_UNKNOWN_FLOWS] = problems[PROBLEM_UNKNOWN_FLOWS];
     memcpy(problems, counted, sizeof counted);
     return is_done;

@@ -67,6 +67,7 @@ struct walker {
     uint32_t thread_count;
     struct verdicts *verdicts; /* NULL unless the filter chooses calls, and they have been judged */
     GHashTable *categories;    /* from an interned text to 1 if it fails the filter, or 2 if it passes */
+    GArray *function_names;    /* samples.c's: whether each sampled function matches --name */
     struct id_table ranges;
     GHashTable *spans;
     GHashTable *counters;
@@ -210,6 +211,9 @@ const struct attributes *walk_spans_attributes(const struct tracked_span *span);
 void walk_spans_exit(struct walker *walker, struct tracked_span *span, int64_t entered_ns, int64_t time_ns);
 void walk_spans_close(struct walker *walker, const struct event *event);
 void walk_spans_finish(struct walker *walker);
+
+/* samples.c */
+void walk_samples_visit(struct walker *walker, const struct event *event);
 
 /* counters.c */
 void walk_counters_change(struct walker *walker, const struct event *event);

@@ -54,7 +54,7 @@ static uint64_t children_cpu_ns(void)
 static struct sample_writer *writer_for(const struct sample_source *source, const char *note,
                                         const struct run_folder *folder, uint64_t ring_bytes)
 {
-    struct sampling_method method = { source->name, source->period_ns, note };
+    struct sampling_method method = { source->name, source->period_ns, .note = note };
     return sample_writer_new(folder->path, folder->run_id, &method, ring_bytes);
 }
 

@@ -382,7 +382,7 @@ bool export_chrome(struct export *export, GError **error)
         memcpy(chrome.three_digits[i],
                (char[]){ (char)('0' + i / 100), (char)('0' + i / 10 % 10), (char)('0' + i % 10), '.' }, 4);
     struct slice_writer writer = { &chrome,    start,         write_begin,        write_end, write_instant,
-                                   write_flow, write_counter, &chrome.has_failed, write_gap };
+                                   write_flow, write_counter, &chrome.has_failed, write_gap, NULL };
     bool is_done = slices_write(export->selection, &writer, error);
     for (uint32_t label = 0; chrome.tails && label < chrome.model->labels->len; label++) {
         g_free(chrome.tails[label].text);

@@ -24,6 +24,9 @@ enum table_id {
     PROCESSES,
     PROBLEMS,
     GAPS,
+    SAMPLES,
+    STACKS,
+    FUNCTIONS,
     TABLES
 };
 
@@ -53,6 +56,11 @@ static const char *const tables[TABLES][2] = {
       "id INTEGER PRIMARY KEY, pid INTEGER, rank INTEGER, name TEXT, command TEXT, host TEXT, clock TEXT" },
     { "problems", "key TEXT, count INTEGER" },
     { "gaps", "kind TEXT, process_id INTEGER, thread_id INTEGER, start_ns INTEGER, end_ns INTEGER" },
+    { "samples", "id INTEGER PRIMARY KEY, name TEXT, thread_id INTEGER, time_ns INTEGER, scope_id INTEGER, "
+                 "stack_id INTEGER, function_id INTEGER, weight INTEGER, cpu_ns INTEGER, cut INTEGER" },
+    { "stacks", "id INTEGER PRIMARY KEY, caller_id INTEGER, depth INTEGER, function_id INTEGER, file TEXT, "
+                "line INTEGER, inlined INTEGER" },
+    { "functions", "id INTEGER PRIMARY KEY, name TEXT, module TEXT, file TEXT, line INTEGER" },
 };
 
 struct table_loader {
@@ -61,6 +69,8 @@ struct table_loader {
     sqlite3_stmt *inserts[TABLES];
     sqlite3_stmt *set_scope; /* of a flow's point */
     GArray *unbound_points;  /* by thread: a GSList of the ids of points that belong to its next scope */
+    GArray *has_stack;       /* of bool, by call stack: whether its row is in */
+    GArray *has_function;    /* likewise */
     int64_t last_id;
     bool has_failed;
     GError *error;
@@ -260,6 +270,40 @@ static void add_resource(void *loader, const struct resource_name *resource)
                  integer(resource->nvtx_type), integer((int64_t)resource->id), integer(resource->released));
 }
 
+static struct lapse_value text_unless_empty(const char *string)
+{
+    return text(*string ? string : NULL);
+}
+
+/* Adds the rows that a stack needs, and that are not in yet. */
+static void add_stack(struct table_loader *loader, uint32_t id)
+{
+    const struct call_stacks *all = loader->model->call_stacks;
+    for (; id != NO_STACK && mark_as_seen(loader->has_stack, id); id = stack_at(all, id)->callers) {
+        const struct call_stack *stack = stack_at(all, id);
+        const struct sampled_frame *frame = frame_at(all, stack->frame);
+        const struct sampled_function *function = function_at(all, stack->function);
+        RUN(loader, loader->inserts[STACKS], integer(id), integer_if(stack->callers != NO_STACK, stack->callers),
+            integer(stack->depth - 1), integer(stack->function), text_unless_empty(frame->file),
+            integer_if(frame->line, frame->line), integer(frame->is_inlined));
+        if (mark_as_seen(loader->has_function, stack->function))
+            RUN(loader, loader->inserts[FUNCTIONS], integer(stack->function), text(function->name),
+                text_unless_empty(function->module), text_unless_empty(function->file),
+                integer_if(function->line, function->line));
+    }
+}
+
+static void add_sample(void *context, const struct stack_sample *sample)
+{
+    struct table_loader *loader = context;
+    const struct call_stack *stack = stack_at(loader->model->call_stacks, sample->stack);
+    add_stack(loader, sample->stack);
+    RUN(loader, loader->inserts[SAMPLES], integer(++loader->last_id),
+        text(function_at(loader->model->call_stacks, stack->function)->name), integer(sample->thread),
+        integer(sample->time_ns), scope_id(sample->scope), integer(sample->stack), integer(stack->function),
+        integer(sample->weight), integer(sample->cpu_ns), integer(stack->is_cut));
+}
+
 static void add_gap(void *context, const struct selected_gap *gap)
 {
     struct table_loader *loader = context;
@@ -310,9 +354,13 @@ bool database_fill(sqlite3 *database, struct selection *selection, GError **erro
 {
     g_autoptr(GArray) unbound = g_array_new(false, true, sizeof(GSList *));
     g_array_set_clear_func(unbound, clear_list);
+    g_autoptr(GArray) has_stack = g_array_new(false, true, sizeof(bool));
+    g_autoptr(GArray) has_function = g_array_new(false, true, sizeof(bool));
     struct table_loader loader = { .database = database,
                                    .model = trace_model(selection->trace),
-                                   .unbound_points = unbound };
+                                   .unbound_points = unbound,
+                                   .has_stack = has_stack,
+                                   .has_function = has_function };
     struct visitor visitor = { .context = &loader,
                                .begin = number_instance,
                                .end = add_instance,
@@ -323,6 +371,7 @@ bool database_fill(sqlite3 *database, struct selection *selection, GError **erro
                                .flow = add_flow,
                                .flow_point = add_flow_point,
                                .resource = add_resource,
+                               .sample = add_sample,
                                .stop = &loader.has_failed,
                                .reads_from_start = true };
     bool is_done = prepare_inserts(&loader) ? walk(selection, &visitor, error) : fail(database, error);

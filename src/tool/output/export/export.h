@@ -17,6 +17,7 @@ struct export
 bool export_chrome(struct export *export, GError **error);
 bool export_perfetto(struct export *export, GError **error);
 bool export_folded(struct export *export, GError **error);
+bool export_pprof(struct export *export, GError **error);
 bool export_csv(struct export *export, GError **error);
 bool export_sqlite(struct export *export, GError **error);
 

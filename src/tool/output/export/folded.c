@@ -1,4 +1,5 @@
-/* Folded stacks, for flame graph tools: a line for each path, with its self time in nanoseconds. */
+/* Folded stacks, for flame graph tools: a line for each path, with its self time in nanoseconds. The functions that
+ * were sampled in a scope are its children, and their time comes out of its own. */
 #include "tool/analyze/tree.h"
 #include "tool/output/export/export.h"
 #include "tool/output/labels.h"
@@ -13,9 +14,18 @@ static void append_frame(GString *path, const struct model *model, uint32_t name
     append_for_terminal(g_string_append(path, path->len ? ";" : ""), raw->len ? raw->str : "(unnamed)");
 }
 
+static int64_t unsampled_ns(const struct tree_node *node)
+{
+    int64_t self_ns = node->self_ns;
+    for (const struct tree_node *child = node->first_child; child && !(node->flags & TREE_SAMPLED);
+         child = child->next_sibling)
+        self_ns -= child->flags & TREE_SAMPLED ? MIN(child->total_ns, self_ns) : 0;
+    return self_ns;
+}
+
 bool export_folded(struct export *export, GError **error)
 {
-    struct tree *tree = tree_of(export->selection, &(struct tree_options){ 0 }, error);
+    struct tree *tree = tree_of(export->selection, &(struct tree_options){ .has_samples = true }, error);
     if (!tree)
         return false;
     g_autoptr(GString) path = g_string_new(NULL);
@@ -25,8 +35,9 @@ bool export_folded(struct export *export, GError **error)
         g_string_truncate(path, g_array_index(lengths, size_t, node->depth - 1));
         append_frame(path, trace_model(export->selection->trace), node->name);
         g_array_index(lengths, size_t, node->depth) = path->len;
-        if (node->self_ns > 0)
-            fprintf(export->out, "%s %" G_GINT64_FORMAT "\n", path->str, node->self_ns);
+        int64_t self_ns = unsampled_ns(node);
+        if (self_ns > 0)
+            fprintf(export->out, "%s %" G_GINT64_FORMAT "\n", path->str, self_ns);
     }
     tree_free(tree);
     return true;

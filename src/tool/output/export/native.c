@@ -3,6 +3,7 @@
  * left out. A span's turns stay, as scopes with its fields. */
 #include "tool/analyze/selected_gaps.h"
 #include "tool/output/export/export.h"
+#include "tool/output/export/native_samples.h"
 #include "tool/output/export/open_scopes.h"
 #include "tool/output/export/packer.h"
 
@@ -39,6 +40,7 @@ struct rewriter {
     uint64_t serial;
     uint64_t cut_texts;
     uint64_t first_birth_id; /* the others follow, in the order of the processes */
+    struct native_samples *samples;
 };
 
 static void flush_entries(struct rewriter *rewriter, struct out_stream *stream)
@@ -320,6 +322,12 @@ static void write_flow_point(void *rewriter, const struct flow_point *point)
         number(point->id));
 }
 
+static void write_sample(void *context, const struct stack_sample *sample)
+{
+    struct rewriter *rewriter = context;
+    native_samples_add(rewriter->samples, sample, stream_of(rewriter, sample->thread)->id);
+}
+
 static void leave_out(void *rewriter, G_GNUC_UNUSED const struct generic_event *event)
 {
     ((struct rewriter *)rewriter)->export->left_out++;
@@ -394,9 +402,10 @@ static bool finish(struct rewriter *rewriter, GError **error)
     for (uint32_t id = 0; id < rewriter->streams->len; id++)
         if (rewriter->streams->pdata[id])
             finish_stream(rewriter, id, boot_id);
+    native_samples_finish(rewriter->samples);
     uint64_t problems[PROBLEM_KINDS];
     memcpy(problems, rewriter->model->problems, sizeof problems);
-    problems[PROBLEM_OPEN_SCOPES] = 0;
+    problems[PROBLEM_OPEN_SCOPES] = problems[PROBLEM_CUT_STACKS] = 0; /* a reader counts these again */
     problems[PROBLEM_CUT_TEXTS] += rewriter->cut_texts;
     return packer_finish(rewriter->packer, problems, error);
 }
@@ -414,7 +423,7 @@ bool export_lapse(struct export *export, GError **error)
 {
     struct selection *selection = export->selection;
     const struct catalog *catalog = trace_catalog(selection->trace);
-    if (catalog && filter_is_none(&selection->filter))
+    if (catalog && filter_is_none(&selection->filter) && !selection->ignores_samples)
         return pack_catalog(export->out, catalog, selection->progress, error);
 
     const struct model *model = trace_model(selection->trace);
@@ -428,14 +437,22 @@ bool export_lapse(struct export *export, GError **error)
     g_autoptr(GPtrArray) streams = g_ptr_array_new();
     g_autoptr(GPtrArray) lanes = g_ptr_array_new();
     g_autoptr(GHashTable) categories = g_hash_table_new(NULL, NULL);
-    struct rewriter rewriter = { export, model,         packer_new(export->out, entries), streams, lanes, categories, 0,
-                                 0,      first_birth_id };
+    struct packer *packer = packer_new(export->out, entries);
+    struct rewriter rewriter = { export,
+                                 model,
+                                 packer,
+                                 streams,
+                                 lanes,
+                                 categories,
+                                 .first_birth_id = first_birth_id,
+                                 .samples = native_samples_new(packer, model) };
     struct visitor visitor = { .context = &rewriter,
                                .begin = write_begin,
                                .end = write_end,
                                .mark = write_mark,
                                .counter = write_counter,
                                .flow_point = write_flow_point,
+                               .sample = write_sample,
                                .other = leave_out,
                                .resource = write_resource };
     bool is_walked = walk(selection, &visitor, error);

@@ -1,6 +1,7 @@
 /* Perfetto's protobuf format. Async slices share tracks of their name, one at a time on each. Annotations with the keys
  * of dialect.h carry what reading it back needs. */
 #include "tool/output/export/export.h"
+#include "tool/output/export/perfetto_samples.h"
 #include "tool/output/export/slices.h"
 #include "tool/output/labels.h"
 #include "tool/read/import/dialect.h"
@@ -28,12 +29,14 @@ struct perfetto {
     FILE *out;
     const struct model *model;
     uint64_t last_track;
+    const int32_t *pids; /* by process */
     const int32_t *tids; /* by thread */
     GHashTable *pools;
     GHashTable *starters;   /* by id: the thread on which an open async slice began */
     GPtrArray *annotations; /* of the next event */
     GPtrArray *scratch;     /* what the next packet points to */
     GByteArray *bytes;
+    struct perfetto_samples *samples;
     bool has_failed;
 };
 
@@ -318,6 +321,14 @@ static void write_counter(void *context, const struct counter_sample *sample)
     write_event(perfetto, &event, pool->counter_track, sample->at.time_ns);
 }
 
+static void write_sample(void *context, const struct stack_sample *sample)
+{
+    struct perfetto *perfetto = context;
+    perfetto_samples_add(perfetto->samples, sample,
+                         perfetto->pids[model_thread(perfetto->model, sample->thread)->process],
+                         perfetto->tids[sample->thread]);
+}
+
 /* An "M" event of the Trace Event format, which Perfetto doesn't draw. */
 static void write_metadata(struct perfetto *perfetto, const char *name, uint64_t track)
 {
@@ -379,6 +390,7 @@ static void start(void *context, const struct slice_ids *ids)
 {
     struct perfetto *perfetto = context;
     const struct model *model = perfetto->model;
+    perfetto->pids = ids->pids;
     perfetto->tids = ids->tids;
     if (ids->wall_ns)
         write_wall_clock(perfetto, ids->wall_ns);
@@ -419,6 +431,9 @@ bool export_perfetto(struct export *export, GError **error)
                                  .scratch = memory,
                                  .bytes = bytes };
     struct slice_writer writer = { &perfetto,  start,         write_begin,          write_end, write_instant,
-                                   write_flow, write_counter, &perfetto.has_failed, write_gap };
-    return slices_write(export->selection, &writer, error);
+                                   write_flow, write_counter, &perfetto.has_failed, write_gap, write_sample };
+    perfetto.samples = perfetto_samples_new(export->out, perfetto.model);
+    bool is_done = slices_write(export->selection, &writer, error);
+    perfetto_samples_free(perfetto.samples);
+    return is_done;
 }

@@ -63,7 +63,7 @@ struct segment *segment_new(const struct segment_origin *origin)
                  ENTRY_TEXT(or_empty(origin->host)), ENTRY_TEXT(or_empty(origin->boot_id)),
                  ENTRY_TEXT(or_empty(origin->run_id)), ENTRY_NUMBER(origin->rank + 1), ENTRY_NUMBER(origin->ring_bytes),
                  ENTRY_NUMBER(origin->monotonic_ns), ENTRY_NUMBER(origin->wall_ns),
-                 ENTRY_NUMBER(origin->earlier_samples));
+                 ENTRY_NUMBER(origin->earlier_samples), ENTRY_NUMBER(origin->method.awaits_capture));
     return segment;
 }
 
@@ -172,6 +172,7 @@ static uint32_t intern_thread(struct segment *segment, const struct taken_sample
     row.values[LAPSE_THREAD_COMMAND] = intern_text(segment, sample->process->command);
     row.values[LAPSE_THREAD_TID] = sample->tid;
     row.values[LAPSE_THREAD_NAME] = intern_text(segment, sample->thread_name);
+    row.values[LAPSE_THREAD_STREAM] = sample->process->stream;
     return intern_row(segment, &row);
 }
 

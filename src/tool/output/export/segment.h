@@ -12,9 +12,10 @@ enum { FULL_SEGMENT_BYTES = 1 << 20 };
 
 /* How the samples are taken. */
 struct sampling_method {
-    const char *name;   /* one word, which reports give as "sampler" */
-    uint64_t period_ns; /* the CPU time that a sample of weight 1 stands for */
-    const char *note;   /* a sentence for reports, such as why no better method was used; or NULL */
+    const char *name;    /* one word, which reports give as "sampler" */
+    uint64_t period_ns;  /* the CPU time that a sample of weight 1 stands for */
+    const char *note;    /* a sentence for reports, such as why no better method was used; or NULL */
+    bool awaits_capture; /* the run has a capture range, so no sample counts until that opens */
 };
 
 /* One level of a stack. An address in inlined code is several: the inlined function's, then that of its caller. */
@@ -38,6 +39,7 @@ struct sampled_process {
     uint64_t start_ns;
     const char *name;    /* of the program, with no folder */
     const char *command; /* with spaces between the arguments */
+    uint64_t stream;     /* one that it recorded, for an export, which knows; 0 leaves it to the reader to find */
 };
 
 struct taken_sample {

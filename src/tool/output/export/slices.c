@@ -219,6 +219,14 @@ static void write_counter(void *context, const struct counter_sample *sample)
         slicer->writer->counter(slicer->writer->context, &moved);
 }
 
+static void write_sample(void *context, const struct stack_sample *sample)
+{
+    struct slicer *slicer = context;
+    struct stack_sample moved = *sample;
+    moved.time_ns -= slicer->earliest_ns;
+    slicer->writer->sample(slicer->writer->context, &moved);
+}
+
 static void write_gap(void *context, const struct selected_gap *gap)
 {
     struct slicer *slicer = context;
@@ -302,6 +310,7 @@ bool slices_write(struct selection *selection, const struct slice_writer *writer
                                .mark = write_mark,
                                .counter = write_counter,
                                .flow_point = selection->has_flows ? write_flow_point : NULL,
+                               .sample = writer->sample ? write_sample : NULL,
                                .other = write_other,
                                .resource = write_resource,
                                .stop = writer->stop,

@@ -41,6 +41,7 @@ struct slice_writer {
     void (*counter)(void *context, const struct counter_sample *sample); /* its total is finite */
     const bool *stop;
     void (*gap)(void *context, const struct selected_gap *gap); /* or NULL. These come last, and may be negative */
+    void (*sample)(void *context, const struct stack_sample *sample); /* or NULL */
 };
 
 /* Walks twice, since a scope is known to cross only at its end. */

@@ -35,7 +35,7 @@ static int compare_nodes(gconstpointer left, gconstpointer right, void *context)
     case BY_SELF:
         return COMPARE(other->self_ns, one->self_ns);
     case BY_COUNT:
-        return COMPARE(other->count, one->count);
+        return one->count != other->count ? COMPARE(other->count, one->count) : COMPARE(other->samples, one->samples);
     case BY_NAME:
         return strcmp(model_name(sorting->model, one->name)->text, model_name(sorting->model, other->name)->text);
     case BY_START:
@@ -69,6 +69,7 @@ bool outline_open(struct outline *outline, struct selection *selection, const st
         .folds_recursion = options->folds_recursion,
         .has_intervals = true,
         .has_ranges = options->has_ranges && !options->is_usd,
+        .has_samples = selection_has_samples(selection) && !options->is_usd,
         .on_counter = needs_counters ? counters_add : NULL,
         .context = outline->counters,
     };
@@ -99,13 +100,20 @@ double outline_percent(const struct tree_node *root, const struct tree_node *nod
     return root->weight_ns ? 100.0 * (double)node->weight_ns / (double)root->weight_ns : 0;
 }
 
+/* A stub has no time, so --min-percent does not apply to it. */
+static bool is_too_small(const struct outline *outline, const struct tree_node *root, const struct tree_node *node)
+{
+    bool is_rare_hidden = node->flags & TREE_SAMPLED && outline->hides_rare_functions;
+    double least = is_rare_hidden ? LEAST_SAMPLED_PERCENT : outline->options->min_percent;
+    return !(node->flags & TREE_STUB) && outline_percent(root, node) < least;
+}
+
 const struct tree_node *outline_next(const struct outline *outline, const struct tree_node *root,
                                      const struct tree_node *node)
 {
     const struct report_options *options = outline->options;
     node = tree_next(node, !options->depth || node->depth < options->depth);
-    /* A stub has no time, so --min-percent does not apply to it. */
-    while (node && !(node->flags & TREE_STUB) && outline_percent(root, node) < options->min_percent)
+    while (node && is_too_small(outline, root, node))
         node = tree_next(node, false);
     return node;
 }
@@ -123,6 +131,7 @@ void append_root(GString *out, const struct outline *outline, const struct tree_
 
 void append_marked_name(GString *out, const struct model *model, const struct tree_node *node)
 {
+    g_string_append(out, node->flags & TREE_SAMPLED ? "~ " : "");
     g_string_append(out, node->flags & TREE_STUB ? "[" : node->flags & TREE_FOLDED ? "*" : "");
     append_name(out, model, node->name);
     g_string_append(out, node->flags & TREE_STUB ? "]" : node->flags & TREE_RANGE ? " (range)" : "");

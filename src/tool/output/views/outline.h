@@ -6,11 +6,14 @@
 #include "tool/analyze/counters.h"
 #include "tool/output/report.h"
 
+#define LEAST_SAMPLED_PERCENT 1
+
 struct outline {
     const struct model *model;
     const struct report_options *options;
     struct tree *tree;
     struct counters *counters; /* NULL unless asked for */
+    bool hides_rare_functions; /* those under LEAST_SAMPLED_PERCENT. A caller may set it, in place of --min-percent */
 };
 
 /* Walks the selection. Siblings follow the options' sort key, or for OpenUSD's layout their first start. */
@@ -28,7 +31,8 @@ double outline_percent(const struct tree_node *root, const struct tree_node *nod
 /* The thread, process or rank that a root stands for; nothing if the tree is merged. */
 void append_root(GString *out, const struct outline *outline, const struct tree_node *root);
 
-/* A node's name, as "*name" if calls were folded into it, "[name]" for a stub, and "name (range)" for ranges. */
+/* A node's name, as "*name" if calls were folded into it, "[name]" for a stub, "name (range)" for ranges,
+ * and "~ name" for a sampled function. */
 void append_marked_name(GString *out, const struct model *model, const struct tree_node *node);
 
 /* The indent of a row in a text table. Past some depth it stops growing, and gives the depth as a number. */

@@ -13,6 +13,7 @@ struct tree_table {
     int64_t rows;
     bool is_for_people;
     bool has_roots;
+    bool has_samples;
 };
 
 static GPtrArray *choose_counters(const struct outline *outline)
@@ -64,6 +65,9 @@ static GArray *make_columns(const struct tree_table *view, GStringChunk *texts)
         g_array_append_vals(columns, &(struct column){ key, key + strlen("counter:"), 0 }, 1);
     }
     g_array_append_vals(columns, &(struct column){ "range", NULL, 0 }, 1);
+    g_array_append_vals(columns, &(struct column){ view->has_samples ? "estimated" : NULL, NULL, 0 }, 1);
+    const char *samples = view->has_samples ? "samples" : NULL;
+    g_array_append_vals(columns, &(struct column){ samples, samples, 0 }, 1);
     const char *title = view->outline.options->is_bottom_up ? "scope, then its callers" : "scope";
     return g_array_append_vals(columns, &(struct column){ NULL, title, 0 }, 1);
 }
@@ -108,8 +112,8 @@ static void write_count(struct tree_table *view, uint64_t count, uint64_t iterat
 
 static void write_figures(struct tree_table *view, const struct tree_node *root, const struct tree_node *node)
 {
-    write_time(view, node->total_ns, node->count || node == root);
-    write_time(view, node->self_ns, node->count);
+    write_time(view, node->total_ns, node->count || node->samples || node == root);
+    write_time(view, node->self_ns, node->count || (node->samples && node->self_ns));
     if (view->is_for_people && node->flags & TREE_STUB)
         table_text(view->table, "");
     else
@@ -152,6 +156,8 @@ static void write_rows(struct tree_table *view, const struct tree_node *root)
         write_figures(view, root, node);
         write_counters(view, node);
         table_boolean(view->table, node->flags & TREE_RANGE);
+        table_boolean(view->table, node->flags & TREE_SAMPLED);
+        write_count(view, (uint64_t)node->samples, 1, node->samples);
         write_indented_name(view, node);
     }
 }
@@ -196,10 +202,19 @@ static bool write_tree(struct report *report, GError **error)
     struct tree_table view = {
         .is_for_people = style_is_for_people(&options->style),
         .has_roots = options->by != MEMBER_NONE,
+        .has_samples = selection_has_samples(report->selection),
     };
     if (!outline_open(&view.outline, report->selection, options, has_counters, error))
         return false;
+    view.outline.hides_rare_functions = view.is_for_people && !options->min_percent;
     write_table(report, &view);
+    if (view.has_samples && view.is_for_people) {
+        report_part(report, NULL);
+        report_line(report, "~ marks a function. Its times are estimates of CPU time, from samples.");
+    }
+    if (view.has_samples && view.outline.hides_rare_functions)
+        report_line(report, "Functions under %d%% are left out: see --min-percent and --no-samples.",
+                    LEAST_SAMPLED_PERCENT);
     outline_close(&view.outline);
     return true;
 }

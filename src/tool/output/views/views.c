@@ -5,7 +5,7 @@
 
 static const struct view *const views[] = {
     &summary_view, &tree_view,  &counters_view, &marks_view, &slowest_view, &why_view,
-    &history_view, &locks_view, &spans_view,    &flows_view, &stacks_view,
+    &history_view, &locks_view, &spans_view,    &flows_view, &stacks_view,  &functions_view,
 };
 
 static const struct view *named_view(const char *name)
@@ -118,11 +118,40 @@ bool report_check(const struct report_options *options, GError **error)
     return checked_view(options, error);
 }
 
+static void note_instance(void *has_instance, G_GNUC_UNUSED struct instance *instance)
+{
+    *(bool *)has_instance = true;
+}
+
+/* Reads only as far as the first, whatever the filters. An error is left for the view's own walk to meet. */
+static bool has_instances(const struct selection *selection)
+{
+    bool is_found = false;
+    struct selection whole = { .trace = selection->trace, .filter = FILTER_NONE, .prepared = selection->prepared };
+    walk(&whole, &(struct visitor){ &is_found, .begin = note_instance, .stop = &is_found, .ignores_attributes = true },
+         NULL);
+    distribution_clear(&whole.stalls);
+    return is_found;
+}
+
+/* With no view named, a trace that has samples and no scopes shows its functions. JSON keeps the summary's keys too. */
+static bool write_view(struct report *report, GError **error)
+{
+    const struct report_options *options = report->options;
+    if (options->view || report->view != &summary_view || options->group_by ||
+        !selection_has_samples(report->selection) || has_instances(report->selection))
+        return report->view->write(report, error);
+    if (options->style.format == TABLE_JSON && !summary_view.write(report, error))
+        return false;
+    report->view = &functions_view;
+    return functions_view.write(report, error);
+}
+
 bool report_write(FILE *out, struct selection *selection, const struct report_options *options, GError **error)
 {
     struct report report = { out, selection, trace_model(selection->trace), options, checked_view(options, error),
                              0,   NULL };
-    if (!report.view || !report.view->write(&report, error))
+    if (!report.view || !write_view(&report, error))
         return false;
     report_end(&report);
     return true;

@@ -12,38 +12,6 @@
 /* One block of every lane of a process may be in memory at once. */
 #define MOST_LANE_MEBIBYTES 4096
 
-void stream_free(void *item)
-{
-    struct stream *stream = item;
-    g_array_unref(stream->blocks);
-    g_array_unref(stream->lanes);
-    g_array_unref(stream->listed_gaps);
-    g_free(stream->labels);
-    g_hash_table_unref(stream->other_labels);
-    g_hash_table_unref(stream->categories);
-    g_hash_table_unref(stream->declarations);
-    g_free(stream);
-}
-
-struct stream *stream_new(uint64_t id, const char *path)
-{
-    struct stream *stream = g_new(struct stream, 1);
-    *stream = (struct stream){
-        .id = id,
-        .path = path,
-        .blocks = g_array_new(FALSE, FALSE, sizeof(struct block)),
-        .lanes = g_array_new(FALSE, FALSE, sizeof(struct lane)),
-        .identity = { .rank = -1, .name = "", .command = "", .host = "", .clock = "port", .exit_status = -1 },
-        .boot_id = "",
-        .run_id = "",
-        .listed_gaps = g_array_new(FALSE, FALSE, sizeof(struct listed_gap)),
-        .other_labels = number_table_new(NULL),
-        .categories = number_table_new(NULL),
-        .declarations = number_table_new(g_free),
-    };
-    return stream;
-}
-
 struct catalog *catalog_new(struct model *model)
 {
     struct catalog *catalog = g_new(struct catalog, 1);
@@ -283,20 +251,22 @@ static bool describe_process(struct catalog *catalog, const GPtrArray *streams, 
     return true;
 }
 
-/* A stream with no block of a known kind is no part of any process. */
+/* A stream that has only samples, and blocks of unknown kinds, is no part of any process. */
 static void set_unknown_streams_aside(struct catalog *catalog)
 {
     gsize count;
     g_autofree struct stream **streams = (struct stream **)g_ptr_array_steal(catalog->streams, &count);
     for (gsize i = 0; i < count; i++) {
         bool is_known = false;
-        for (guint j = 0; j < streams[i]->blocks->len && !is_known; j++)
-            is_known = block_kind_is_known(&stream_block(streams[i], j)->header);
+        for (guint j = 0; j < streams[i]->blocks->len && !is_known; j++) {
+            const struct lapse_block *header = &stream_block(streams[i], j)->header;
+            is_known = block_kind_is_known(header) && header->kind != LAPSE_BLOCK_SAMPLES;
+        }
         g_ptr_array_add(is_known ? catalog->streams : catalog->unknown_streams, streams[i]);
     }
 }
 
-bool catalog_finish(struct catalog *catalog, GError **error)
+bool catalog_finish(struct catalog *catalog, struct collected_samples *samples, GError **error)
 {
     set_unknown_streams_aside(catalog);
     for (guint i = 0; i < catalog->streams->len; i++) {
@@ -305,6 +275,8 @@ bool catalog_finish(struct catalog *catalog, GError **error)
             !lanes_finish(catalog, stream, error))
             return false;
     }
+    if (!samples_collect(samples, catalog, error))
+        return false;
     manifest_apply(catalog);
     group_into_processes(catalog);
     for (guint i = 0; i < catalog->processes->len; i++)

@@ -21,7 +21,7 @@ static inline uint32_t block_stored_bytes(const struct lapse_block *header)
 
 static inline bool block_kind_is_known(const struct lapse_block *header)
 {
-    return header->kind <= LAPSE_BLOCK_TRACE;
+    return header->kind <= LAPSE_BLOCK_SAMPLES;
 }
 
 /* Whether two readings of a live block's header found it in the same use. */
