@@ -182,8 +182,8 @@ static void restate_scope(struct call_tracker *tracker, uint32_t name, int64_t s
         drop_above(tracker, tracker->restated);
         push(tracker, name, start_ns);
     }
-    thread->calls[thread->depth - 1].start_ns = start_ns;
-    tracker->restated = thread->depth;
+    if (tracker->restated < thread->depth)
+        thread->calls[tracker->restated++].start_ns = start_ns;
 }
 
 static void begin_restating(struct call_tracker *tracker, const struct lapse_record *checkpoint, int64_t time_ns)

@@ -6,11 +6,12 @@
 #include "tool/read/native/catalog/catalog.h"
 #include "tool/read/native/catalog/scan.h"
 
-enum { HEADER_BYTES = sizeof(struct lapse_block), SEARCH_BYTES = 16 << 10, MOST_HOLES = 256 };
+enum { HEADER_BYTES = sizeof(struct lapse_block), SEARCH_BYTES = 16 << 10, MOST_HOLES = 256, HOLE_SEARCH_US = 2000000 };
 
 struct file_span {
     uint64_t start;
     uint64_t end;
+    int64_t search_until_us; /* after that, only its start is looked at */
 };
 
 static gint compare_sequences(gconstpointer left, gconstpointer right, G_GNUC_UNUSED gpointer unused)
@@ -49,7 +50,7 @@ struct tail *tail_new(const char *path, int descriptor)
         .unused = g_ptr_array_new_with_free_func(g_free),
         .unscanned = g_array_new(FALSE, FALSE, sizeof(struct file_span)),
     };
-    g_array_append_vals(tail->unscanned, &(struct file_span){ 0, UINT64_MAX }, 1);
+    g_array_append_vals(tail->unscanned, &(struct file_span){ 0, UINT64_MAX, INT64_MAX }, 1);
     return tail;
 }
 
@@ -134,18 +135,20 @@ static bool scan_span(struct tail *tail, struct file_span *span)
 }
 
 /* A writer claims its space before it writes there, so a later block may appear first and leave a hole. A hole that
- * nothing is ever written to costs one read each time. */
+ * nothing is written to for a while costs one read each time. */
 void tail_scan(struct tail *tail)
 {
     GArray *spans = tail->unscanned;
     for (guint i = 0; i < spans->len;) {
         struct file_span *span = &g_array_index(spans, struct file_span, i);
-        uint64_t old_start = span->start;
+        uint64_t start = span->start;
         bool is_stuck = scan_span(tail, span);
-        uint64_t next = is_stuck && (span->end == UINT64_MAX || span->start > old_start) ? search(tail, *span) : 0;
+        if (span->start != start && span->end != UINT64_MAX)
+            span->search_until_us = g_get_monotonic_time() + HOLE_SEARCH_US;
+        uint64_t next = is_stuck && g_get_monotonic_time() < span->search_until_us ? search(tail, *span) : 0;
         if (next) {
-            struct file_span rest = { next, span->end };
-            span->end = next;
+            struct file_span rest = { next, span->end, span->search_until_us };
+            *span = (struct file_span){ span->start, next, g_get_monotonic_time() + HOLE_SEARCH_US };
             g_array_insert_val(spans, ++i, rest);
         } else if (span->start >= span->end || spans->len - i > MOST_HOLES) {
             g_array_remove_index(spans, i);
