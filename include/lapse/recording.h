@@ -15,6 +15,7 @@ extern "C" {
 struct lapse_options {
     uint64_t size;       /* set by LAPSE_OPTIONS() */
     uint64_t ring_bytes; /* keep only the latest events, in this much space; default: keep everything */
+    uint64_t no_usage;   /* 1 takes no readings of CPU time, waits and page faults; default: take them */
 };
 #define LAPSE_OPTIONS(...)                                \
     {                                                     \

@@ -92,8 +92,8 @@ enum lapse_record_flag {
     KIND(DEFERRED_SAMPLE,  69, DEFERRED_SAMPLE, LAPSE_TIMED | LAPSE_FINISHES, "luud", "label is_delta time_ns amount") \
     KIND(SWITCH,           70, SWITCH,      LAPSE_TIMED,                  "uuu",   "which number age")            \
     KIND(CUT,              71, CUT,         LAPSE_TIMED,                  "u",     "how")                         \
-    KIND(USAGE,            72, USAGE,       LAPSE_TIMED,                  "uuuuuuu",                              \
-         "held gap preempted_ns page_faults blocked_ns form clock_ns")
+    KIND(USAGE,            72, USAGE,       LAPSE_TIMED,                  "uuuuuuuu",                             \
+         "held gap preempted_ns page_faults blocked_ns form cpu_ns queued_ns")
 /* clang-format on */
 
 #define LAPSE_RECORD_KINDS(KIND) LAPSE_CODED_KINDS(KIND) LAPSE_DECLARED_KINDS(KIND)

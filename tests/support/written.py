@@ -19,7 +19,7 @@ CHECKED, TIMED, COMPLETE, PAST, DEFERS = 1, 2, 4, 8, 32
 STEPS = ["create", "acquire", "failed", "success", "releasing", "destroy"]
 TYPES = ["i64", "u64", "f64", "i32", "u32", "f32", "bool", "string"]
 FLOWS = {64: ("FLOW_START", "lu", "label id"), 65: ("FLOW_STEP", "u", "id"), 66: ("FLOW_END", "u", "id")}
-USAGE = (72, "USAGE", "uuuuuuu", "held gap preempted_ns page_faults blocked_ns form clock_ns")
+USAGE = (72, "USAGE", "uuuuuuuu", "held gap preempted_ns page_faults blocked_ns form cpu_ns queued_ns")
 WALL_NS = 1_700_000_000 * 10**9
 
 
@@ -472,11 +472,11 @@ class Thread:
     def stall(self, at, ticks):
         return self._put(at, 20, ticks)
 
-    def usage(self, at, blocked=0, preempted=0, page_faults=0, held=0, form=0, clock=0):
+    def usage(self, at, blocked=0, preempted=0, page_faults=0, held=0, form=0, totals=(0, 0)):
         """A reading, which goes just before the event that ends its gap. A thread has usage from its first."""
         if USAGE[0] not in self.process.kinds:
             self.process.declare(*USAGE)
-        return self._put(at, 31, USAGE[0], values(held, at - self.now, preempted, page_faults, blocked, form, clock))
+        return self._put(at, 31, USAGE[0], values(held, at - self.now, preempted, page_faults, blocked, form, *totals))
 
     def carry(self, at, name, total):
         return self._put(at, 29, self.process.label(name), float(total))

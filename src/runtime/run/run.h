@@ -8,6 +8,7 @@
  *   LAPSE_DOMAINS          the only domains to record; LAPSE_EXCLUDE_DOMAINS, those to leave out. Commas separate
  *                          them, a backslash quotes the next byte, and `default` is the global domain
  *   LAPSE_CLOCK            `monotonic`, to leave the processor's counter alone
+ *   LAPSE_NO_USAGE         anything but 0, to take no readings of CPU time
  *   LAPSE_QUEUE            the file, in the trace's folder, through which to hand full chunks to `lapse record` */
 #ifndef LAPSE_RUN_RUN_H
 #define LAPSE_RUN_RUN_H

@@ -22,7 +22,7 @@ struct summary_row {
 static inline void summary_row_add(struct summary_row *row, const struct instance *instance)
 {
     row->total_ns = add_durations(row->total_ns, instance->total_ns);
-    usage_sum_add(&row->usage, instance);
+    usage_sum_add(&row->usage, instance, USAGE_TOTAL, instance->total_ns);
     row->turns += instance->kind == INSTANCE_TURN && !(instance->flags & INSTANCE_LOST);
     if (G_UNLIKELY(instance->flags & (INSTANCE_OPEN | INSTANCE_LOST | INSTANCE_CLIPPED))) {
         row->open += (instance->flags & INSTANCE_OPEN) != 0;

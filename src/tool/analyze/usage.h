@@ -26,6 +26,14 @@ static inline void usage_add(struct usage *sum, const struct usage *more)
         sum->of[part] = add_durations(sum->of[part], more->of[part]);
 }
 
+/* No part falls below zero. */
+static inline struct usage usage_less(struct usage usage, const struct usage *less)
+{
+    for (int part = 0; part < USAGE_PARTS; part++)
+        usage.of[part] = MAX(usage.of[part] - less->of[part], 0);
+    return usage;
+}
+
 /* Fits the other times into `length_ns`, and makes the rest of it CPU time. */
 static inline struct usage usage_fitted(struct usage usage, int64_t length_ns)
 {

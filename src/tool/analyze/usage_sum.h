@@ -19,52 +19,67 @@ static inline void usage_sum_add_running(struct usage_sum *sum, int64_t total_ns
     sum->flags |= INSTANCE_HAS_USAGE;
 }
 
-/* Adds an instance at its end, with `total` as its part in the total. */
-static inline void usage_sum_add_as(struct usage_sum *sum, const struct instance *instance, int64_t total_ns,
-                                    const struct usage *total)
+/* Adds an instance at its end. It has `total_ns` in the total, which is all of that extent of it, or 0. */
+static inline void usage_sum_add(struct usage_sum *sum, const struct instance *instance, enum usage_extent extent,
+                                 int64_t total_ns)
 {
+    if (!(instance->flags & INSTANCE_HAS_USAGE))
+        return;
     usage_sum_add_running(sum, total_ns);
+    if (G_LIKELY(!(instance->flags & INSTANCE_IS_CHARGED)))
+        return;
     sum->flags |= instance->flags;
-    usage_add(&sum->charged, total);
+    struct usage total = instance_usage(instance, extent);
+    if (total_ns)
+        usage_add(&sum->charged, &total);
     int64_t idle_ns = instance->self_ns - instance_usage(instance, USAGE_SELF).of[USAGE_CPU];
     sum->self_idle_ns = add_durations(sum->self_idle_ns, instance_has_ended(instance) ? idle_ns : 0);
 }
 
-static inline void usage_sum_add(struct usage_sum *sum, const struct instance *instance)
+/* Without `adds_total`, only the self time of `more` is being added. */
+static inline void usage_sum_merge(struct usage_sum *sum, const struct usage_sum *more, bool adds_total)
 {
-    if (!(instance->flags & INSTANCE_HAS_USAGE))
-        return;
-    if (G_LIKELY(!(instance->flags & INSTANCE_IS_CHARGED))) {
-        usage_sum_add_running(sum, instance->total_ns);
-    } else {
-        struct usage total = instance_usage(instance, USAGE_TOTAL);
-        usage_sum_add_as(sum, instance, instance->total_ns, &total);
+    sum->self_idle_ns = add_durations(sum->self_idle_ns, more->self_idle_ns);
+    sum->flags |= more->flags;
+    if (adds_total) {
+        sum->read_ns = add_durations(sum->read_ns, more->read_ns);
+        usage_add(&sum->charged, &more->charged);
     }
 }
 
-static inline void usage_sum_merge(struct usage_sum *sum, const struct usage_sum *more)
+/* What an output shows of one instance, or of a sum. */
+struct usage_figures {
+    struct usage usage; /* of `total_ns` */
+    int64_t total_ns;
+    int64_t self_cpu_ns;
+    bool has_cpu;
+    bool has_parts; /* the others are known too */
+};
+
+static inline bool usage_figures_know(const struct usage_figures *figures, enum usage_part part)
 {
-    sum->read_ns = add_durations(sum->read_ns, more->read_ns);
-    sum->self_idle_ns = add_durations(sum->self_idle_ns, more->self_idle_ns);
-    usage_add(&sum->charged, &more->charged);
-    sum->flags |= more->flags;
+    return part == USAGE_CPU ? figures->has_cpu : figures->has_parts;
 }
 
 /* Up to a twentieth of the total may lack usage, and counts as CPU time: that is within what is promised of it. */
-static inline bool usage_sum_knows(const struct usage_sum *sum, int64_t total_ns, enum usage_part part)
+static inline struct usage_figures usage_of_sum(const struct usage_sum *sum, int64_t total_ns, int64_t self_ns)
 {
-    return sum->flags & INSTANCE_HAS_USAGE && total_ns - sum->read_ns <= total_ns / 20 &&
-           (part == USAGE_CPU || !(sum->flags & INSTANCE_CPU_ONLY));
+    bool has_cpu = sum->flags & INSTANCE_HAS_USAGE && total_ns - sum->read_ns <= total_ns / 20;
+    return (struct usage_figures){ usage_fitted(sum->charged, total_ns), total_ns, MAX(self_ns - sum->self_idle_ns, 0),
+                                   has_cpu, has_cpu && !(sum->flags & INSTANCE_CPU_ONLY) };
 }
 
-static inline int64_t usage_sum_part(const struct usage_sum *sum, int64_t total_ns, enum usage_part part)
+/* Of its whole length, whether or not it ended. Only during the visitor's `end`. */
+static inline struct usage_figures usage_of_instance(const struct instance *instance)
 {
-    return usage_fitted(sum->charged, total_ns).of[part];
-}
-
-static inline int64_t usage_sum_self_cpu_ns(const struct usage_sum *sum, int64_t self_ns)
-{
-    return MAX(self_ns - sum->self_idle_ns, 0);
+    struct usage_figures figures = { .total_ns = instance->end_ns - instance->start_ns };
+    if (!(instance->flags & INSTANCE_HAS_USAGE))
+        return figures;
+    figures.usage = instance_usage(instance, USAGE_WHOLE);
+    figures.self_cpu_ns = instance_usage(instance, USAGE_SELF).of[USAGE_CPU];
+    figures.has_cpu = true;
+    figures.has_parts = !(instance->flags & INSTANCE_CPU_ONLY);
+    return figures;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "runtime/os/memory.h"
 #include "runtime/record/events.h"
 #include "runtime/record/lane/threads.h"
+#include "runtime/record/lane/usage.h"
 
 #include <lapse/fiber.h>
 #include <string.h>
@@ -53,6 +54,7 @@ void lapse_fiber_switch(lapse_fiber *fiber)
     struct lapse_lane *lane = lane_take();
     if (lane == &lapse_busy_lane)
         return;
+    lapse_usage_suspend(lane);
     if (lapse_running_fiber)
         lapse_running_fiber->lane = lane;
     else
@@ -60,6 +62,7 @@ void lapse_fiber_switch(lapse_fiber *fiber)
     /* Taking the lane out of the fiber keeps two threads from ever writing in it at once. */
     lane = fiber ? atomic_exchange(&fiber->lane, NULL) : NULL;
     lapse_running_fiber = lane ? fiber : NULL;
+    lapse_usage_resume(lane ? lane : parked_lane);
     lane_give_back(lane ? lane : parked_lane);
     if (fiber && !lane)
         lapse_record_mistake(LAPSE_MISTAKE_BAD_HANDLE);

@@ -6,13 +6,14 @@
 #include "runtime/record/events.h"
 #include "runtime/record/lane/entry.h"
 #include "runtime/record/lane/threads.h"
+#include "runtime/record/lane/usage.h"
 #include "runtime/record/names/selection.h"
 
 #include <errno.h>
 #include <lapse/recording.h>
 #include <string.h>
 
-static int start(const char *path, const char *run_id, uint64_t ring_bytes, bool awaits_capture)
+static int start(const char *path, const char *run_id, const struct lapse_options *options, bool awaits_capture)
 {
     if (lapse_recorder.destination)
         return -EBUSY;
@@ -20,7 +21,9 @@ static int start(const char *path, const char *run_id, uint64_t ring_bytes, bool
     int error = lapse_destination_open(&destination, path, run_id);
     if (error)
         return error;
-    destination->ring_bytes = ring_bytes;
+    destination->ring_bytes = options->ring_bytes;
+    const char *no_usage = lapse_os_setting("LAPSE_NO_USAGE");
+    lapse_usage_choose(!options->no_usage && (!no_usage || strcmp(no_usage, "0") == 0));
     destination->overhead = lapse_overhead_measure();
     destination->awaits_capture = destination->is_control_in_use = awaits_capture && destination->control;
     lapse_recorder.destination = destination;
@@ -41,7 +44,8 @@ static void start_from_environment(const char *output)
     if (!lapse_run_id_inherited(run_id))
         lapse_run_id_by_ancestry(run_id, output);
     lapse_selection_read();
-    int error = start(output, run_id, ring_bytes, lapse_selection_has_capture_range());
+    int error =
+        start(output, run_id, &(struct lapse_options){ .ring_bytes = ring_bytes }, lapse_selection_has_capture_range());
     if (error) {
         const char *cause =
             error == -EEXIST ? "something other than a trace is there" : lapse_stream_file_explain(error);
@@ -195,12 +199,12 @@ static int stop(void)
 }
 
 /* Makes the stream at once, rather than for the first event, so that the caller hears of any error. */
-static int start_by_call(const char *path, uint64_t ring_bytes)
+static int start_by_call(const char *path, const struct lapse_options *options)
 {
     char run_id[LAPSE_RUN_ID_BYTES];
     if (!lapse_run_id_inherited(run_id))
         lapse_run_id_fresh(run_id);
-    int error = start(path, run_id, ring_bytes, false);
+    int error = start(path, run_id, options, false);
     if (!error && (error = lapse_stream_create()))
         stop();
     return error;
@@ -227,7 +231,7 @@ int lapse_recording_start(const char *path, const struct lapse_options *options)
     int error = read_options(options, &known);
     if (error || !lock_resolved(&saved))
         return error ? error : -EDEADLK;
-    error = start_by_call(path, known.ring_bytes);
+    error = start_by_call(path, &known);
     lapse_state_unlock(&saved);
     return error;
 }
@@ -267,7 +271,7 @@ static int enable(struct lapse_thrown_switch *thrown)
         *thrown = next_pause_switch();
         lapse_state_announce(LAPSE_MODE_ON);
     }
-    return lapse_recorder.destination ? 0 : start_by_call(NULL, 0);
+    return lapse_recorder.destination ? 0 : start_by_call(NULL, &(struct lapse_options){ 0 });
 }
 
 int lapse_recording_enable(void)

@@ -4,6 +4,7 @@
 
 #include "runtime/record/events/names.h"
 #include "runtime/record/lane/entry.h"
+#include "runtime/record/lane/usage.h"
 
 LAPSE_INLINE bool value_is_number(const struct lapse_value *value)
 {
@@ -61,7 +62,8 @@ LAPSE_INLINE void put_event(struct lapse_lane *lane, const struct lapse_event *e
                             const struct lapse_wire_value *values, size_t count)
 {
     uint8_t *out = put_attributes(lane, event, name);
-    writer_put(&lane->writer, out, kind, lane_advance(lane), values, count);
+    uint64_t dt = lane_reach_now(lane, &out, kind);
+    writer_put(&lane->writer, out, kind, dt, values, count);
 }
 
 #define PUT_EVENT(lane, event, name, kind, ...) put_event(lane, event, name, kind, LAPSE_WIRE_VALUES(__VA_ARGS__))

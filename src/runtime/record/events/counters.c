@@ -48,7 +48,7 @@ void lapse_record_counter_event(const struct lapse_event *event, double amount, 
     if (!subtotal && !name.text)
         subtotal = add_subtotal(lane, label);
     uint8_t *out = put_attributes(lane, event, &name);
-    uint64_t dt = lane_advance(lane);
+    uint64_t dt = lane_reach_now(lane, &out, label);
     put_any_change(&lane->writer, out, dt, label, amount, is_delta);
     if (subtotal)
         subtotal_change(subtotal, lane->writer.ticks, amount, is_delta);
@@ -66,9 +66,10 @@ LAPSE_NOINLINE void lapse_lane_count_slowly(struct lapse_lane *taken, lapse_labe
 LAPSE_NOINLINE void lapse_lane_count_after_long_gap(struct lapse_lane *lane, struct lapse_subtotal *subtotal,
                                                     uint64_t now, bool is_delta, double amount)
 {
-    uint64_t dt = lane_advance_to(lane, now, false);
+    uint8_t *out = writer_next(&lane->writer);
+    uint64_t dt = lane_reach(lane, &out, now, LAPSE_MOMENT_BEFORE, subtotal->label);
     subtotal_change(subtotal, lane->writer.ticks, amount, is_delta);
-    put_any_change(&lane->writer, writer_next(&lane->writer), dt, subtotal->label, amount, is_delta);
+    put_any_change(&lane->writer, out, dt, subtotal->label, amount, is_delta);
     lane_close(lane);
 }
 

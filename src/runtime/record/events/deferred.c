@@ -33,7 +33,8 @@ void lapse_record_ended_scope(const struct lapse_event *event, uint64_t start_ti
     struct lapse_writer *writer = &lane->writer;
     uint8_t *out = prepare(lane, event, &name);
     uint64_t end = end_ticks + writer->skew_ticks;
-    uint64_t dt = lane_advance_to(lane, writer_accepts_time(writer, end) ? end : writer_now(writer), false);
+    uint64_t dt =
+        lane_reach(lane, &out, end >= writer->ticks ? end : writer_now(writer), LAPSE_MOMENT_GIVEN, name.label);
     end = end_ticks + writer->skew_ticks; /* which a suspend has just changed, if there was one */
     WRITER_PUT(writer, out, LAPSE_RECORD_ENDED_SCOPE, dt, wire_label(name.label),
                lapse_wire_number(writer->ticks > end ? writer->ticks - end : 0),

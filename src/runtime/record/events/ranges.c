@@ -33,7 +33,9 @@ LAPSE_INLINE uint64_t start_in(struct lapse_lane *lane, struct lapse_range_slot 
 {
     uint8_t *out = put_attributes(lane, event, name);
     uint64_t id = open_slot(lane, slot, out, label, flags);
-    put_start(&lane->writer, slot, out, lane_advance(lane), label, id, flags & LAPSE_SLOT_SPAN, parent);
+    uint64_t dt = lane_reach_now(lane, &out, label);
+    slot->attributes.offset = lane->writer.length;
+    put_start(&lane->writer, slot, out, dt, label, id, flags & LAPSE_SLOT_SPAN, parent);
     return id;
 }
 
@@ -148,7 +150,8 @@ LAPSE_NOINLINE static void end_slowly(struct lapse_lane *taken, struct lapse_ran
         /* The slack has room for the end, but not for attributes as well. */
         uint8_t *out =
             event && lapse_lane_make_room(lane) ? put_attributes(lane, event, NULL) : writer_next(&lane->writer);
-        put_end(&lane->writer, out, lane_advance_to(lane, now, false), id, flags & LAPSE_SLOT_SPAN);
+        uint64_t dt = lane_reach(lane, &out, now, LAPSE_MOMENT_BEFORE, slot->label);
+        put_end(&lane->writer, out, dt, id, flags & LAPSE_SLOT_SPAN);
     } else if ((is_current || !lane) && !is_hidden) {
         lapse_state_drop();
     }

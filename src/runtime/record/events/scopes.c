@@ -15,12 +15,14 @@ static void put_begin(struct lapse_lane *lane, size_t offset, uint64_t now)
 {
     struct lapse_writer *writer = &lane->writer;
     struct lapse_frame *frame = lane->stack.top;
-    uint64_t dt = lane_advance_to(lane, now, true);
+    uint8_t *out = writer_content(writer) + offset;
+    uint64_t dt = lane_reach(lane, &out, now, LAPSE_MOMENT_AFTER, ~frame->label);
+    frame->attributes.offset = writer->length;
     frame->ticks = writer->ticks;
     if (dt < LAPSE_SHORT_SCOPE_TICKS && label_is_short(frame->label))
-        writer_put_short_begin(writer, offset, dt, frame->label);
+        writer_put_short_begin(writer, (size_t)(out - writer_content(writer)), dt, frame->label);
     else
-        WRITER_PUT(writer, writer_content(writer) + offset, LAPSE_RECORD_BEGIN, dt, lapse_wire_number(frame->label));
+        WRITER_PUT(writer, out, LAPSE_RECORD_BEGIN, dt, lapse_wire_number(frame->label));
 }
 
 LAPSE_HOT LAPSE_NOINLINE static uint64_t begin_after_long_gap(struct lapse_lane *lane, uint64_t result, uint64_t now,
@@ -45,6 +47,11 @@ LAPSE_HOT LAPSE_NOINLINE uint64_t lapse_lane_begin_after_gap(struct lapse_lane *
     return result;
 }
 
+LAPSE_INLINE uint64_t reach_end(struct lapse_lane *lane, const struct lapse_frame *frame, uint64_t now)
+{
+    return lane_reach(lane, &(uint8_t *){ writer_next(&lane->writer) }, now, LAPSE_MOMENT_BEFORE, frame->label);
+}
+
 LAPSE_INLINE void put_end(struct lapse_writer *writer, uint64_t dt, uint64_t position)
 {
     WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_END, dt, lapse_wire_number(position));
@@ -52,7 +59,7 @@ LAPSE_INLINE void put_end(struct lapse_writer *writer, uint64_t dt, uint64_t pos
 
 LAPSE_HOT LAPSE_NOINLINE int lapse_lane_end_after_long_gap(struct lapse_lane *lane, int result, uint64_t now)
 {
-    put_end(&lane->writer, lane_advance_to(lane, now, false), 0);
+    put_end(&lane->writer, reach_end(lane, lane->stack.top + 1, now), 0);
     lane_close(lane);
     return result;
 }
@@ -78,7 +85,9 @@ static bool add_frame(struct lapse_lane *lane, const struct lapse_event *event, 
         struct lapse_extent attributes = writer_pending(&lane->writer, out);
         struct lapse_frame *frame = push_frame(lane, label, tag, attributes.bytes);
         if (tag_kind(tag) == LAPSE_TAG_TURN) {
-            put_enter(&lane->writer, out, lane_advance(lane), label, tag_value(tag));
+            uint64_t dt = lane_reach_now(lane, &out, label);
+            frame->attributes.offset = lane->writer.length;
+            put_enter(&lane->writer, out, dt, label, tag_value(tag));
             frame->ticks = lane->writer.ticks;
         } else {
             put_begin(lane, attributes.offset + attributes.bytes, writer_now(&lane->writer));
@@ -132,7 +141,7 @@ static void remove_frame(struct lapse_lane *lane, struct lapse_frame *frame, boo
     struct lapse_writer *writer = &lane->writer;
     if (!(frame->flags & LAPSE_FRAME_HIDDEN)) {
         uint64_t position = lapse_scope_stack_position(&lane->stack, frame);
-        uint64_t dt = lane_advance_to(lane, now, false);
+        uint64_t dt = reach_end(lane, frame, now);
         if (is_abandoned)
             WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_ABANDON, dt, lapse_wire_number(position));
         else if (dt < LAPSE_SHORT_SCOPE_TICKS && !position)

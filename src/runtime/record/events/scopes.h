@@ -46,7 +46,7 @@ LAPSE_INLINE uint64_t begin_fast(struct lapse_lane *lane, size_t length, lapse_l
     struct lapse_writer *writer = &lane->writer;
     struct lapse_frame *frame = push_frame(lane, label, tag, attribute_bytes);
     uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
-    if (LAPSE_UNLIKELY(dt >= LAPSE_SHORT_SCOPE_TICKS))
+    if (!writer_is_short_gap(writer, dt, now))
         return lapse_lane_begin_after_gap(lane, result, now, length + attribute_bytes);
     frame->ticks = writer->ticks = now;
     writer_put_short_begin(writer, length + attribute_bytes, dt, label);
@@ -66,7 +66,7 @@ LAPSE_INLINE int end_fast(struct lapse_lane *lane, size_t length, int result)
     struct lapse_writer *writer = &lane->writer;
     lane->stack.top--;
     uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
-    if (LAPSE_LIKELY(dt < LAPSE_SHORT_SCOPE_TICKS))
+    if (writer_is_short_gap(writer, dt, now))
         writer_put_short_end(writer, length, dt);
     else if (writer_is_medium_gap(writer, dt, now))
         writer_put_medium_end(writer, length, dt);

@@ -5,7 +5,8 @@
 #include "runtime/record/lane/checkpoint.h"
 #include "runtime/record/stream/stream.h"
 
-_Static_assert(LAPSE_SLACK_BYTES >= 96 + LAPSE_THREAD_RECORD_BYTES, "the slack holds an event and a change of thread");
+_Static_assert(LAPSE_SLACK_BYTES >= 96 + 3 * LAPSE_READING_BYTES + LAPSE_THREAD_RECORD_BYTES,
+               "the slack holds an event and a change of thread");
 
 static void set_aside(struct lapse_lane_chunks *chunks, struct lapse_chunk *chunk)
 {

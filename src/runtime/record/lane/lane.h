@@ -5,6 +5,7 @@
 #ifndef LAPSE_RECORD_LANE_LANE_H
 #define LAPSE_RECORD_LANE_LANE_H
 
+#include "runtime/record/lane/meter.h"
 #include "runtime/record/lane/slots.h"
 #include "runtime/record/lane/stack.h"
 #include "runtime/record/lane/subtotals.h"
@@ -76,6 +77,23 @@ struct lapse_followed_locks {
     uint64_t ids[LAPSE_FOLLOWED_LOCKS];
 };
 
+/* lane/usage.c */
+struct lapse_lane_usage {
+    struct lapse_used owed; /* read from the meter, and not yet written */
+    double ticks_per_ns;
+    uint64_t timed_ticks; /* one moment on both clocks, from which that rate is next measured */
+    uint64_t timed_ns;
+    uint64_t unread_ticks; /* the start of a gap whose record could not take its reading, or 0 */
+    uint64_t totals_ticks; /* when a reading is next to give the kernel's totals */
+    uint64_t left_ticks;   /* the clock, with no skew, when the thread last switched to another fiber */
+    bool is_on;
+    bool has_begun;      /* it has had its first reading */
+    bool has_totals;     /* the meter has just been read */
+    bool is_refused;     /* the last reading was */
+    uint8_t patience;    /* readings until `watches` is cleared; 0 if it is clear */
+    uint8_t watches[32]; /* by the hash of a place: how many more of its gaps to read */
+};
+
 struct lapse_lane {
     struct lapse_writer writer;
     struct lapse_lane_settings settings;
@@ -83,6 +101,7 @@ struct lapse_lane {
     struct lapse_subtotals subtotals;
     struct lapse_slot_sweep slots;
     uint64_t last_flow_id; /* events/flows.c */
+    struct lapse_lane_usage usage;
     struct lapse_lane_chunks chunks;
     struct lapse_lane_thread thread;
     struct lapse_followed_locks locks;
@@ -166,9 +185,12 @@ void lapse_lane_follow_clock(struct lapse_lane *lane);
  * With `may_move` that is later, so that the work is not counted in what is about to begin. */
 uint64_t lapse_lane_settle_time(struct lapse_lane *lane, uint64_t ticks, bool may_move);
 
-/* Moves the lane's time to `ticks`, which is from writer_now(), and returns the step. */
+/* Moves the lane's time to `ticks`, which is from writer_now(), and returns the step. A reading that is due is left to
+ * the next record, so whatever begins or ends a scope uses lane_reach() instead. */
 LAPSE_INLINE uint64_t lane_advance_to(struct lapse_lane *lane, uint64_t ticks, bool may_move)
 {
+    if (LAPSE_UNLIKELY(ticks >= lane->writer.due_ticks) && !lane->usage.unread_ticks)
+        lane->usage.unread_ticks = lane->writer.ticks;
     if (!writer_accepts_time(&lane->writer, ticks))
         ticks = lapse_lane_settle_time(lane, ticks, may_move);
     uint64_t dt = ticks - lane->writer.ticks;

@@ -5,6 +5,7 @@
 #include "runtime/os/process.h"
 #include "runtime/record/lane/checkpoint.h"
 #include "runtime/record/lane/chunk.h"
+#include "runtime/record/lane/usage.h"
 #include "runtime/record/names/labels.h"
 #include "runtime/record/stream/stream.h"
 
@@ -126,6 +127,7 @@ static void take_over(struct lapse_lane *lane, uint32_t kernel_id)
 {
     lapse_scope_stack_clear(&lane->stack);
     lane->locks.count = 0;
+    lapse_usage_restart(lane);
     lane->thread.name.is_given = false;
     identify(lane, kernel_id);
     struct lapse_writer *writer = &lane->writer;

@@ -6,6 +6,7 @@
 
 #include "runtime/record/lane/chunk.h"
 #include "runtime/record/lane/ring.h"
+#include "runtime/record/lane/usage.h"
 #include "runtime/record/stream/stream.h"
 
 enum {
@@ -48,6 +49,7 @@ bool lapse_lane_attach(struct lapse_lane *lane)
         stream->users++;
         lane->chunks.stream = stream;
         lane->writer = (struct lapse_writer){ .mistakes = lane->writer.mistakes };
+        lapse_usage_restart(lane);
         lapse_lane_follow_clock(lane);
         uint64_t now = writer_now(&lane->writer), first_ticks = stream->entries.timeline.first_ticks;
         lane->writer.ticks = now > first_ticks ? now : first_ticks;
@@ -112,10 +114,8 @@ bool lapse_lane_turn_over(struct lapse_lane *lane)
 {
     if (lapse_state_is_locked())
         return false;
-    /* The clock may have jumped since the last record. */
-    uint64_t start = writer_now(&lane->writer);
-    if (!writer_accepts_time(&lane->writer, start))
-        start = lapse_lane_settle_time(lane, start, false);
+    /* The clock may have jumped since the last record, and the gap may need a reading. */
+    uint64_t start = lapse_usage_reach(lane, writer_now(&lane->writer), LAPSE_MOMENT_AFTER, 0, 0);
     struct lapse_stream *stream = lane->chunks.stream;
     struct lapse_os_uninterrupted saved;
     lapse_os_uninterrupted_begin(&saved);
@@ -137,7 +137,7 @@ bool lapse_lane_turn_over(struct lapse_lane *lane)
     lapse_os_uninterrupted_end(&saved);
 
     struct lapse_writer *writer = &lane->writer;
-    uint64_t dt = lane_advance(lane);
+    uint64_t dt = lapse_usage_end_stall(lane, start);
     WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_STALL, dt,
                lapse_wire_number(writer->ticks > start ? writer->ticks - start : 0));
     return true;

@@ -10,8 +10,9 @@
 #include "runtime/os/clock.h"
 
 /* What may follow a record that starts just below the limit: the rest of that event, with its attributes of fixed size;
- * and then an end or, if the thread exits, the records that pass its lane to another. */
-enum { LAPSE_SLACK_BYTES = 384 };
+ * and then an end or, if the thread exits, the records that pass its lane to another. A reading may come before the
+ * event, the end and the turnover. */
+enum { LAPSE_READING_BYTES = 96, LAPSE_SLACK_BYTES = 384 + 3 * LAPSE_READING_BYTES };
 
 struct lapse_writer {
     uint32_t length; /* of the block's content. The copy in the file is never read back, since anyone may change that */
@@ -19,6 +20,8 @@ struct lapse_writer {
     struct lapse_block *block; /* NULL while the lane has no stream */
     uint64_t ticks;            /* of the last record */
     uint64_t skew_ticks;       /* added to the clock: the stream's skew, and `step_ticks` */
+    uint64_t due_ticks;        /* usage.c: the earlier of `sync_ticks` and when the next reading is due */
+    uint64_t quiet_ticks;      /* usage.c: a gap this long may need a reading sooner */
     uint64_t sync_ticks;       /* when the stream's next check of the clock is due */
     uint64_t finished;         /* records with LAPSE_FINISHES, in all of the lane's blocks */
     uint64_t near_id;          /* the last id that this block gave as a step */
@@ -101,9 +104,21 @@ LAPSE_INLINE void writer_put_short_end(struct lapse_writer *writer, size_t offse
     writer_commit_length(writer, block, offset + sizeof(uint16_t));
 }
 
+/* Whether a record can have that time, and needs no reading before it. */
+LAPSE_INLINE bool writer_is_quiet(const struct lapse_writer *writer, uint64_t ticks)
+{
+    return LAPSE_LIKELY(ticks - writer->ticks < writer->quiet_ticks) && LAPSE_LIKELY(ticks < writer->due_ticks);
+}
+
+/* Whether a scope's begin or end takes the short form. Even a tight loop is read, to place its page faults. */
+LAPSE_INLINE bool writer_is_short_gap(const struct lapse_writer *writer, uint64_t dt, uint64_t now)
+{
+    return LAPSE_LIKELY(dt < LAPSE_SHORT_SCOPE_TICKS) && LAPSE_LIKELY(now < writer->due_ticks);
+}
+
 LAPSE_INLINE bool writer_is_medium_gap(const struct lapse_writer *writer, uint64_t dt, uint64_t now)
 {
-    return LAPSE_LIKELY(dt < LAPSE_MEDIUM_TICKS) && LAPSE_LIKELY(now < writer->sync_ticks);
+    return LAPSE_LIKELY(dt < LAPSE_MEDIUM_TICKS) && writer_is_quiet(writer, now);
 }
 
 LAPSE_INLINE void writer_put_medium_begin(struct lapse_writer *writer, size_t offset, uint64_t dt, uint32_t label)
@@ -158,13 +173,13 @@ LAPSE_INLINE bool writer_accepts_time(const struct lapse_writer *writer, uint64_
 }
 
 /* For fast paths: reads the processor's counter, moves the lane's time there, and gives the step as `*dt`. Returns
- * false, having changed nothing, if the time needs lane_advance(). Steps under `usual_ticks` skip even that
+ * false, having changed nothing, if the time needs lane_reach(). Steps under `usual_ticks` skip even that
  * check, which the next long step or turnover then makes. */
 LAPSE_INLINE bool writer_advance_fast(struct lapse_writer *writer, uint64_t usual_ticks, uint64_t *dt)
 {
     uint64_t now = writer_now_fast(writer);
     *dt = now - writer->ticks;
-    if (LAPSE_UNLIKELY(*dt >= usual_ticks) && !writer_accepts_time(writer, now))
+    if (LAPSE_UNLIKELY(*dt >= usual_ticks) && !writer_is_quiet(writer, now))
         return false;
     writer->ticks = now;
     return true;

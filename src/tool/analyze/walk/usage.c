@@ -28,13 +28,6 @@ static struct usage scaled(struct usage usage, int64_t part_ns, int64_t whole_ns
     return usage;
 }
 
-static struct usage difference(struct usage usage, const struct usage *less)
-{
-    for (int part = 0; part < USAGE_PARTS; part++)
-        usage.of[part] = MAX(usage.of[part] - less->of[part], 0);
-    return usage;
-}
-
 static struct usage share(const struct charge *charge, int64_t length_ns)
 {
     return scaled(charge->usage, length_ns, charge->end_ns - charge->start_ns);
@@ -73,7 +66,7 @@ static void apply(const struct walker *walker, struct walked_thread *thread, con
     for (struct scope_frame *frame = below + 1; frame <= thread->top; frame++) {
         struct usage inside = share(charge, end_ns - MAX(frame->instance.start_ns, start_ns));
         if (!(frame->flags & FRAME_HOLE))
-            open_account(frame, difference(thread->usage.sums, &inside));
+            open_account(frame, usage_less(thread->usage.sums, &inside));
     }
     for (struct scope_frame *frame = thread->top; frame > thread->frames; frame = open_from(frame - 1)) {
         int64_t from_ns = CLAMP(frame->instance.start_ns, start_ns, end_ns);
@@ -114,7 +107,7 @@ static struct usage take_earlier_part(struct thread_usage *state, struct charge 
     if (gap_ns >= PERIOD_NS)
         charge->usage.of[USAGE_PAGE_FAULTS] -= (int64_t)MIN(faults, expected);
     state->faults_per_ns = gap_ns < PERIOD_NS && cpu_ns > 0 ? faults / cpu_ns : 0;
-    return usage_fitted(difference(all, &charge->usage), earlier_ns);
+    return usage_fitted(usage_less(all, &charge->usage), earlier_ns);
 }
 
 static void hold(const struct walker *walker, struct walked_thread *thread, int64_t time_ns, int64_t held_ns)
@@ -136,8 +129,8 @@ static void follow_whole_scope(const struct walker *walker, struct walked_thread
     apply(walker, thread, &(struct charge){ .start_ns = charge->end_ns, .end_ns = charge->end_ns });
     struct usage_account *account = thread->top->account;
     struct usage whole = share(charge, window_clamp(walker, charge->end_ns) - window_clamp(walker, charge->start_ns));
-    struct usage children = difference(thread->usage.sums, &account->at_begin);
-    account->self = difference(whole, &children);
+    struct usage children = usage_less(thread->usage.sums, &account->at_begin);
+    account->self = usage_less(whole, &children);
     thread->usage.sums = account->at_begin;
     usage_add(&thread->usage.sums, &whole);
     thread->top->instance.flags |= INSTANCE_HAS_USAGE | INSTANCE_CPU_ONLY;
@@ -204,15 +197,15 @@ void walk_usage_close(struct walked_thread *thread, struct scope_frame *frame, i
                       struct usage charged[USAGE_EXTENTS])
 {
     const struct thread_usage *state = &thread->usage;
-    charged[USAGE_WHOLE] = difference(state->sums, &frame->account->at_begin);
+    charged[USAGE_WHOLE] = usage_less(state->sums, &frame->account->at_begin);
     charged[USAGE_SELF] = frame->account->self;
     /* An end keeps the time from before its reading, so taking that held up the scope around it. */
     if (time_ns == state->read_ns) {
         struct usage held = { .of[USAGE_RECORDER] = state->held_ns };
         struct scope_frame *below = frame == thread->top ? open_from(frame - 1) : thread->frames;
-        charged[USAGE_WHOLE] = difference(charged[USAGE_WHOLE], &held);
+        charged[USAGE_WHOLE] = usage_less(charged[USAGE_WHOLE], &held);
         if (frame == thread->top)
-            charged[USAGE_SELF] = difference(charged[USAGE_SELF], &held);
+            charged[USAGE_SELF] = usage_less(charged[USAGE_SELF], &held);
         if (below != thread->frames)
             usage_add(&below->account->self, &held);
     }
@@ -229,8 +222,10 @@ void walk_usage_close_range(const struct walked_thread *thread, const struct thr
     if (range->end_thread != range->thread || at_start->breaks != thread->usage.breaks ||
         gaps_meet(thread->losses, range->start_ns, thread->cursor_ns))
         return;
+    struct usage held = { .of[USAGE_RECORDER] =
+                              thread->usage.read_ns == thread->cursor_ns ? thread->usage.held_ns : 0 };
     for (int extent = 0; extent < USAGE_EXTENTS; extent++)
-        charged[extent] = difference(thread->usage.sums, &at_start->sums);
+        charged[extent] = usage_less(usage_less(thread->usage.sums, &at_start->sums), &held);
     range->charged = charged;
     range->flags |= INSTANCE_HAS_USAGE | INSTANCE_IS_CHARGED;
 }

@@ -31,6 +31,7 @@ static const struct flag flags[] = {
       "repeated" },
     { "snapshot-after", 0, "TIME", NULL, "record this much longer before saving each snapshot (default: 0)" },
     { "snapshot-keep", 0, "N", NULL, "keep this many snapshots: the first and the latest (default: 10)" },
+    { "no-usage", 0, NULL, NULL, "take no readings of CPU time, waits and page faults" },
     { "capture-range", 'c', "NAME[@DOMAIN]", NULL, "record only while a scope or range of this name is open" },
     { "domain", 0, "DOMAIN,...", NULL,
       "record only these domains; '' or default is the global one. It may be repeated" },
@@ -182,6 +183,7 @@ static int record_with(const struct call *call, const struct record_choices *cho
         return EXIT_UNUSABLE;
 
     g_auto(GStrv) environment = environment_for(choices, &folder, ring_bytes);
+    environment = set_if_given(environment, "LAPSE_NO_USAGE", call_has(call, "no-usage") ? "1" : NULL);
     struct openusd_watch openusd = { .is_wanted = call_has(call, "openusd") };
     environment = openusd_watch_start(&openusd, environment, folder.path);
     /* A ring appends nothing, so it has nothing to collect. */

@@ -1,7 +1,10 @@
 /* The stacks view: what each thread had open when the trace or the window ended, and for how long. */
 #include "tool/output/labels.h"
 #include "tool/output/report.h"
+#include "tool/output/usage.h"
 #include "tool/read/attributes.h"
+
+#include <string.h>
 
 enum { MOST_INDENT = 24 };
 
@@ -12,14 +15,17 @@ struct open_item {
     uint32_t depth;
     bool nests;
     bool is_clipped;
+    struct usage_figures usage;
 };
 
 static void keep_instance(void *items, struct instance *instance)
 {
     if (!(instance->flags & (INSTANCE_OPEN | INSTANCE_RUNNING)) || instance->flags & INSTANCE_ABANDONED)
         return;
-    struct open_item item = { instance_start(instance), instance->end_ns,         instance_kind_name(instance->kind),
-                              instance->depth,          instance_nests(instance), instance->flags & INSTANCE_CLIPPED };
+    struct open_item item = { instance_start(instance),           instance->end_ns,
+                              instance_kind_name(instance->kind), instance->depth,
+                              instance_nests(instance),           instance->flags & INSTANCE_CLIPPED,
+                              usage_of_instance(instance) };
     attributes_share(instance->attributes);
     g_array_append_val(items, item);
 }
@@ -73,6 +79,7 @@ static void write_item(struct table *table, const struct model *model, const str
     table_attributes(table, item->start.attributes);
     table_boolean(table, item->is_clipped);
     table_boolean(table, thread->tid && thread->tid == model_process(model, thread->process)->fatal_tid);
+    table_usage(table, &item->usage, 1);
 }
 
 /* Whether something may have been open at the end, or at the window's end, of which the trace has no sign. */
@@ -92,7 +99,7 @@ static bool may_lack_items(const struct report *report)
 
 static bool write_stacks(struct report *report, GError **error)
 {
-    static const struct column columns[] = {
+    static const struct column leading[] = {
         THREAD_COLUMNS(0),       { "depth", NULL, 0 },       { "kind", NULL, 0 }, NAME_COLUMNS("Open"),
         { "open_ns", "For", 0 }, { "start_ns", "Since", 3 }, SITE_COLUMNS(2),     ATTRIBUTE_COLUMNS(1),
         { "clipped", NULL, 0 },  { "crashed", NULL, 0 },
@@ -109,6 +116,12 @@ static bool write_stacks(struct report *report, GError **error)
         return true;
     }
     g_array_sort(items, compare_items);
+    struct usage_survey survey = { 0 };
+    for (guint i = 0; i < items->len; i++)
+        usage_survey_add(&survey, &g_array_index(items, struct open_item, i).usage);
+    struct column columns[G_N_ELEMENTS(leading) + USAGE_COLUMNS];
+    memcpy(columns, leading, sizeof leading);
+    usage_columns(columns + G_N_ELEMENTS(leading), &survey, &report->options->style);
     struct table *table = report_table(report, "stacks", columns, G_N_ELEMENTS(columns));
     uint32_t depth = 0;
     for (guint i = 0; i < items->len; i++) {

@@ -1,15 +1,20 @@
 /* The summary view: a row for each name, or for each group of its instances. Spans' lives and lock waits follow the
  * calls, in tables of their own. */
 #include "tool/analyze/summary.h"
+#include "tool/output/usage.h"
 #include "tool/output/views/grouped.h"
 #include "tool/read/keys.h"
 
 #include <math.h>
+#include <string.h>
+
+#define USAGE_SORT_KEYS "cpu|blocked|preempted|page_faults"
 
 struct group_row {
     struct group group;
     uint32_t number; /* from 1, once it has had a nested instance */
     struct summary_row figures;
+    struct usage_figures usage;
     double self_percent;
     double wall_percent; /* NaN if it is unknown */
     bool has_lives;      /* it is a row of calls, and its name's span lives are shown too */
@@ -32,6 +37,7 @@ struct nesting {
 struct recursive_time {
     int64_t start_ns;
     int64_t total_ns;
+    struct usage usage;
 };
 
 static void table_share(struct table *table, double percent)
@@ -64,6 +70,7 @@ static void write_figures(struct table *table, const void *item)
     table_nanoseconds(table, distribution_percentile_ns(durations, 0.99));
     table_nanoseconds(table, durations->max_ns);
     table_share(table, group->wall_percent);
+    table_usage(table, &group->usage, 1);
 }
 
 static void free_nesting(void *nesting)
@@ -73,28 +80,35 @@ static void free_nesting(void *nesting)
 }
 
 /* What a scope adds to its group's total: its length, less what the group has counted inside it. */
-static int64_t total_in_group(struct grouping *grouping, struct group_row *row, const struct instance *instance)
+static struct recursive_time total_in_group(struct grouping *grouping, struct group_row *row,
+                                            const struct instance *instance)
 {
     if (instance->flags & (INSTANCE_OPEN | INSTANCE_LOST))
-        return 0;
-    struct recursive_time own = { instance->start_ns, instance->end_ns - instance->start_ns };
-    int64_t added_ns = own.total_ns;
+        return (struct recursive_time){ 0 };
+    struct recursive_time own = { instance->start_ns, instance->end_ns - instance->start_ns,
+                                  usage_of_instance(instance).usage };
+    struct recursive_time added = own;
     if (!instance_nests(instance) || (!row->number && !(instance->flags & INSTANCE_RECURSIVE)))
-        return added_ns;
+        return added;
     row->number = row->number ? row->number : ++grouping->numbered_rows;
     struct nesting *nesting =
         keyed_table_ensure(grouping->nestings, key_of_pair(row->number, instance->thread), sizeof *nesting);
     GArray *parts = nesting->parts = nesting->parts ? nesting->parts : g_array_new(false, false, sizeof own);
     guint kept = parts->len;
-    for (; kept && g_array_index(parts, struct recursive_time, kept - 1).start_ns >= own.start_ns; kept--)
-        added_ns -= MIN(g_array_index(parts, struct recursive_time, kept - 1).total_ns, added_ns);
+    for (; kept && g_array_index(parts, struct recursive_time, kept - 1).start_ns >= own.start_ns; kept--) {
+        const struct recursive_time *inside = &g_array_index(parts, struct recursive_time, kept - 1);
+        added.total_ns -= MIN(inside->total_ns, added.total_ns);
+        added.usage = usage_less(added.usage, &inside->usage);
+    }
     g_array_set_size(parts, kept);
     struct recursive_time *last = kept ? &g_array_index(parts, struct recursive_time, kept - 1) : NULL;
-    if (last && (!instance->parent || last->start_ns >= instance->parent->start_ns))
+    if (last && (!instance->parent || last->start_ns >= instance->parent->start_ns)) {
         last->total_ns = add_durations(last->total_ns, own.total_ns);
-    else
+        usage_add(&last->usage, &own.usage);
+    } else {
         g_array_append_val(parts, own);
-    return added_ns;
+    }
+    return added;
 }
 
 static void count_in_group(void *context, struct instance *instance)
@@ -102,7 +116,12 @@ static void count_in_group(void *context, struct instance *instance)
     struct grouping *grouping = context;
     struct group_row *row = groups_row(&grouping->groups[TIMING_CALL], instance->label, instance->attributes);
     struct instance counted = *instance;
-    counted.total_ns = total_in_group(grouping, row, instance);
+    struct recursive_time added = total_in_group(grouping, row, instance);
+    struct usage charged[USAGE_EXTENTS] = {
+        [USAGE_SELF] = instance_usage(instance, USAGE_SELF), [USAGE_TOTAL] = added.usage
+    };
+    counted.total_ns = added.total_ns;
+    counted.charged = charged;
     summary_row_add(&row->figures, &counted);
 }
 
@@ -136,12 +155,26 @@ static void find_shares(const struct report *report, const struct groups *groups
     }
 }
 
+/* Sets each row's `usage`, and fills in its columns. */
+static void find_usage(const struct report *report, const struct groups *groups, struct column *columns)
+{
+    /* The column to sort by must be there, even if it holds nothing. */
+    struct usage_survey survey = { .has_any = report->options->sort && strstr(USAGE_SORT_KEYS, report->options->sort) };
+    for (guint i = 0; i < groups->rows->len; i++) {
+        struct group_row *row = groups->rows->pdata[i];
+        row->usage = usage_of_sum(&row->figures.usage, row->figures.total_ns, row->figures.self_ns);
+        usage_survey_add(&survey, &row->usage);
+    }
+    usage_columns(columns, &survey, &report->options->style);
+}
+
 /* Every timing has the same keys, so that --sort applies to all. People see only the columns that mean something. */
 static void write_rows(struct report *report, enum timing timing, const struct groups *groups, bool marks_turns)
 {
     static const char *const titles[] = { "Name", "Span life", "Lock wait" }, *const selves[] = { "Self", "Busy",
                                                                                                   NULL };
-    const struct column figures[] = {
+    enum { TIME_COLUMNS = 17 };
+    struct column figures[TIME_COLUMNS + USAGE_COLUMNS] = {
         { NULL, marks_turns ? "Kind" : NULL, 0 },
         { "count", "Count", 0 },
         { "open", "Open", 1 },
@@ -161,6 +194,7 @@ static void write_rows(struct report *report, enum timing timing, const struct g
         { "wall_percent", NULL, 0 },
     };
     find_shares(report, groups);
+    find_usage(report, groups, figures + TIME_COLUMNS);
     report_write_groups(report, groups,
                         &(struct grouped_table){ timing_words(timing)->key, titles[timing], figures,
                                                  G_N_ELEMENTS(figures), .write_figures = write_figures });
@@ -272,6 +306,6 @@ static bool write_summary(struct report *report, GError **error)
 const struct view summary_view = {
     "summary",
     OPTION_TOP | OPTION_BY | OPTION_GROUP_BY | OPTION_HISTOGRAM,
-    "total|self|count|open|sum|mean|stddev|min|median|p90|p99|max|name",
+    "total|self|count|open|sum|mean|stddev|min|median|p90|p99|max|name|" USAGE_SORT_KEYS,
     write_summary,
 };
