@@ -1,5 +1,7 @@
 """How threads and processes end is told truly, or is unknown."""
 import os
+import re
+import resource
 import signal
 import subprocess
 import time
@@ -7,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import written
-from harness import LAPSE, counts, info, lapse, program, record, report, run, unsanitized
+from harness import LAPSE, counts, info, lapse, program, record, report, run, sql, unsanitized
 
 ENDS = program("gaps_ends")
 
@@ -50,6 +52,21 @@ def test_crash_names_the_main_thread_only_if_it_took_the_signal(scenario, is_mai
     assert (process["signal"], process["fatal_tid"]) == (signal.SIGABRT, process["pid"] if is_main else None)
     assert [row["crashed"] for row in report("trace.lapse", "--view", "stacks")["stacks"]] == [is_main]
     assert ("in its main thread" in lapse("report", "--view", "stacks").stdout) == is_main
+
+
+@unsanitized
+def test_crash_names_another_thread_from_its_core():
+    goes_to_a_file_here = re.fullmatch(r"core[^/]*", Path("/proc/sys/kernel/core_pattern").read_text())
+    if not goes_to_a_file_here or resource.getrlimit(resource.RLIMIT_CORE)[1] != resource.RLIM_INFINITY:
+        pytest.skip("this machine writes no core into the working folder")
+    record("sh", "-c", f"ulimit -c unlimited; exec {ENDS} then_in_a_thread abort", status=128 + signal.SIGABRT)
+    [(tid,)] = sql(
+        "trace.lapse", "SELECT tid FROM scopes JOIN threads ON threads.id = thread_id WHERE scopes.name = 'work'"
+    )
+    assert info("trace.lapse")["processes"][0]["fatal_tid"] == tid
+    stacks = report("trace.lapse", "--view", "stacks")["stacks"]
+    assert {row["name"]: row["crashed"] for row in stacks} == {"waiting": False, "last": True}
+    assert f"in thread {tid}" in lapse("report", "--view", "stacks").stdout
 
 
 def watches_a_process(recorder):

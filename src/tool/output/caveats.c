@@ -116,9 +116,12 @@ void report_deaths(struct report *report)
         const struct process *process = model_process(model, id);
         if (!process->signal || !patterns_match_process(report->selection->filter.processes, model, id))
             continue;
+        g_autofree char *where = !process->fatal_tid ? g_strdup("")
+                                 : process->fatal_tid == process->pid
+                                     ? g_strdup(" in its main thread")
+                                     : g_strdup_printf(" in thread %" G_GINT64_FORMAT, process->fatal_tid);
         report_line(report, "%s (%" G_GINT64_FORMAT ") was killed by signal %d (%s)%s.", process->name, process->pid,
-                    process->signal, g_strsignal(process->signal),
-                    process->fatal_tid && process->fatal_tid == process->pid ? " in its main thread" : "");
+                    process->signal, g_strsignal(process->signal), where);
         told++;
     }
 }

@@ -45,6 +45,18 @@ SCENARIO(then_on_a_thread)
     join_thread(start_thread(leave, arguments[0]));
 }
 
+static void *play_then(void *unused)
+{
+    then();
+    return unused;
+}
+
+SCENARIO(then_in_a_thread)
+{
+    TRACE_SCOPE("waiting");
+    join_thread(start_thread(play_then, NULL));
+}
+
 SCENARIO(worker)
 {
     work();

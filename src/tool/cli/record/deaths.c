@@ -4,6 +4,7 @@
 
 #include "runtime/os/path.h"
 #include "runtime/os/process.h"
+#include "tool/cli/record/crash.h"
 #include "tool/output/export/packer.h"
 
 #include <poll.h>
@@ -18,8 +19,6 @@ enum {
     MOST_DEATHS = 50000, /* which stay well within what a trace's own entries may take */
     LONGEST_REST_US = 50000,
     REST_PER_LOOK = 100, /* so looking takes at most a hundredth of a core */
-    DUMPED_CORE_FLAG =
-        0x200, /* the kernel's PF_DUMPCORE: this thread took a signal that dumps core, even if to nowhere */
 };
 
 /* The first version of the kernel's `struct pidfd_info`. Linux gives the exit status from 6.15 on. */
@@ -38,7 +37,7 @@ struct watched_process {
     GPtrArray *paths;        /* of its streams' files */
     unsigned unlocked_looks; /* in a row. At 2 it has replaced itself with a program that doesn't record */
     int64_t death_us;        /* on the wall clock; 0 while it lives */
-    bool has_main_crashed;
+    pid_t fatal_tid;         /* 0 if unknown */
 };
 
 struct death_watch {
@@ -46,6 +45,7 @@ struct death_watch {
     GByteArray *entries;
     GPtrArray *processes; /* the command comes first */
     GHashTable *seen_names;
+    time_t start_time;
     int64_t start_us;
     int64_t next_look_us;
     unsigned deaths;
@@ -78,6 +78,7 @@ struct death_watch *death_watch_new(const char *folder, pid_t command, GByteArra
                                    .entries = entries,
                                    .processes = g_ptr_array_new_with_free_func(free_process),
                                    .seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                                   .start_time = time(NULL),
                                    .start_us = g_get_monotonic_time() };
     add_process(watch, command, -1);
     return watch;
@@ -115,11 +116,20 @@ static void check_for_exec(struct watched_process *process)
     }
 }
 
+/* A core that goes to another program leaves no file, but takes long enough to be seen on its way. */
+static void check_for_crash(struct watched_process *process)
+{
+    process->fatal_tid = process->fatal_tid ?: crash_thread_in_proc(process->id);
+}
+
 static void look_at_folder(struct death_watch *watch)
 {
-    for (guint i = 0; i < watch->processes->len; i++)
-        if (!((struct watched_process *)watch->processes->pdata[i])->death_us)
-            check_for_exec(watch->processes->pdata[i]);
+    for (guint i = 0; i < watch->processes->len; i++) {
+        if (((struct watched_process *)watch->processes->pdata[i])->death_us)
+            continue;
+        check_for_exec(watch->processes->pdata[i]);
+        check_for_crash(watch->processes->pdata[i]);
+    }
     g_autoptr(GDir) folder = g_dir_open(watch->folder, 0, NULL);
     g_autoptr(GHashTable) earlier = watch->seen_names; /* a ring removes files, so only those still there are kept */
     watch->seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -137,26 +147,24 @@ static void look_at_folder(struct death_watch *watch)
     }
 }
 
-/* The main thread stays in /proc until the process is reaped. Any other has gone by now, with all that it could tell.
- */
 static void note_death(struct watched_process *process)
 {
     process->death_us = g_get_real_time();
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", process->id);
-    g_autofree char *text = NULL;
-    /* The flags are the seventh field after the name, which is in brackets and may hold anything. */
-    const char *rest = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
-    g_auto(GStrv) fields = g_strsplit(rest ? rest : "", " ", 9);
-    process->has_main_crashed = g_strv_length(fields) == 9 && g_ascii_strtoull(fields[7], NULL, 10) & DUMPED_CORE_FLAG;
+    check_for_crash(process);
 }
 
-static void append_death(struct death_watch *watch, const struct watched_process *process, int exit_status, int signal)
+static void append_death(struct death_watch *watch, const struct watched_process *process, int exit_status,
+                         int wait_status)
 {
+    int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    /* The kernel's clock for files lags a little. */
+    pid_t fatal_tid = process->fatal_tid || !signal || !WCOREDUMP(wait_status)
+                          ? process->fatal_tid
+                          : crash_thread_in_core(process->id, watch->start_time - 1);
     if (process->birth_id && (watch->deaths++ < MOST_DEATHS || process->pidfd < 0))
         APPEND_ENTRY(watch->entries, LAPSE_ENTRY_DEATH, ENTRY_NUMBER(process->birth_id),
                      ENTRY_NUMBER(process->death_us * 1000), ENTRY_NUMBER(exit_status + 1), ENTRY_NUMBER(signal),
-                     ENTRY_NUMBER(process->has_main_crashed ? process->id : 0),
-                     ENTRY_NUMBER(process->unlocked_looks >= 2));
+                     ENTRY_NUMBER(fatal_tid), ENTRY_NUMBER(process->unlocked_looks >= 2));
 }
 
 /* The kernel tells the signal once the process's own parent has reaped it. Whether any other exit was meant is for
@@ -165,7 +173,7 @@ static void append_descendant(struct death_watch *watch, const struct watched_pr
 {
     struct process_facts facts = { .mask = HAS_WAIT_STATUS };
     bool is_known = ioctl(process->pidfd, GET_PROCESS_FACTS, &facts) == 0 && facts.mask & HAS_WAIT_STATUS;
-    append_death(watch, process, -1, is_known && WIFSIGNALED(facts.wait_status) ? WTERMSIG(facts.wait_status) : 0);
+    append_death(watch, process, -1, is_known ? facts.wait_status : 0);
 }
 
 /* Waits at most that long for a death, a reaping or `descriptor`, and returns whether that can be read. */
@@ -222,8 +230,7 @@ int death_watch_finish(struct death_watch *watch)
     note_death(command);
     int status = 0;
     waitpid(command->id, &status, 0);
-    append_death(watch, command, WIFEXITED(status) ? WEXITSTATUS(status) : -1,
-                 WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+    append_death(watch, command, WIFEXITED(status) ? WEXITSTATUS(status) : -1, status);
     follow_processes(watch, -1, 0);
     for (guint i = 1; i < watch->processes->len; i++)
         if (((struct watched_process *)watch->processes->pdata[i])->death_us)
