@@ -3,6 +3,7 @@ import json
 import random
 from pathlib import Path
 
+import packets
 import pytest
 from harness import LAPSE, counts, lapse, problems, program, report, rows, run, unsanitized
 
@@ -80,4 +81,34 @@ def test_library_that_runs_out_of_memory_returns_an_error_and_frees_what_it_took
         run(program("library_limited"), trace, "summary", mib).stdout.splitlines() for mib in (30, 60, 90, 120, 2000)
     ]
     assert said[0] == said[1] == ["no memory"] * 2 and said[-1] == ["done"] * 2
+    assert {line for lines in said for line in lines} == {"no memory", "done"}
+
+
+def long_value():
+    return save(['{"ph":"X","name":"a","ts":0,"dur":1,"args":{"text":"%s"}}' % ("x" * (34 << 20))])
+
+
+def expanding_packet():
+    Path("large.pftrace").write_bytes(
+        packets.trace(
+            packets.thread(1, 1, 1, "main"), packets.deflated(packets.event(1, packets.INSTANT, 1, "x" * (40 << 20)))
+        )
+    )
+    return "large.pftrace"
+
+
+def deep_stack():
+    run(program("library_deep"), env={"LAPSE_OUTPUT": "deep.lapse"})
+    return "deep.lapse"
+
+
+@unsanitized
+@pytest.mark.parametrize("make", [long_value, expanding_packet, deep_stack])
+def test_library_returns_an_error_where_one_step_needs_too_much(make):
+    trace = make()
+    said = [
+        run(program("library_limited"), trace, "summary", mib).stdout.splitlines()
+        for mib in (45, 65, 85, 120, 170, 4000)
+    ]
+    assert said[0] == ["no memory"] * 2 and said[-1] == ["done"] * 2
     assert {line for lines in said for line in lines} == {"no memory", "done"}

@@ -13,7 +13,7 @@
 #define EXHAUSTED \
     "out of memory.\nRaise the limit on memory (`ulimit -v`), or trace a smaller part of the run, or fewer names."
 
-enum { CHECK_PERIOD_US = 1000, LEAST_ROOM_BYTES = 24 << 20 };
+enum { CHECK_PERIOD_US = 1000, LEAST_ROOM_BYTES = 24 << 20, SMALL_STEP_BYTES = 1 << 20 };
 
 static int exit_status; /* 0 in a host of the library */
 static struct sigaction usual_abort;
@@ -95,6 +95,17 @@ static size_t resident_bytes(void)
     return second ? strtoul(second, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
+/* Untouched pages cost nothing, but they count against the limits that make an allocation fail. */
+static bool can_have(size_t bytes, GError **error)
+{
+    size_t wanted = LEAST_ROOM_BYTES + bytes;
+    void *room = mmap(NULL, wanted, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return memory_fail(error);
+    munmap(room, wanted);
+    return true;
+}
+
 bool memory_has_room(struct memory_watch *watch, GError **error)
 {
     int64_t now_us = exit_status ? 0 : g_get_monotonic_time();
@@ -105,12 +116,10 @@ bool memory_has_room(struct memory_watch *watch, GError **error)
         watch->grown_bytes = MAX(watch->grown_bytes + resident, watch->resident_bytes) - watch->resident_bytes;
     watch->resident_bytes = resident;
     watch->checked_us = now_us;
+    return can_have(2 * watch->grown_bytes, error);
+}
 
-    /* Untouched pages cost nothing, but they count against the limits that make an allocation fail. */
-    size_t wanted = LEAST_ROOM_BYTES + 2 * watch->grown_bytes;
-    void *room = mmap(NULL, wanted, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (room == MAP_FAILED)
-        return memory_fail(error);
-    munmap(room, wanted);
-    return true;
+bool memory_allows(size_t bytes, GError **error)
+{
+    return exit_status || bytes <= SMALL_STEP_BYTES || can_have(bytes, error);
 }

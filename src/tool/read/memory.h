@@ -31,4 +31,11 @@ struct memory_watch {
  * It checks at most once a millisecond, so call it as often as is convenient. */
 bool memory_has_room(struct memory_watch *watch, GError **error);
 
+/* Call it before a step that may take `bytes` at once, which the checks above would come too late for. It is true at
+ * no cost if they are few. Any thread may call it. */
+bool memory_allows(size_t bytes, GError **error);
+
+/* The most that a scope takes for being open, in all stages together. */
+enum { OPEN_SCOPE_MEMORY_BYTES = 1024 };
+
 #endif

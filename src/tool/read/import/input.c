@@ -26,9 +26,10 @@ bool input_open(struct import_input *input, struct import *import, int descripto
 bool input_read(struct import_input *input, GString *bytes, size_t wanted)
 {
     struct import *import = input->import;
-    if (!import_goes_on(import))
-        return false;
     size_t kept = bytes->len;
+    /* The string doubles, and what it holds may be one value, which is copied as it is parsed. */
+    if (!import_goes_on(import) || !memory_allows(4 * (kept + wanted), &import->error))
+        return false;
     int got = gzread(input->file, g_string_set_size(bytes, kept + wanted)->str + kept, (unsigned)wanted);
     g_string_set_size(bytes, kept + (size_t)MAX(got, 0));
     int status;

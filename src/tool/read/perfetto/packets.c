@@ -61,6 +61,8 @@ static void *allocate(void *context, size_t bytes)
     size_t rounded = (bytes + 7) / 8 * 8;
     if (rounded <= ARENA_BYTES - reader->arena_used)
         return reader->arena + (reader->arena_used += rounded) - rounded;
+    if (!import_goes_on(reader->import) || !memory_allows(bytes, &reader->import->error))
+        return NULL;
     void *memory = g_malloc(bytes);
     g_ptr_array_add(reader->overflow, memory);
     return memory;
@@ -80,12 +82,19 @@ static uint8_t *room_after(GString *bytes)
     return (uint8_t *)g_string_set_size(bytes, used + CHUNK_BYTES)->str + used;
 }
 
+static bool may_expand(struct import *import, const GString *bytes)
+{
+    bool doubles = bytes->len + CHUNK_BYTES >= bytes->allocated_len;
+    return bytes->len < MAX_EXPANDED_BYTES && import_goes_on(import) &&
+           (!doubles || memory_allows(2 * bytes->allocated_len, &import->error));
+}
+
 /* These two return false if the data is damaged, or expands past the limit. */
 static bool expand_deflated(struct import *import, ProtobufCBinaryData packed, GString *bytes)
 {
     z_stream stream = { .next_in = packed.data, .avail_in = (uInt)packed.len };
     int status = inflateInit2(&stream, 32 + MAX_WBITS); /* with zlib's header or gzip's */
-    while (status == Z_OK && bytes->len < MAX_EXPANDED_BYTES && import_goes_on(import)) {
+    while (status == Z_OK && may_expand(import, bytes)) {
         stream.next_out = room_after(bytes);
         stream.avail_out = CHUNK_BYTES;
         status = inflate(&stream, Z_NO_FLUSH);
@@ -100,7 +109,7 @@ static bool expand_zstd(struct import *import, ProtobufCBinaryData packed, GStri
     ZSTD_DCtx *stream = memory_require(ZSTD_createDCtx());
     ZSTD_inBuffer in = { packed.data, packed.len, 0 };
     size_t status = 1;
-    for (bool has_more = true; has_more && bytes->len < MAX_EXPANDED_BYTES && import_goes_on(import);) {
+    for (bool has_more = true; has_more && may_expand(import, bytes);) {
         ZSTD_outBuffer out = { room_after(bytes), CHUNK_BYTES, 0 };
         status = ZSTD_decompressStream(stream, &out, &in);
         g_string_truncate(bytes, bytes->len - (out.size - out.pos));

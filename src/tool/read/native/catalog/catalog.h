@@ -5,6 +5,7 @@
 #define LAPSE_READ_NATIVE_CATALOG_CATALOG_H
 
 #include "tool/read/failure.h"
+#include "tool/read/memory.h"
 #include "tool/read/model.h"
 #include "tool/read/native/catalog/timebase.h"
 #include "tool/read/native/storage/load.h"
@@ -96,6 +97,7 @@ struct catalog {
     struct model *model;
     struct files *files;
     struct loader loader;
+    struct memory_watch memory; /* while definitions are read */
     GPtrArray *streams;
     GHashTable *streams_by_id;
     GPtrArray *processes; /* for each, a GPtrArray of its streams */

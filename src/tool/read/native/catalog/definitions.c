@@ -253,7 +253,8 @@ static void read_blocks(struct catalog *catalog, struct entry_reader *reader, st
             continue;
         struct lapse_cursor in = buffer_cursor(content);
         struct lapse_cursor values;
-        for (unsigned type; !reader->error && (type = lapse_get_entry(&in, &values));)
+        for (unsigned type; !reader->error && memory_has_room(&catalog->memory, &reader->error) &&
+                            (type = lapse_get_entry(&in, &values));)
             read(reader, type, &values);
         if (read == read_entry && (in.overrun || in.at != in.end))
             reader->model->problems[PROBLEM_DAMAGED_BLOCKS]++;

@@ -1,6 +1,7 @@
 /* An array with holes. Positions below the top go through a ranking, which is made and extended only when needed. */
 #include "tool/read/native/join/stack.h"
 
+#include "tool/read/memory.h"
 #include "tool/read/ranks.h"
 
 /* On all the threads of a process together. */
@@ -66,6 +67,8 @@ static bool make_room(struct scope_stack *stack, struct emitter *emitter)
     uint32_t more = MAX(stack->capacity, 8);
     if (*stack->process_capacity + more > 2 * (size_t)MOST_OPEN_SCOPES)
         return emitter_refuse(emitter, "a process with more open scopes", MOST_OPEN_SCOPES);
+    if (!memory_allows((stack->capacity + (size_t)more) * OPEN_SCOPE_MEMORY_BYTES, &emitter->error))
+        return false;
     *stack->process_capacity += more;
     stack->capacity += more;
     stack->scopes = g_renew(struct open_scope, stack->scopes, stack->capacity);

@@ -23,6 +23,8 @@ enum load_result block_load_stored(const struct block *block, struct buffer *con
     if (block->is_unsound)
         return LOAD_UNSOUND;
     size_t count = block_stored_bytes(header);
+    if (!memory_allows(count + 3 * (size_t)header->length, error)) /* to expand it too */
+        return LOAD_FAILED;
     uint8_t *stored = buffer_reset(content, count);
     ssize_t got = file_read(block->file, stored, count, block->offset, error);
     if (got < 0)

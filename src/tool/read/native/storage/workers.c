@@ -8,7 +8,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { MOST_THREADS = 8 };
+/* A thread's memory is its stack, its allocator's arena, and the largest block that it may be expanding. */
+enum { MOST_THREADS = 8, THREAD_MEMORY_BYTES = 144 << 20 };
 
 struct workers {
     pthread_mutex_t lock; /* guards `queue`, `is_stopping`, and each job's link and flags */
@@ -93,7 +94,9 @@ void workers_submit(struct workers *workers, struct block_job *job)
     g_queue_push_tail_link(&workers->queue, &job->link);
     pthread_mutex_unlock(&workers->lock);
     pthread_cond_signal(&workers->submitted);
-    if (workers->thread_count == workers->most_threads)
+    g_autoptr(GError) unused = NULL;
+    if (workers->thread_count == workers->most_threads ||
+        !memory_allows((workers->thread_count + 1) * (size_t)THREAD_MEMORY_BYTES, &unused))
         return;
     /* The reader may be a guest in someone's program, so a worker takes none of its signals. */
     sigset_t all;
