@@ -57,3 +57,20 @@ def test_counter_and_lock_across_a_loss_are_flagged_and_sql_lists_it():
     [counter] = report("trace.lapse", "--view", "counters")["counters"]
     assert (counter["last"], counter["clipped"]) == (3, True)
     assert sql("trace.lapse", "SELECT kind, start_ns, end_ns FROM gaps WHERE thread_id IS NULL") == [("loss", 30, 910)]
+
+
+@pytest.mark.parametrize("view", ["summary", "slowest"])
+def test_call_that_ends_at_the_windows_start_is_in_no_row(view):
+    """Each of these has an event at that very moment, which is in the window."""
+    trace = written.Trace()
+    process = trace.process()
+    process.thread().begin(0, "outer").begin(1, "marked").mark(100, "mark").end(100).end(150)
+    process.thread().begin(0, "counted").add(100, "count", 1).end(100)
+    process.thread().begin(0, "spanned").span_new(1, "span", 6).span_close(100, 6).end(100)
+    shown = lapse("report", trace.save(), "--from", "100ns", "--view", view)
+    assert "outer" in shown.stdout and not shown.stderr
+    assert not {"marked", "counted", "spanned"} & set(shown.stdout.split())
+    assert sql("trace.lapse", "SELECT name FROM scopes UNION ALL SELECT name FROM marks", "--from", "100ns") == [
+        ("outer",),
+        ("mark",),
+    ]

@@ -31,6 +31,7 @@ from packets import (
     INSTANT,
     MONOTONIC,
     NEEDS_STATE,
+    STATE,
     Fixed,
     deflated,
     event,
@@ -294,10 +295,44 @@ def test_fresh_chromium_trace():
     run(
         *isolated(),
         *("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir=profile"),
-        *("--trace-startup=toplevel,toplevel.flow", "--trace-startup-format=proto", "--trace-startup-duration=60"),
+        *(
+            "--trace-startup=toplevel,toplevel.flow,loading,renderer",
+            "--trace-startup-format=proto",
+            "--trace-startup-duration=60",
+        ),
         *(f"--trace-startup-file={Path('chromium.pftrace').resolve()}", "--dump-dom", "about:blank"),
     )
     query = "SELECT count(*), sum(dur) FROM slice WHERE name = 'ThreadPool_RunTask' AND dur >= 0 AND depth = 0"
     [[count, total]] = perfetto("chromium.pftrace", query)
     row = rows("chromium.pftrace")["ThreadPool_RunTask"]
     assert (row["count"], row["total_ns"]) == (int(count), int(total)) and row["count"] > 10
+    assert lapse("report", "chromium.pftrace").stderr == ""
+
+
+@pytest.mark.parametrize("is_session", [True, False])
+def test_what_a_session_cut_is_no_problem(is_session):
+    ending_flow = {48: Fixed(7)}
+    packets = [thread(1, 10, 10, "main"), event(5, END, 1), *scope(10, 20, 1, "whole", ending_flow)]
+    Path("cut.pftrace").write_bytes(trace(*[{33: b""}] * is_session, *packets, event(30, BEGIN, 1, "unended")))
+    assert {name: (row["count"], row["open"]) for name, row in rows("cut.pftrace").items()} == {
+        "whole": (1, 0),
+        "unended": (0, 1),
+    }
+    assert problems("cut.pftrace") == (
+        {} if is_session else {"unmatched_ends": 1, "unknown_flows": 1, "open_scopes": 1}
+    )
+
+
+def test_state_lasts_until_its_tracks_next():
+    changes = [(10, "buffering"), (30, "playing"), (100, None), (110, None), (200, "playing"), (205, None)]
+    packets = [
+        process(1, 10, "player"),
+        track(2, "playback", 1),
+        *(event(time, STATE, 2, name) for time, name in changes),
+    ]
+    Path("states.pftrace").write_bytes(trace(*packets))
+    assert {name: (row["count"], row["total_ns"]) for name, row in rows("states.pftrace").items()} == {
+        "buffering": (1, 20),
+        "playing": (2, 75),
+    }
+    assert problems("states.pftrace") == {}

@@ -74,6 +74,12 @@ static inline void unlink_frame(struct walked_thread *thread, const struct scope
     thread->visible = frame->instance.parent;
 }
 
+static inline void count_if_open(const struct walker *walker, const struct instance *instance)
+{
+    if (G_UNLIKELY(instance->flags & INSTANCE_OPEN))
+        walker->model->problems[PROBLEM_OPEN_SCOPES] += !walker_process(walker, instance->thread)->is_excerpt;
+}
+
 /* Returns a new top frame, to be filled in. The others may move. */
 struct scope_frame *frames_push(struct walked_thread *thread);
 

@@ -47,7 +47,7 @@ static void conclude(struct walker *walker, struct instance *instance, int64_t t
     instance->end_ns = MAX(window_clamp(walker, time_ns), instance->start_ns);
     instance->self_ns = instance->end_ns - instance->start_ns;
     instance->total_ns = instance_has_ended(instance) ? instance->self_ns : 0;
-    walker->model->problems[PROBLEM_OPEN_SCOPES] += (instance->flags & INSTANCE_OPEN) != 0;
+    count_if_open(walker, instance);
     if (walker->visitor.end)
         walker->visitor.end(walker->visitor.context, instance);
 }

@@ -337,6 +337,9 @@ void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t positio
     struct instance *instance = &frame->instance;
     struct tracked_span *span = frame->flags & FRAME_HAS_REFERENCES ? frame->span : NULL;
     instance->end_ns = MAX(thread->cursor_ns, instance->start_ns);
+    /* It was shown for an event at the window's very start, but ends there too. So it belongs in no row. */
+    if (G_UNLIKELY(time_ns == walker->from_ns) && instance->flags & INSTANCE_CLIPPED)
+        flags = INSTANCE_LOST;
     instance->flags |= window_ending(walker, time_ns, flags);
     if (walker->selection->subtracts_overhead && thread->has_reached_window && instance->start_ns < walker->to_ns) {
         instance->start_ns = MAX(instance->start_ns, walker->from_ns);
@@ -351,7 +354,7 @@ void walk_scopes_end(struct walker *walker, uint32_t thread_id, uint32_t positio
             instance->attributes = attributes_share(walk_spans_attributes(span));
         }
         walker->selection->matched += !(flags & (INSTANCE_OPEN | INSTANCE_LOST));
-        walker->model->problems[PROBLEM_OPEN_SCOPES] += (instance->flags & INSTANCE_OPEN) != 0;
+        count_if_open(walker, instance);
         conclude(&walker->visitor, thread, frame, instance_has_ended(instance));
     }
     if (span)

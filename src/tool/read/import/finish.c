@@ -33,6 +33,7 @@ static void publish_thread(struct import *import, struct imported_task *task, in
         process->rank = task->process->rank >= 0 ? task->process->rank : import->rank;
         process->clock = "imported";
         process->finished = true;
+        process->is_excerpt = import->is_excerpt;
     }
     task->model_id = model_add_thread(model, task->process->model_id);
     struct thread *thread = model_thread(model, task->model_id);

@@ -56,7 +56,7 @@ static uint64_t flow_at(const struct flow_pairing *pairing, guint index)
 
 static void count_unknown(const struct flow_pairing *pairing, const struct imported_record *point)
 {
-    pairing->import->model->problems[PROBLEM_UNKNOWN_FLOWS] += !(point->flags & RECORD_OPTIONAL);
+    pairing->import->model->problems[PROBLEM_UNKNOWN_FLOWS] += import_needs_begin(pairing->import, point);
 }
 
 static void pair_bound(struct flow_pairing *pairing, const struct imported_record *point)

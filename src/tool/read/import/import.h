@@ -64,7 +64,9 @@ struct import {
     int64_t rank;    /* of its processes, or -1 */
     int64_t base_ns; /* the wall clock at the file's time 0 */
     bool has_base;
-    bool is_own;          /* Lapse exported it */
+    bool is_own; /* Lapse exported it */
+    bool
+        is_excerpt; /* a tracing session cut it out of programs' runs, so it has ends without begins, and the reverse */
     bool repeats_keys;    /* a list among the arguments stands for a key that was given several times */
     bool keeps_tie_order; /* begins and ends of one time happened in the order of the file, as in Perfetto's format */
     bool has_raw_counters;
@@ -118,5 +120,11 @@ int64_t import_wall_ns(const struct import *import);
 
 /* Takes over a finished import, whose first event gets the time `start_ns`. */
 struct source *import_replay(struct import *import, int64_t start_ns);
+
+/* Whether it is a problem if this end, or step of a flow, has nothing to belong to. */
+static inline bool import_needs_begin(const struct import *import, const struct imported_record *record)
+{
+    return !import->is_excerpt && !(record->flags & RECORD_OPTIONAL);
+}
 
 #endif

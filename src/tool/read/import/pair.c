@@ -73,7 +73,8 @@ static void retry_ends(struct pairing *pairing, const struct imported_record *ne
     for (struct imported_record *end; (end = g_queue_peek_head(&pairing->waiting));) {
         if (next && next->time_ns == end->time_ns && (next->flags & RECORD_EARLY || next->serial < end->serial))
             return;
-        pairing->import->model->problems[PROBLEM_UNMATCHED_ENDS] += !close_match(pairing, end);
+        pairing->import->model->problems[PROBLEM_UNMATCHED_ENDS] +=
+            !close_match(pairing, end) && import_needs_begin(pairing->import, end);
         g_free(g_queue_pop_head(&pairing->waiting));
     }
 }
@@ -103,7 +104,7 @@ static void pair_record(void *context, const struct imported_record *record)
     else if (record->flags & RECORD_EARLY)
         g_queue_push_tail(&pairing->waiting, record_copy(record));
     else
-        pairing->import->model->problems[PROBLEM_UNMATCHED_ENDS]++;
+        pairing->import->model->problems[PROBLEM_UNMATCHED_ENDS] += import_needs_begin(pairing->import, record);
 }
 
 static void end_group(void *context)

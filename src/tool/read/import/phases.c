@@ -209,6 +209,7 @@ static bool add_range_edge(struct import *import, const struct parsed_event *par
     if (!parsed->has_id)
         return false;
     struct imported_record record = record_of(import, parsed, kind);
+    record.flags |= parsed->flags & RECORD_OPTIONAL;
     record.group = hash_of_id(import, parsed) | UINT64_C(1) << 63; /* so that it is no thread's */
     if (kind == RECORD_RANGE_START)
         import->last_range_start_ns = parsed->time_ns;

@@ -56,6 +56,8 @@ bool producers_adjust_event(struct import *import, struct parsed_event *parsed)
 {
     if (import->is_own || !parsed->name)
         return true;
+    /* Only Chrome's tracing gives its metadata this category. */
+    import->is_excerpt |= parsed->phase == 'M' && is(parsed->category, "__metadata");
     if (parsed->phase == 'X' && is_summary(import, parsed))
         return false;
     if (parsed->phase == 'X' && is_commentary(parsed))

@@ -31,7 +31,7 @@ enum record_flag {
     RECORD_BOUND = 64,          /* a flow's point that comes from a "bind_id" */
     RECORD_IN_NEXT_SCOPE = 128, /* an "f" event with no "bp" */
     RECORD_LINKED = 256,        /* one of Perfetto's `flow_ids`: the first starts the flow, and the last ends it */
-    RECORD_OPTIONAL = 512,      /* a flow's end that is written whether or not the flow started */
+    RECORD_OPTIONAL = 512,      /* an end that is written whether or not its flow or range started */
     RECORD_OF_TRACK = 1024,     /* a range's edge whose id is a track's. An end then closes the innermost range */
     RECORD_CLIPPED = 2048,      /* as RECORD_OPEN: see DIALECT_CLIPPED */
     RECORD_RUNNING = 4096,      /* likewise DIALECT_RUNNING */

@@ -198,6 +198,22 @@ static void fit_to_track(struct perfetto_reader *reader, struct perfetto_track *
     parsed->id = track->id;
 }
 
+/* A state is a range that lasts until the track's next. This makes `parsed` its begin, or nothing if it has no name. */
+static void end_last_state(struct perfetto_reader *reader, struct perfetto_track *track, struct parsed_event *parsed)
+{
+    struct parsed_event end = { .time_ns = parsed->time_ns,
+                                .pid = parsed->pid,
+                                .tid = parsed->tid,
+                                .phase = 'E',
+                                .flags = RECORD_OPTIONAL,
+                                .has_keys = true,
+                                .has_time = true };
+    fit_to_track(reader, track, false, &end);
+    import_event(reader->import, &end);
+    parsed->phase = 'B';
+    parsed->has_keys = parsed->name != NULL;
+}
+
 static void add_event(struct perfetto_reader *reader, struct packet_reader *packets, const Perfetto__Event *event,
                       int64_t time_ns)
 {
@@ -219,6 +235,9 @@ static void add_event(struct perfetto_reader *reader, struct packet_reader *pack
                                      .has_keys = true,
                                      .has_time = true };
     place(reader, track, parsed);
+    bool is_state = event->type == PERFETTO__EVENT__TYPE__STATE;
+    if (is_state)
+        end_last_state(reader, track, parsed);
     read_site(reader, event, parsed);
     read_links(reader->links, event, parsed);
     if (event->legacy)
@@ -226,7 +245,7 @@ static void add_event(struct perfetto_reader *reader, struct packet_reader *pack
     annotations_read(&reader->arguments, packets, sequence, event);
     bool has_older_thread = !event->has_track && !sequence->has_track && sequence->tid;
     if (!event->legacy || !event->legacy->phase)
-        fit_to_track(reader, track, track->is_thread || has_older_thread, parsed);
+        fit_to_track(reader, track, !is_state && (track->is_thread || has_older_thread), parsed);
     import_event(reader->import, parsed);
 }
 
@@ -276,6 +295,7 @@ static void read_outline(void *context, G_GNUC_UNUSED struct packet_reader *pack
     struct perfetto_reader *reader = context;
     const Perfetto__Outline *packet = unpacked;
     tracks_read(&reader->tracks, packet);
+    reader->import->is_excerpt |= packet->has_session_config || packet->has_service_event;
     if (packet->snapshot)
         clocks_add_snapshot(&reader->clocks, packet->snapshot);
 }
