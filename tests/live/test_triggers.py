@@ -2,7 +2,8 @@
 from pathlib import Path
 
 import pytest
-from harness import counts, info, lapse, marks, program, report
+from harness import BUILD, counts, info, lapse, marks, program, qualified, report
+from nvtx_guests import guest
 from waiting import wait_until
 
 RING = ("--ring", "1M")
@@ -122,6 +123,53 @@ def test_rules_see_only_what_is_recorded(puppet):
     run.do("marks outside", "begin step", "pause", "marks paused", "resume", "marks inside", "end")
     run.finish()
     assert snapshots() == [1] and cause()["name"] == "inside"
+
+
+def test_nvtx_ranges_and_marks_set_off_rules_in_the_domains_that_are_recorded():
+    rules = when("engine/frame>0", "clean-up>0", "disk/done", "net/done")
+    flags = (*RING, *rules, "--snapshot-after", "1h", "--exclude-domain", "net")
+    assert "'net/done'" in lapse("record", *flags, "--", guest("phases")).stderr
+    found = [qualified(trigger) for trigger in info("trace.snapshot-1.lapse")["triggers"]]
+    assert sorted(found) == ["clean-up", "disk/done", "engine/frame"]
+
+
+def test_snapshot_has_the_samples_up_to_its_cause(puppet):
+    run = puppet(*RING, *when("alarm"), "--sample")
+    run.do("begin busy", "burn 100", "end", "marks alarm")
+    snapshot = await_snapshot(1)
+    run.finish()
+    assert report(snapshot, "--view", "functions", "--inside", "busy")["samples"] > 0
+
+
+def test_each_rank_watches_its_own_process(puppet, monkeypatch):
+    monkeypatch.setenv("LAPSE_RUN", "shared")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    ranks = []
+    for rank in "01":
+        monkeypatch.setenv("RANK", rank)
+        ranks.append(puppet(*RING, *when("alarm")))
+    ranks[0].do("calls first")
+    ranks[1].do("marks alarm")
+    assert counts(await_snapshot(1)) == {"first": 1}
+    for rank in ranks:
+        rank.finish()
+    assert snapshots() == [1]
+
+
+def test_server_example_can_be_read_after_its_ring_has_wrapped():
+    flags = ("--ring", "256K", *when("request>0"), "--snapshot-after", "1h")
+    lapse("record", *flags, "--", BUILD / "examples/server", 10000, 0, 1)
+    assert counts("trace.snapshot-1.lapse") == counts("trace.lapse") and cause()["domain"] == "server"
+
+
+def test_snapshot_that_cannot_be_saved_is_reported_and_harms_nothing(puppet, monkeypatch):
+    monkeypatch.setenv("TMPDIR", "absent")
+    run = puppet(*RING, *when("alarm"))
+    run.do("marks alarm")
+    wait_until(lambda: "no snapshot was saved" in Path("stderr").read_text())
+    run.do("calls later")
+    assert "TMPDIR" in run.finish() and counts("trace.lapse") == {"later": 1}
+    assert sorted(path.name for path in Path().iterdir()) == ["stderr", "trace.lapse"]
 
 
 def test_names_past_the_limit_still_match(puppet):

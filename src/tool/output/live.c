@@ -46,6 +46,8 @@ void live_write_status(FILE *out, const struct live_frame *frame, const char *ti
         append_formatted(text, "%.1f", floor((double)status->read_events / events * 1000) / 10);
         g_string_append(text, "% of the events");
     }
+    if (status->has_writers && !status->processes && !status->read_events)
+        g_string_append(text, "\nNo process is recording annotations. For samples, use lapse report --view functions");
     if (status->unread_files)
         g_string_append_printf(text, "\nSkipping %u process(es), whose files can't be opened", status->unread_files);
     fprintf(out, "%s\n", text->str);
