@@ -114,6 +114,18 @@ def test_open_call_has_its_time_and_its_place_in_the_tree(puppet, top):
     ]
 
 
+def test_waiting_is_told_from_working(puppet, top):
+    program = puppet("--ring", "1M")
+    watcher = top("--sort", "name")
+    program.do("begin asleep", "sleep 150", "end", "begin busy", "burn 30", "end", "die")
+    program.finish(status=137)
+    frame = watcher.finish()
+    rows = table(frame)
+    spent = {name: {key: float(rows[name][key][:-1]) / 100 * window(frame) for key in ("CPU", "Wait")} for name in rows}
+    assert list(rows) == ["asleep", "busy"] and seconds(rows["asleep"]["P50"]) >= 0.148
+    assert spent["asleep"]["Wait"] > 0.1 and spent["asleep"]["CPU"] < 0.02 and 0.02 < spent["busy"]["CPU"] < 0.04
+
+
 def test_it_says_when_it_skips(puppet, top):
     program = puppet("--ring", "16K")
     watcher = top()

@@ -2,6 +2,7 @@
 from pathlib import Path
 
 import pytest
+import written
 from harness import BUILD, counts, info, lapse, marks, program, qualified, report
 from nvtx_guests import guest
 from waiting import wait_until
@@ -193,6 +194,18 @@ def test_names_stay_text(puppet):
     said = run.finish() + lapse("info", "trace.snapshot-1.lapse").stdout
     assert "\x1b" not in said and said.count("[2Jb' was marked") == 2
     assert report("trace.snapshot-1.lapse")["scopes"] == []
+
+
+def test_damaged_trigger_entries_are_harmless():
+    trace = written.Trace("app")
+    process = trace.process()
+    process.thread().scope(0, 10, "work")
+    most = 2**64 - 1
+    for stream in process.stream, 7:
+        trace.entries += written.entry(23, "%n", "", "\0", most, most, stream, most, most, most, "")
+    trace.entries += written.entry(23)
+    assert [trigger["start_ns"] is None for trigger in info(trace.save())["triggers"]] == [False, True, True]
+    assert lapse("report").stdout.count("Saved by the rule") == 3
 
 
 @pytest.mark.parametrize(

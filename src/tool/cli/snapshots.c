@@ -4,6 +4,7 @@
 #include "tool/output/file.h"
 #include "tool/read/trace.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -65,7 +66,11 @@ char *snapshot_save(const char *trace, const GByteArray *entries, GError **error
     g_autofree char *prefix = prefix_of(trace);
     g_autofree char *folder = g_path_get_dirname(prefix);
     g_autofree char *hidden = g_strdup_printf("%s/.snapshot-%016" G_GINT64_MODIFIER "x", folder, random_id());
-    if (!pack_copy(trace, hidden, entries, NULL, error))
+    bool is_packed = pack_copy(trace, hidden, entries, NULL, error);
+#ifdef __GLIBC__
+    malloc_trim(0); /* the caller may run for months, and would keep the most that packing ever took */
+#endif
+    if (!is_packed)
         return NULL;
     g_autoptr(GArray) numbers = list_numbers(prefix);
     guint64 highest = 0;
