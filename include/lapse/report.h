@@ -104,6 +104,16 @@ enum lapse_report_kind {
     LAPSE_REPORT_FLOW_END
 };
 
+/* How a time divides, by the recorder's readings: estimates. Each is -1 if it is unknown. It will not grow. */
+struct lapse_report_usage {
+    int64_t cpu_ns;
+    int64_t blocked_ns;   /* asleep by its own choice */
+    int64_t preempted_ns; /* able to run, with no core */
+    int64_t recorder_ns;
+    int64_t page_faults;
+    int64_t self_cpu_ns;
+};
+
 /* Lapse makes these, and may append members. One lasts until its callback returns. No string is NULL, and a string
  * may hold any byte. Times are from the start of the trace. */
 struct lapse_report_event {
@@ -125,10 +135,11 @@ struct lapse_report_event {
     double amount;   /* a counter's value or delta */
     double total;    /* the counter afterwards, in its process */
     uint32_t line;
-    uint32_t color;   /* ARGB, or 0 */
-    bool is_open;     /* it never ended, and `end_ns` is its last sign of life */
-    bool is_clipped;  /* by `from_ns` or `to_ns` */
-    uint64_t flow_id; /* shared by a flow and its points; 0 for other kinds */
+    uint32_t color;                  /* ARGB, or 0 */
+    bool is_open;                    /* it never ended, and `end_ns` is its last sign of life */
+    bool is_clipped;                 /* by `from_ns` or `to_ns` */
+    uint64_t flow_id;                /* shared by a flow and its points; 0 for other kinds */
+    struct lapse_report_usage usage; /* of a scope, turn or range */
 };
 
 /* Calls `visit` for each event that passes the options' filters, when it ends: so a scope comes after those inside

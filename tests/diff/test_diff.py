@@ -162,9 +162,9 @@ def test_each_metric_judges_its_own_figure_alone(change, failing):
         assert metric not in ("self", "count") or not any(name == "main" for _, name, _ in found)
 
 
-def test_metric_cpu_is_refused_with_the_reason():
+def test_metric_that_cannot_be_judged_is_refused_with_the_reason():
     sound = run(work=[1])
-    assert "does not record yet" in lapse("diff", sound, sound, "--metric", "cpu", status=2).stderr
+    assert "needs readings of CPU time" in lapse("diff", sound, sound, "--metric", "cpu", status=2).stderr
     assert "p99" in lapse("diff", sound, sound, "--metric", "p95", status=2).stderr
 
 

@@ -50,7 +50,10 @@ def test_perfetto_loads_a_recording_with_the_same_counts_and_depths(path):
         ["odd", "1", "3000"],
         ["outer", "0", "6000"],
     ]
-    assert perfetto(path, f"SELECT count(*), max(value), ({ERRORS}) IS NULL FROM counter") == [["6000", "6000", "1"]]
+    own = "counter JOIN track ON track.id = track_id WHERE name != 'thread_time'"
+    assert perfetto(path, f"SELECT count(*), max(value), ({ERRORS}) IS NULL FROM {own}") == [["6000", "6000", "1"]]
+    [[cpu_ns]] = perfetto(path, "SELECT sum(thread_dur) FROM slice WHERE name = 'outer'")
+    assert int(cpu_ns) == pytest.approx(report("trace.lapse", "--name", "outer")["scopes"][0]["cpu_ns"], abs=6000)
 
 
 @unsanitized

@@ -21,6 +21,7 @@ enum row_kind {
 enum metric {
     METRIC_TOTAL,
     METRIC_SELF,
+    METRIC_CPU,
     METRIC_MEAN,
     METRIC_MEDIAN,
     METRIC_P90,

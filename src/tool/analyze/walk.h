@@ -236,6 +236,8 @@ struct visitor {
     void (*contention)(void *context, const struct contention *contention); /* as the wait or the hold ends */
     void (*sample)(void *context, const struct stack_sample *sample);
     void (*resource)(void *context, const struct resource_name *resource);
+    /* What a reading found within the window, in the form that gives the same figures if it is read again. */
+    void (*reading)(void *context, uint32_t thread, int64_t time_ns, const struct reading *reading);
     void (*stall)(void *context, uint32_t thread, int64_t start_ns, int64_t end_ns);
     /* Either of these two costs a further pass. A thread's points come in order, but a flow's need not. */
     void (*flow)(void *context, const struct flow_life *flow);

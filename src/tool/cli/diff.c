@@ -80,19 +80,13 @@ static bool read_options(const struct call *call, struct diff_options *options)
 }
 
 /* Returns false after complaining. */
-static bool read_metric(const struct call *call, enum metric *metric)
+static enum metric read_metric(const struct call *call)
 {
     const char *name = call_value(call, "metric", "");
-    if (!strcmp(name, "cpu")) {
-        complain("--metric cpu needs readings of each thread's CPU time, which Lapse does not record yet.\n"
-                 "--metric self compares each name's own time by the wall clock.");
-        return false;
-    }
-    *metric = METRIC_DEFAULT;
     for (enum metric choice = METRIC_TOTAL; choice < METRIC_CHOICES; choice++)
         if (!strcmp(name, metric_name(choice)))
-            *metric = choice;
-    return true;
+            return choice;
+    return METRIC_DEFAULT;
 }
 
 /* A misspelt counter would otherwise pass any gate. Returns false after complaining. */
@@ -137,11 +131,10 @@ static int run_diff(const struct call *call)
 {
     struct runs sides[SIDES];
     struct diff_options options;
-    enum metric metric;
-    if (!split_sides(call, sides) || !read_options(call, &options) || !read_metric(call, &metric))
+    if (!split_sides(call, sides) || !read_options(call, &options))
         return EXIT_UNUSABLE;
 
-    struct comparison *comparison = comparison_new(metric);
+    struct comparison *comparison = comparison_new(read_metric(call));
     struct function_comparison *functions = function_comparison_new();
     bool is_whole = true;
     for (enum side side = SIDE_OLD; side < SIDES; side++)

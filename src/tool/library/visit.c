@@ -1,4 +1,5 @@
 /* Hands a trace's events, and the rows of its tree, to a callback of <lapse/report.h>. */
+#include "tool/analyze/usage_sum.h"
 #include "tool/library/open_report.h"
 #include "tool/output/labels.h"
 #include "tool/output/views/function_list.h"
@@ -13,6 +14,16 @@ struct relay {
     int result;
     bool has_stopped;
 };
+
+static struct lapse_report_usage describe_usage(struct usage_figures figures)
+{
+    int64_t parts[USAGE_PARTS];
+    for (int part = 0; part < USAGE_PARTS; part++)
+        parts[part] = usage_figures_know(&figures, part) ? figures.usage.of[part] : -1;
+    return (struct lapse_report_usage){ parts[USAGE_CPU],         parts[USAGE_BLOCKED],
+                                        parts[USAGE_PREEMPTED],   parts[USAGE_RECORDER],
+                                        parts[USAGE_PAGE_FAULTS], figures.has_cpu ? figures.self_cpu_ns : -1 };
+}
 
 static struct lapse_report_event describe(const struct model *model, enum lapse_report_kind kind,
                                           const struct point *at)
@@ -38,6 +49,7 @@ static struct lapse_report_event describe(const struct model *model, enum lapse_
         .end_ns = at->time_ns,
         .line = label->line,
         .color = attributes->color,
+        .usage = describe_usage((struct usage_figures){ .has_cpu = false }),
     };
 }
 
@@ -66,6 +78,7 @@ static void relay_instance(void *context, struct instance *instance)
     event.depth = instance->depth;
     event.end_ns = instance->end_ns;
     event.self_ns = instance->self_ns;
+    event.usage = describe_usage(usage_of_instance(instance));
     event.is_open = instance->flags & INSTANCE_OPEN;
     event.is_clipped = instance->flags & INSTANCE_CLIPPED;
     pass_on(relay, &event);

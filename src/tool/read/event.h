@@ -22,8 +22,9 @@ struct reading {
     int64_t blocked_ns;
     int64_t preempted_ns;
     int64_t page_faults;
-    int64_t held_ns;  /* how long taking it held the thread, from this moment on */
-    int64_t clock_ns; /* the thread's CPU clock, or 0 if not given */
+    int64_t held_ns; /* how long taking it held the thread, from this moment on */
+    int64_t cpu_ns;  /* these two are the kernel's totals for the thread, or 0 if not given */
+    int64_t queued_ns;
     enum lapse_reading_form form;
 };
 

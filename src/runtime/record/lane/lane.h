@@ -91,6 +91,8 @@ struct lapse_lane_usage {
     bool has_totals;     /* the meter has just been read */
     bool is_refused;     /* the last reading was */
     uint8_t patience;    /* readings until `watches` is cleared; 0 if it is clear */
+    uint8_t sleeps;      /* short ones, modulo 256 */
+    uint8_t search;      /* how many more gaps to read, wherever they are */
     uint8_t watches[32]; /* by the hash of a place: how many more of its gaps to read */
 };
 

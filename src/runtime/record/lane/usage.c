@@ -5,6 +5,9 @@
 enum {
     /* A place at which a short sleep was found is read this many more times, unless it finds another. */
     READINGS_PER_SLEEP = 4,
+    /* That place may only be the first to be read after the sleep. So now and then, every gap is read for a while. */
+    SLEEPS_PER_SEARCH = 16,
+    READINGS_PER_SEARCH = 32,
     /* After this many readings with none, no place is watched. */
     PATIENCE = 255,
     /* A reading or a turnover that takes this long may have lost the core. */
@@ -116,8 +119,11 @@ static void learn(struct lapse_lane_usage *usage, uint8_t *watch)
     if (usage->owed.sleeps && usage->owed.blocked_ns < LAPSE_METER_PERIOD_NS) {
         *watch = READINGS_PER_SLEEP;
         usage->patience = PATIENCE;
+        if (usage->sleeps++ % SLEEPS_PER_SEARCH == 0)
+            usage->search = READINGS_PER_SEARCH;
     } else {
         *watch -= *watch > 0;
+        usage->search -= usage->search > 0;
         if (usage->patience && !--usage->patience)
             memset(usage->watches, 0, sizeof usage->watches);
     }
@@ -141,7 +147,8 @@ uint64_t lapse_usage_reach(struct lapse_lane *lane, uint64_t ticks, enum lapse_m
     }
     uint64_t from = !usage->has_begun ? ticks : usage->unread_ticks ? usage->unread_ticks : writer->ticks;
     uint8_t *watch = &usage->watches[place * 0x9E3779B1U >> 27];
-    bool reads = !usage->has_begun || is_due(lane, ticks) || (*watch && ticks - from >= writer->quiet_ticks);
+    bool reads =
+        !usage->has_begun || is_due(lane, ticks) || ((*watch || usage->search) && ticks - from >= writer->quiet_ticks);
     uint64_t now = ticks;
     if (reads) {
         read_meter(lane, ticks - from);

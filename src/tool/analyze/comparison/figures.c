@@ -36,6 +36,8 @@ static double plain_value(const struct measured_run *run, uint32_t subject, enum
         return (double)figures->row.total_ns;
     case METRIC_SELF:
         return (double)figures->row.self_ns;
+    case METRIC_CPU:
+        return (double)usage_fitted(figures->row.usage.charged, figures->row.usage.read_ns).of[USAGE_CPU];
     case METRIC_MEAN:
         return distribution_mean_ns(durations);
     case METRIC_COUNT:
@@ -403,6 +405,7 @@ struct figure estimate_figure(struct estimator *estimator, uint32_t subject, enu
     switch (metric) {
     case METRIC_TOTAL:
     case METRIC_SELF:
+    case METRIC_CPU:
         figure.steady = steady_total(estimator, subject);
         figure.plain = plain_estimate(estimator, subject, metric, scale);
         break;

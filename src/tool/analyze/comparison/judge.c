@@ -40,7 +40,7 @@ struct finding {
 
 const char *metric_name(enum metric metric)
 {
-    static const char *const names[] = { "total", "self",  "mean",         "median",  "p90",
+    static const char *const names[] = { "total", "self",  "cpu",          "mean",    "median", "p90",
                                          "p99",   "count", "typical call", "elapsed", "peak" };
     LAPSE_ASSERT(metric < G_N_ELEMENTS(names));
     return names[metric];
@@ -62,7 +62,7 @@ static struct estimate at_face_value(struct estimate estimate)
 
 static bool is_a_sum(enum metric metric)
 {
-    return metric == METRIC_TOTAL || metric == METRIC_SELF || metric == METRIC_ELAPSED;
+    return metric == METRIC_TOTAL || metric == METRIC_SELF || metric == METRIC_CPU || metric == METRIC_ELAPSED;
 }
 
 static bool is_per_call(enum metric metric)

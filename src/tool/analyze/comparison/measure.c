@@ -24,6 +24,7 @@ struct measurer {
     struct pace *pace;
     int64_t first_ns;
     int64_t last_ns;
+    bool has_usage; /* some call has */
 };
 
 static void free_run(void *item)
@@ -119,21 +120,33 @@ static struct compared_path *path_of(const struct instance *call)
     return (struct compared_path *)(uintptr_t)call->user[0];
 }
 
+/* The time that paths count: a call's length, or with --metric cpu its CPU time. One that has no such time counts as
+ * the calls that have ended inside it. */
+static int64_t counted_time_ns(const struct measurer *measurer, const struct instance *call)
+{
+    bool counts_cpu = measurer->comparison->metric == METRIC_CPU;
+    if (!instance_has_ended(call) || (counts_cpu && !(call->flags & INSTANCE_HAS_USAGE)))
+        return (int64_t)call->user[1];
+    return counts_cpu ? instance_usage(call, USAGE_WHOLE).of[USAGE_CPU] : call->end_ns - call->start_ns;
+}
+
 /* The self time leaves out what a filter hides, but the length has in it what a ring has overwritten. */
 static int64_t own_time_ns(const struct measurer *measurer, const struct instance *instance)
 {
     int64_t inside_ns = (int64_t)instance->user[1];
     uint32_t process = model_thread(measurer->model, instance->thread)->process;
-    if (measurer->comparison->metric == METRIC_SELF ||
-        (inside_ns && model_process(measurer->model, process)->ring_bytes))
+    enum metric metric = measurer->comparison->metric;
+    if (metric == METRIC_SELF ||
+        (metric != METRIC_CPU && inside_ns && model_process(measurer->model, process)->ring_bytes))
         return instance->self_ns;
-    return MAX(instance->end_ns - instance->start_ns - inside_ns, 0);
+    return MAX(counted_time_ns(measurer, instance) - inside_ns, 0);
 }
 
 static void count_on_path(struct measurer *measurer, const struct compared_path *path, const struct instance *instance)
 {
     struct subject_figures *figures = ARRAY_ITEM(measurer->run->subjects, struct subject_figures, path->subject);
     summary_row_add(&figures->row, instance);
+    measurer->has_usage |= (instance->flags & INSTANCE_HAS_USAGE) != 0;
     if (instance->flags & INSTANCE_OPEN)
         figures->longest_open_ns = MAX(figures->longest_open_ns, instance->end_ns - instance->start_ns);
     if (!instance_has_ended(instance))
@@ -154,10 +167,9 @@ static void begin_call(void *measurer, struct instance *call)
 static void end_call(void *measurer, struct instance *call)
 {
     count_on_path(measurer, path_of(call), call);
-    if (call->parent && instance_nests(call)) {
-        int64_t counted_ns = instance_has_ended(call) ? call->end_ns - call->start_ns : (int64_t)call->user[1];
-        call->parent->user[1] = (uint64_t)add_durations((int64_t)call->parent->user[1], counted_ns);
-    }
+    if (call->parent && instance_nests(call))
+        call->parent->user[1] =
+            (uint64_t)add_durations((int64_t)call->parent->user[1], counted_time_ns(measurer, call));
 }
 
 static void add_timing(void *measurer, enum timing timing, const struct instance *instance)
@@ -194,10 +206,24 @@ static bool walk_run(struct measurer *measurer, struct selection *selection, GEr
         .lock = visit_lock_wait,
         .ignores_attributes = true,
     };
+    /* Only calls have CPU time. */
+    bool counts_cpu = measurer->comparison->metric == METRIC_CPU;
+    if (counts_cpu) {
+        visitor.span = NULL;
+        visitor.lock = NULL;
+    }
+    uint64_t ended_before = measurer->comparison->ended;
     if (!walk(selection, &visitor, error))
         return false;
+    if (counts_cpu && !measurer->has_usage && measurer->comparison->ended > ended_before) {
+        g_set_error(error, TRACE_ERROR, 0,
+                    "--metric cpu needs readings of CPU time, and the calls in %s have none.\n"
+                    "Record it again without --no-usage, or compare by the wall clock with another --metric.",
+                    selection->title);
+        return false;
+    }
     visitor = (struct visitor){ .context = measurer, .flow = visit_flow, .ignores_attributes = true };
-    return !selection->has_flows || walk(selection, &visitor, error);
+    return !selection->has_flows || counts_cpu || walk(selection, &visitor, error);
 }
 
 static void conclude_subjects(struct measurer *measurer)
@@ -267,7 +293,7 @@ bool comparison_add(struct comparison *comparison, enum side side, struct select
     g_array_set_clear_func(sequences, clear_sequence);
     const struct model *model = trace_model(selection->trace);
     struct measurer measurer = {
-        { add_timing }, comparison, model, run, own_names, sequences, levels, pace, INT64_MAX, INT64_MIN,
+        { add_timing }, comparison, model, run, own_names, sequences, levels, pace, INT64_MAX, INT64_MIN, false,
     };
     if (!walk_run(&measurer, selection, error))
         return false;

@@ -52,14 +52,14 @@ static struct scope_frame *open_from(struct scope_frame *frame)
 }
 
 /* Usually it all goes to the innermost scope. A scope that was recorded only at its end may have begun within the
- * charge, and then shares it with those around it. */
-static void apply(const struct walker *walker, struct walked_thread *thread, const struct charge *charge)
+ * charge, and then shares it with those around it. Returns the part that is in the window. */
+static struct usage apply(const struct walker *walker, struct walked_thread *thread, const struct charge *charge)
 {
     int64_t start_ns = window_clamp(walker, charge->start_ns), end_ns = window_clamp(walker, charge->end_ns);
     struct usage seen = share(charge, end_ns - start_ns);
     usage_add(&thread->usage.sums, &seen);
     if (!thread->frames)
-        return;
+        return seen;
     struct scope_frame *below = thread->top;
     while (below > thread->frames && !(below->flags & FRAME_HAS_ACCOUNT))
         below--;
@@ -75,6 +75,22 @@ static void apply(const struct walker *walker, struct walked_thread *thread, con
         if ((end_ns = from_ns) == start_ns)
             break;
     }
+    return seen;
+}
+
+static void visit_reading(const struct walker *walker, const struct walked_thread *thread, const struct charge *charge,
+                          enum lapse_reading_form form)
+{
+    if (!walker->visitor.reading || !window_meets(walker, charge->start_ns, charge->end_ns))
+        return;
+    int64_t end_ns = window_clamp(walker, charge->end_ns);
+    struct reading reading = { .gap_ns = end_ns - window_clamp(walker, charge->start_ns),
+                               .blocked_ns = charge->usage.of[USAGE_BLOCKED],
+                               .preempted_ns = charge->usage.of[USAGE_PREEMPTED],
+                               .page_faults = charge->usage.of[USAGE_PAGE_FAULTS],
+                               .held_ns = charge->usage.of[USAGE_RECORDER],
+                               .form = form };
+    walker->visitor.reading(walker->visitor.context, (uint32_t)(thread - walker->threads), end_ns, &reading);
 }
 
 static void start_reading(const struct walker *walker, struct walked_thread *thread, int64_t start_ns)
@@ -120,6 +136,19 @@ static void hold(const struct walker *walker, struct walked_thread *thread, int6
         usage_add(&thread->top->account->self, &held);
 }
 
+/* Only some readings give the kernel's totals. */
+static void follow_totals(struct thread_usage *state, const struct reading *reading, int64_t time_ns)
+{
+    if (reading->cpu_ns) {
+        state->cpu_ns = reading->cpu_ns;
+        state->queued_ns = reading->queued_ns;
+    } else if (state->cpu_ns) {
+        int64_t cpu_ns = time_ns - state->read_ns - reading->blocked_ns - reading->preempted_ns;
+        state->cpu_ns = add_durations(state->cpu_ns, MAX(cpu_ns, 0));
+        state->queued_ns = add_durations(state->queued_ns, reading->preempted_ns);
+    }
+}
+
 /* An imported scope says how long it was off the CPU in all. Its own part is what its children have not accounted for.
  */
 static void follow_whole_scope(const struct walker *walker, struct walked_thread *thread, const struct charge *charge)
@@ -151,18 +180,26 @@ void walk_usage_follow(struct walker *walker, const struct event *event)
     }
     if (reading->form == LAPSE_READING_REFUSED) {
         state->flags = 0;
+        state->cpu_ns = 0;
         walk_usage_forget(thread);
+        visit_reading(walker, thread, &charge, LAPSE_READING_REFUSED);
         return;
     }
     if (!state->flags)
         start_reading(walker, thread, charge.start_ns);
     struct usage earlier = take_earlier_part(state, &charge);
-    if (window_holds(walker, charge.start_ns))
-        usage_add(&state->sums, &earlier);
-    apply(walker, thread, &charge);
-    hold(walker, thread, event->time_ns, reading->held_ns);
-    state->read_ns = event->time_ns;
+    earlier.of[USAGE_CPU] = 0;
+    if (!window_holds(walker, charge.start_ns))
+        earlier = (struct usage){ 0 };
+    usage_add(&state->sums, &earlier);
     state->gap_preempted_ns = charge.usage.of[USAGE_PREEMPTED];
+    charge.usage = apply(walker, thread, &charge);
+    hold(walker, thread, event->time_ns, reading->held_ns);
+    follow_totals(state, reading, event->time_ns);
+    state->read_ns = event->time_ns;
+    usage_add(&charge.usage, &earlier);
+    charge.usage.of[USAGE_RECORDER] = state->held_ns;
+    visit_reading(walker, thread, &charge, LAPSE_READING_EXACT);
 }
 
 void walk_usage_stall(struct walker *walker, struct walked_thread *thread, int64_t start_ns, int64_t end_ns)

@@ -26,9 +26,11 @@ struct thread_usage {
     int64_t read_ns;          /* the time of the last reading */
     int64_t held_ns;          /* how long that held the thread */
     int64_t gap_preempted_ns; /* what it found in its gap */
-    double faults_per_ns;     /* its rate, if it came among short gaps */
-    uint32_t breaks;          /* counts the stretches that no reading covers */
-    uint16_t flags;           /* for a new instance: INSTANCE_HAS_USAGE while the thread is being read */
+    int64_t cpu_ns;           /* these two are the kernel's totals by then; 0 if unknown */
+    int64_t queued_ns;
+    double faults_per_ns; /* its rate, if it came among short gaps */
+    uint32_t breaks;      /* counts the stretches that no reading covers */
+    uint16_t flags;       /* for a new instance: INSTANCE_HAS_USAGE while the thread is being read */
 };
 
 struct walked_thread {

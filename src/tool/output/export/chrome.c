@@ -12,7 +12,7 @@
 
 #define EVENT_START ",\n{\"ph\":\""
 
-enum { FLUSH_BYTES = 128 << 10, SNIPPET_BYTES = 64, NS_PER_MS = 1000000, MOST_MS_DIGITS = 16 };
+enum { FLUSH_BYTES = 128 << 10, SNIPPET_BYTES = 64, NS_PER_MS = 1000000, MOST_MS_DIGITS = 16, MOST_CLOCK_BYTES = 24 };
 
 /* Prepared JSON. It is copied at its full size, which needs no call, and then cut to its length. */
 struct snippet {
@@ -72,6 +72,24 @@ LAPSE_INLINE char *put_head(struct chrome *chrome, char phase, uint32_t thread, 
     return out + ms_length + 7;
 }
 
+/* Puts a slice's thread time, if it has one, in at most half a snippet. */
+LAPSE_INLINE char *put_clock(const struct chrome *chrome, char *out, const struct slice *slice)
+{
+    static const char key[] = ",\"tts\":";
+    if (!slice->has_clock)
+        return out;
+    char digits[2 * MOST_CLOCK_BYTES] = "", *first = digits + MOST_CLOCK_BYTES - 3;
+    uint64_t rest = (uint64_t)slice->clock_ns;
+    memcpy(first, chrome->three_digits[rest % 1000], 3);
+    *--first = '.';
+    do
+        memcpy(first -= 3, chrome->three_digits[(rest /= 1000) % 1000], 3);
+    while (rest >= 1000);
+    first += (rest < 100) + (rest < 10);
+    memcpy(mempcpy(out, key, strlen(key)), first, MOST_CLOCK_BYTES);
+    return out + strlen(key) + (digits + MOST_CLOCK_BYTES - first);
+}
+
 static json_writer *open_event(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns)
 {
     LAPSE_ASSERT(time_ns >= 0);
@@ -89,6 +107,13 @@ static json_writer *open_event(struct chrome *chrome, char phase, uint32_t threa
     }
     json_commit(chrome->json, put_head(chrome, phase, thread, time_ns));
     return chrome->json;
+}
+
+static json_writer *open_edge(struct chrome *chrome, char phase, const struct slice *slice, int64_t time_ns)
+{
+    json_writer *json = open_event(chrome, phase, slice->thread, time_ns);
+    json_commit(json, put_clock(chrome, json_end(json), slice));
+    return json;
 }
 
 /* Opens "args" unless it is open. It is an event's last member. */
@@ -182,13 +207,14 @@ static void keep_tail(struct event_tail *tail, const GString *text, size_t start
 }
 
 /* The fast path: puts a whole event, if its tail is known and short, and nothing else needs preparing. */
-LAPSE_INLINE bool put_event(struct chrome *chrome, char phase, uint32_t thread, int64_t time_ns,
+LAPSE_INLINE bool put_event(struct chrome *chrome, char phase, const struct slice *slice, int64_t time_ns,
                             const struct event_tail *tail)
 {
     size_t length = tail->length;
     if (G_UNLIKELY(length - 1 >= SNIPPET_BYTES || !is_ready(chrome, time_ns)))
         return false;
-    char *out = memcpy(put_head(chrome, phase, thread, time_ns), tail->text, SNIPPET_BYTES);
+    char *out =
+        memcpy(put_clock(chrome, put_head(chrome, phase, slice->thread, time_ns), slice), tail->text, SNIPPET_BYTES);
     json_commit(chrome->json, out + length);
     return true;
 }
@@ -196,7 +222,7 @@ LAPSE_INLINE bool put_event(struct chrome *chrome, char phase, uint32_t thread, 
 static LAPSE_NOINLINE void write_any_begin(struct chrome *chrome, const struct slice *slice)
 {
     struct event_tail *tail = &chrome->tails[slice->label];
-    GString *text = open_event(chrome, slice->id ? 'b' : 'B', slice->thread, slice->start_ns)->text;
+    GString *text = open_edge(chrome, slice->id ? 'b' : 'B', slice, slice->start_ns)->text;
     size_t tail_start = text->len;
     if (tail->text && is_tail_of(tail, slice)) {
         g_string_append_len(text, tail->text, (gssize)tail->length);
@@ -214,7 +240,7 @@ static void write_begin(void *context, const struct slice *slice)
 {
     struct chrome *chrome = context;
     const struct event_tail *tail = &chrome->tails[slice->label];
-    if (G_UNLIKELY(!is_tail_of(tail, slice) || !put_event(chrome, 'B', slice->thread, slice->start_ns, tail)))
+    if (G_UNLIKELY(!is_tail_of(tail, slice) || !put_event(chrome, 'B', slice, slice->start_ns, tail)))
         write_any_begin(chrome, slice);
 }
 
@@ -243,7 +269,7 @@ static LAPSE_NOINLINE void write_any_end(struct chrome *chrome, const struct sli
 {
     if (slice->flags == INSTANCE_OPEN)
         return;
-    open_event(chrome, slice->id ? 'e' : 'E', slice->thread, slice->end_ns);
+    open_edge(chrome, slice->id ? 'e' : 'E', slice, slice->end_ns);
     if (ends_plainly(slice)) {
         write_plain_end(chrome, slice);
         return;
@@ -262,7 +288,7 @@ static void write_end(void *context, const struct slice *slice)
 {
     struct chrome *chrome = context;
     const struct event_tail *tail = &chrome->end_tails[slice->label];
-    if (G_UNLIKELY(!ends_plainly(slice) || !put_event(chrome, 'E', slice->thread, slice->end_ns, tail)))
+    if (G_UNLIKELY(!ends_plainly(slice) || !put_event(chrome, 'E', slice, slice->end_ns, tail)))
         write_any_end(chrome, slice);
 }
 

@@ -3,6 +3,7 @@
 #include "tool/output/export/database.h"
 
 #include "tool/analyze/selected_gaps.h"
+#include "tool/analyze/usage_sum.h"
 #include "tool/output/export/export.h"
 #include "tool/output/labels.h"
 
@@ -39,7 +40,9 @@ enum { COMMON_COLUMNS = 9 };
 static const char *const tables[TABLES][2] = {
     { "scopes", EVENT_COLUMNS
       "start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER, self_ns INTEGER, parent_id INTEGER, "
-      "depth INTEGER, kind TEXT, open INTEGER, clipped INTEGER, end_thread_id INTEGER, span_id INTEGER, track TEXT" },
+      "depth INTEGER, kind TEXT, open INTEGER, clipped INTEGER, end_thread_id INTEGER, span_id INTEGER, track TEXT, "
+      "cpu_ns INTEGER, blocked_ns INTEGER, preempted_ns INTEGER, recorder_ns INTEGER, page_faults INTEGER, "
+      "self_cpu_ns INTEGER" },
     { "marks", EVENT_COLUMNS "time_ns INTEGER, scope_id INTEGER" },
     { "counters", EVENT_COLUMNS "time_ns INTEGER, scope_id INTEGER, value REAL, delta REAL" },
     { "spans", EVENT_COLUMNS "start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER, busy_ns INTEGER, turns INTEGER, "
@@ -201,6 +204,11 @@ static void number_instance(void *context, struct instance *instance)
         RUN(loader, loader->set_scope, scope_id(instance), integer((int64_t)GPOINTER_TO_SIZE((*unbound)->data)));
 }
 
+static struct lapse_value usage_value(const struct usage_figures *figures, enum usage_part part)
+{
+    return integer_if(usage_figures_know(figures, part), figures->usage.of[part]);
+}
+
 static void add_instance(void *context, struct instance *instance)
 {
     struct table_loader *loader = context;
@@ -210,12 +218,15 @@ static void add_instance(void *context, struct instance *instance)
     bool nests = instance_nests(instance);
     uint32_t track = instance_track(instance);
     struct point at = instance_start(instance);
+    struct usage_figures usage = is_open ? (struct usage_figures){ 0 } : usage_of_instance(instance);
     RUN(loader, event_row(loader, SCOPES, (int64_t)instance->user[0], &at),
         END_AND_DURATION(is_open, instance->start_ns, instance->end_ns), integer_if(!is_open, instance->self_ns),
         integer_if(nests && instance->user[1], (int64_t)instance->user[1]), integer_if(nests, instance->depth),
         text(instance_kind_name(instance->kind)), integer(is_open), integer((instance->flags & INSTANCE_CLIPPED) != 0),
         integer_if(!is_open, instance->end_thread), integer_if(instance->kind == INSTANCE_TURN, (int64_t)instance->id),
-        text(track != NO_ID ? name_of_label(loader->model, track)->text : NULL));
+        text(track != NO_ID ? name_of_label(loader->model, track)->text : NULL), usage_value(&usage, USAGE_CPU),
+        usage_value(&usage, USAGE_BLOCKED), usage_value(&usage, USAGE_PREEMPTED), usage_value(&usage, USAGE_RECORDER),
+        usage_value(&usage, USAGE_PAGE_FAULTS), integer_if(usage.has_cpu, usage.self_cpu_ns));
 }
 
 static void add_mark(void *loader, const struct point *mark)

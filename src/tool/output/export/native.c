@@ -27,8 +27,12 @@ struct out_lane {
     GByteArray *records; /* NULL between blocks */
     uint64_t finished;
     struct open_scopes stack;
-    guint left_open; /* scopes that never end: the file has them above those of `stack` */
+    guint left_open;      /* scopes that never end: the file has them above those of `stack` */
+    uint64_t open_ranges; /* of those that began here */
 };
+
+/* A thread's readings are left out while it has nothing open. An empty one then comes before its next begin. */
+enum lane_readings { READINGS_NONE, READINGS_LEFT_OUT, READINGS_WRITTEN };
 
 struct rewriter {
     struct export *export;
@@ -39,6 +43,8 @@ struct rewriter {
     GHashTable *category_numbers;
     uint64_t serial;
     uint64_t cut_texts;
+    GArray *readings;        /* of enum lane_readings, by thread */
+    uint64_t refusals;       /* the readings that were written as refused */
     uint64_t first_birth_id; /* the others follow, in the order of the processes */
     struct native_samples *samples;
 };
@@ -204,6 +210,41 @@ static struct lapse_wire_value label_of(struct rewriter *rewriter, const struct 
     return number(label_id(rewriter, at->thread, at->label));
 }
 
+static void put_reading(struct out_lane *lane, int64_t time_ns, const struct reading *reading)
+{
+    PUT(lane, LAPSE_RECORD_USAGE, time_ns, number((uint64_t)reading->held_ns), number((uint64_t)reading->gap_ns),
+        number((uint64_t)reading->preempted_ns), number((uint64_t)reading->page_faults),
+        number((uint64_t)reading->blocked_ns), number(reading->form), number(0), number(0));
+}
+
+/* The thread's lane, if it has anything open that a reading or a stall could belong to. */
+static struct out_lane *lane_in_use(struct rewriter *rewriter, uint32_t thread)
+{
+    const struct out_lane *lane = thread < rewriter->lanes->len ? rewriter->lanes->pdata[thread] : NULL;
+    return lane && (lane->stack.count || lane->open_ranges) ? lane_of(rewriter, thread) : NULL;
+}
+
+static void write_reading(void *context, uint32_t thread, int64_t time_ns, const struct reading *reading)
+{
+    struct rewriter *rewriter = context;
+    bool is_refused = reading->form == LAPSE_READING_REFUSED;
+    enum lane_readings *state = ARRAY_ITEM(rewriter->readings, enum lane_readings, thread);
+    struct out_lane *lane = is_refused && *state ? lane_of(rewriter, thread) : lane_in_use(rewriter, thread);
+    if (lane)
+        put_reading(lane, time_ns, reading);
+    rewriter->refusals += lane && is_refused;
+    *state = is_refused ? READINGS_NONE : lane ? READINGS_WRITTEN : READINGS_LEFT_OUT;
+}
+
+static void write_stall(void *context, uint32_t thread, int64_t start_ns, int64_t end_ns)
+{
+    struct rewriter *rewriter = context;
+    struct out_lane *lane = lane_in_use(rewriter, thread);
+    if (lane && *ARRAY_ITEM(rewriter->readings, enum lane_readings, thread) &&
+        !rewriter->export->selection->subtracts_overhead)
+        PUT(lane, LAPSE_RECORD_STALL, end_ns, number((uint64_t)(end_ns - start_ns)));
+}
+
 static void write_range_start(struct rewriter *rewriter, struct instance *range)
 {
     struct point at = instance_start(range);
@@ -220,6 +261,13 @@ static void write_begin(void *context, struct instance *instance)
     struct out_lane *lane = lane_of(rewriter, instance->thread);
     struct point at = instance_start(instance);
     instance->user[1] = instance->attributes ? instance->attributes->field_count : 0;
+    enum lane_readings *state = ARRAY_ITEM(rewriter->readings, enum lane_readings, instance->thread);
+    if (instance->kind != INSTANCE_INTERVAL &&
+        (*state == READINGS_LEFT_OUT || (!*state && instance->flags & INSTANCE_HAS_USAGE))) {
+        put_reading(lane, at.time_ns, &(struct reading){ 0 });
+        *state = READINGS_WRITTEN;
+    }
+    lane->open_ranges += instance->kind == INSTANCE_RANGE;
     if (instance_nests(instance)) {
         instance->user[0] = ++rewriter->serial;
         PUT(put_attributes(rewriter, &at), LAPSE_RECORD_BEGIN, at.time_ns, label_of(rewriter, &at));
@@ -266,6 +314,11 @@ static void end_scope(struct rewriter *rewriter, const struct instance *instance
     } else if (instance->flags & INSTANCE_OPEN) {
         PUT(lane, LAPSE_RECORD_ABANDON, instance->end_ns, number(position + lane->left_open));
     } else {
+        if (instance->flags & INSTANCE_CPU_ONLY && !position)
+            put_reading(lane, instance->end_ns,
+                        &(struct reading){ .gap_ns = instance->end_ns - instance->start_ns,
+                                           .blocked_ns = instance_usage(instance, USAGE_WHOLE).of[USAGE_BLOCKED],
+                                           .form = LAPSE_READING_WHOLE_SCOPE });
         put_cut(lane, instance);
         PUT(lane, LAPSE_RECORD_END, instance->end_ns, number(position + lane->left_open));
     }
@@ -273,6 +326,8 @@ static void end_scope(struct rewriter *rewriter, const struct instance *instance
 
 static void write_end(void *rewriter, struct instance *instance)
 {
+    if (instance->kind == INSTANCE_RANGE)
+        lane_of(rewriter, instance->thread)->open_ranges--;
     if (instance_nests(instance)) {
         end_scope(rewriter, instance);
     } else if (instance_has_ended(instance) && !instance->user[0]) {
@@ -406,6 +461,7 @@ static bool finish(struct rewriter *rewriter, GError **error)
     uint64_t problems[PROBLEM_KINDS];
     memcpy(problems, rewriter->model->problems, sizeof problems);
     problems[PROBLEM_OPEN_SCOPES] = problems[PROBLEM_CUT_STACKS] = 0; /* a reader counts these again */
+    problems[PROBLEM_REFUSED_READINGS] -= MIN(rewriter->refusals, problems[PROBLEM_REFUSED_READINGS]);
     problems[PROBLEM_CUT_TEXTS] += rewriter->cut_texts;
     return packer_finish(rewriter->packer, problems, error);
 }
@@ -437,6 +493,7 @@ bool export_lapse(struct export *export, GError **error)
     g_autoptr(GPtrArray) streams = g_ptr_array_new();
     g_autoptr(GPtrArray) lanes = g_ptr_array_new();
     g_autoptr(GHashTable) categories = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) readings = g_array_new(false, true, sizeof(enum lane_readings));
     struct packer *packer = packer_new(export->out, entries);
     struct rewriter rewriter = { export,
                                  model,
@@ -444,12 +501,15 @@ bool export_lapse(struct export *export, GError **error)
                                  streams,
                                  lanes,
                                  categories,
+                                 .readings = readings,
                                  .first_birth_id = first_birth_id,
                                  .samples = native_samples_new(packer, model) };
     struct visitor visitor = { .context = &rewriter,
                                .begin = write_begin,
                                .end = write_end,
                                .mark = write_mark,
+                               .reading = write_reading,
+                               .stall = write_stall,
                                .counter = write_counter,
                                .flow_point = write_flow_point,
                                .sample = write_sample,

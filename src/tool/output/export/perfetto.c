@@ -33,6 +33,7 @@ struct perfetto {
     const int32_t *tids; /* by thread */
     GHashTable *pools;
     GHashTable *starters;   /* by id: the thread on which an open async slice began */
+    GArray *clock_tracks;   /* of uint64_t, by thread: the track of its CPU time, or 0 */
     GPtrArray *annotations; /* of the next event */
     GPtrArray *scratch;     /* what the next packet points to */
     GByteArray *bytes;
@@ -217,6 +218,28 @@ static void write_event(struct perfetto *perfetto, Perfetto__Event *event, uint6
     write_packet(perfetto, &packet);
 }
 
+/* Gives an edge of a slice its thread time. Describing the track takes a packet, so this precedes any annotation. */
+static void add_clock(struct perfetto *perfetto, Perfetto__Event *event, const struct slice *slice)
+{
+    enum { COUNTER_THREAD_TIME_NS = 1 };
+    if (!slice->has_clock)
+        return;
+    LAPSE_ASSERT(!perfetto->annotations->len);
+    uint64_t *id = ARRAY_ITEM(perfetto->clock_tracks, uint64_t, slice->thread);
+    if (!*id) {
+        Perfetto__Counter counter = PERFETTO__COUNTER__INIT;
+        Perfetto__Track track = PERFETTO__TRACK__INIT;
+        counter.has_builtin_type = track.has_parent = true;
+        counter.builtin_type = COUNTER_THREAD_TIME_NS;
+        track.parent = thread_track(perfetto, slice->thread);
+        track.counter = &counter;
+        *id = add_track(perfetto, &track);
+    }
+    event->n_extra_integers = event->n_extra_integer_tracks = 1;
+    event->extra_integers = (int64_t *)&slice->clock_ns;
+    event->extra_integer_tracks = id;
+}
+
 static void name_event(struct perfetto *perfetto, Perfetto__Event *event, const struct name *name)
 {
     event->name = utf8(perfetto, name->text);
@@ -230,6 +253,7 @@ static void write_opening(struct perfetto *perfetto, const struct slice *slice, 
     const struct label *label = model_label(perfetto->model, slice->label);
     Perfetto__Event event = PERFETTO__EVENT__INIT;
     Perfetto__Site site = PERFETTO__SITE__INIT;
+    add_clock(perfetto, &event, slice);
     char *category =
         slice->attributes && slice->attributes->category ? utf8(perfetto, slice->attributes->category) : NULL;
     event.type = type;
@@ -274,6 +298,7 @@ static void write_end(void *context, const struct slice *slice)
         return;
     Perfetto__Event event = PERFETTO__EVENT__INIT;
     event.type = PERFETTO__EVENT__TYPE__END;
+    add_clock(perfetto, &event, slice);
     if (slice->id)
         annotate_thread(perfetto, slice->thread);
     else if (slice->is_amended)
@@ -423,10 +448,12 @@ bool export_perfetto(struct export *export, GError **error)
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     g_autoptr(GHashTable) starters = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) annotations = g_ptr_array_new();
+    g_autoptr(GArray) clock_tracks = g_array_new(false, true, sizeof(uint64_t));
     struct perfetto perfetto = { .out = export->out,
                                  .model = trace_model(export->selection->trace),
                                  .pools = pools,
                                  .starters = starters,
+                                 .clock_tracks = clock_tracks,
                                  .annotations = annotations,
                                  .scratch = memory,
                                  .bytes = bytes };

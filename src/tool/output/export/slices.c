@@ -9,11 +9,13 @@
 #include <math.h>
 #include <string.h>
 
-/* The serials of a thread's open scopes that may yet nest. */
+/* The serials of a thread's open scopes that may yet nest. In the second pass, the clock at each one's begin. */
 struct serial_stack {
     uint64_t *serials;
     size_t depth;
     size_t capacity;
+    bool has_clock;   /* some scope has usage */
+    int64_t clock_ns; /* the CPU time of the scopes that have been written */
 };
 
 struct slicer {
@@ -24,6 +26,7 @@ struct slicer {
     GByteArray *crossings; /* a bit for each serial */
     GHashTable *unended;   /* by serial: the final attributes of an instance whose begin must carry them */
     bool has_unended;
+    bool has_clocks;
     int64_t earliest_ns;
     uint64_t last_id;
 };
@@ -45,6 +48,13 @@ static uint64_t category_of(const struct instance *instance)
     return (uintptr_t)(instance->attributes ? instance->attributes->category : NULL);
 }
 
+LAPSE_INLINE void push(struct serial_stack *stack, uint64_t serial)
+{
+    if (G_UNLIKELY(stack->depth == stack->capacity))
+        stack->serials = g_renew(uint64_t, stack->serials, stack->capacity = 2 * stack->capacity + 8);
+    stack->serials[stack->depth++] = serial;
+}
+
 static void scan_begin(void *context, struct instance *instance)
 {
     struct slicer *slicer = context;
@@ -54,10 +64,7 @@ static void scan_begin(void *context, struct instance *instance)
         instance->user[1] = category_of(instance);
         return;
     }
-    struct serial_stack *stack = ARRAY_ITEM(slicer->stacks, struct serial_stack, instance->thread);
-    if (G_UNLIKELY(stack->depth == stack->capacity))
-        stack->serials = g_renew(uint64_t, stack->serials, stack->capacity = 2 * stack->capacity + 8);
-    stack->serials[stack->depth++] = slicer->serial;
+    push(ARRAY_ITEM(slicer->stacks, struct serial_stack, instance->thread), slicer->serial);
 }
 
 static uint16_t ending_of(const struct instance *instance)
@@ -86,6 +93,8 @@ static void scan_end(void *context, struct instance *instance)
     bool is_plain = instance_nests(instance) && !(instance->flags & INSTANCE_OPEN);
     struct serial_stack *stack =
         is_plain ? &g_array_index(slicer->stacks, struct serial_stack, instance->thread) : NULL;
+    if (is_plain && instance->flags & INSTANCE_HAS_USAGE)
+        slicer->has_clocks = stack->has_clock = true;
     if (G_LIKELY(is_plain && stack->depth && stack->serials[stack->depth - 1] == instance->user[0]))
         stack->depth--;
     else
@@ -114,6 +123,24 @@ LAPSE_INLINE struct slice slice_of(const struct slicer *slicer, const struct ins
     return slice;
 }
 
+/* A scope's CPU time is known only at its end, so the clock stands still until then. */
+static void wind_clock(const struct slicer *slicer, struct slice *slice, const struct instance *ended)
+{
+    struct serial_stack *stack = slice->id ? NULL : &g_array_index(slicer->stacks, struct serial_stack, slice->thread);
+    if (!stack || !stack->has_clock)
+        return;
+    slice->has_clock = !ended || ended->flags & INSTANCE_HAS_USAGE;
+    if (!ended) {
+        push(stack, (uint64_t)(slice->clock_ns = stack->clock_ns));
+        return;
+    }
+    LAPSE_ASSERT(stack->depth > 0);
+    slice->clock_ns = (int64_t)stack->serials[--stack->depth];
+    if (slice->has_clock)
+        stack->clock_ns = slice->clock_ns =
+            add_durations(slice->clock_ns, instance_usage(ended, USAGE_WHOLE).of[USAGE_CPU]);
+}
+
 static void write_begin(void *context, struct instance *instance)
 {
     struct slicer *slicer = context;
@@ -123,6 +150,8 @@ static void write_begin(void *context, struct instance *instance)
     const struct attributes *last =
         slicer->has_unended ? g_hash_table_lookup(slicer->unended, GSIZE_TO_POINTER(slicer->serial)) : NULL;
     slice.attributes = last ? last : slice.attributes;
+    if (slicer->has_clocks)
+        wind_clock(slicer, &slice, NULL);
     slicer->writer->begin(slicer->writer->context, &slice);
 }
 
@@ -138,6 +167,8 @@ static void write_end(void *context, struct instance *instance)
         slice.clipping = instance->flags & INSTANCE_RUNNING ? DIALECT_RUNNING : DIALECT_CLIPPED;
     slice.is_amended = instance->attributes &&
                        (instance->kind == INSTANCE_TURN || instance->user[1] != field_count(instance->attributes));
+    if (slicer->has_clocks)
+        wind_clock(slicer, &slice, instance);
     slicer->writer->end(slicer->writer->context, &slice);
 }
 

@@ -18,6 +18,9 @@ struct slice {
     const char *kind;     /* for what is no instance: "span", "lock wait" and so on; or NULL */
     uint32_t track_label; /* an interval's own track, or else `label` */
     const struct attributes *attributes;
+    /* The thread's CPU clock at this end of a slice that nests. Only its growth over a slice means anything. */
+    int64_t clock_ns;
+    bool has_clock;
 };
 
 /* Ids for viewers, which want each to be distinct, and from 1 to 2^31. The real ones are kept where they can be. */

@@ -200,7 +200,8 @@ struct reading reading_of_record(const struct timebase *timebase, const struct l
         .page_faults = (int64_t)MIN(values[3].number, LONGEST_NS),
         .blocked_ns = (int64_t)MIN(values[4].number, LONGEST_NS),
         .form = values[5].number <= LAPSE_READING_WHOLE_SCOPE ? values[5].number : LAPSE_READING_REFUSED,
-        .clock_ns = (int64_t)MIN(values[6].number, LONGEST_NS),
+        .cpu_ns = (int64_t)MIN(values[6].number, LONGEST_NS),
+        .queued_ns = (int64_t)MIN(values[7].number, LONGEST_NS),
     };
 }
 

@@ -1,0 +1,204 @@
+"""The arithmetic of readings, on written traces."""
+import json
+from pathlib import Path
+
+import pytest
+import written
+from harness import lapse, problems, report, rows, sql
+
+MS = 10**6
+PARTS = ("cpu_ns", "blocked_ns", "preempted_ns", "recorder_ns")
+
+
+def parts(row):
+    """CPU, blocked, preempted and recorder time in milliseconds, and page faults."""
+    if row["cpu_ns"] is None:
+        return None
+    return (*(None if row[key] is None else row[key] / MS for key in PARTS), row["page_faults"])
+
+
+def usage(trace, *flags):
+    return {name: parts(row) for name, row in rows(trace, *flags).items()}
+
+
+def read_thread(**options):
+    trace = written.Trace()
+    return trace, trace.process(**options).thread().usage(0)
+
+
+@pytest.fixture
+def frame():
+    trace, main = read_thread()
+    main.begin(0, "frame").usage(10 * MS, blocked=4 * MS)
+    main.begin(10 * MS, "load", fields={"file": 1}).usage(40 * MS, blocked=20 * MS, preempted=5 * MS).end(40 * MS)
+    main.begin(40 * MS, "upload").usage(60 * MS, page_faults=800).end(60 * MS)
+    main.usage(70 * MS, preempted=2 * MS).stall(70 * MS, 10 * MS).new_block()
+    main.usage(70 * MS).begin(70 * MS, "draw").usage(100 * MS, preempted=10 * MS).end(100 * MS).end(100 * MS)
+    return trace.save()
+
+
+FRAME = {
+    "frame": (51, 24, 17, 8, 800),
+    "load": (5, 20, 5, 0, 0),
+    "upload": (20, 0, 0, 0, 800),
+    "draw": (20, 0, 10, 0, 0),
+}
+
+
+def test_each_wait_goes_to_the_scopes_that_were_open(frame):
+    assert usage(frame) == FRAME
+    assert rows(frame)["frame"]["self_cpu_ns"] == 6 * MS
+    assert usage(frame, "--group-by", "file") == FRAME
+
+
+def test_sql_has_each_calls_figures(frame):
+    query = f"SELECT name, {', '.join(key + ' / 1e6' for key in PARTS)}, page_faults FROM scopes"
+    assert {name: tuple(rest) for name, *rest in sql(frame, query)} == FRAME
+
+
+FILTERS = {
+    "--name frame": {"frame": FRAME["frame"]},
+    "--exclude-name frame": {name: FRAME[name] for name in ("load", "upload", "draw")},
+    "--inside load": {"load": FRAME["load"]},
+    "--where file=1": {"load": FRAME["load"]},
+    "--longer-than 50ms": {"frame": FRAME["frame"]},
+    "--rename ^(up)?load=>io --name io": {"io": (25, 20, 5, 0, 800)},
+    "--from 25ms --to 50ms": {
+        "frame": (12.5, 10, 2.5, 0, 400),
+        "load": (2.5, 10, 2.5, 0, 0),
+        "upload": (10, 0, 0, 0, 400),
+    },
+    "--last 15ms": {"frame": (10, 0, 5, 0, 0), "draw": (10, 0, 5, 0, 0)},
+}
+
+
+@pytest.mark.parametrize("flags", FILTERS)
+def test_filters_choose_usage_and_an_export_keeps_it(frame, flags):
+    assert usage(frame, *flags.split()) == FILTERS[flags]
+    lapse("export", frame, *flags.split(), "-o", "part.lapse")
+    assert usage("part.lapse") == FILTERS[flags]
+
+
+def test_readings_change_no_other_figure(frame):
+    trace = written.Trace()
+    main = trace.process().thread().begin(0, "frame").scope(10 * MS, 40 * MS, "load", fields={"file": 1})
+    main.scope(40 * MS, 60 * MS, "upload").stall(70 * MS, 10 * MS).scope(70 * MS, 100 * MS, "draw").end(100 * MS)
+    old = trace.save("old.lapse")
+    unread = dict.fromkeys((*PARTS, "page_faults", "self_cpu_ns"))
+    assert {name: {**row, **unread} for name, row in rows(frame).items()} == rows(old)
+    assert "cpu" not in lapse("report", old).stdout.lower() + lapse("report", old, "--format", "csv").stdout
+
+
+def test_text_shows_only_the_columns_that_matter(frame):
+    def titles(*flags):
+        return set(lapse("report", frame, *flags).stdout.split()) & {"CPU", "Blocked", "Preempted", "Recorder"}
+
+    assert titles("--name", "load") == {"CPU", "Blocked", "Preempted"}
+    assert titles("--name", "upload") == set()
+    assert [row["name"] for row in report(frame, "--sort", "preempted")["scopes"]][:3] == ["frame", "draw", "load"]
+
+
+def test_recursive_calls_count_once():
+    trace, main = read_thread()
+    main.begin(0, "walk").begin(MS, "walk").usage(5 * MS, blocked=3 * MS).end(5 * MS)
+    main.usage(10 * MS, blocked=2 * MS).end(10 * MS)
+    main.begin(10 * MS, "stuck").begin(10 * MS, "stuck").usage(14 * MS, blocked=MS).end(14 * MS)
+    main.usage(30 * MS, blocked=16 * MS).mark(30 * MS, "last")
+    expected = {"walk": (5, 5, 0, 0, 0), "stuck": (3, 1, 0, 0, 0)}
+    assert usage(trace.save()) == usage("trace.lapse", "--group-by", "site") == expected
+
+
+def test_scopes_that_cross_each_get_their_own_time():
+    trace, main = read_thread()
+    main.begin(0, "first").usage(4 * MS, blocked=MS).begin(4 * MS, "second")
+    main.usage(8 * MS, blocked=2 * MS).end(8 * MS, position=1).usage(12 * MS, preempted=3 * MS).end(12 * MS)
+    assert usage(trace.save()) == {"first": (5, 3, 0, 0, 0), "second": (3, 2, 3, 0, 0)}
+
+
+def test_waits_in_short_gaps_go_only_to_the_scopes_around_them_all():
+    trace, main = read_thread()
+    main.begin(0, "loop").usage(0).scope(0, 200_000, "step").begin(250_000, "step")
+    main.usage(260_000, blocked=110_000).end(260_000).end(260_000)
+    assert usage(trace.save()) == {"loop": (0.15, 0.11, 0, 0, 0), "step": (0.2, 0.01, 0, 0, 0)}
+
+
+def test_taking_a_reading_is_the_recorders_time_outside_the_scope():
+    trace, main = read_thread()
+    main.begin(0, "outer").usage(MS, held=2000).begin(MS + 2000, "inner")
+    main.usage(2 * MS, held=3000).end(2 * MS).end(3 * MS)
+    found = rows(trace.save())
+    assert (found["inner"]["recorder_ns"], found["outer"]["recorder_ns"]) == (0, 5000)
+    assert found["outer"]["self_cpu_ns"] == found["outer"]["self_ns"] - 5000
+
+
+def test_range_has_usage_only_if_it_ends_on_its_own_thread():
+    trace, main = read_thread()
+    other = main.process.thread().usage(0)
+    main.range_start(0, "own", 1).range_start(0, "moved", 2).usage(10 * MS, blocked=7 * MS).range_end(10 * MS, 1)
+    other.usage(10 * MS).range_end(10 * MS, 2)
+    assert usage(trace.save()) == {"own": (3, 7, 0, 0, 0), "moved": None}
+    lapse("export", "trace.lapse", "--name", "own", "-o", "part.lapse")
+    assert usage("part.lapse") == {"own": (3, 7, 0, 0, 0)}
+
+
+def test_usage_is_unknown_across_a_loss_or_a_refusal():
+    trace, main = read_thread()
+    main.begin(0, "lossy").new_block().scope(MS, 2 * MS, "lost").new_block(lost=True)
+    main.usage(3 * MS).scope(3 * MS, 4 * MS, "after").end(5 * MS)
+    main.begin(5 * MS, "refused").usage(6 * MS, form=2).end(6 * MS).scope(6 * MS, 7 * MS, "unread")
+    main.usage(8 * MS, form=1).scope(8 * MS, 9 * MS, "coarse")
+    running = (1, 0, 0, 0, 0)
+    expected = {"lossy": None, "after": running, "refused": None, "unread": None, "coarse": running}
+    assert usage(trace.save()) == expected
+    lapse("export", "trace.lapse", "--exclude-name", "none", "-o", "part.lapse")
+    assert usage("part.lapse") == expected
+    assert problems("trace.lapse")["refused_readings"] == problems("part.lapse")["refused_readings"] == 2
+
+
+def test_name_with_much_unread_time_has_no_usage():
+    trace, main = read_thread()
+    main.scope(0, 99 * MS, "mostly").scope(99 * MS, 100 * MS, "half")
+    trace.process().thread().scope(0, MS, "mostly").scope(MS, 2 * MS, "half")
+    assert usage(trace.save()) == {"mostly": (100, 0, 0, 0, 0), "half": None}
+
+
+def test_absurd_readings_stay_within_their_scope():
+    trace, main = read_thread()
+    most = 2**64 - 1
+    main.begin(0, "work")
+    for at in range(1, 20):
+        main.usage(at * MS, most, most, most, held=most, totals=(most, most))
+    row = rows(main.end(20 * MS) and trace.save())["work"]
+    assert sum(row[key] for key in PARTS) == 20 * MS and min(row[key] for key in PARTS) >= 0
+
+
+def test_chrome_export_gives_thread_time(frame):
+    lapse("export", frame, "-o", "out.json")
+    spent = {}
+    for event in json.loads(Path("out.json").read_text())["traceEvents"]:
+        if event["ph"] in "BE":
+            spent[event["name"]] = event["tts"] - spent.get(event["name"], 0)
+    assert spent == {name: figures[0] * 1000 for name, figures in FRAME.items()}
+
+
+def steps(path, cpu_ms, blocked_ms):
+    trace, main = read_thread()
+    length = (cpu_ms + blocked_ms) * MS
+    for at in range(0, 40 * length, length):
+        main.begin(at, "step").usage(at + length, blocked=blocked_ms * MS).end(at + length)
+    return trace.save(path)
+
+
+def test_diff_by_cpu_ignores_waits():
+    old, sleepy, busy = steps("old.lapse", 10, 10), steps("sleepy.lapse", 10, 30), steps("busy.lapse", 15, 5)
+    gate = ("--metric", "cpu", "--fail-above", "10%")
+    assert lapse("diff", old, sleepy, *gate, status=None).returncode == 0
+    assert lapse("diff", old, sleepy, *gate[2:], status=None).returncode == 1
+    assert "600 ms" in lapse("diff", old, busy, *gate, status=1).stdout
+
+
+def test_diff_by_cpu_names_a_trace_with_no_readings():
+    trace = written.Trace()
+    trace.process().thread().scope(0, MS, "step")
+    result = lapse("diff", steps("old.lapse", 1, 1), trace.save("plain.lapse"), "--metric", "cpu", status=2)
+    assert "plain.lapse have none" in result.stderr

@@ -1,0 +1,90 @@
+"""Readings of real programs, held against the kernel's figures as each program read them itself."""
+import pytest
+from harness import LAPSE, lapse, problems, program, report, rows, run, sql, unsanitized
+
+WAITS = program("usage_waits")
+MS = 10**6
+PARTS = ("cpu_ns", "blocked_ns", "preempted_ns", "recorder_ns")
+
+
+def play(*scenario, flags=(), **options):
+    """Returns the CPU time and the page faults that the program saw under each name."""
+    printed = lapse("record", "-o", "trace.lapse", *flags, "--", WAITS, *scenario, **options).stdout
+    return {name: (int(cpu_ns), int(faults)) for name, cpu_ns, faults in map(str.split, printed.splitlines())}
+
+
+def check(truths, slack_ns=MS):
+    found = rows("trace.lapse")
+    assert truths
+    for name, (cpu_ns, faults) in truths.items():
+        row = found[name]
+        assert row["cpu_ns"] == pytest.approx(cpu_ns, rel=0.05, abs=slack_ns), name
+        assert row["page_faults"] == pytest.approx(faults, rel=0.05, abs=200), name
+        assert sum(row[key] for key in PARTS) == row["total_ns"], name
+    return found
+
+
+@pytest.mark.parametrize("vocabulary", ["scope", "push", "range", "span"])
+def test_every_vocabulary_tells_work_from_sleep_and_page_faults(vocabulary):
+    found = check(play("each", vocabulary))
+    assert found["rest"]["blocked_ns"] > 29 * MS and found["mix"]["blocked_ns"] > 9 * MS
+    assert found["compute"]["blocked_ns"] < MS and found["touch"]["page_faults"] >= 4000
+    assert problems("trace.lapse") == {}
+
+
+@pytest.mark.parametrize("scenario", ["succession", "forked", "fiber", "paused"])
+def test_readings_follow_a_lane_through(scenario):
+    check(play(scenario), 2 * MS)
+
+
+@pytest.mark.parametrize("flags, env", [(("--ring", "1M"), {}), ((), {"LAPSE_CLOCK": "monotonic"})])
+def test_readings_hold_in_a_ring_and_on_the_slow_clock(flags, env):
+    check(play("each", "scope", flags=flags, env=env))
+
+
+def test_threads_that_share_a_core_are_preempted_in_their_work():
+    found = check(play("crowd", 3, 1000, 40))
+    assert found["compute"]["preempted_ns"] > found["compute"]["cpu_ns"] > 10 * found["compute"]["blocked_ns"]
+    # Reading the CPU clock often ends a time slice. That wait must not move out of the scope.
+    assert found["compute"]["preempted_ns"] > 0.8 * found["worker"]["preempted_ns"]
+
+
+def test_sleeps_shorter_than_the_period_are_found_in_their_scope():
+    play("naps", 1000)
+    found = rows("trace.lapse")
+    assert found["rest"]["blocked_ns"] > 5 * found["compute"]["blocked_ns"]
+
+
+@unsanitized
+def test_page_faults_of_a_tight_loop_stay_out_of_the_sleep_after_it():
+    found = check(play("tight", 200000))
+    assert found["touch"]["page_faults"] > 3000
+
+
+def test_overwritten_ring_keeps_the_usage_of_what_is_left():
+    check({"compute": play("tight", 200000, flags=("--ring", "64K"))["compute"]})
+    assert problems("trace.lapse")["overwritten_events"]
+
+
+def test_readings_can_be_turned_off():
+    for launch, env, scenario in (
+        ((LAPSE, "record", "--no-usage"), {}, "succession"),
+        ((), {"LAPSE_OUTPUT": "trace.lapse", "LAPSE_NO_USAGE": "1"}, "succession"),
+        ((), {}, "by_options"),
+    ):
+        run(*launch, WAITS, scenario, env=env)
+        assert sql("trace.lapse", "SELECT count(*) > 0, count(cpu_ns) FROM scopes") == [(1, 0)]
+
+
+@unsanitized
+@pytest.mark.parametrize("call", ["openat", "getrusage", "clock_gettime"])
+def test_refused_call_gives_coarser_figures_and_is_counted(call):
+    play("refused", call)
+    assert rows("trace.lapse")["rest"]["blocked_ns"] > 75 * MS
+    assert problems("trace.lapse")["refused_readings"] >= 3
+
+
+@unsanitized
+def test_usage_is_unknown_if_both_clocks_are_refused():
+    play("refused", "getrusage", "clock_gettime")
+    assert [row["name"] for row in report("trace.lapse")["scopes"] if row["cpu_ns"] is None] == ["rest"]
