@@ -143,3 +143,20 @@ bool distribution_next_bucket(const struct distribution *distribution, size_t *c
     ++*cursor;
     return true;
 }
+
+size_t distribution_bins(const struct distribution *distribution, int64_t min_ns, int64_t max_ns,
+                         struct bucket bins[MOST_DURATION_BINS])
+{
+    uint32_t first = distribution_bucket_of(min_ns);
+    uint32_t later_buckets = distribution_bucket_of(max_ns) - first;
+    uint32_t buckets_a_bin = later_buckets / MOST_DURATION_BINS + 1;
+    uint32_t count = later_buckets / buckets_a_bin + 1;
+    for (uint32_t i = 0; i < count; i++) {
+        int64_t high_ns = i + 1 < count ? distribution_bucket_low_ns(first + (i + 1) * buckets_a_bin) - 1 : max_ns;
+        bins[i] = (struct bucket){ i ? bins[i - 1].high_ns + 1 : min_ns, high_ns, 0 };
+    }
+    size_t cursor = 0;
+    for (struct bucket bucket; distribution_next_bucket(distribution, &cursor, &bucket);)
+        bins[(distribution_bucket_of(MAX(bucket.low_ns, min_ns)) - first) / buckets_a_bin].count += bucket.count;
+    return count;
+}

@@ -79,4 +79,11 @@ struct bucket {
 /* Steps through the buckets that hold anything, shortest first. Start with `*cursor` 0. */
 bool distribution_next_bucket(const struct distribution *distribution, size_t *cursor, struct bucket *bucket);
 
+enum { MOST_DURATION_BINS = 24 };
+
+/* Divides the durations from `min_ns` to `max_ns`, which must hold them all, into bins. A bin joins neighbouring
+ * buckets, whose scale is logarithmic, so that its count is exact. Returns how many it made. */
+size_t distribution_bins(const struct distribution *distribution, int64_t min_ns, int64_t max_ns,
+                         struct bucket bins[MOST_DURATION_BINS]);
+
 #endif

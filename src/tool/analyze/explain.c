@@ -31,13 +31,19 @@ static int compare_children(gconstpointer left, gconstpointer right)
     return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns) : COMPARE(a->name, b->name);
 }
 
-static GArray *children_of(const struct profile *profile)
+/* `typical` is the sum of the typical calls, or NULL. */
+static GArray *children_of(const struct profile *profile, const struct profile *typical)
 {
     GArray *children = g_array_new(false, false, sizeof(struct slow_child));
     const struct path_node *nodes = profile->paths.nodes;
     for (uint32_t node = nodes[0].first_child; node != NO_ID; node = nodes[node].next_sibling) {
         struct slow_child child = { nodes[node].name, profile_at(profile, node)->ended,
-                                    profile_at(profile, node)->ended_ns };
+                                    .total_ns = profile_at(profile, node)->ended_ns };
+        uint32_t twin = typical ? path_tree_find(&typical->paths, 0, child.name) : NO_ID;
+        if (twin != NO_ID) {
+            child.typical_count = (double)profile_at(typical, twin)->ended / profile_at(typical, 0)->calls;
+            child.typical_ns = (double)profile_at(typical, twin)->ended_ns / profile_at(typical, 0)->calls;
+        }
         if (child.count)
             g_array_append_val(children, child);
     }
@@ -59,14 +65,15 @@ static void take_call(void *context, enum timing timing, const struct instance *
     if (!call)
         return;
     call->path = g_steal_pointer(&path);
-    call->children = timing == TIMING_CALL ? children_of(profile) : NULL;
-    call->causes = peers_compare(peers_of(explaining->survey, timing, call), profile);
+    const struct peers *peers = peers_of(explaining->survey, timing, call);
+    call->children = timing == TIMING_CALL ? children_of(profile, peers ? peers->sum : NULL) : NULL;
+    call->causes = peers_compare(peers, profile);
     for (guint i = 0; i < call->causes->len; i++)
         cause_resolve(&g_array_index(call->causes, struct cause, i), profile, explaining->whereabouts);
 }
 
-bool slow_calls_explain(struct slowest *const rankings[REPORTED_TIMINGS], struct survey *chosen,
-                        const struct selection *selection, GError **error)
+bool slow_calls_explain_each(const GPtrArray *const chosen_calls[REPORTED_TIMINGS], struct survey *chosen,
+                             const struct selection *selection, GError **error)
 {
     g_autoptr(call_survey) wider = NULL;
     if (!survey_unchosen(&wider, selection, error))
@@ -74,7 +81,7 @@ bool slow_calls_explain(struct slowest *const rankings[REPORTED_TIMINGS], struct
     struct survey *survey = wider ? wider : chosen;
     struct explaining explaining = { picks_new(), survey, NULL };
     for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++) {
-        const GPtrArray *calls = slowest_calls(rankings[timing], 0);
+        const GPtrArray *calls = chosen_calls[timing];
         for (guint i = 0; calls && i < calls->len; i++) {
             struct slow_call *call = calls->pdata[i];
             struct call_identity identity = identity_of(timing, &call->instance);
@@ -97,4 +104,13 @@ bool slow_calls_explain(struct slowest *const rankings[REPORTED_TIMINGS], struct
     g_clear_pointer(&explaining.whereabouts, whereabouts_free);
     picks_clear(&explaining.picks);
     return is_done;
+}
+
+bool slow_calls_explain(struct slowest *const rankings[REPORTED_TIMINGS], struct survey *chosen,
+                        const struct selection *selection, GError **error)
+{
+    const GPtrArray *calls[REPORTED_TIMINGS];
+    for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++)
+        calls[timing] = slowest_calls(rankings[timing], 0);
+    return slow_calls_explain_each(calls, chosen, selection, error);
 }

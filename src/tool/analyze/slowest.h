@@ -9,6 +9,8 @@ struct slow_child {
     uint32_t name;
     uint64_t count;
     int64_t total_ns;
+    double typical_count; /* these two in a typical call of the instance's name */
+    double typical_ns;
 };
 
 struct slow_call {
@@ -42,5 +44,9 @@ struct survey;
  * why it was slow. `chosen` is a survey (causes/typical.h) of the walk that ranked them. */
 bool slow_calls_explain(struct slowest *const rankings[REPORTED_TIMINGS], struct survey *chosen,
                         const struct selection *selection, GError **error);
+
+/* The same for any `struct slow_call`s. An array may be NULL. */
+bool slow_calls_explain_each(const GPtrArray *const chosen_calls[REPORTED_TIMINGS], struct survey *chosen,
+                             const struct selection *selection, GError **error);
 
 #endif

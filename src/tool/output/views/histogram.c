@@ -1,26 +1,7 @@
 /* --histogram: how the durations of a name are distributed, in bins that widen as the durations grow. */
 #include "tool/output/views/charts.h"
 
-enum { MOST_BINS = 24, ROW_COLUMNS = 34 };
-
-/* Joins neighbouring buckets, whose scale is logarithmic, so that a bin's count is exact. Returns how many it made. */
-static size_t make_bins(const struct distribution *durations, struct bucket bins[MOST_BINS])
-{
-    uint32_t first = distribution_bucket_of(durations->min_ns);
-    uint32_t buckets_a_bin = (distribution_bucket_of(durations->max_ns) - first) / MOST_BINS + 1;
-    size_t count = 0;
-    size_t cursor = 0;
-    for (struct bucket bucket; distribution_next_bucket(durations, &cursor, &bucket);) {
-        size_t index = (distribution_bucket_of(MAX(bucket.low_ns, durations->min_ns)) - first) / buckets_a_bin;
-        for (; count <= index; count++)
-            bins[count] = (struct bucket){ .low_ns = distribution_bucket_low_ns(first + count * buckets_a_bin) };
-        bins[index].count += bucket.count;
-    }
-    for (size_t i = 0; i < count; i++)
-        bins[i].high_ns = i + 1 < count ? bins[i + 1].low_ns - 1 : durations->max_ns;
-    bins[0].low_ns = durations->min_ns;
-    return count;
-}
+enum { ROW_COLUMNS = 34 };
 
 static struct table *begin_table(struct report *report)
 {
@@ -31,8 +12,8 @@ static struct table *begin_table(struct report *report)
 
 static void write_bins(struct report *report, struct table *table, uint32_t id, const struct distribution *durations)
 {
-    struct bucket bins[MOST_BINS];
-    size_t count = make_bins(durations, bins);
+    struct bucket bins[MOST_DURATION_BINS];
+    size_t count = distribution_bins(durations, durations->min_ns, durations->max_ns, bins);
     uint64_t most = 1;
     for (size_t i = 0; i < count; i++)
         most = MAX(most, bins[i].count);
