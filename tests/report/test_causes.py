@@ -209,7 +209,19 @@ def repeat(count, *scope):
             ("preempted", "", 12),
             id="spread over scopes",
         ),
-        pytest.param([["a", MS]], [["a", MS, faults(14 * MS, 2000)]], ("unknown", "a", 14), id="some faults"),
+        pytest.param(
+            [["a", MS, no_core(2 * MS)]],
+            [["a", 4 * MS, no_core(9 * MS)]],
+            ("slower_calls", "a", 9),
+            id="more work on a crowded machine",
+        ),
+        pytest.param(
+            [["a", MS, no_core(3 * MS)], ["b", 5 * MS]],
+            [*repeat(3, "a", MS), ["b", 5 * MS, no_core(23 * MS)]],
+            ("preempted", "b", 19),
+            id="a lost core on a crowded machine",
+        ),
+        pytest.param([["a", MS]], [["a", MS, faults(14 * MS, 1000)]], ("unknown", "a", 14), id="some faults"),
         pytest.param([["a", MS]], [["a", MS, faults(14 * MS, 200)]], ("slower_calls", "a", 14), id="few faults"),
         pytest.param(
             [["a", faults(9 * MS, 9000)]],
@@ -453,6 +465,12 @@ def test_why_adds_up_the_causes_of_each_slow_call():
     assert [(row["cause"], row["cause_path"].replace(" >", ""), int(row["cause_ns"])) for row in rows] == expected
     for form in "text", "markdown":
         assert "2 × 30.0 ms blocked in frame" in lapse("report", "--view", "why", "--format", form).stdout
+
+
+@pytest.mark.parametrize("hitches, slow_calls, limit", [(0, 3, 2475 * US), (1, 1, 4 * MS)])
+def test_slow_calls_are_the_tail_unless_hitches_dwarf_it(hitches, slow_calls, limit):
+    trace = game(*[["frame", 2500 * US]] * 3, *[["frame", 40 * MS]] * hitches, usual=["frame", 2 * MS], frames=110)
+    assert [(name["slow_calls"], name["slow_above_ns"]) for name in why(trace)] == [(slow_calls, limit)]
 
 
 def test_why_names_the_fields_that_go_with_slowness_and_no_others():

@@ -87,10 +87,7 @@ static void keep(struct slow_call *call, const struct instance *instance)
     call->instance.parent = NULL;
     call->instance.charged = NULL;
     attributes_share(instance->attributes);
-    if (instance->flags & INSTANCE_HAS_USAGE) {
-        call->usage = instance_usage(instance, USAGE_WHOLE);
-        call->self_cpu_ns = instance_usage(instance, USAGE_SELF).of[USAGE_CPU];
-    }
+    call->usage = usage_of_instance(instance);
 }
 
 /* The calls become a heap only once the ranking is full. */

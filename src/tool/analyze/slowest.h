@@ -3,6 +3,7 @@
 #define LAPSE_ANALYZE_SLOWEST_H
 
 #include "tool/analyze/timing.h"
+#include "tool/analyze/usage_sum.h"
 
 /* The scopes of one name that ran directly inside an instance. */
 struct slow_child {
@@ -15,8 +16,7 @@ struct slow_child {
 
 struct slow_call {
     struct instance instance; /* as it ended, but with no `parent`. Its attributes last as long as this does */
-    struct usage usage;       /* with INSTANCE_HAS_USAGE, of its length; instance_usage() no longer works */
-    int64_t self_cpu_ns;
+    struct usage_figures usage; /* instance_usage() no longer works */
     /* These are filled in by slow_calls_explain(). */
     GArray *path;     /* of the uint32_t names of the scopes around it, outermost first */
     GArray *children; /* of struct slow_child, longest first */

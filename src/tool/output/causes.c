@@ -12,6 +12,7 @@
 enum { FIRST_NAMES = 2, LAST_NAMES = 6, WIDEST_NAME = 60, NARROWEST_LINE = 30 };
 
 #define SOLE_LOCK_SHARE 0.9
+#define NOTABLE_CROWDING 0.1
 
 /* A sentence is the time, `before`, the path and `after`. Those with no `after` have figures there. */
 static const struct {
@@ -146,6 +147,10 @@ void append_cause(GString *out, const struct model *model, const struct cause *c
         break;
     default:
         g_string_append(out, words[cause->kind].after);
+    }
+    if (cause->crowded_ns >= NOTABLE_CROWDING * cause->excess_ns && cause->crowded_ns > 0) {
+        append_duration(g_string_append(out, " ("), cause->crowded_ns / (double)cause->slow_calls);
+        g_string_append(out, " of it the usual wait for a core)");
     }
 }
 

@@ -32,6 +32,7 @@ struct cause {
     uint32_t node; /* its scope in the profile that was compared */
     uint64_t slow_calls;
     double excess_ns;
+    double crowded_ns; /* the part of extra work that was spent waiting for a core, as in a typical call */
     double calls; /* of its scope */
     double typical_calls;
     double page_faults; /* more than in a typical call */

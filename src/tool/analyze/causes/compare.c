@@ -10,10 +10,10 @@
 
 /* The time between two readings of a thread. Less than this may lie in another scope than it seems to. */
 #define RESOLUTION_NS 250e3
-/* A fault that needs no disk costs 0.5 to 4 µs, the most in a virtual machine. Faults are blamed for extra CPU time if
+/* A fault that needs no disk costs up to 8 µs in a busy virtual machine. Faults are blamed for extra CPU time if
  * there is one in each BLAMED_FAULT_NS of it, and cleared if there is less than one in each CLEARED_FAULT_NS. */
-#define BLAMED_FAULT_NS 5e3
-#define CLEARED_FAULT_NS 10e3
+#define BLAMED_FAULT_NS 9e3
+#define CLEARED_FAULT_NS 18e3
 #define LEAST_SHARE 0.1 /* of the largest cause, for another to be named */
 
 enum { MOST_CAUSES = 4, FAULTS = SPENT_KINDS };
@@ -46,7 +46,14 @@ struct call_comparison {
     const struct profile *call;
     struct compared_scope *scopes;
     uint32_t count;
+    double crowding; /* the waiting for a core that was added to each nanosecond of extra work */
 };
+
+/* Whether the kind strikes wherever the thread happens to be, so that only its total says anything. */
+static bool is_incidental(int kind)
+{
+    return kind == CAUSE_PREEMPTED || kind == CAUSE_RECORDER;
+}
 
 static double amount_of(const struct profile_figures *figures, int kind)
 {
@@ -90,10 +97,10 @@ static const struct profile_figures *twin_of(const struct call_comparison *compa
 /* The number of calls counts only as far as the time went with it: the same work may be cut into more pieces. */
 static double scale_between(const struct profile_figures *own, const struct profile_figures *twin, double outer_scale)
 {
-    if (!twin->calls || !twin->total_ns)
+    if (!twin->calls || twin->steady_ns <= 0)
         return outer_scale;
     double by_calls = own->calls / twin->calls;
-    return CLAMP(own->total_ns / twin->total_ns, MIN(by_calls, outer_scale), MAX(by_calls, outer_scale));
+    return CLAMP(own->steady_ns / twin->steady_ns, MIN(by_calls, outer_scale), MAX(by_calls, outer_scale));
 }
 
 static void match_scope(struct call_comparison *comparison, uint32_t node)
@@ -109,7 +116,13 @@ static void match_scope(struct call_comparison *comparison, uint32_t node)
     scope->loop = is_in_new && profile_at(comparison->call, outer->loop)->calls > 1 ? outer->loop : node;
     const struct profile_figures *twin = twin_of(comparison, node);
     scope->scale = scale_between(profile_at(comparison->call, node), twin, outer->scale);
-    scope->excess_ns[CAUSE_MORE_CALLS] = (scope->scale - outer->scale) * twin->total_ns;
+    scope->excess_ns[CAUSE_MORE_CALLS] = (scope->scale - outer->scale) * twin->steady_ns;
+}
+
+/* Where a typical call happened to lose its core says nothing of what more calls there would cost. */
+static double scale_of(const struct call_comparison *comparison, const struct compared_scope *scope, int kind)
+{
+    return is_incidental(kind) ? comparison->scopes[0].scale : scope->scale;
 }
 
 static void subtract_typical(struct call_comparison *comparison, uint32_t node)
@@ -117,16 +130,16 @@ static void subtract_typical(struct call_comparison *comparison, uint32_t node)
     struct compared_scope *scope = &comparison->scopes[node];
     const struct profile_figures *own = profile_at(comparison->call, node), *twin = twin_of(comparison, node);
     for (int kind = 0; kind <= FAULTS; kind++) {
-        *excess_of(scope, kind) = amount_of(own, kind) - scope->scale * amount_of(twin, kind);
+        *excess_of(scope, kind) = amount_of(own, kind) - scale_of(comparison, scope, kind) * amount_of(twin, kind);
         if (scope->twin == NO_ID) {
             comparison->scopes[scope->host].added[kind] += amount_of(own, kind);
             continue;
         }
         double inside = comparison->yardstick->inside[scope->twin][kind];
-        scope->gone[kind] = scope->scale * inside;
+        scope->gone[kind] = scale_of(comparison, scope, kind) * inside;
         if (node) {
             struct compared_scope *outer = &comparison->scopes[parent_of(comparison, node)];
-            outer->gone[kind] -= outer->scale * (inside + amount_of(twin, kind));
+            outer->gone[kind] -= scale_of(comparison, outer, kind) * (inside + amount_of(twin, kind));
         }
     }
     /* In a merged trace only one side may have readings, and then they say nothing of the difference. */
@@ -167,7 +180,7 @@ static void place_loose(struct call_comparison *comparison, uint32_t node)
     const struct profile_figures *own = profile_at(comparison->call, node), *twin = twin_of(comparison, node);
     double cpu_ns = scope->excess_ns[CAUSE_ON_CPU], pool_ns = MAX(scope->cpu_inside_ns, 1), shares = 0;
     for (enum cause_kind kind = CAUSE_BLOCKED; kind < CAUSE_LOCK; kind++) {
-        double more_ns = MAX(own->loose_ns[kind] - scope->scale * twin->loose_ns[kind], 0);
+        double more_ns = MAX(own->loose_ns[kind] - scale_of(comparison, scope, kind) * twin->loose_ns[kind], 0);
         shares += scope->loose[kind] = (outer ? outer->loose[kind] : 0) + more_ns / pool_ns;
     }
     scope->loose_faults =
@@ -254,10 +267,28 @@ static void sum_upwards(struct call_comparison *comparison)
     }
 }
 
-/* Whether the kind strikes wherever the thread happens to be, so that only its total says anything. */
-static bool is_incidental(enum cause_kind kind)
+static bool is_work(enum cause_kind kind)
 {
-    return kind == CAUSE_PREEMPTED || kind == CAUSE_RECORDER;
+    return kind == CAUSE_ON_CPU || kind == CAUSE_UNDIVIDED || kind >= CAUSE_MORE_CALLS;
+}
+
+/* On a crowded machine all work waits for a core. As much of that as is typical for the extra work belongs to the work,
+ * and would not have been without it. */
+static void charge_crowding(struct call_comparison *comparison)
+{
+    const struct profile_figures *typical = twin_of(comparison, 0);
+    const double *inside = comparison->yardstick->inside[0];
+    double *excess_ns = comparison->scopes[0].excess_ns, work_ns = 0;
+    for (enum cause_kind kind = 0; kind < EXCESS_KINDS; kind++)
+        work_ns += is_work(kind) ? excess_ns[kind] : 0;
+    double preempted_ns = typical->spent_ns[CAUSE_PREEMPTED] + inside[CAUSE_PREEMPTED];
+    if (work_ns <= 0 || typical->steady_ns <= 0 || excess_ns[CAUSE_PREEMPTED] <= 0)
+        return;
+    comparison->crowding = MIN(preempted_ns / typical->steady_ns, excess_ns[CAUSE_PREEMPTED] / work_ns);
+    excess_ns[CAUSE_PREEMPTED] -= comparison->crowding * work_ns;
+    for (uint32_t node = 0; node < comparison->count; node++)
+        for (enum cause_kind kind = 0; kind < EXCESS_KINDS; kind++)
+            comparison->scopes[node].excess_ns[kind] *= is_work(kind) ? 1 + comparison->crowding : 1;
 }
 
 /* The scope with the greatest excess of a kind. That is not always the root: a frame that sleeps in one scope may then
@@ -322,8 +353,7 @@ static void take_out(struct call_comparison *comparison, struct cause *cause)
 
 static bool rests_on_readings(enum cause_kind kind)
 {
-    return kind == CAUSE_ON_CPU || kind == CAUSE_BLOCKED || kind == CAUSE_PREEMPTED || kind == CAUSE_PAGE_FAULTS ||
-           kind == CAUSE_SOME_FAULTS || kind == CAUSE_UNDIVIDED;
+    return kind == CAUSE_BLOCKED || kind == CAUSE_PREEMPTED || (is_work(kind) && kind != CAUSE_MORE_CALLS);
 }
 
 /* Returns false if no kind has more than `least_ns` left. */
@@ -348,6 +378,7 @@ static bool take_largest(struct call_comparison *comparison, double least_ns, st
     cause->node = descend(comparison, cause->node, cause->kind, MAX(most_ns, 0.8 * second_ns));
     const struct compared_scope *scope = &comparison->scopes[cause->node];
     cause->excess_ns = MIN(scope->excess_ns[cause->kind], largest_ns);
+    cause->crowded_ns = is_work(cause->kind) ? cause->excess_ns * (1 - 1 / (1 + comparison->crowding)) : 0;
     cause->calls = profile_at(comparison->call, cause->node)->calls;
     cause->typical_calls = twin_of(comparison, cause->node)->calls / twin_of(comparison, 0)->calls;
     cause->page_faults = MAX(scope->faults, 0);
@@ -360,7 +391,7 @@ static bool take_largest(struct call_comparison *comparison, double least_ns, st
 void yardstick_compare(const struct yardstick *yardstick, const struct profile *call, GArray *causes)
 {
     g_autofree struct compared_scope *scopes = g_new0(struct compared_scope, call->paths.count);
-    struct call_comparison comparison = { yardstick, call, scopes, call->paths.count };
+    struct call_comparison comparison = { yardstick, call, scopes, call->paths.count, 0 };
     scopes[0].scale = 1 / profile_at(yardstick->typical, 0)->calls;
     for (uint32_t node = 0; node < comparison.count; node++) {
         if (node)
@@ -372,6 +403,7 @@ void yardstick_compare(const struct yardstick *yardstick, const struct profile *
     scopes[0].excess_ns[CAUSE_UNSEEN] += missing_ns(call);
     divide_cpu_time(&comparison);
     sum_upwards(&comparison);
+    charge_crowding(&comparison);
 
     double least_ns = 0.5; /* more than rounding */
     struct cause cause;

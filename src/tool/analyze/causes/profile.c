@@ -43,6 +43,7 @@ void profile_count(struct profile *profile, uint32_t node, const struct profile_
     sum->loose_faults += figures->loose_faults;
     sum->calls += figures->calls;
     sum->total_ns += figures->total_ns;
+    sum->steady_ns += figures->steady_ns;
     sum->ended += figures->ended;
     sum->ended_ns = add_durations(sum->ended_ns, figures->ended_ns);
 }

@@ -147,7 +147,10 @@ static struct profile_figures figures_of_length(const struct instance *instance)
 {
     int64_t length_ns = instance->end_ns - instance->start_ns;
     bool has_ended = instance_has_ended(instance);
-    return (struct profile_figures){ 1, (double)length_ns, .ended = has_ended, .ended_ns = has_ended ? length_ns : 0 };
+    struct usage usage =
+        instance->flags & INSTANCE_HAS_USAGE ? instance_usage(instance, USAGE_WHOLE) : (struct usage){ 0 };
+    int64_t steady_ns = length_ns - usage.of[USAGE_PREEMPTED] - usage.of[USAGE_RECORDER];
+    return (struct profile_figures){ 1, (double)length_ns, (double)steady_ns, .ended = has_ended, .ended_ns = has_ended ? length_ns : 0 };
 }
 
 static void spend_usage(struct profile_figures *figures, const struct instance *instance, struct usage usage)

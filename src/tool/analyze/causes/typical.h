@@ -25,6 +25,7 @@ struct peers {
     struct profile *sum; /* of their typical calls, from survey_profile(); NULL if there are none */
     /* The rest is typical.c's own. */
     bool is_needed;
+    int64_t typical_ns; /* if so */
     uint64_t sample_mask; /* a call is in the sample if its hash has none of these bits */
     GArray *sample;
     struct yardstick *yardstick;
@@ -55,14 +56,16 @@ bool survey_unchosen(struct survey **survey, const struct selection *selection, 
 /* NULL if no such call ended. */
 struct peers *survey_peers(const struct survey *survey, enum peer_class class, uint32_t name);
 
+/* The median, once the survey is whole. */
 static inline int64_t peers_typical_ns(const struct peers *peers)
 {
-    return distribution_percentile_ns(&peers->durations, 0.5);
+    return peers->is_needed ? peers->typical_ns : distribution_percentile_ns(&peers->durations, 0.5);
 }
 
 /* Asks survey_profile() for their typical call. */
 static inline void peers_need(struct peers *peers)
 {
+    peers->typical_ns = peers_typical_ns(peers);
     peers->is_needed = true;
 }
 

@@ -5,12 +5,16 @@
 #include "tool/analyze/causes/typical.h"
 #include "tool/analyze/summary.h"
 
-/* Calls are slow from the 99th percentile on, but always past twice the median, and never within a tenth of it. */
+/* A call is slow past SURE_SLOWDOWN times the median. Unless those have SURE_SHARE of the excess, so is one from the
+ * 99th percentile on, if it is past LEAST_SLOWDOWN. */
 #define LEAST_SLOWDOWN 1.1
 #define SURE_SLOWDOWN 2.0
-/* Of a name's excess, for a cause or a scope to be listed. */
+#define SURE_SHARE 0.9
+/* Of a name's excess, for a cause to be notable, or a scope to be listed. */
 #define LEAST_CAUSE_SHARE 0.01
 #define LEAST_SCOPE_SHARE 0.05
+
+enum { MOST_LISTED_CAUSES = 100, MOST_NOTABLE_CAUSES = 8 };
 
 struct summed_cause {
     uint64_t key[2]; /* its node and kind, and its lock */
@@ -44,24 +48,26 @@ static void clear_studied(void *item)
     profile_unref(studied->sum);
 }
 
-static int64_t slow_limit_ns(const struct peers *peers)
+static double excess_above_ns(const struct peers *calls, double limit_ns, int64_t typical_ns)
 {
-    double typical_ns = (double)peers_typical_ns(peers);
-    /* Percentiles are within 1%, and the call at this one should count. */
-    double tail_ns = 0.99 * (double)distribution_percentile_ns(&peers->durations, 0.99);
-    double limit_ns = CLAMP(tail_ns, LEAST_SLOWDOWN * typical_ns, SURE_SLOWDOWN * typical_ns);
-    return limit_ns < (double)INT64_MAX ? (int64_t)limit_ns : INT64_MAX;
-}
-
-static double estimate_excess_ns(const struct peers *chosen, const struct peers *all)
-{
-    int64_t limit_ns = slow_limit_ns(all), typical_ns = peers_typical_ns(all);
     double excess_ns = 0;
     struct bucket bucket;
-    for (size_t cursor = 0; distribution_next_bucket(&chosen->durations, &cursor, &bucket);)
-        if (bucket.high_ns > limit_ns)
+    for (size_t cursor = 0; distribution_next_bucket(&calls->durations, &cursor, &bucket);)
+        if ((double)bucket.high_ns > limit_ns)
             excess_ns += (double)bucket.count * (double)(bucket.high_ns - typical_ns);
     return excess_ns;
+}
+
+static int64_t slow_limit_ns(const struct peers *peers)
+{
+    int64_t typical_ns = peers_typical_ns(peers);
+    double sure_ns = SURE_SLOWDOWN * (double)typical_ns;
+    /* Percentiles are within 1%, and the call at this one should count. */
+    double tail_ns = 0.99 * (double)distribution_percentile_ns(&peers->durations, 0.99);
+    double limit_ns = CLAMP(tail_ns, LEAST_SLOWDOWN * (double)typical_ns, sure_ns);
+    if (excess_above_ns(peers, sure_ns, typical_ns) > SURE_SHARE * excess_above_ns(peers, limit_ns, typical_ns))
+        limit_ns = sure_ns;
+    return limit_ns < (double)INT64_MAX ? (int64_t)limit_ns : INT64_MAX;
 }
 
 /* Whether a name's lives are the same as its turns, as when each span is entered once for all its life. */
@@ -92,8 +98,8 @@ static GArray *rank_names(const struct survey *chosen, const struct survey *all)
             const struct peers *calls = survey_peers(chosen, *class, name), *peers = survey_peers(all, *class, name);
             if (!calls || !peers || (*class == PEERS_SPAN_LIFE && repeats_turns(all, peers)))
                 continue;
-            struct studied_name studied = { key_of_pair(*class, name), .estimate_ns = estimate_excess_ns(calls, peers),
-                                            .peers = peers };
+            struct studied_name studied = { key_of_pair(*class, name), .peers = peers };
+            studied.estimate_ns = excess_above_ns(calls, (double)slow_limit_ns(peers), peers_typical_ns(peers));
             if (studied.estimate_ns > 0)
                 g_array_append_val(names, studied);
         }
@@ -143,6 +149,7 @@ static void add_cause(GHashTable *sums, const struct cause *cause, uint32_t node
         g_hash_table_add(sums, sum = g_memdup2(&first, sizeof first));
     sum->cause.slow_calls++;
     sum->cause.excess_ns += cause->excess_ns;
+    sum->cause.crowded_ns += cause->crowded_ns;
     sum->cause.calls += cause->calls;
     sum->cause.typical_calls += cause->typical_calls;
     sum->cause.page_faults += cause->page_faults;
@@ -183,10 +190,10 @@ static GArray *list_causes(const struct studied_name *studied, const struct wher
 {
     GArray *causes = causes_new();
     g_autoptr(GList) sums = g_list_sort(g_hash_table_get_values(studied->causes), compare_causes);
-    for (const GList *link = sums; link && causes->len < 1 / LEAST_CAUSE_SHARE; link = link->next) {
+    for (const GList *link = sums; link && causes->len < MOST_LISTED_CAUSES; link = link->next) {
         struct cause cause = ((struct summed_cause *)link->data)->cause;
-        if (causes->len && cause.excess_ns < LEAST_CAUSE_SHARE * (double)studied->result->excess_ns)
-            break;
+        bool is_large = cause.excess_ns >= LEAST_CAUSE_SHARE * (double)studied->result->excess_ns;
+        studied->result->notable_causes += !causes->len || (is_large && causes->len < MOST_NOTABLE_CAUSES);
         cause_resolve(&cause, studied->sum, whereabouts);
         g_array_append_val(causes, cause);
     }
@@ -225,14 +232,14 @@ static int compare_differences(gconstpointer left, gconstpointer right)
     return in_a != in_b ? COMPARE(in_a, in_b) : COMPARE(b->node, a->node);
 }
 
-/* The scopes that have a listed cause or much of the excess, and those around them. */
+/* The scopes that have a notable cause or much of the excess, and those around them. */
 static GArray *list_differences(const struct studied_name *studied)
 {
     const struct path_tree *paths = &studied->sum->paths;
     const GArray *causes = studied->result->causes;
     g_autofree struct scope_difference *scopes = measure_differences(studied);
     g_autofree bool *is_listed = g_new0(bool, paths->count);
-    for (guint i = 0; i < causes->len; i++)
+    for (guint i = 0; i < studied->result->notable_causes; i++)
         is_listed[g_array_index(causes, struct cause, i).node] = true;
     double least_ns = LEAST_SCOPE_SHARE * (scopes[0].slow_ns - scopes[0].typical_ns);
     for (uint32_t node = paths->count; --node > 0;) {

@@ -7,6 +7,9 @@
 #include "tool/output/paths.h"
 #include "tool/output/report.h"
 #include "tool/output/text.h"
+#include "tool/output/usage.h"
+
+#include <string.h>
 
 enum { DEFAULT_CALLS = 10, SHOWN_CHILDREN = 5, SHOWN_CAUSES = 3, HEADING_FIELD_BYTES = 32, NOTABLE_FAULTS = 100 };
 
@@ -70,12 +73,6 @@ static void table_list(struct table *table, const struct model *model, describer
     table_json(table, json, text->str);
 }
 
-static bool knows_usage(const struct slow_call *call, enum usage_part part)
-{
-    uint16_t flags = call->instance.flags;
-    return flags & INSTANCE_HAS_USAGE && (part == USAGE_CPU || !(flags & INSTANCE_CPU_ONLY));
-}
-
 static void describe_causes(const struct model *model, const GArray *causes, GString *text, json_writer *json)
 {
     json_causes(json, NULL, model, causes);
@@ -85,9 +82,6 @@ static void describe_causes(const struct model *model, const GArray *causes, GSt
 
 static void table_why(struct table *table, const struct model *model, const struct slow_call *call)
 {
-    for (enum usage_part part = USAGE_CPU; part < USAGE_PARTS; part++)
-        table_integer_or_null(table, call->usage.of[part], knows_usage(call, part));
-    table_integer_or_null(table, call->self_cpu_ns, knows_usage(call, USAGE_CPU));
     if (call->peers)
         table_nanoseconds(table, call->typical_ns);
     else
@@ -104,7 +98,7 @@ static void table_why(struct table *table, const struct model *model, const stru
 
 static void write_table(struct report *report, enum timing timing, const GPtrArray *calls)
 {
-    const struct column columns[] = {
+    const struct column leading[] = {
         NAME_COLUMNS("Name"),
         { "kind", "Kind", 0 },
         { "duration_ns", "Duration", 0 },
@@ -116,12 +110,6 @@ static void write_table(struct report *report, enum timing timing, const GPtrArr
         ATTRIBUTE_COLUMNS(1),
         SITE_COLUMNS(1),
         { "children", "Children", 1 },
-        { usage_key(USAGE_CPU), NULL, 0 },
-        { usage_key(USAGE_BLOCKED), NULL, 0 },
-        { usage_key(USAGE_PREEMPTED), NULL, 0 },
-        { usage_key(USAGE_RECORDER), NULL, 0 },
-        { usage_key(USAGE_PAGE_FAULTS), NULL, 0 },
-        { "self_cpu_ns", NULL, 0 },
         { "typical_ns", "Typical", 0 },
         { "cause", NULL, 0 },
         { "cause_path", NULL, 0 },
@@ -129,6 +117,12 @@ static void write_table(struct report *report, enum timing timing, const GPtrArr
         { "holder", NULL, 0 },
         { "causes", "Why", 1 },
     };
+    struct column columns[G_N_ELEMENTS(leading) + USAGE_COLUMNS];
+    memcpy(columns, leading, sizeof leading);
+    struct usage_survey usage = { 0 };
+    for (guint i = 0; calls && i < calls->len; i++)
+        usage_survey_add(&usage, &((const struct slow_call *)calls->pdata[i])->usage);
+    usage_columns(columns + G_N_ELEMENTS(leading), &usage, &report->options->style);
     const char *key = timing == TIMING_CALL ? "slowest" : timing_words(timing)->key;
     struct table *table = report_table(report, key, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; calls && i < calls->len; i++) {
@@ -146,6 +140,7 @@ static void write_table(struct report *report, enum timing timing, const GPtrArr
         table_site(table, report->model, instance->label);
         table_list(table, report->model, describe_children, call->children);
         table_why(table, report->model, call);
+        table_usage(table, &call->usage, 1);
     }
     table_end(table);
 }
@@ -154,12 +149,12 @@ static void write_table(struct report *report, enum timing timing, const GPtrArr
 static void append_usage(GString *out, const struct slow_call *call)
 {
     static const char *const titles[] = { " on the CPU", " blocked", " waiting for a core", " in the recorder" };
-    const int64_t *of = call->usage.of;
+    const int64_t *of = call->usage.usage.of;
     int64_t least_ns = (call->instance.end_ns - call->instance.start_ns) / 20;
-    if (!knows_usage(call, USAGE_CPU) || (of[USAGE_CPU] >= 19 * least_ns && of[USAGE_PAGE_FAULTS] < NOTABLE_FAULTS))
+    if (!call->usage.has_cpu || (of[USAGE_CPU] >= 19 * least_ns && of[USAGE_PAGE_FAULTS] < NOTABLE_FAULTS))
         return;
     for (enum usage_part part = USAGE_CPU; part < USAGE_PAGE_FAULTS; part++) {
-        if (part != USAGE_CPU && (!knows_usage(call, part) || of[part] <= least_ns / 5))
+        if (part != USAGE_CPU && (!call->usage.has_parts || of[part] <= least_ns / 5))
             continue;
         append_duration(g_string_append(out, out->len ? ", " : ""), (double)of[part]);
         g_string_append(out, titles[part]);
@@ -174,7 +169,9 @@ static void write_causes(struct report *report, const GArray *causes)
 {
     for (guint i = 0; causes && i < MIN(causes->len, SHOWN_CAUSES); i++) {
         g_autoptr(GString) text = g_string_new(NULL);
-        append_cause(text, report->model, &g_array_index(causes, struct cause, i));
+        const struct cause *cause = &g_array_index(causes, struct cause, i);
+        if (!cause->is_wait || cause->holder_path) /* that a wait was for its lock is no news */
+            append_cause(text, report->model, cause);
         if (text->len)
             report_sentence(report, "    ", text->str);
     }

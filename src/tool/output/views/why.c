@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_NAMES = 3, SHOWN_CAUSES = 8, SHOWN_FIELDS = 3, SHOWN_LINKS = 3 };
+enum { DEFAULT_NAMES = 3, SHOWN_FIELDS = 3, SHOWN_LINKS = 3 };
 
 /* What its calls are, in the plural. */
 static const char *calls_word(const struct slow_name *name)
@@ -36,7 +36,7 @@ static void write_heading(struct report *report, const struct slow_name *name)
 
 static void write_causes(struct report *report, const struct slow_name *name)
 {
-    for (guint i = 0; i < MIN(name->causes->len, SHOWN_CAUSES); i++) {
+    for (guint i = 0; i < name->notable_causes; i++) {
         const struct cause *cause = &g_array_index(name->causes, struct cause, i);
         g_autofree char *lead =
             g_strdup_printf("%4.0f%%  %*" PRIu64 " × ", 100 * cause->excess_ns / (double)name->excess_ns,
@@ -45,8 +45,8 @@ static void write_causes(struct report *report, const struct slow_name *name)
         append_cause(text, report->model, cause);
         report_sentence(report, lead, text->str);
     }
-    if (name->causes->len > SHOWN_CAUSES)
-        report_line(report, "       and %u smaller causes", name->causes->len - SHOWN_CAUSES);
+    if (name->causes->len > name->notable_causes)
+        report_line(report, "       and %u smaller", name->causes->len - name->notable_causes);
 }
 
 static void append_condition(GString *out, const struct slow_field *field)
@@ -72,7 +72,7 @@ static void write_fields(struct report *report, const struct slow_name *name)
 static void table_causes_at(struct table *table, const struct slow_name *name, uint32_t node)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(name->causes->len, SHOWN_CAUSES); i++) {
+    for (guint i = 0; i < name->notable_causes; i++) {
         const struct cause *cause = &g_array_index(name->causes, struct cause, i);
         if (cause->node == node && !strstr(text->str, cause_title(cause->kind)))
             g_string_append(g_string_append(text, text->len ? ", " : ""), cause_title(cause->kind));
