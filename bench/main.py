@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+import causes
 import gate
 import live
 import reading
@@ -17,6 +18,7 @@ GROUPS = {
     "reading": reading.measure,
     "viewing": reading.measure_viewing,
     "importing": reading.measure_importing,
+    "causes": causes.measure,
     "gate": gate.measure,
     "live": live.measure,
     "openusd": stock.measure,
