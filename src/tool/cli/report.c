@@ -28,6 +28,7 @@ static const struct example examples[] = {
     { "lapse report run.lapse --sort self --top 10", "the ten names with the most time of their own" },
     { "lapse report --view tree --inside frame --from 2s --to 3s", "what frames did in the third second" },
     { "lapse report --view slowest --name query", "the slowest queries, with their fields and children" },
+    { "lapse report --view why --name frame", "what makes the slow frames differ from typical ones" },
     { "lapse report --name query --group-by table", "queries, by the value of their 'table' field" },
     { "lapse report --histogram query", "how their durations are distributed" },
     { "lapse report --view history --name query", "how they change over the run" },
