@@ -2,6 +2,7 @@
 import argparse
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import causes
@@ -13,7 +14,7 @@ import recording
 import stock
 from tools import floor_ns
 
-GROUPS = {
+GROUPS: dict[str, Callable[[], None]] = {
     "realism": realism.measure,
     "reading": reading.measure,
     "viewing": reading.measure_viewing,

@@ -27,17 +27,20 @@
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtSync.h>
 
-#define EVENT(text, ...)                                                        \
-    &(nvtxEventAttributes_t){ NVTX_VERSION, sizeof(nvtxEventAttributes_t),      \
-                              .messageType = NVTX_MESSAGE_TYPE_ASCII, .message.ascii = text, __VA_ARGS__ }
+#define EVENT(text, ...)                                                                                            \
+    &(nvtxEventAttributes_t)                                                                                        \
+    {                                                                                                               \
+        NVTX_VERSION, sizeof(nvtxEventAttributes_t), .messageType = NVTX_MESSAGE_TYPE_ASCII, .message.ascii = text, \
+                                                     __VA_ARGS__                                                    \
+    }
 #define PUSH(name) nvtxRangePushA(name)
-#define PUSH_FRAME(n) nvtxRangePushEx(EVENT("frame", .payloadType = NVTX_PAYLOAD_TYPE_INT64, .payload.llValue = n))
+#define PUSH_FRAME(n) nvtxRangePushEx(EVENT("frame", .payloadType = NVTX_PAYLOAD_TYPE_INT64, .payload.llValue = (n)))
 #define POP() nvtxRangePop()
 #define MARK() nvtxMarkA("filler")
 #define NAME_THREAD(name) nvtxNameOsThreadA((uint32_t)gettid(), name)
-#define NEW_LOCK(name)                                                                                       \
+#define NEW_LOCK(name)                                                                                          \
     nvtxDomainSyncUserCreate(NULL, &(nvtxSyncUserAttributes_t){ NVTX_VERSION, sizeof(nvtxSyncUserAttributes_t), \
-                                                                NVTX_MESSAGE_TYPE_ASCII, .message.ascii = name })
+                                                                NVTX_MESSAGE_TYPE_ASCII, .message.ascii = (name) })
 #define ACQUIRING(lock) nvtxDomainSyncUserAcquireStart(lock)
 #define ACQUIRED(lock) nvtxDomainSyncUserAcquireSuccess(lock)
 #define RELEASING(lock) nvtxDomainSyncUserReleasing(lock)
@@ -79,7 +82,6 @@ struct frame {
 
 /* The workers of one core, and a helper there that holds its lock or takes it from them. */
 struct core {
-    int cpu;
     pthread_mutex_t turn;
     pthread_mutex_t mutex;
     traced_lock lock;
@@ -87,8 +89,9 @@ struct core {
     sem_t holding;
     sem_t waited_for;
     struct plant request;
-    atomic_bool is_hogged;
     char *fresh; /* pages that nothing has touched */
+    int cpu;
+    atomic_bool is_hogged;
 };
 
 static struct frame *frames;
@@ -395,7 +398,7 @@ int main(int count, char **arguments)
         if (!CPU_ISSET(cpu, &allowed))
             continue;
         struct core *core = &cores[core_count];
-        *core = (struct core){ cpu, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, .lock = NEW_LOCK("scene") };
+        *core = (struct core){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, NEW_LOCK("scene"), .cpu = cpu };
         if (sem_init(&core->asked, 0, 0) || sem_init(&core->holding, 0, 0) || sem_init(&core->waited_for, 0, 0) ||
             pthread_create(&helpers[core_count++], NULL, help, core))
             return 3;

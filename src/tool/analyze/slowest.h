@@ -15,7 +15,7 @@ struct slow_child {
 };
 
 struct slow_call {
-    struct instance instance; /* as it ended, but with no `parent`. Its attributes last as long as this does */
+    struct instance instance;   /* as it ended, but with no `parent`. Its attributes last as long as this does */
     struct usage_figures usage; /* instance_usage() no longer works */
     /* These are filled in by slow_calls_explain(). */
     GArray *path;     /* of the uint32_t names of the scopes around it, outermost first */

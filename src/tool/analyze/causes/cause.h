@@ -33,7 +33,7 @@ struct cause {
     uint64_t slow_calls;
     double excess_ns;
     double crowded_ns; /* the part of extra work that was spent waiting for a core, as in a typical call */
-    double calls; /* of its scope */
+    double calls;      /* of its scope */
     double typical_calls;
     double page_faults; /* more than in a typical call */
     uint32_t lock;      /* with CAUSE_LOCK: the name of the lock with the most of the excess; otherwise NO_ID */

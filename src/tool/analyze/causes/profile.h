@@ -16,7 +16,7 @@ enum { MOST_PROFILE_NODES = 1 << 16 };
 struct profile_figures {
     double calls;
     double total_ns;
-    double steady_ns; /* that, less the time without a core and in the recorder */
+    double steady_ns;             /* that, less the time without a core and in the recorder */
     double spent_ns[SPENT_KINDS]; /* its self time */
     double page_faults;
     /* What readings found between its begin and end, but could not place, since many short scopes lay between two of

@@ -150,7 +150,8 @@ static struct profile_figures figures_of_length(const struct instance *instance)
     struct usage usage =
         instance->flags & INSTANCE_HAS_USAGE ? instance_usage(instance, USAGE_WHOLE) : (struct usage){ 0 };
     int64_t steady_ns = length_ns - usage.of[USAGE_PREEMPTED] - usage.of[USAGE_RECORDER];
-    return (struct profile_figures){ 1, (double)length_ns, (double)steady_ns, .ended = has_ended, .ended_ns = has_ended ? length_ns : 0 };
+    return (struct profile_figures){ 1, (double)length_ns, (double)steady_ns, .ended = has_ended,
+                                     .ended_ns = has_ended ? length_ns : 0 };
 }
 
 static void spend_usage(struct profile_figures *figures, const struct instance *instance, struct usage usage)

@@ -25,7 +25,7 @@ struct peers {
     struct profile *sum; /* of their typical calls, from survey_profile(); NULL if there are none */
     /* The rest is typical.c's own. */
     bool is_needed;
-    int64_t typical_ns; /* if so */
+    int64_t typical_ns;   /* if so */
     uint64_t sample_mask; /* a call is in the sample if its hash has none of these bits */
     GArray *sample;
     struct yardstick *yardstick;

@@ -206,17 +206,18 @@ static struct scope_difference *measure_differences(const struct studied_name *s
     const struct profile *slow = studied->sum, *typical = studied->peers->sum;
     struct scope_difference *scopes = g_new(struct scope_difference, slow->paths.count);
     g_autofree uint32_t *twins = g_new(uint32_t, slow->paths.count);
-    twins[0] = typical ? 0 : NO_ID;
+    twins[0] = 0;
     for (uint32_t node = 0; node < slow->paths.count; node++) {
         const struct path_node *path = &slow->paths.nodes[node];
         if (node)
-            twins[node] =
-                twins[path->parent] == NO_ID ? NO_ID : path_tree_find(&typical->paths, twins[path->parent], path->name);
+            twins[node] = !typical || twins[path->parent] == NO_ID
+                              ? NO_ID
+                              : path_tree_find(&typical->paths, twins[path->parent], path->name);
         const struct profile_figures *own = profile_at(slow, node);
         scopes[node] = (struct scope_difference){ path->name, node ? scopes[path->parent].depth + 1 : 0, node,
                                                   .slow_ns = own->total_ns / profile_at(slow, 0)->calls,
                                                   .slow_calls = own->calls / profile_at(slow, 0)->calls };
-        if (twins[node] == NO_ID)
+        if (!typical || twins[node] == NO_ID)
             continue;
         scopes[node].typical_ns = profile_at(typical, twins[node])->total_ns / profile_at(typical, 0)->calls;
         scopes[node].typical_calls = profile_at(typical, twins[node])->calls / profile_at(typical, 0)->calls;

@@ -28,11 +28,11 @@ struct slow_name {
     int64_t typical_ns;
     int64_t p99_ns;
     int64_t limit_ns;
-    int64_t excess_ns;   /* over the typical call, of all slow calls together */
-    GArray *causes;      /* of struct cause, the largest first */
+    int64_t excess_ns;    /* over the typical call, of all slow calls together */
+    GArray *causes;       /* of struct cause, the largest first */
     guint notable_causes; /* the first few, which are worth showing to people */
-    GArray *differences; /* of struct scope_difference: parents before their children, and the greatest excess first */
-    GArray *fields;      /* of struct slow_field */
+    GArray *differences;  /* of struct scope_difference: parents before their children, and the greatest excess first */
+    GArray *fields;       /* of struct slow_field */
     struct field_tally *tally;
 };
 
