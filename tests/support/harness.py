@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LAPSE_BUILD", ROOT / "build")).resolve()
 PEERS = Path(os.environ.get("LAPSE_PEERS", Path.home() / ".cache/lapse/peers"))
+MUST_RUN_ALL = bool(os.environ.get("LAPSE_TEST_ALL"))
 LAPSE = BUILD / "bin/lapse"
 LIBDIR = BUILD / "lib"
 SANITIZE = re.search(r"^LAPSE_SANITIZE:STRING=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
@@ -110,14 +111,14 @@ def qualified(row):
 
 
 def require(present, what):
-    """Skips a test for want of `what`, except in CI, where that is a failure."""
+    """Skips a test for want of `what`, except under `scripts/test --all`, where that is a failure."""
     if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+        (pytest.fail if MUST_RUN_ALL else pytest.skip)(f"needs {what}")
 
 
 def peer(name):
     """The prefix of a conda-forge environment that scripts/peers installs."""
-    require((PEERS / name).is_dir(), f"the peer '{name}' (scripts/peers needs micromamba)")
+    require((PEERS / name).is_dir(), f"the peer '{name}'")
     return PEERS / name
 
 
