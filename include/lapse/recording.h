@@ -16,6 +16,14 @@ struct lapse_options {
     uint64_t size;       /* set by LAPSE_OPTIONS() */
     uint64_t ring_bytes; /* keep only the latest events, in this much space; default: keep everything */
     uint64_t no_usage;   /* 1 takes no readings of CPU time, waits and page faults; default: take them */
+    /* Keep only the calls that took this long, and count the rest. The default is LAPSE_MIN_DURATION's, or all. */
+    uint64_t min_duration_ns;
+    /* Leave out the names that match these patterns, which have * and ?, as well as those of LAPSE_EXCLUDE_NAMES. The
+     * array ends with NULL. */
+    const char *const *exclude_names;
+#if UINTPTR_MAX == UINT32_MAX
+    uint32_t unused;
+#endif
 };
 #define LAPSE_OPTIONS(...)                                \
     {                                                     \

@@ -45,6 +45,7 @@ enum lapse_block_flag {
     LAPSE_BLOCK_COPIED = 16,
     LAPSE_BLOCK_DEFERS = 32,
     LAPSE_BLOCK_SWITCHES = 64,
+    LAPSE_BLOCK_HOLDS = 128, /* see format/held.h */
 };
 
 /* In a live block, the fields from `length` on change in place. */
@@ -96,6 +97,8 @@ enum lapse_entry_type {
     LAPSE_ENTRY_RECORD_KIND,
     LAPSE_ENTRY_BIRTH,
     LAPSE_ENTRY_GAP,
+    LAPSE_ENTRY_LEFT_OUT,
+    LAPSE_ENTRY_SHORT_CALLS,
     LAPSE_ENTRY_RUN = 16,
     LAPSE_ENTRY_OUTCOME,
     LAPSE_ENTRY_PACK,

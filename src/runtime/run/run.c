@@ -1,6 +1,7 @@
 /* Tells which run a process belongs to. */
 #include "runtime/run/run.h"
 
+#include "format/units.h"
 #include "runtime/os/process.h"
 
 #include <errno.h>
@@ -51,5 +52,25 @@ int lapse_size_parse(const char *text, uint64_t *bytes)
     if (number > (uint64_t)INT64_MAX >> shift)
         return -ERANGE;
     *bytes = number << shift;
+    return 0;
+}
+
+/* strtod() would take its decimal point from the program's locale. */
+int lapse_duration_parse(const char *text, uint64_t *ns)
+{
+    double digits = 0, scale = 1;
+    bool has_digit = false, has_point = false;
+    for (; (*text >= '0' && *text <= '9') || (*text == '.' && !has_point); text++) {
+        scale *= has_point ? 10 : 1;
+        digits = *text == '.' ? digits : 10 * digits + (*text - '0');
+        has_point |= *text == '.';
+        has_digit |= *text != '.';
+    }
+    double exact_ns = digits / scale * lapse_unit_ns(text) + 0.5;
+    if (!has_digit || (!lapse_unit_ns(text) && (*text || digits)))
+        return -EINVAL;
+    if (!(exact_ns < 9e18))
+        return -ERANGE;
+    *ns = (uint64_t)exact_ns;
     return 0;
 }

@@ -1,6 +1,7 @@
 /* Parses a command line against its command's flags, and the values that flags take. */
 #include "tool/cli/command.h"
 
+#include "format/units.h"
 #include "tool/cli/flag_value.h"
 #include "tool/output/text.h"
 
@@ -236,21 +237,14 @@ bool call_percent(const struct call *call, const char *flag, double *result)
 
 bool parse_duration(const char *text, int64_t *result_ns)
 {
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = { { "ns", 1 },  { "us", 1e3 },   { "µs", 1e3 }, { "μs", 1e3 },  { "ms", 1e6 },
-                  { "s", 1e9 }, { "min", 60e9 }, { "m", 60e9 }, { "h", 3600e9 } };
-    double number;
+    double number = 0;
     const char *unit = parse_real(text, &number);
-    for (size_t i = 0; unit && number >= 0 && i < G_N_ELEMENTS(units); i++) {
-        bool is_bare_zero = !*unit && number == 0;
-        if ((is_bare_zero || !strcmp(unit, units[i].name)) && number * units[i].ns < 9e18) {
-            *result_ns = llround(number * units[i].ns);
-            return true;
-        }
-    }
-    return false;
+    double unit_ns = unit ? lapse_unit_ns(unit) : 0;
+    bool is_bare_zero = unit && !*unit && number == 0;
+    if (!is_bare_zero && !(unit_ns && number >= 0 && number * unit_ns < 9e18))
+        return false;
+    *result_ns = llround(number * unit_ns);
+    return true;
 }
 
 bool call_duration(const struct call *call, const char *flag, int64_t *result_ns)

@@ -1,4 +1,5 @@
 /* What a report says besides its figures: of gaps, the recorder's stalls, problems, and killed processes. */
+#include "tool/output/left_out.h"
 #include "tool/output/report.h"
 #include "tool/output/text.h"
 #include "tool/output/triggers.h"
@@ -91,10 +92,24 @@ static void write_caveats(struct report *report)
     }
 }
 
+static void write_left_out(struct report *report)
+{
+    if (report->options->style.format == TABLE_JSON) {
+        left_out_write_json(report_part(report, "left_out"), report->model, &report->selection->filter);
+    } else if (style_is_for_people(&report->options->style) && !report->options->is_usd) {
+        fputs("\n", report->out);
+        g_auto(GStrv) sentences = left_out_sentences(report->model, &report->selection->filter);
+        for (char **each = sentences; *each; each++)
+            report_line(report, "%s", *each);
+    }
+}
+
 void report_end(struct report *report)
 {
     if (report->selection) { /* a comparison has none */
         report_trigger_lines(report);
+        if (left_out_is_anything(&report->model->left_out))
+            write_left_out(report);
         write_caveats(report);
     }
     json_writer *json = report->options->style.format == TABLE_JSON ? report_part(report, "problems") : NULL;

@@ -105,4 +105,12 @@ struct event {
     const struct attributes *attributes; /* or NULL. Valid until the next batch is read */
 };
 
+/* One of the begins and ends that an EVENT_SCOPES stands for. */
+static inline struct event event_of_edge(const struct event *scopes, uint32_t index)
+{
+    const struct scope_edge *edge = &scopes->edges[index];
+    return (struct event){ scopes->time_ns + edge->offset_ns, edge->label == NO_ID ? EVENT_END : EVENT_BEGIN,
+                           .label = edge->label == NO_ID ? 0 : edge->label, .thread = scopes->thread };
+}
+
 #endif

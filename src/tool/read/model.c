@@ -134,6 +134,7 @@ void model_free(struct model *model)
     g_string_chunk_free(model->index->texts);
     g_free(model->index);
     call_stacks_free(model->call_stacks);
+    left_out_clear(&model->left_out);
     g_ptr_array_unref(model->domains);
     g_ptr_array_unref(model->names);
     g_ptr_array_unref(model->labels);

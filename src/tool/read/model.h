@@ -8,6 +8,7 @@
 
 #include "tool/read/call_stacks.h"
 #include "tool/read/gaps.h"
+#include "tool/read/left_out.h"
 
 #include <glib.h>
 #include <lapse/base.h>
@@ -128,6 +129,7 @@ struct model {
     int64_t end_ns;                   /* the time of the last event read so far */
     uint64_t problems[PROBLEM_KINDS]; /* whole once a pass has ended; each pass starts from those found on opening */
     struct call_stacks *call_stacks;  /* whole once the trace is open, unless --rename adds to it */
+    struct left_out left_out;
     struct model_index *index;
 };
 

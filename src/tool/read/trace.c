@@ -8,6 +8,7 @@
 #include "tool/read/native/deferred/merge.h"
 #include "tool/read/native/join/join.h"
 #include "tool/read/native/samples/merge.h"
+#include "tool/read/native/short_calls.h"
 #include "tool/read/perfetto/events.h"
 #include "tool/read/perfetto/packets.h"
 
@@ -210,7 +211,7 @@ static struct trace *try_to_open(const char *const *paths, size_t count, GError 
     struct catalog *catalog = trace->catalog;
     if (catalog->streams->len)
         g_ptr_array_insert(trace->sources, 0,
-                           merge_samples(merge_deferred(join_open(catalog), catalog), &trace->samples, catalog));
+                           merge_samples(leave_out_short_calls(merge_deferred(join_open(catalog), catalog), catalog), &trace->samples, catalog));
     place_imports(trace);
     trace->opening_bytes = trace->memory.grown_bytes;
     memcpy(trace->opening_problems, trace->model->problems, sizeof trace->opening_problems);

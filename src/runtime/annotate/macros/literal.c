@@ -56,11 +56,17 @@ static lapse_label label_for_slow_path(struct lapse_site *site)
     return label;
 }
 
-LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site, struct lapse_scope_home home)
+LAPSE_NOINLINE static uint64_t begin_for_all(struct lapse_site *site, struct lapse_scope_home home)
 {
     if (!lapse_is_listening())
         return 0;
     return site_begin_event(&(struct lapse_event){ .label = label_for_slow_path(site) }, home);
+}
+
+LAPSE_NOINLINE static uint64_t begin_slow(struct lapse_site *site, struct lapse_scope_home home)
+{
+    lapse_label label = site_cached_label(site);
+    return label_is_ignored(label) && is_fast_path(label) ? 0 : begin_for_all(site, home);
 }
 
 LAPSE_HOT LAPSE_NOINLINE uint64_t lapse_site_enter(struct lapse_site *site, uintptr_t anchor)

@@ -13,10 +13,24 @@
 #include <lapse/recording.h>
 #include <string.h>
 
+/* Returns false, having said why, if the variable is wrong. */
+static bool read_min_duration(uint64_t *ns, const char *outcome)
+{
+    const char *time = lapse_os_setting("LAPSE_MIN_DURATION");
+    if (!time || lapse_duration_parse(time, ns) == 0)
+        return true;
+    lapse_os_warn("LAPSE_MIN_DURATION is '%s', but must be a time with its unit, such as 50us. %s", time, outcome);
+    return false;
+}
+
 static int start(const char *path, const char *run_id, const struct lapse_options *options, bool awaits_capture)
 {
+    static const struct lapse_patterns *last_names; /* so that many recordings with the same ones take no more memory */
     if (lapse_recorder.destination)
         return -EBUSY;
+    lapse_selection_read();
+    const struct lapse_patterns *names = lapse_patterns_from_array(options->exclude_names, last_names);
+    last_names = names ? names : last_names;
     struct lapse_destination *destination;
     int error = lapse_destination_open(&destination, path, run_id);
     if (error)
@@ -24,7 +38,9 @@ static int start(const char *path, const char *run_id, const struct lapse_option
     destination->ring_bytes = options->ring_bytes;
     const char *no_usage = lapse_os_setting("LAPSE_NO_USAGE");
     lapse_usage_choose(!options->no_usage && (!no_usage || strcmp(no_usage, "0") == 0));
+    destination->min_duration_ns = options->min_duration_ns;
     destination->overhead = lapse_overhead_measure();
+    destination->checks_every_label = !lapse_labels_opt_out(names);
     destination->awaits_capture = destination->is_control_in_use = awaits_capture && destination->control;
     lapse_recorder.destination = destination;
     lapse_recorder.generation++;
@@ -35,8 +51,10 @@ static int start(const char *path, const char *run_id, const struct lapse_option
 static void start_from_environment(const char *output)
 {
     const char *ring = lapse_os_setting("LAPSE_RING");
-    uint64_t ring_bytes = 0;
-    if (ring && lapse_size_parse(ring, &ring_bytes) < 0) {
+    struct lapse_options options = { 0 };
+    if (!read_min_duration(&options.min_duration_ns, "The program runs on unrecorded."))
+        return;
+    if (ring && lapse_size_parse(ring, &options.ring_bytes) < 0) {
         lapse_os_warn("LAPSE_RING is '%s', but must be a size such as 8M. The program runs on unrecorded.", ring);
         return;
     }
@@ -44,8 +62,7 @@ static void start_from_environment(const char *output)
     if (!lapse_run_id_inherited(run_id))
         lapse_run_id_by_ancestry(run_id, output);
     lapse_selection_read();
-    int error =
-        start(output, run_id, &(struct lapse_options){ .ring_bytes = ring_bytes }, lapse_selection_has_capture_range());
+    int error = start(output, run_id, &options, lapse_selection_has_capture_range());
     if (error) {
         const char *cause =
             error == -EEXIST ? "something other than a trace is there" : lapse_stream_file_explain(error);
@@ -199,12 +216,14 @@ static int stop(void)
 }
 
 /* Makes the stream at once, rather than for the first event, so that the caller hears of any error. */
-static int start_by_call(const char *path, const struct lapse_options *options)
+static int start_by_call(const char *path, struct lapse_options options)
 {
+    if (!options.min_duration_ns)
+        read_min_duration(&options.min_duration_ns, "Calls of any length are kept.");
     char run_id[LAPSE_RUN_ID_BYTES];
     if (!lapse_run_id_inherited(run_id))
         lapse_run_id_fresh(run_id);
-    int error = start(path, run_id, options, false);
+    int error = start(path, run_id, &options, false);
     if (!error && (error = lapse_stream_create()))
         stop();
     return error;
@@ -231,7 +250,7 @@ int lapse_recording_start(const char *path, const struct lapse_options *options)
     int error = read_options(options, &known);
     if (error || !lock_resolved(&saved))
         return error ? error : -EDEADLK;
-    error = start_by_call(path, &known);
+    error = start_by_call(path, known);
     lapse_state_unlock(&saved);
     return error;
 }
@@ -271,7 +290,7 @@ static int enable(struct lapse_thrown_switch *thrown)
         *thrown = next_pause_switch();
         lapse_state_announce(LAPSE_MODE_ON);
     }
-    return lapse_recorder.destination ? 0 : start_by_call(NULL, &(struct lapse_options){ 0 });
+    return lapse_recorder.destination ? 0 : start_by_call(NULL, (struct lapse_options){ 0 });
 }
 
 int lapse_recording_enable(void)

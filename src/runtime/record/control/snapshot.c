@@ -3,6 +3,7 @@
 #include "runtime/record/control/snapshot.h"
 
 #include "format/block.h"
+#include "format/held.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/process.h"
 #include "runtime/record/lane/lane.h"
@@ -87,19 +88,33 @@ static void copy_header(struct lapse_block *copy, const struct lapse_block *live
     uint32_t flags = __atomic_load_n(&live->flags, __ATOMIC_ACQUIRE);
     uint32_t length = __atomic_load_n(&live->length, __ATOMIC_ACQUIRE);
     *copy = (struct lapse_block){ .kind = LAPSE_BLOCK_EVENTS,
+                                  .live = true,
                                   .stream = live->stream,
                                   .size = copy->size,
                                   .length = flags & LAPSE_BLOCK_COPIED || length > copy->size ? 0 : length,
-                                  .last_ticks = __atomic_load_n(&live->last_ticks, __ATOMIC_RELAXED),
+                                  .last_ticks = __atomic_load_n(&live->last_ticks, __ATOMIC_ACQUIRE),
                                   .flags = flags,
                                   .lane = live->lane,
                                   .sequence = live->sequence,
                                   .first_ticks = live->first_ticks };
 }
 
+/* Held records may be overwritten meanwhile, in which case they are not used. */
+__attribute__((no_sanitize("thread"))) static void copy_held(struct lapse_block *copy, const struct lapse_block *live)
+{
+    for (uint32_t at = copy->length, end = lapse_block_held_length(copy); at < end; at++)
+        ((uint8_t *)(copy + 1))[at] = ((const volatile uint8_t *)(live + 1))[at];
+    atomic_thread_fence(memory_order_acquire);
+    struct lapse_block after = *copy;
+    copy_header(&after, live);
+    lapse_block_keep_held(copy, &after);
+}
+
 static void copy_content(struct lapse_block *copy, const struct lapse_block *live)
 {
-    memcpy(copy + 1, live + 1, copy->length);
+    uint32_t length = copy->length;
+    copy_held(copy, live);
+    memcpy(copy + 1, live + 1, length);
 }
 
 /* The lengths are all taken first, so that the lanes stop at nearly one moment. */

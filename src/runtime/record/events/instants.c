@@ -39,7 +39,7 @@ void lapse_record_resource(const struct lapse_event *event, uint32_t nvtx_type, 
     struct lapse_event_name name = event_name(event);
     if (!name.label)
         lapse_state_drop();
-    struct lapse_lane *lane = name.label && !(name.label & LAPSE_LABEL_EXCLUDED) ? lapse_lane_open_always(true) : NULL;
+    struct lapse_lane *lane = name.label && !label_is_left_out(name.label) ? lapse_lane_open_always(true) : NULL;
     if (!lane)
         return;
     PUT_EVENT(lane, event, &name, LAPSE_RECORD_RESOURCE, wire_label(name.label), lapse_wire_number(nvtx_type),

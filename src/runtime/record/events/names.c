@@ -154,7 +154,7 @@ lapse_label lapse_intern_run_time_name(lapse_label site, const char *name, size_
 struct lapse_event_name lapse_travelling_name(lapse_label label)
 {
     const struct lapse_definition *definition = lapse_label_definition(label);
-    uint32_t selection = label & (LAPSE_LABEL_EXCLUDED | LAPSE_LABEL_CAPTURES);
+    uint32_t selection = (label & LAPSE_LABEL_CAPTURES) | (label_is_left_out(label) ? LAPSE_LABEL_EXCLUDED : 0);
     return (struct lapse_event_name){ (definition->unnamed & LAPSE_LABEL_ID) | selection, definition->name.key.text,
                                       definition->name.key.bytes };
 }

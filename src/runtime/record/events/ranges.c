@@ -1,6 +1,7 @@
 /* Ranges and spans: what may overlap, and end on another thread. */
 #include "runtime/record/events/attributes.h"
 #include "runtime/record/lane/capture.h"
+#include "runtime/record/lane/held.h"
 
 /* Fills in the slot of something whose attributes end at `out`, and opens it. This comes before the clock is read, so
  * that a ring's list of open ids has all that began before the list's time. */
@@ -48,6 +49,12 @@ static uint64_t start_in_any_slot(struct lapse_lane *lane, const struct lapse_ev
             lapse_lane_close_capture(lane);
         lapse_state_drop();
         return LAPSE_ID_UNRECORDED;
+    }
+    if (!(flags & LAPSE_SLOT_HIDDEN) && held_is_wanted(lane, name->text)) {
+        uint8_t *out = put_attributes(lane, event, name);
+        uint64_t id = open_slot(lane, slot, out, name->label & LAPSE_LABEL_ID, flags);
+        lapse_held_put_slot(lane, out, slot, parent);
+        return id;
     }
     if (!(flags & LAPSE_SLOT_HIDDEN))
         return start_in(lane, slot, event, name, name->label & LAPSE_LABEL_ID, flags, parent);
@@ -144,7 +151,8 @@ LAPSE_NOINLINE static void end_slowly(struct lapse_lane *taken, struct lapse_ran
 {
     struct lapse_lane *lane = lapse_lane_enter(taken);
     bool is_current = lane && slot->generation == lane->settings.generation;
-    bool is_hidden = flags & LAPSE_SLOT_HIDDEN;
+    bool is_hidden = flags & LAPSE_SLOT_HIDDEN ||
+                     (is_current && held_is_any(lane) && lapse_held_take_back(lane, id, writer_now(&lane->writer)));
     if (is_current && !is_hidden && (lane->writer.block || lapse_lane_make_room(lane))) {
         uint64_t now = writer_now(&lane->writer);
         /* The slack has room for the end, but not for attributes as well. */

@@ -2,7 +2,9 @@
  * with anything. */
 #include "runtime/record/events/scopes.h"
 
+#include "runtime/record/events/excluded.h"
 #include "runtime/record/lane/capture.h"
+#include "runtime/record/lane/held.h"
 
 LAPSE_INLINE void put_enter(struct lapse_writer *writer, uint8_t *out, uint64_t dt, uint32_t label, uint64_t span)
 {
@@ -84,7 +86,9 @@ static bool add_frame(struct lapse_lane *lane, const struct lapse_event *event, 
         uint8_t *out = put_attributes(lane, event, name);
         struct lapse_extent attributes = writer_pending(&lane->writer, out);
         struct lapse_frame *frame = push_frame(lane, label, tag, attributes.bytes);
-        if (tag_kind(tag) == LAPSE_TAG_TURN) {
+        if (held_is_wanted(lane, name->text)) {
+            lapse_held_put_scope(lane, out);
+        } else if (tag_kind(tag) == LAPSE_TAG_TURN) {
             uint64_t dt = lane_reach_now(lane, &out, label);
             frame->attributes.offset = lane->writer.length;
             put_enter(&lane->writer, out, dt, label, tag_value(tag));
@@ -123,11 +127,20 @@ LAPSE_NOINLINE static uint64_t begin_any(struct lapse_lane *taken, const struct 
     return result;
 }
 
-LAPSE_NOINLINE uint64_t lapse_lane_begin_slowly(struct lapse_lane *taken, lapse_label label, uint64_t tag)
+LAPSE_NOINLINE static uint64_t begin_label(struct lapse_lane *taken, lapse_label label, uint64_t tag)
 {
     static const struct lapse_event no_attributes;
     struct lapse_event_name name = label_name(label);
     return begin_any(taken, &no_attributes, &name, tag);
+}
+
+LAPSE_NOINLINE uint64_t lapse_lane_begin_slowly(struct lapse_lane *taken, lapse_label label, uint64_t tag)
+{
+    if (!tag || !can_hide_fast(taken, label))
+        return begin_label(taken, label, tag);
+    uint64_t level = tag_kind(tag) == LAPSE_TAG_PUSH ? taken->stack.levels[tag_value(tag)]++ : tag;
+    hide_fast(taken, tag);
+    return level;
 }
 
 LAPSE_NOINLINE static uint64_t begin_event(const struct lapse_event *event, uint64_t tag)
@@ -139,8 +152,10 @@ LAPSE_NOINLINE static uint64_t begin_event(const struct lapse_event *event, uint
 static void remove_frame(struct lapse_lane *lane, struct lapse_frame *frame, bool is_abandoned, uint64_t now)
 {
     struct lapse_writer *writer = &lane->writer;
-    if (!(frame->flags & LAPSE_FRAME_HIDDEN)) {
-        uint64_t position = lapse_scope_stack_position(&lane->stack, frame);
+    uint64_t position = frame->flags & LAPSE_FRAME_HIDDEN ? 0 : lapse_scope_stack_position(&lane->stack, frame);
+    bool is_unwritten = frame->flags & LAPSE_FRAME_HIDDEN ||
+                        (held_is_any(lane) && !position && !is_abandoned && lapse_held_take_back(lane, 0, now));
+    if (!is_unwritten) {
         uint64_t dt = reach_end(lane, frame, now);
         if (is_abandoned)
             WRITER_PUT(writer, writer_next(writer), LAPSE_RECORD_ABANDON, dt, lapse_wire_number(position));
@@ -187,7 +202,7 @@ static void abandon_skipped(struct lapse_scope_home home)
     }
 }
 
-LAPSE_NOINLINE int lapse_lane_end_slowly(struct lapse_lane *taken, uint64_t tag)
+LAPSE_NOINLINE static int end_any(struct lapse_lane *taken, uint64_t tag)
 {
     if (!tag)
         lane_give_back(taken);
@@ -212,6 +227,15 @@ LAPSE_NOINLINE int lapse_lane_end_slowly(struct lapse_lane *taken, uint64_t tag)
             1U << (kind == LAPSE_TAG_TURN ? LAPSE_MISTAKE_SPAN_MISUSE : LAPSE_MISTAKE_UNMATCHED_END);
     }
     lapse_lane_leave(lane);
+    return level;
+}
+
+LAPSE_NOINLINE int lapse_lane_end_slowly(struct lapse_lane *taken, uint64_t tag)
+{
+    if (!can_end_hidden_fast(taken, tag))
+        return end_any(taken, tag);
+    int level = tag_kind(tag) == LAPSE_TAG_PUSH ? (int)--taken->stack.levels[tag_value(tag)] : 0;
+    end_hidden_fast(taken);
     return level;
 }
 
@@ -262,6 +286,8 @@ LAPSE_NOINLINE static uint64_t begin_any_named(lapse_label site, const char *nam
     lapse_label label = site && name ? label_find_run_time(site, name, name_bytes) : 0;
     if (LAPSE_LIKELY(label_is_short(label)))
         return home.anchor ? lapse_lane_begin_at_home(lane_take(), home, label) : lapse_record_scope_begin(label);
+    if (label_is_ignored(label))
+        return 0;
     return lapse_record_scope_begin_event(
         &(struct lapse_event){ .label = site, .name = name, .name_bytes = name_bytes }, home);
 }
@@ -329,6 +355,8 @@ LAPSE_NOINLINE int lapse_record_push(uint32_t domain, lapse_label label)
 LAPSE_NOINLINE static int push_styled_slowly(uint32_t domain, lapse_label label, struct lapse_style style,
                                              struct lapse_value payload)
 {
+    if (label_is_ignored(label))
+        return (int)lapse_lane_begin_slowly(lane_take(), label, LAPSE_TAG_PUSH | domain);
     struct lapse_event event = event_of_style(label, style, payload);
     return (int)begin_event(&event, LAPSE_TAG_PUSH | domain);
 }
@@ -377,7 +405,7 @@ LAPSE_NOINLINE int lapse_record_push_new_string(uint32_t domain, lapse_label sit
     size_t bytes = strlen(name);
     lapse_label label = site ? label_find_run_time(site, name, bytes) : 0;
     struct lapse_lane *lane = lane_take();
-    if (label && lane_can_start_fast(lane))
+    if (label && lane->writer.block)
         remember_name(lane, name, label);
     lane_give_back(lane);
     return label ? lapse_record_push(domain, label) : push_any_named(domain, site, name, bytes);

@@ -3,6 +3,7 @@
 #include "format/block.h"
 #include "runtime/os/memory.h"
 #include "runtime/record/lane/checkpoint.h"
+#include "runtime/record/lane/held.h"
 #include "runtime/record/stream/stream.h"
 
 _Static_assert(LAPSE_SLACK_BYTES >= 96 + 3 * LAPSE_READING_BYTES + LAPSE_THREAD_RECORD_BYTES,
@@ -89,6 +90,7 @@ void lapse_chunk_close(struct lapse_lane *lane, bool with_checksum)
 {
     const struct lapse_writer *writer = &lane->writer;
     struct lapse_block *block = writer->block;
+    lapse_held_commit(lane);
     __atomic_store_n(&block->last_ticks, writer->ticks, __ATOMIC_RELAXED);
     if (with_checksum)
         block->body_crc = lapse_block_body_crc(block, block + 1, writer->length);
@@ -108,6 +110,7 @@ void lapse_chunks_forget(struct lapse_lane *lane)
 {
     struct lapse_lane_chunks *chunks = &lane->chunks;
     *chunks = (struct lapse_lane_chunks){ .unused = chunks->unused, .checkpoint = chunks->checkpoint };
+    lapse_held_detach(lane, false);
     lane->writer.block = NULL;
     lane->writer.length = lane->writer.limit = 0;
     lapse_lane_set_limits(lane);
@@ -120,6 +123,7 @@ void lapse_chunks_detach(struct lapse_lane *lane)
         next = chunk->next;
         set_aside(&lane->chunks, chunk);
     }
+    lapse_held_detach(lane, true);
     if (lane->chunks.stream)
         lapse_stream_release(lane->chunks.stream);
     lapse_chunks_forget(lane);

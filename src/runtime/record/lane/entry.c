@@ -29,6 +29,8 @@ static void catch_up(struct lapse_lane *lane)
         begin_generation(lane);
     lapse_chunk_reopen(lane);
     settings->mode = lapse_recorder.mode;
+    settings->min_duration_ns = destination ? destination->min_duration_ns : 0;
+    settings->is_always_slow = destination && (destination->min_duration_ns || destination->checks_every_label);
     settings->captures = destination && destination->awaits_capture ? &destination->control->captures : NULL;
     if (settings->captures) {
         /* If the capture range never opens, the stream's names let `lapse record` suggest the one that was meant. */
@@ -144,7 +146,7 @@ void lapse_lane_leave(struct lapse_lane *lane)
 void lapse_lane_drop(const struct lapse_lane *lane, uint32_t label)
 {
     /* A lane that is out of date has met the end of its recording, and the event is no loss to the next one. */
-    if (!(label & LAPSE_LABEL_EXCLUDED) && (!lane || lane_is_up_to_date(lane)))
+    if (!label_is_left_out(label) && (!lane || lane_is_up_to_date(lane)))
         lapse_state_drop();
 }
 

@@ -24,7 +24,7 @@ LAPSE_INLINE void lane_close(struct lapse_lane *lane)
 /* Whether the recording wants something new with this label. */
 LAPSE_INLINE bool lane_wants(const struct lapse_lane *lane, uint32_t label)
 {
-    return !(label & LAPSE_LABEL_EXCLUDED) && lane_is_recording(lane);
+    return !label_is_left_out(label) && lane_is_recording(lane);
 }
 
 /* Makes room for a record. Returns false if the lane has no chunk, and can't get one. */

@@ -17,7 +17,8 @@ void lapse_lane_set_limits(struct lapse_lane *lane)
 {
     const struct lapse_lane_settings *settings = &lane->settings;
     struct lapse_fast_limits *limits = settings->limits;
-    uint32_t end = lapse_os_clock_is_counter() && !lane->stack.excess_count ? lane->writer.limit : 0;
+    uint32_t end =
+        lapse_os_clock_is_counter() && !lane->stack.excess_count && !settings->is_always_slow ? lane->writer.limit : 0;
     uint32_t start = settings->mode == LAPSE_MODE_ON && !settings->captures ? end : 0;
     /* Other threads read this cache line on every event, so it is left alone if it can be. */
     if (limits == &lapse_no_limits || (limits->start == start && limits->end == end))
@@ -58,6 +59,7 @@ void lapse_lane_follow_clock(struct lapse_lane *lane)
     const struct lapse_timeline *timeline = &stream->entries.timeline;
     if (timeline_is_due(timeline))
         lapse_entries_check_clock(&stream->entries, writer->ticks - writer->step_ticks);
+    lane->held.min_ticks = lapse_timeline_fewest_ticks(timeline, lane->settings.min_duration_ns);
     writer->skew_ticks = timeline->skew_ticks + writer->step_ticks;
     writer->sync_ticks = timeline->check_ticks + writer->step_ticks;
 }

@@ -22,6 +22,8 @@ struct lapse_lane_settings {
     uint32_t attach_delay;           /* events to drop before trying again to get a chunk */
     struct lapse_captures *captures; /* NULL unless the recording waits for a capture range */
     struct lapse_capture_holder *capture_holder;
+    uint64_t min_duration_ns; /* 0 if calls of any length are kept */
+    bool is_always_slow;      /* the recording has a rule that the fast paths don't know */
 };
 
 /* lane/chunk.c. A chunk is a live block of events, mapped from the stream's file. */
@@ -96,6 +98,17 @@ struct lapse_lane_usage {
     uint8_t watches[32]; /* by the hash of a place: how many more of its gaps to read */
 };
 
+/* lane/held.c: the begins that may still be taken back. */
+struct lapse_held {
+    uint32_t first, next; /* they count on for ever, and are equal if there is none */
+    uint32_t length;      /* the writer's, when it last held or took back */
+    uint32_t take_backs;
+    uint64_t min_ticks; /* a little under the recording's least duration, or 0 while the clock's rate is unknown */
+    uint32_t count_block_count;
+    bool is_out_of_room; /* for those blocks */
+    struct lapse_held_memory *memory;
+};
+
 struct lapse_lane {
     struct lapse_writer writer;
     struct lapse_lane_settings settings;
@@ -107,6 +120,7 @@ struct lapse_lane {
     struct lapse_lane_chunks chunks;
     struct lapse_lane_thread thread;
     struct lapse_followed_locks locks;
+    struct lapse_held held;
     struct lapse_thrown_switch unwritten_switch; /* lane/entry.c */
     const struct lapse_name *recent_names[LAPSE_RECENT_NAMES];
 

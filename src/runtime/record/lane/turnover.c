@@ -5,6 +5,7 @@
 #include "runtime/record/lane/turnover.h"
 
 #include "runtime/record/lane/chunk.h"
+#include "runtime/record/lane/held.h"
 #include "runtime/record/lane/ring.h"
 #include "runtime/record/lane/usage.h"
 #include "runtime/record/stream/stream.h"
@@ -114,6 +115,7 @@ bool lapse_lane_turn_over(struct lapse_lane *lane)
 {
     if (lapse_state_is_locked())
         return false;
+    lapse_held_commit(lane);
     /* The clock may have jumped since the last record, and the gap may need a reading. */
     uint64_t start = lapse_usage_reach(lane, writer_now(&lane->writer), LAPSE_MOMENT_AFTER, 0, 0);
     struct lapse_stream *stream = lane->chunks.stream;

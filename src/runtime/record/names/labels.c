@@ -14,6 +14,9 @@ struct named_category {
     const struct lapse_definition *latest;
 };
 
+const struct lapse_patterns *_Atomic lapse_opted_out_names;
+atomic_uint lapse_ignored_bits = LAPSE_LABEL_EXCLUDED | LAPSE_LABEL_OPTED_OUT;
+
 static struct lapse_definition *first_definition;
 static const struct lapse_name *domain_names[LAPSE_MAX_DOMAINS];
 static struct lapse_definition **label_pages[LAPSE_MAX_LABELS / PAGE_LABELS];
@@ -88,15 +91,51 @@ const char *lapse_domain_text(uint32_t domain)
     return named ? named->key.text : "";
 }
 
-static uint32_t selection_of(uint32_t domain, const char *name, size_t bytes)
+/* `opted_out_bit` is what to add if the recording's options leave the name out. */
+static uint32_t selection_of(uint32_t domain, const char *name, size_t bytes, uint32_t opted_out_bit)
 {
-    return lapse_selection_bits(lapse_domain_text(domain), name, bytes);
+    const char *domain_text = lapse_domain_text(domain);
+    return lapse_selection_bits(domain_text, name, bytes) |
+           (lapse_patterns_match(lapse_opted_out_names, domain_text, name, bytes) ? opted_out_bit : 0);
+}
+
+static void select_label(struct lapse_definition *label)
+{
+    const struct lapse_name_key *key = &label->name.key;
+    label->name.value |= selection_of(label->place.domain, key->text, key->bytes, LAPSE_LABEL_OPTED_OUT);
+    label->is_opted_out = label->name.value & LAPSE_LABEL_OPTED_OUT;
+}
+
+bool lapse_labels_opt_out(const struct lapse_patterns *names)
+{
+    static bool are_bits_enough = true;
+    if (names == lapse_opted_out_names)
+        return are_bits_enough;
+    lapse_opted_out_names = names;
+    uint32_t ignored_bits = LAPSE_LABEL_EXCLUDED | LAPSE_LABEL_OPTED_OUT;
+    are_bits_enough = true;
+    for (uint32_t id = 0; id < label_count; id++) {
+        struct lapse_definition *label = lapse_label_definition(id);
+        if (!label)
+            continue;
+        const struct lapse_name_key *key = &label->name.key;
+        label->is_opted_out =
+            lapse_patterns_match(names, lapse_domain_text(label->place.domain), key->text, key->bytes);
+        if (label->is_opted_out)
+            are_bits_enough &= !label_is_plain(label->name.value);
+        else if (label->name.value & LAPSE_LABEL_OPTED_OUT)
+            ignored_bits = LAPSE_LABEL_EXCLUDED;
+    }
+    lapse_ignored_bits = ignored_bits;
+    return are_bits_enough;
 }
 
 uint32_t lapse_label_select(uint32_t site, const char *name, size_t bytes)
 {
     const struct lapse_definition *definition = lapse_label_definition(site);
-    return definition ? (site & LAPSE_LABEL_ID) | selection_of(definition->place.domain, name, bytes) : site;
+    return definition
+               ? (site & LAPSE_LABEL_ID) | selection_of(definition->place.domain, name, bytes, LAPSE_LABEL_EXCLUDED)
+               : site;
 }
 
 const struct lapse_definition *lapse_definitions(void)
@@ -149,10 +188,10 @@ static struct lapse_definition *add_label(const struct lapse_name_key *key, stru
 {
     uint32_t id;
     struct lapse_definition **home = take_id(&id);
-    if (!home)
+    if (!home || !(*home = add_definition(key, LAPSE_ENTRY_LABEL, id, place)))
         return NULL;
-    return *home =
-               add_definition(key, LAPSE_ENTRY_LABEL, id | selection_of(place.domain, key->text, key->bytes), place);
+    select_label(*home);
+    return *home;
 }
 
 struct lapse_definition *lapse_label_add(const struct lapse_place *place, const char *name, size_t bytes)
@@ -185,11 +224,11 @@ struct lapse_definition *lapse_label_add_run_time(enum lapse_budget budget, uint
 /* Fills in all but the key. */
 static void make_travel(struct lapse_definition *definition, uint32_t id, uint32_t unnamed)
 {
-    const struct lapse_name_key *key = &definition->name.key;
     definition->type = LAPSE_ENTRY_LABEL;
     definition->place = lapse_label_definition(unnamed)->place;
     definition->unnamed = unnamed;
-    definition->name.value = LAPSE_LABEL_TRAVELS | id | selection_of(definition->place.domain, key->text, key->bytes);
+    definition->name.value = LAPSE_LABEL_TRAVELS | id;
+    select_label(definition);
 }
 
 struct lapse_definition *lapse_label_add_travelling(uint32_t unnamed, const char *name, size_t bytes)

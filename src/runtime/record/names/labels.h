@@ -30,6 +30,7 @@ struct lapse_definition {
     struct lapse_place place;
     uint32_t unnamed;                      /* if its name travels: the label that has the same place and no name */
     uint8_t room_bits;                     /* if it is lent: its text has room for 2^this bytes. Otherwise 0 */
+    atomic_bool is_opted_out;              /* the recording's options leave this label out */
     struct lapse_definition *next;         /* in the order of making; or for a label that was lent, the next free one */
     struct lapse_counter *_Atomic counter; /* the one with this name, if this is its label with no call site */
 };
@@ -47,11 +48,33 @@ LAPSE_INLINE bool label_is_short(uint32_t label)
     return label - 1 < LAPSE_SHORT_LABELS - 1;
 }
 
+/* lapse_labels_opt_out() sets these: to its patterns, and to the bits that surely mean that a label is left out. */
+extern LAPSE_HIDDEN const struct lapse_patterns *_Atomic lapse_opted_out_names;
+extern LAPSE_HIDDEN atomic_uint lapse_ignored_bits;
+
 /* Finding takes no lock. Each of these returns NULL or 0 for what has not been made. */
 
 struct lapse_definition *lapse_label_definition(uint32_t label);
 uint32_t lapse_domain_find(const char *name, size_t bytes);
 uint32_t lapse_label_find(const struct lapse_place *place, const char *name, size_t bytes);
+
+/* Whether the environment or the recording's options leave it out. */
+LAPSE_INLINE bool label_is_left_out(uint32_t label)
+{
+    if (label & LAPSE_LABEL_EXCLUDED)
+        return true;
+    const struct lapse_definition *definition =
+        LAPSE_UNLIKELY(atomic_load_explicit(&lapse_opted_out_names, memory_order_relaxed))
+            ? lapse_label_definition(label)
+            : NULL;
+    return definition && atomic_load_explicit(&definition->is_opted_out, memory_order_relaxed);
+}
+
+/* Whether its bits alone show that the recorder need not hear of an event that has it. */
+LAPSE_INLINE bool label_is_ignored(uint32_t label)
+{
+    return label & atomic_load_explicit(&lapse_ignored_bits, memory_order_relaxed) && !(label & LAPSE_LABEL_CAPTURES);
+}
 
 /* The label for a run-time name at the call site whose label is `site`, or for a field's key with site 0. */
 LAPSE_INLINE uint32_t label_find_run_time(uint32_t site, const char *name, size_t bytes)
@@ -90,6 +113,11 @@ bool lapse_budget_is_spent(enum lapse_budget budget);
 uint32_t lapse_label_select(uint32_t site, const char *name, size_t bytes);
 
 /* The rest need the recorder's lock. */
+
+/* Leaves out the names that match, which may be NULL, in place of those of any earlier call. Call sites have cached
+ * their labels, so those keep their bits. Returns false if a plain label is now left out, which no fast path would
+ * notice. */
+bool lapse_labels_opt_out(const struct lapse_patterns *names);
 
 /* The first of all definitions. */
 const struct lapse_definition *lapse_definitions(void);

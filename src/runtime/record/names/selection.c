@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const char *only_domains, *excluded_domains, *capture_range;
+static const struct lapse_patterns *excluded_names;
 
 /* It is copied because some programs write over their environment, to change the title that ps shows. */
 static const char *copy_setting(const char *name)
@@ -24,7 +25,13 @@ void lapse_selection_read(void)
     only_domains = copy_setting("LAPSE_DOMAINS");
     excluded_domains = copy_setting("LAPSE_EXCLUDE_DOMAINS");
     capture_range = copy_setting("LAPSE_CAPTURE_RANGE");
+    excluded_names = lapse_patterns_from_list(lapse_os_setting("LAPSE_EXCLUDE_NAMES"));
     is_read = true;
+}
+
+const struct lapse_patterns *lapse_selection_excluded_names(void)
+{
+    return excluded_names;
 }
 
 bool lapse_selection_has_capture_range(void)
@@ -65,8 +72,9 @@ static bool is_excluded(const char *domain)
 
 uint32_t lapse_selection_bits(const char *domain, const char *name, size_t name_bytes)
 {
+    bool is_name_excluded = lapse_patterns_match(excluded_names, domain, name, name_bytes);
     domain = *domain ? domain : "default";
-    return (is_excluded(domain) ? LAPSE_LABEL_EXCLUDED : 0) |
+    return (is_name_excluded || is_excluded(domain) ? LAPSE_LABEL_EXCLUDED : 0) |
            (is_capture_range(domain, name, name_bytes) ? LAPSE_LABEL_CAPTURES : 0);
 }
 

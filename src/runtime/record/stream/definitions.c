@@ -150,6 +150,18 @@ static bool add_process(struct lapse_entry_writer *entries, const char *run_id)
                text(run_id), lapse_wire_text(command, command_bytes));
 }
 
+static void add_left_out(struct lapse_entry_writer *entries, uint64_t min_duration_ns)
+{
+    const struct lapse_patterns *lists[] = { lapse_selection_excluded_names(), lapse_opted_out_names };
+    for (size_t i = 0; i < LAPSE_COUNT(lists); i++) {
+        size_t bytes = lists[i] ? lists[i]->bytes : 0;
+        if (bytes || (min_duration_ns && !i))
+            ADD(entries, LAPSE_ENTRY_LEFT_OUT, NUMBER(min_duration_ns),
+                lapse_wire_text(bytes ? lists[i]->text : "",
+                                bytes < LAPSE_MAX_TEXT_BYTES ? bytes : LAPSE_MAX_TEXT_BYTES));
+    }
+}
+
 bool lapse_entries_introduce(struct lapse_entry_writer *entries, const struct lapse_destination *destination)
 {
     if (!ADD(entries, LAPSE_ENTRY_STREAM, NUMBER(lapse_os_clock), NUMBER(lapse_os_clock_rate()), NUMBER(COUNTER_BITS),
@@ -163,6 +175,7 @@ bool lapse_entries_introduce(struct lapse_entry_writer *entries, const struct la
         lapse_declaration_of(kind, declaration);
         lapse_entries_add(entries, LAPSE_ENTRY_RECORD_KIND, declaration, LAPSE_COUNT(declaration));
     }
+    add_left_out(entries, destination->min_duration_ns);
     add_clock_sync(entries, entries->timeline.latest);
     struct lapse_overhead overhead = destination->overhead;
     ADD(entries, LAPSE_ENTRY_OVERHEAD, NUMBER(overhead.inside_ticks),

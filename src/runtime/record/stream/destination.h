@@ -24,6 +24,8 @@ struct lapse_destination {
     char path[LAPSE_PATH_BYTES]; /* absolute, or empty for memory */
     char run_id[LAPSE_RUN_ID_BYTES];
     uint64_t ring_bytes;
+    uint64_t min_duration_ns;
+    bool checks_every_label; /* the options leave out a label that call sites take for a plain one */
     struct lapse_overhead overhead;
     bool awaits_capture;
     struct lapse_os_file run_file;         /* under a shared lock, so that the folder is neither moved nor packed */

@@ -39,6 +39,13 @@ static uint64_t ticks_in(const struct lapse_timeline *timeline, uint64_t ns)
     return (uint64_t)((double)ns * (lapse_os_clock_rate() ? (double)lapse_os_clock_rate() / 1e9 : rate));
 }
 
+uint64_t lapse_timeline_fewest_ticks(const struct lapse_timeline *timeline, uint64_t ns)
+{
+    const uint64_t most_ns = UINT64_C(1) << 56; /* years, whose ticks still fit */
+    ns = ns < most_ns ? ns : most_ns;
+    return timeline->steady_ns ? ticks_in(timeline, ns - ns / 16) : 0;
+}
+
 static bool has_jumped(const struct lapse_timeline *timeline, struct lapse_os_clock_sync now)
 {
     const struct lapse_os_clock_sync *latest = &timeline->latest;

@@ -35,6 +35,9 @@ enum lapse_timeline_finding {
 /* Reads the clocks into `latest`, and renews the skew. That never puts the present before `least_ticks`. */
 enum lapse_timeline_finding lapse_timeline_check(struct lapse_timeline *timeline, uint64_t least_ticks);
 
+/* Somewhat fewer ticks than pass in that time, since their rate is an estimate; or 0 until there is one. */
+uint64_t lapse_timeline_fewest_ticks(const struct lapse_timeline *timeline, uint64_t ns);
+
 /* Whether a check is due, as it also is once the counter has stepped back. */
 static inline bool timeline_is_due(const struct lapse_timeline *timeline)
 {

@@ -32,15 +32,21 @@ static char *expand_path(const char *pattern)
     return g_string_free(g_steal_pointer(&path), false);
 }
 
+/* Adds one item to a variable's list. */
+static void add_quoted(GString *list, const char *item)
+{
+    g_autoptr(GString) quoted = g_string_new(item);
+    g_string_replace(quoted, "\\", "\\\\", 0);
+    g_string_replace(quoted, ",", "\\,", 0);
+    g_string_append_printf(list, "%s%s", list->len ? "," : "", quoted->str);
+}
+
 /* A value is a list already, in the variable's syntax. It may also be one domain that has a comma or a backslash in
  * its name, so the whole of it is added as well. */
 static void add_domains(GString *list, const char *const *values)
 {
     for (; values && *values; values++) {
-        g_autoptr(GString) whole = g_string_new(**values ? *values : "default");
-        g_string_replace(whole, "\\", "\\\\", 0);
-        g_string_replace(whole, ",", "\\,", 0);
-        g_string_append_printf(list, "%s%s", list->len ? "," : "", whole->str);
+        add_quoted(list, **values ? *values : "default");
         /* A last backslash would quote the comma before the next value. */
         if (strchr(*values, ',') && !g_str_has_suffix(*values, "\\"))
             g_string_append_printf(list, ",%s", *values);
@@ -98,6 +104,23 @@ static bool read_capture_range(struct record_choices *choices, const struct call
     return !choices->capture_range || check_capture_end(call_value(call, "capture-range-end", "repeat"));
 }
 
+static bool read_filters(struct record_choices *choices, const struct call *call)
+{
+    int64_t min_duration_ns = 0;
+    if (!call_duration(call, "min-duration", &min_duration_ns))
+        return false;
+    if (call_has(call, "min-duration"))
+        choices->min_duration = g_strdup_printf("%" G_GINT64_FORMAT "ns", min_duration_ns);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (const char *const *pattern = call_values(call, "exclude-name"); pattern && *pattern; pattern++) {
+        if (!**pattern)
+            return !complain("--exclude-name needs a name, or a pattern with * and ?.");
+        add_quoted(list, *pattern);
+    }
+    choices->excluded_names = list->len ? g_strdup(list->str) : NULL;
+    return true;
+}
+
 bool record_choices_read(struct record_choices *choices, const struct call *call)
 {
     *choices = (struct record_choices){
@@ -105,7 +128,7 @@ bool record_choices_read(struct record_choices *choices, const struct call *call
         .domains = domains_of(call, "domain", "nvtx-domain-include"),
         .excluded_domains = domains_of(call, "exclude-domain", "nvtx-domain-exclude"),
     };
-    return choices->path && read_capture_range(choices, call);
+    return choices->path && read_filters(choices, call) && read_capture_range(choices, call);
 }
 
 void record_choices_clear(struct record_choices *choices)
@@ -114,4 +137,6 @@ void record_choices_clear(struct record_choices *choices)
     g_free(choices->capture_range);
     g_free(choices->domains);
     g_free(choices->excluded_domains);
+    g_free(choices->excluded_names);
+    g_free(choices->min_duration);
 }

@@ -10,6 +10,8 @@ struct record_choices {
     char *capture_range;
     char *domains;
     char *excluded_domains;
+    char *excluded_names;
+    char *min_duration;
 };
 
 /* Returns false after complaining. Clear it either way. */

@@ -36,6 +36,8 @@ static const struct flag flags[] = {
     { "domain", 0, "DOMAIN,...", NULL,
       "record only these domains; '' or default is the global one. It may be repeated" },
     { "exclude-domain", 0, "DOMAIN,...", NULL, "record all but these domains. It may be repeated" },
+    { "exclude-name", 0, "PATTERN", NULL, "leave out the names that match, as in a report. It may be repeated" },
+    { "min-duration", 0, "TIME", NULL, "keep only the calls that took this long, such as 50us, and count the rest" },
     { "nvtx-capture", 'p', "NAME[@DOMAIN]", NULL, "Nsight's spelling of the capture range, with --capture-range=nvtx" },
     { "capture-range-end", 0, "WHAT", NULL, "Nsight's flag. Lapse always repeats, and says so of any other value" },
     { "nvtx-domain-include", 0, "DOMAIN,...", NULL, "Nsight's spelling of --domain" },
@@ -91,6 +93,8 @@ static char **environment_for(const struct record_choices *choices, const struct
     environment = set_or_unset(environment, "LAPSE_RUN", folder->run_id);
     environment = set_if_given(environment, "LAPSE_RING", ring);
     environment = set_if_given(environment, "LAPSE_CAPTURE_RANGE", choices->capture_range);
+    environment = set_if_given(environment, "LAPSE_EXCLUDE_NAMES", choices->excluded_names);
+    environment = set_if_given(environment, "LAPSE_MIN_DURATION", choices->min_duration);
     environment = set_if_given(environment, "LAPSE_DOMAINS", choices->domains);
     return set_if_given(environment, "LAPSE_EXCLUDE_DOMAINS", choices->excluded_domains);
 }
@@ -101,6 +105,8 @@ static bool has_events(struct trace *trace)
     g_autoptr(GError) error = NULL;
     if (trace_catalog(trace) && catalog_defers(trace_catalog(trace)))
         return true; /* and to read even one would sort them all */
+    if (trace_model(trace)->left_out.short_calls)
+        return true; /* their counts are worth reporting */
     const struct event *events;
     for (size_t count; (count = trace_read(trace, &events, &error));)
         for (size_t i = 0; i < count; i++)
@@ -151,6 +157,8 @@ static void tell_of_trace(const struct record_choices *choices, const char *prog
         complain("%s holds no events: %s made no call in the chosen domains.\n"
                  "Record without --domain and --exclude-domain to see which it uses.",
                  path, program);
+    else if (choices->excluded_names)
+        complain("%s holds no events: %s made no call that --exclude-name lets through.", path, program);
     else if (filter && *filter)
         complain("%s holds no events: %s made no call that LAPSE_FILTER=%s lets through.\n"
                  "A word that is no level is taken for a target. Record without it to see all spans.",

@@ -410,6 +410,31 @@ static void write_gap(void *context, const struct selected_gap *gap)
         flush_entries(rewriter, stream);
 }
 
+/* The process has a stream, and so a thread. */
+static void list_left_out(struct rewriter *rewriter, uint32_t process)
+{
+    uint32_t thread = 0;
+    while (model_thread(rewriter->model, thread)->process != process)
+        thread++;
+    const struct left_out *left_out = &rewriter->model->left_out;
+    g_autoptr(GString) patterns = g_string_new(NULL);
+    for (guint i = 0; left_out->patterns && i < left_out->patterns->len; i++)
+        g_string_append_c(g_string_append(patterns, left_out->patterns->pdata[i]), '\0');
+    APPEND_ENTRY(stream_of(rewriter, thread)->entries, LAPSE_ENTRY_LEFT_OUT, ENTRY_NUMBER(left_out->min_duration_ns),
+                 lapse_wire_text(patterns->str, MIN(patterns->len, LAPSE_MAX_TEXT_BYTES)), ENTRY_NUMBER(true));
+    g_autoptr(GList) all = left_out_list_calls(left_out);
+    for (const GList *link = all; link; link = link->next) {
+        const struct short_calls *calls = link->data;
+        uint32_t name = model_label(rewriter->model, calls->label)->name;
+        if (calls->process != process ||
+            !filter_passes_name(&rewriter->export->selection->filter, rewriter->model, name))
+            continue;
+        uint64_t label = label_id(rewriter, thread, calls->label);
+        APPEND_ENTRY(stream_of(rewriter, thread)->entries, LAPSE_ENTRY_SHORT_CALLS, ENTRY_NUMBER(label),
+                     lapse_wire_text((const char *)&calls->count, sizeof calls->count));
+    }
+}
+
 /* All streams get one boot id, which puts them on one time line. */
 static void finish_stream(struct rewriter *rewriter, uint32_t id, const char *boot_id)
 {
@@ -438,6 +463,8 @@ static void finish_stream(struct rewriter *rewriter, uint32_t id, const char *bo
     if (process->end != PROCESS_ABRUPT || process->signal)
         APPEND_ENTRY(entries, LAPSE_ENTRY_BIRTH, ENTRY_NUMBER(rewriter->first_birth_id + id),
                      ENTRY_NUMBER(process->began_late));
+    if (left_out_is_anything(&rewriter->model->left_out))
+        list_left_out(rewriter, id);
     if (process->finished)
         append_entry(entries, LAPSE_ENTRY_FINISH, NULL, 0);
     flush_entries(rewriter, stream);

@@ -151,6 +151,38 @@ static void read_lane_end(struct entry_reader *reader, struct lapse_cursor *valu
     lane->finished = MAX(lane->finished, finished);
 }
 
+static void read_left_out(struct entry_reader *reader, struct lapse_cursor *values)
+{
+    struct left_out *left_out = &reader->model->left_out;
+    uint64_t limit_ns = lapse_get_number(values);
+    reader->stream->min_duration_ns = (int64_t)MIN(limit_ns, INT64_MAX);
+    left_out->min_duration_ns = MAX(left_out->min_duration_ns, reader->stream->min_duration_ns);
+    size_t bytes;
+    const char *patterns = get_name(reader, values, &bytes);
+    for (size_t at = 0, length; at < bytes; at += length + 1) {
+        length = strnlen(patterns + at, bytes - at);
+        left_out_add_pattern(left_out, model_text(reader->model, patterns + at, length));
+    }
+    reader->stream->lacks_short_calls = lapse_get_number(values);
+}
+
+/* These entries follow those of their labels. */
+static void read_short_calls(struct stream *stream, struct lapse_cursor *values)
+{
+    uint64_t id = lapse_get_number(values);
+    size_t bytes;
+    const char *counts = lapse_get_text(values, &bytes);
+    if (!stream->short_calls)
+        stream->short_calls = g_array_new(false, false, sizeof(struct short_calls));
+    for (size_t at = 0; at + sizeof(uint64_t) <= bytes; at += sizeof(uint64_t), id++) {
+        struct short_calls calls = { 0 };
+        memcpy(&calls.count, counts + at, sizeof calls.count);
+        calls.label = calls.count ? GPOINTER_TO_UINT(g_hash_table_lookup(stream->other_labels, number_key(id))) : 0;
+        if (calls.label--)
+            g_array_append_val(stream->short_calls, calls);
+    }
+}
+
 /* Values past the last that can be held, or from one of an unknown type on, are left out. */
 static void read_declaration(struct entry_reader *reader, struct lapse_cursor *values)
 {
@@ -220,6 +252,12 @@ static void read_entry(struct entry_reader *reader, unsigned type, struct lapse_
         break;
     case LAPSE_ENTRY_GAP:
         read_gap(stream, values);
+        break;
+    case LAPSE_ENTRY_LEFT_OUT:
+        read_left_out(reader, values);
+        break;
+    case LAPSE_ENTRY_SHORT_CALLS:
+        read_short_calls(stream, values);
         break;
     case LAPSE_ENTRY_FINISH:
         stream->identity.finished = true;

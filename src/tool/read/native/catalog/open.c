@@ -242,6 +242,10 @@ static bool describe_process(struct catalog *catalog, const GPtrArray *streams, 
         process->is_old |= !stream->has_birth;
         process->running |= stream->running && !stream->identity.finished;
         model->problems[PROBLEM_DROPPED_EVENTS] += stream->dropped_events;
+        for (guint j = 0; stream->short_calls && j < stream->short_calls->len; j++) {
+            const struct short_calls *calls = &g_array_index(stream->short_calls, struct short_calls, j);
+            left_out_add_calls(&model->left_out, stream->process, calls->label, calls->count);
+        }
         lane_bytes += largest_blocks_bytes(stream);
         if (lane_bytes >> 20 > MOST_LANE_MEBIBYTES)
             return trace_refuse(error, stream->path, "a process whose lanes need more MiB", MOST_LANE_MEBIBYTES);

@@ -2,6 +2,7 @@
 #include "tool/read/native/catalog/scan.h"
 
 #include "format/block.h"
+#include "format/held.h"
 #include "tool/read/native/catalog/catalog.h"
 
 #include <string.h>
@@ -149,6 +150,7 @@ static void walk_headers(struct scanner *scanner, struct scan_findings *findings
             continue;
         }
         check_header(scanner, &header);
+        lapse_block_keep_held(&header, &header);
         struct block block = block_at(scanner, &header, offset);
         g_array_append_val(findings->blocks, block);
         last = &g_array_index(findings->blocks, struct block, findings->blocks->len - 1);
@@ -158,7 +160,7 @@ static void walk_headers(struct scanner *scanner, struct scan_findings *findings
 
 static bool try_to_copy(struct scanner *scanner, struct block *block, struct buffer *content)
 {
-    if (!block_load_live(block, 0, content, &scanner->error))
+    if (!block_load_with_held(block, 0, content, &scanner->error))
         return false;
     block->file = files_keep(block->file->files, content->bytes, content->length, &block->offset, &scanner->error);
     return true;

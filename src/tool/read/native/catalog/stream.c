@@ -4,6 +4,7 @@ void stream_free(void *item)
 {
     struct stream *stream = item;
     g_array_unref(stream->blocks);
+    g_clear_pointer(&stream->short_calls, g_array_unref);
     g_array_unref(stream->lanes);
     g_array_unref(stream->listed_gaps);
     g_free(stream->labels);

@@ -143,11 +143,8 @@ static void take_live(struct merger *merger)
     struct merged_thread *thread = live.thread < merger->thread_count ? &merger->threads[live.thread] : NULL;
     bool has_deferred = thread && thread->has_deferred;
     uint32_t edge_count = has_deferred && live.kind == EVENT_SCOPES ? live.position : 0;
-    if (edge_count) {
-        const struct scope_edge *edge = &live.edges[merger->next_edge];
-        live = (struct event){ live.time_ns + edge->offset_ns, edge->label == NO_ID ? EVENT_END : EVENT_BEGIN,
-                               .label = edge->label == NO_ID ? 0 : edge->label, .thread = live.thread };
-    }
+    if (edge_count)
+        live = event_of_edge(merger->live, merger->next_edge);
     if (!(live.flags & EVENT_DEFERRED)) {
         if (thread && make_way_for(merger, thread, &live))
             return;

@@ -2,6 +2,7 @@
 #include "tool/read/native/storage/load.h"
 
 #include "format/block.h"
+#include "format/held.h"
 #include "tool/read/memory.h"
 #include "tool/read/native/storage/columns.h"
 
@@ -57,13 +58,13 @@ bool block_read_live_header(const struct block *block, struct lapse_block *heade
            again.length >= header->length && header->length <= MIN(block->header.size, LAPSE_MAX_BLOCK_BYTES);
 }
 
-bool block_load_live(struct block *block, uint32_t from, struct buffer *content, GError **error)
+static bool load_live(struct block *block, uint32_t from, bool with_held, struct buffer *content, GError **error)
 {
     struct lapse_block before;
     struct lapse_block after;
     if (!block_read_live_header(block, &before, error) || before.length < from)
         return false;
-    uint32_t count = before.length - from;
+    uint32_t count = (with_held ? MIN(lapse_block_held_length(&before), LAPSE_MAX_BLOCK_BYTES) : before.length) - from;
     uint8_t *bytes = buffer_reset(content, count);
     if (file_read(block->file, bytes, count, block->offset + from, error) != count ||
         !block_read_live_header(block, &after, error))
@@ -72,9 +73,22 @@ bool block_load_live(struct block *block, uint32_t from, struct buffer *content,
         return false;
     if (!from && (before.flags & LAPSE_BLOCK_CHECKED) && lapse_block_body_crc(&before, bytes, count) != before.body_crc)
         return false;
+    if (with_held)
+        lapse_block_keep_held(&before, &after);
+    content->length = MIN(count, before.length - from);
     block->header = before;
-    block->is_unsound = false;
+    block->is_unsound = content->length < before.length - from;
     return true;
+}
+
+bool block_load_live(struct block *block, uint32_t from, struct buffer *content, GError **error)
+{
+    return load_live(block, from, false, content, error);
+}
+
+bool block_load_with_held(struct block *block, uint32_t from, struct buffer *content, GError **error)
+{
+    return load_live(block, from, true, content, error);
 }
 
 struct lapse_cursor block_peruse(struct loader *loader, const struct block *block, GError **error)

@@ -56,6 +56,10 @@ enum load_result block_load_stored(const struct block *block, struct buffer *con
 bool block_read_live_header(const struct block *block, struct lapse_block *header, GError **error);
 bool block_load_live(struct block *block, uint32_t from, struct buffer *content, GError **error);
 
+/* The same with the records that its writer holds (format/held.h), if they stayed long enough to be copied. They are
+ * the begins of calls that were open at that moment, and a later reading may find other bytes in their place. */
+bool block_load_with_held(struct block *block, uint32_t from, struct buffer *content, GError **error);
+
 /* Loads an event block into the loader's own memory, until the next call, and returns a cursor at its first record.
  * The cursor is empty if the block is unsound, or if `error` is or gets set. */
 struct lapse_cursor block_peruse(struct loader *loader, const struct block *block, GError **error);
