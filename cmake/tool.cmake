@@ -14,3 +14,4 @@ target_link_libraries(lapse_cli PRIVATE lapse_tool lapse_static PkgConfig::LAPSE
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(lapse_cli PRIVATE LAPSE_INJECTION_LIBRARY="${bin_to_lib}/$<TARGET_FILE_NAME:lapse_nvtx>")
 target_compile_definitions(lapse_cli PRIVATE LAPSE_OPENUSD_LIBRARY="${bin_to_lib}/$<TARGET_FILE_NAME:lapse_openusd>")
+target_compile_definitions(lapse_cli PRIVATE LAPSE_FUNCTIONS_LIBRARY="${bin_to_lib}/$<TARGET_FILE_NAME:lapse_functions>")

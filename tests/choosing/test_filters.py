@@ -113,7 +113,7 @@ def test_only_long_calls_are_kept_and_the_rest_are_counted():
 
 def test_short_calls_take_no_room():
     whole = record(CALLS, "kinds", 20000, trace="whole.lapse")
-    assert record(CALLS, "kinds", 20000, flags=HOUR).stat().st_size < whole.stat().st_size / 10
+    assert record(CALLS, "kinds", 20000, flags=(*HOUR, "--no-usage")).stat().st_size < whole.stat().st_size / 20
 
 
 @pytest.mark.parametrize("flags", [(), ("--ring", "4M")])

@@ -32,6 +32,13 @@ def test_library_exports_what_its_version_script_lists(name):
     assert exported(name) == listed(name) != set()
 
 
+def test_library_of_hooks_stands_in_for_the_library():
+    hooks = {"__cyg_profile_func_enter", "__cyg_profile_func_exit", "__gmon_start__"}
+    jumps = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"}
+    assert {name for name in exported("lapse-functions") - exported("lapse") if "san" not in name} == hooks | jumps
+    assert dynamic("lapse-functions", "SONAME") == dynamic("lapse", "SONAME")
+
+
 def test_headers_declare_exactly_what_is_exported():
     reporting = set(HEADERS.glob("report*.h"))
     assert declared(reporting) == exported("lapse-report")
@@ -48,7 +55,7 @@ def test_library_has_a_soname(name):
     assert dynamic(name, "SONAME") == {f"lib{name}.so.1"}
 
 
-@pytest.mark.parametrize("name", ["lapse", "lapse-nvtx", "lapse-openusd", "lapse-sample"])
+@pytest.mark.parametrize("name", ["lapse", "lapse-functions", "lapse-nvtx", "lapse-openusd", "lapse-sample"])
 def test_library_in_a_users_program_needs_libc_alone(name):
     assert {needed for needed in dynamic(name, "NEEDED") if not needed.startswith("ld-")} == {"libc.so.6"}
 

@@ -20,6 +20,7 @@ LAYERS = {
     "runtime/nvtx": ["runtime/support"],
     "runtime/annotate": ["runtime/nvtx"],
     "runtime/openusd": ["runtime/annotate"],
+    "runtime/functions": ["runtime/annotate"],
     "runtime/embedded": ["runtime/support"],
     "tool/read": ["format"],
     "tool/analyze": ["tool/read"],

@@ -4,7 +4,7 @@
 #define LAPSE_OPENUSD_SYMBOLS_H
 
 #include "runtime/openusd/abi.h"
-#include "runtime/openusd/elf.h"
+#include "runtime/os/elf.h"
 
 /* One build of OpenUSD's collector, as it is loaded. */
 struct usd_build {

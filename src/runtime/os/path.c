@@ -58,6 +58,13 @@ int lapse_os_path_absolute(char out[LAPSE_PATH_BYTES], const char *path)
     return check_length(used + snprintf(out + used, (size_t)(LAPSE_PATH_BYTES - used), used ? "/%s" : "%s", path));
 }
 
+int lapse_os_path_of_link(char out[LAPSE_PATH_BYTES], const char *link)
+{
+    ssize_t bytes = readlink(link, out, LAPSE_PATH_BYTES - 1);
+    out[bytes < 0 ? 0 : bytes] = '\0';
+    return bytes < 0 ? -errno : 0;
+}
+
 int lapse_os_path_kind(const char *path)
 {
     struct stat status;

@@ -16,6 +16,9 @@ int lapse_os_path_numbered(char out[LAPSE_PATH_BYTES], const char *path, const c
 
 int lapse_os_path_absolute(char out[LAPSE_PATH_BYTES], const char *path);
 
+/* What a symbolic link holds. */
+int lapse_os_path_of_link(char out[LAPSE_PATH_BYTES], const char *link);
+
 /* Returns what is there, following links. A broken link, or a folder that can't be read, is LAPSE_OS_OTHER. */
 enum lapse_os_path_kind { LAPSE_OS_MISSING, LAPSE_OS_FILE, LAPSE_OS_FOLDER, LAPSE_OS_OTHER };
 int lapse_os_path_kind(const char *path);

@@ -26,6 +26,15 @@ uint32_t lapse_os_thread_id(void)
 }
 
 /* libc's own wrapper is a cancellation point. */
+struct lapse_os_signal_stack lapse_os_thread_signal_stack(void)
+{
+    int saved_errno = errno;
+    stack_t stack;
+    bool has_one = sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE);
+    errno = saved_errno;
+    return (struct lapse_os_signal_stack){ has_one ? (uintptr_t)stack.ss_sp : 0, has_one ? stack.ss_size : 0 };
+}
+
 void lapse_os_thread_sleep(unsigned milliseconds)
 {
     struct timespec length = { milliseconds / 1000, milliseconds % 1000 * 1000000L };

@@ -24,6 +24,13 @@ void lapse_os_thread_yield(void);
 
 /* An address a little above the stack that the calling thread started on. */
 uintptr_t lapse_os_thread_stack_top(bool is_main_thread);
+/* The calling thread's stack for signal handlers, of 0 bytes if it has none. Keeps errno. */
+struct lapse_os_signal_stack {
+    uint64_t start;
+    uint64_t bytes;
+};
+struct lapse_os_signal_stack lapse_os_thread_signal_stack(void);
+
 void lapse_os_thread_sleep(unsigned milliseconds); /* a signal may end it early */
 bool lapse_os_thread_is_gone(uint32_t process_id, uint32_t thread_id);
 

@@ -211,7 +211,8 @@ static struct trace *try_to_open(const char *const *paths, size_t count, GError 
     struct catalog *catalog = trace->catalog;
     if (catalog->streams->len)
         g_ptr_array_insert(trace->sources, 0,
-                           merge_samples(leave_out_short_calls(merge_deferred(join_open(catalog), catalog), catalog), &trace->samples, catalog));
+                           merge_samples(leave_out_short_calls(merge_deferred(join_open(catalog), catalog), catalog),
+                                         &trace->samples, catalog));
     place_imports(trace);
     trace->opening_bytes = trace->memory.grown_bytes;
     memcpy(trace->opening_problems, trace->model->problems, sizeof trace->opening_problems);

@@ -6,6 +6,8 @@
 #include "runtime/record/lane/capture.h"
 #include "runtime/record/lane/held.h"
 
+static const struct lapse_event no_attributes;
+
 LAPSE_INLINE void put_enter(struct lapse_writer *writer, uint8_t *out, uint64_t dt, uint32_t label, uint64_t span)
 {
     WRITER_PUT(writer, out, LAPSE_RECORD_NEAR_SPAN_ENTER, dt, lapse_wire_number(label),
@@ -19,7 +21,8 @@ static void put_begin(struct lapse_lane *lane, size_t offset, uint64_t now)
     struct lapse_frame *frame = lane->stack.top;
     uint8_t *out = writer_content(writer) + offset;
     uint64_t dt = lane_reach(lane, &out, now, LAPSE_MOMENT_AFTER, ~frame->label);
-    frame->attributes.offset = writer->length;
+    if (frame->flags & LAPSE_FRAME_HAS_ATTRIBUTES)
+        frame->attributes.offset = writer->length;
     frame->ticks = writer->ticks;
     if (dt < LAPSE_SHORT_SCOPE_TICKS && label_is_short(frame->label))
         writer_put_short_begin(writer, (size_t)(out - writer_content(writer)), dt, frame->label);
@@ -106,6 +109,12 @@ static bool add_frame(struct lapse_lane *lane, const struct lapse_event *event, 
     return true;
 }
 
+bool lapse_lane_add_frame(struct lapse_lane *lane, lapse_label label, uint64_t tag)
+{
+    struct lapse_event_name name = label_name(label);
+    return add_frame(lane, &no_attributes, &name, tag);
+}
+
 /* Returns the token, or for a push its level. A token scope that has no anchor gets a number here. */
 LAPSE_NOINLINE static uint64_t begin_any(struct lapse_lane *taken, const struct lapse_event *event,
                                          const struct lapse_event_name *name, uint64_t tag)
@@ -129,7 +138,6 @@ LAPSE_NOINLINE static uint64_t begin_any(struct lapse_lane *taken, const struct 
 
 LAPSE_NOINLINE static uint64_t begin_label(struct lapse_lane *taken, lapse_label label, uint64_t tag)
 {
-    static const struct lapse_event no_attributes;
     struct lapse_event_name name = label_name(label);
     return begin_any(taken, &no_attributes, &name, tag);
 }
@@ -169,9 +177,9 @@ static void remove_frame(struct lapse_lane *lane, struct lapse_frame *frame, boo
     lapse_scope_stack_remove(&lane->stack, frame);
 }
 
-static void abandon(struct lapse_lane *lane, struct lapse_frame *frame, uint64_t now)
+void lapse_lane_leave_frame(struct lapse_lane *lane, struct lapse_frame *frame, uint64_t now)
 {
-    remove_frame(lane, frame, true, now);
+    remove_frame(lane, frame, !anchor_is_function(frame->tag), now);
     if (lane->writer.block)
         lapse_lane_make_room(lane);
 }
@@ -184,7 +192,7 @@ static void abandon_above(struct lapse_lane *lane, const struct lapse_frame *end
         if (tag_kind(frame->tag) == LAPSE_TAG_TOKEN &&
             !lapse_anchor_may_resume(tag_value(frame->tag), tag_value(ending->tag), stack_pointer,
                                      lane->thread.is_main))
-            abandon(lane, frame, now);
+            lapse_lane_leave_frame(lane, frame, now);
 }
 
 /* Comes before a begin, so that the new scope is no child of one that a jump has left. */
@@ -197,7 +205,7 @@ static void abandon_skipped(struct lapse_scope_home home)
         while (lane->stack.top > lane->stack.frames &&
                anchor_is_skipped(lane->stack.top->tag & ~LAPSE_TAG_SLOW, home) &&
                (!lane->writer.block || lapse_lane_make_room(lane)))
-            abandon(lane, lane->stack.top, writer_now(&lane->writer));
+            lapse_lane_leave_frame(lane, lane->stack.top, writer_now(&lane->writer));
         lapse_lane_leave(lane);
     }
 }

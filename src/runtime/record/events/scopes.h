@@ -20,6 +20,11 @@ uint64_t lapse_lane_begin_at_home(struct lapse_lane *taken, struct lapse_scope_h
 int lapse_lane_end_slowly(struct lapse_lane *taken, uint64_t tag);
 int lapse_record_push_new_string(uint32_t domain, lapse_label site, const char *name);
 
+/* For a lane that has been entered. The first returns false past the limit of depth. The second is for a scope that the
+ * thread is no longer in: it ends a traced function's call, and abandons anything else, whose own end was skipped. */
+bool lapse_lane_add_frame(struct lapse_lane *lane, lapse_label label, uint64_t tag);
+void lapse_lane_leave_frame(struct lapse_lane *lane, struct lapse_frame *frame, uint64_t now);
+
 LAPSE_INLINE bool can_begin_fast(const struct lapse_lane *lane)
 {
     return LAPSE_LIKELY(lane_can_start_fast(lane)) && LAPSE_LIKELY(lane->stack.top != lane->stack.ceiling);

@@ -11,6 +11,15 @@
 /* This much below the stack pointer is surely the same stack, since the recorder itself may need it. */
 enum { LAPSE_NEAR_STACK_BYTES = 8 << 10 };
 
+/* Added to the anchor of a traced function's call, which is a stack pointer. A variable's address never has this bit.
+ */
+enum { LAPSE_ANCHOR_IS_FUNCTION = 2 };
+
+LAPSE_INLINE bool anchor_is_function(uint64_t tag)
+{
+    return (tag & ~LAPSE_TAG_SLOW) < LAPSE_TAG_NUMBERED && tag & LAPSE_ANCHOR_IS_FUNCTION;
+}
+
 /* Whether a frame's tag is the anchor of a scope whose function can't be running, now that one begins at `home`: it
  * lies just below the stack pointer, or the new scope has taken its place. */
 LAPSE_INLINE bool anchor_is_skipped(uint64_t tag, struct lapse_scope_home home)

@@ -65,9 +65,9 @@ static void restate_scopes(struct restatement *out)
     const struct lapse_scope_stack *stack = &out->lane->stack;
     bool fits = true;
     for (struct lapse_frame *frame = stack->frames + 1; frame <= stack->top; frame++) {
-        if (!(frame->flags & LAPSE_FRAME_HAS_ATTRIBUTES))
-            frame->attributes.bytes = 0;
-        if (frame->flags & LAPSE_FRAME_HIDDEN || !(fits = copy_attributes(out, &frame->attributes, fits)))
+        struct lapse_extent none = { 0 };
+        struct lapse_extent *attributes = frame->flags & LAPSE_FRAME_HAS_ATTRIBUTES ? &frame->attributes : &none;
+        if (frame->flags & LAPSE_FRAME_HIDDEN || !(fits = copy_attributes(out, attributes, fits)))
             continue;
         uint64_t span = tag_kind(frame->tag) == LAPSE_TAG_TURN ? slot_recorded_id(tag_value(frame->tag)) : 0;
         out->at = LAPSE_PUT_RECORD(out->at, LAPSE_RECORD_OPEN_SCOPE, 0, age(out, frame->ticks), NUMBER(frame->label),

@@ -25,6 +25,12 @@ enum lapse_frame_flag {
     LAPSE_FRAME_AMENDED = 8,        /* it has more attributes than those */
 };
 
+/* The low halves of two addresses that tell one call of a traced function from another: see functions/calls.h. */
+struct lapse_call {
+    uint32_t return_address;
+    uint32_t place;
+};
+
 struct lapse_frame {
     uint64_t ticks;
     uint64_t tag;
@@ -35,7 +41,10 @@ struct lapse_frame {
         };
         uint64_t label_and_flags; /* to set both with one store */
     };
-    struct lapse_extent attributes;
+    union {
+        struct lapse_extent attributes;
+        struct lapse_call call;
+    };
 };
 
 struct lapse_scope_stack {

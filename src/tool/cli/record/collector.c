@@ -4,12 +4,12 @@
 #include "runtime/run/append.h"
 #include "runtime/run/folder.h"
 #include "runtime/run/queue.h"
+#include "tool/cli/record/launch.h"
 #include "tool/output/export/packer.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <unistd.h>
 
 /* It polls, since waking it would cost the program's thread more than the rest of the hand-over does. */
@@ -122,12 +122,7 @@ static bool start_thread(struct collector *collector)
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&collector->stopping, &attributes);
     pthread_condattr_destroy(&attributes);
-    sigset_t all, original;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &original);
-    int error = pthread_create(&collector->thread, NULL, serve, collector);
-    pthread_sigmask(SIG_SETMASK, &original, NULL);
-    return !error;
+    return !launch_thread(&collector->thread, serve, collector);
 }
 
 static void collector_free(struct collector *collector)

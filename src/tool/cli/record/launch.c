@@ -62,6 +62,16 @@ char **launch_preload(char **environment, const char *relative, const char *what
     return add_to_list(environment, "LD_PRELOAD", strrchr(library, '/') + 1);
 }
 
+int launch_thread(pthread_t *thread, void *(*run)(void *context), void *context)
+{
+    sigset_t all, original;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &original);
+    int error = pthread_create(thread, NULL, run, context);
+    pthread_sigmask(SIG_SETMASK, &original, NULL);
+    return error;
+}
+
 static bool has_died(pid_t child)
 {
     siginfo_t death = { 0 };

@@ -4,6 +4,8 @@
 
 #include "tool/cli/record/run_folder.h"
 
+#include <pthread.h>
+
 /* Returns false after complaining, if the command is plainly not one that can run. */
 bool launch_check(const char *program);
 
@@ -13,6 +15,9 @@ char *launch_library_path(const char *relative);
 /* Returns the environment with that library in LD_PRELOAD. If that can't be, it complains that `what` goes unrecorded.
  */
 char **launch_preload(char **environment, const char *relative, const char *what);
+
+/* Starts a thread that takes no signal, since launch() waits for those. Returns 0 or an errno value. */
+int launch_thread(pthread_t *thread, void *(*run)(void *context), void *context);
 
 /* Returns the command's wait status, or -1 after complaining. Until then, signals that would end this process go to the
  * command instead. The deaths that it sees go to the folder's `outcome`. */

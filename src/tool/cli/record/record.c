@@ -3,6 +3,7 @@
 #include "tool/cli/nearest.h"
 #include "tool/cli/record/choices.h"
 #include "tool/cli/record/collector.h"
+#include "tool/cli/record/functions.h"
 #include "tool/cli/record/launch.h"
 #include "tool/cli/record/openusd.h"
 #include "tool/cli/record/run_folder.h"
@@ -24,6 +25,7 @@ static const struct flag flags[] = {
     { "sample", 0, "[=HZ]", NULL, "sample the stacks of any program too, 997 or HZ times for each second of CPU" },
     { "pid", 0, "PID", NULL, "sample a process that is running, and its children, instead of a command" },
     { "duration", 0, "TIME", NULL, "with --pid, stop after this long, such as 10s. Ctrl-C stops it too" },
+    { "functions", 0, NULL, NULL, "record every call too, in programs built with -finstrument-functions" },
     { "openusd", 0, NULL, NULL, "record OpenUSD's own scopes too, in programs that were not built for Lapse" },
     { "ring", 0, "SIZE", NULL, "keep only each process's latest events, in this much space, such as 8M" },
     { "snapshot-when", 0, "RULE", NULL,
@@ -50,6 +52,7 @@ static const struct example examples[] = {
     { "lapse record -o train.lapse -- python train.py", "record a program that uses NVTX, unchanged" },
     { "lapse record --sample -- xz -k big.tar", "see which functions any program spends its time in" },
     { "lapse record --pid 1234 --duration 10s", "sample a process that is already running" },
+    { "lapse record --functions --min-duration 20us -- ./app", "time each function, and count the short calls" },
     { "lapse record --openusd -- usdcat scene.usda", "record a program that uses OpenUSD, unchanged" },
     { "lapse record --ring 8M -- ./server", "keep only the latest events, for as long as it runs" },
     { "lapse record --ring 8M --snapshot-when 'request>200ms' -- ./server", "and save them at each slow request" },
@@ -138,7 +141,7 @@ static void explain_missed_capture(const struct model *model, const char *range,
 }
 
 static void tell_of_trace(const struct record_choices *choices, const char *program,
-                          const struct openusd_watch *openusd)
+                          const struct openusd_watch *openusd, bool lacks_hooks)
 {
     const char *path = choices->path;
     g_autoptr(GError) error = NULL;
@@ -151,6 +154,8 @@ static void tell_of_trace(const struct record_choices *choices, const char *prog
         complain("wrote %s. To see where the time went: lapse report %s", path, argument);
     else if (trace_model(trace)->problems[PROBLEM_DROPPED_EVENTS])
         warn_of_problems(trace_model(trace), path);
+    else if (lacks_hooks)
+        complain("%s holds no events.", path);
     else if (choices->capture_range)
         explain_missed_capture(trace_model(trace), choices->capture_range, openusd->is_wanted);
     else if (choices->domains || choices->excluded_domains)
@@ -192,6 +197,7 @@ static int record_with(const struct call *call, const struct record_choices *cho
 
     g_auto(GStrv) environment = environment_for(choices, &folder, ring_bytes);
     environment = set_if_given(environment, "LAPSE_NO_USAGE", call_has(call, "no-usage") ? "1" : NULL);
+    struct function_namer *namer = call_has(call, "functions") ? function_namer_start(&environment) : NULL;
     struct openusd_watch openusd = { .is_wanted = call_has(call, "openusd") };
     environment = openusd_watch_start(&openusd, environment, folder.path);
     /* A ring appends nothing, so it has nothing to collect. */
@@ -203,13 +209,14 @@ static int record_with(const struct call *call, const struct record_choices *cho
     sampling_stop(&sampling, status == -1 ? NULL : command[0]);
     triggers_stop(triggers, status != -1);
     collector_stop(collector);
+    bool lacks_hooks = namer && !function_namer_stop(namer, status == -1 ? NULL : command[0]);
     g_autofree char *argument = path_as_operand(path);
     openusd_watch_end(&openusd, command[0]);
     if (status != -1 && WIFSIGNALED(status))
         complain("%s was killed by signal %d (%s). To see what it had open: lapse report --view stacks %s", command[0],
                  WTERMSIG(status), g_strsignal(WTERMSIG(status)), argument);
     if (run_folder_close(&folder, status) && status != -1)
-        tell_of_trace(choices, command[0], &openusd);
+        tell_of_trace(choices, command[0], &openusd, lacks_hooks);
     return status == -1 ? EXIT_UNUSABLE : WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

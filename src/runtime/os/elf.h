@@ -1,6 +1,6 @@
 /* Reads a loaded object's dynamic symbols, and finds the slots through which its code reaches them. */
-#ifndef LAPSE_OPENUSD_ELF_H
-#define LAPSE_OPENUSD_ELF_H
+#ifndef LAPSE_OS_ELF_H
+#define LAPSE_OS_ELF_H
 
 #include "runtime/os/loader.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/openusd/elf.h"
+#include "runtime/os/elf.h"
 
 /* On any other processor there are no slots, and so nothing is hooked. */
 static bool is_slot(const ElfW(Rela) * relocation)
