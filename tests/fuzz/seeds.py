@@ -7,6 +7,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.append(str(TESTS / "support"))
 import packets  # noqa: E402
+import sampled  # noqa: E402
 import samples  # noqa: E402
 import written  # noqa: E402
 
@@ -44,7 +45,7 @@ def declared():
 def main(lapse, folder):
     for name in "trace", "json", "perfetto", "schema":
         (folder / name).mkdir(parents=True, exist_ok=True)
-    for make in samples.shop, samples.hostile, gapped, long_block, declared:
+    for make in samples.shop, samples.hostile, gapped, long_block, declared, sampled.game, sampled.ragged:
         plain = make().save(folder / "trace" / make.__name__)
         for copy in "trace/{}.lapse", "json/{}.json", "json/{}.json.gz", "perfetto/{}.pftrace":
             path = folder / copy.format(make.__name__)

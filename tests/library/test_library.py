@@ -2,6 +2,7 @@
 import os
 
 import pytest
+import sampled
 import samples
 from harness import lapse, program, run
 
@@ -25,6 +26,12 @@ def test_visits_events_and_the_tree():
         "1 query 2 1100",
         "2 parse 2 150",
     ]
+
+
+def test_visits_sampled_functions():
+    assert (
+        run(CLIENT, "visit_functions", sampled.game().save()).stdout == "load /bin/app 20 20000\ndraw /bin/app 6 6000\n"
+    )
 
 
 def test_filters_hold_for_one_call():

@@ -211,3 +211,31 @@ def test_diff_takes_the_spread_between_runs_for_noise():
         json.loads(lapse("diff", *"a b vs c d".split(), "--format", "json").stdout)["functions"][0]["verdict"]
         == "noise"
     )
+
+
+def test_slowest_names_the_functions_that_a_typical_call_does_not_run():
+    trace, ms = written.Trace(), 1_000_000
+    thread, sampler = trace.process().thread().usage(0), sampled.Sampler(trace, period=ms)
+    for frame in range(20):
+        start, extra = frame * 100 * ms, 15 * ms if frame == 7 else 0
+        thread.usage(start).begin(start, "frame").begin(start, "update")
+        thread.usage(start + 20 * ms + extra).end(start + 20 * ms + extra).end(start + 20 * ms + extra)
+        sampler.add(range(start, start + 20 * ms, ms), "main update usual")
+        sampler.add(range(start + 20 * ms, start + 20 * ms + extra, ms), "main update rebuild sort compare")
+    flags = "--view", "slowest", "--name", "frame", "--top", "2"
+    slow, typical = report(trace.save(), *flags)["slowest"]
+    assert (slow["cause"], slow["cause_path"], typical["cause_functions"]) == ("slower_calls", ["frame", "update"], [])
+    assert slow["cause_functions"] == [
+        {"name": "compare", "module": "app", "under": "rebuild", "samples": 15, "excess_ns": 15 * ms}
+    ]
+    assert "Samples put about 15.0 ms of the excess in compare under rebuild" in lapse("report", *flags).stdout
+
+
+def test_function_that_calls_itself_is_one_row_of_the_tree():
+    rows = report(only_sampled(("main f f f g", 2)), "--view", "tree")["tree"]
+    assert [row["name"] for row in rows] == ["main", "f", "g"] and folded("trace.lapse") == {"main;f;f;f;g": 2000}
+
+
+def test_info_counts_samples():
+    found = json.loads(lapse("info", sampled.ragged().save(), "--format", "json").stdout)
+    assert found["events"]["samples"] == 8 and [each["state"] for each in found["processes"]] == ["finished", "sampled"]

@@ -106,3 +106,14 @@ def game():
     sampler.add(range(30_000, 33_000, 1000), "_start main:20 step:32 *read:14")
     sampler.add([40_000, 41_000], "_start main:21 idle").add(range(0, 4000, 1000), "clone mix", tid=101)
     return trace
+
+
+def ragged():
+    """Every entry, flag and column of sample blocks, in a ring that has lost its first segment."""
+    trace = Trace("app", status=0)
+    trace.process().thread().scope(100, 900, "work", file="app.c", line=15)
+    sampler = Sampler(trace, note="A note.", ring=65536).add([1, 2], "main gone").new_segment()
+    sampler.add(200, "main:20 *step:16").lose(3).new_block().add(150, "deep:11 deep:12", cut=True).new_segment()
+    sampler.add(300, "main:20 read", kernel=True, weight=4).add(400, "", tid=101, thread="worker")
+    sampler.add(500, "main", pid=200, start=450, program="child").missing = {(0, 0)}
+    return trace

@@ -309,14 +309,14 @@ static struct tree_node *function_below(struct tree *tree, struct tree_node *par
     const char *text = function_at(tree->model->call_stacks, function)->name;
     *known = *known ? *known : model_add_name(tree->namer, 0, text, strlen(text)) + 1;
     uint32_t name = *known - 1;
-    for (struct tree_node *outer = parent; tree->options.folds_recursion && outer->flags & TREE_SAMPLED;
-         outer = outer->parent) {
-        if (outer->name == name) {
-            outer->flags |= TREE_FOLDED;
-            return outer;
-        }
-    }
-    return child_of(tree, parent, name, TREE_SAMPLED);
+    struct tree_node *outer = parent;
+    while (tree->options.folds_recursion && outer->flags & TREE_SAMPLED && outer->name != name)
+        outer = outer->parent;
+    if (!(outer->flags & TREE_SAMPLED) || outer->name != name ||
+        !(tree->options.folds_recursion || tree->options.folds_self_calls))
+        return child_of(tree, parent, name, TREE_SAMPLED);
+    outer->flags |= TREE_FOLDED;
+    return outer;
 }
 
 static void add_sampled_path(void *tree, void *place, const uint32_t *functions, size_t count, struct sample_sum sum)

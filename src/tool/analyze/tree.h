@@ -15,8 +15,9 @@ struct tree_options {
     enum tree_grouping grouping; /* what has a root of its own */
     bool folds_recursion;        /* merges a call into the enclosing one of the same name, and leaves a stub */
     bool has_intervals;          /* adds a thread's own finished intervals, as leaves of the scope that holds them */
-    bool has_ranges;  /* adds ranges, and intervals on named tracks, as leaves of the scope that they began in */
-    bool has_samples; /* goes on below each scope, and beside the outermost, into the functions sampled there */
+    bool has_ranges;       /* adds ranges, and intervals on named tracks, as leaves of the scope that they began in */
+    bool has_samples;      /* goes on below each scope, and beside the outermost, into the functions sampled there */
+    bool folds_self_calls; /* of sampled functions, even without `folds_recursion` */
     /* If not NULL, tree_of() passes on each counter sample with its node, which is NULL for a restated one. */
     void (*on_counter)(void *context, const struct counter_sample *sample, uint32_t process,
                        const struct tree_node *node);

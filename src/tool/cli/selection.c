@@ -279,6 +279,9 @@ void selection_warn(const struct selection *selection)
     warn_of_problems(model, selection->title);
     if (selection->is_walked && !filter_is_none(&selection->filter))
         warn_of_filters(selection);
+    else if (selection->is_walked && !selection->seen && model_is_sampled(model))
+        complain("%s holds no events, and no samples: the program used too little CPU time while it was recorded.",
+                 selection->title);
     else if (selection->is_walked && !selection->seen && !model->problems[PROBLEM_DROPPED_EVENTS] &&
              !model->problems[PROBLEM_DAMAGED_BLOCKS])
         warn_of_no_events(selection->title, *model->command ? model->command : "the program");

@@ -10,7 +10,7 @@
 
 bool pack_copy(const char *trace, const char *path, const GByteArray *entries, void (*progress)(double), GError **error)
 {
-    struct trace *opened = trace_open(&trace, 1, error);
+    struct trace *opened = trace_open_without_samples(trace, error);
     struct catalog *catalog = opened ? trace_catalog(opened) : NULL;
     if (opened && !catalog)
         g_set_error(error, TRACE_ERROR, TRACE_UNUSABLE, "%s is no longer a recording.", trace);

@@ -15,6 +15,7 @@ enum counted_kind {
     COUNTED_SPANS,
     COUNTED_LOCKS,
     COUNTED_FLOWS,
+    COUNTED_SAMPLES,
     COUNTED_KINDS
 };
 enum { MOST_RESOURCES = 10000, ROWS_FOR_PEOPLE = 32 };
@@ -64,6 +65,13 @@ static void count_flow(void *counts, const struct flow_life *flow)
     count(counts, COUNTED_FLOWS, flow->start.thread);
 }
 
+static void count_sample(void *context, const struct stack_sample *sample)
+{
+    struct event_counts *counts = context;
+    *ARRAY_ITEM(counts->by_thread, int64_t, sample->thread) += sample->weight;
+    counts->by_kind[COUNTED_SAMPLES] += sample->weight;
+}
+
 static void keep_resource(void *context, const struct resource_name *resource)
 {
     struct event_counts *counts = context;
@@ -78,7 +86,7 @@ static bool is_json(const struct report *report)
 
 static const char *const count_keys[COUNTED_KINDS] = { "scopes", "turns",           "ranges", "intervals",
                                                        "marks",  "counter_samples", "spans",  "lock_acquisitions",
-                                                       "flows" };
+                                                       "flows",  "samples" };
 
 static void write_json_facts(struct report *report, const struct event_counts *counts)
 {
@@ -92,7 +100,7 @@ static void write_json_facts(struct report *report, const struct event_counts *c
     json_integer_or_null(report_part(report, "start_unix_ns"), NULL, model->wall_ns, model->wall_ns > 0);
     json_integer(report_part(report, "duration_ns"), NULL, model_length_ns(model));
     json_open(report_part(report, "events"), NULL, '{');
-    for (size_t i = 0; i < COUNTED_KINDS; i++)
+    for (size_t i = 0; i < (model_is_sampled(model) ? COUNTED_KINDS : COUNTED_SAMPLES); i++)
         json_integer(json, count_keys[i], counts->by_kind[i]);
     json_close(json, '}');
 }
@@ -148,7 +156,10 @@ static const char *process_state_name(const struct process *process)
                                         [PROCESS_ABRUPT] = "ended abruptly",
                                         [PROCESS_EXITED] = "exited",
                                         [PROCESS_EXEC] = "replaced by exec" };
-    return process->running ? "running" : process->finished ? "finished" : ends[process->end];
+    return process->running           ? "running"
+           : process->is_only_sampled ? "sampled"
+           : process->finished        ? "finished"
+                                      : ends[process->end];
 }
 
 static void write_processes(struct report *report)
@@ -230,10 +241,13 @@ bool info_write(FILE *out, struct selection *selection, const struct table_style
                                .counter = count_counter,
                                .span = count_span,
                                .lock = count_lock,
+.sample = count_sample,
                                .resource = keep_resource,
                                .ignores_attributes = true,
                                .reads_from_start = true };
-    struct visitor of_flows = { .context = &counts, .flow = count_flow, .reads_from_start = true };
+    struct visitor of_flows = {
+        .context = &counts, .flow = count_flow, .reads_from_start = true
+    };
     if (!walk(selection, &visitor, error) || (selection->has_flows && !walk(selection, &of_flows, error)))
         return false;
     struct report_options options = { .style = *style };

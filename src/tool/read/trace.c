@@ -193,7 +193,7 @@ static void place_imports(struct trace *trace)
     g_ptr_array_set_size(trace->imports, 0);
 }
 
-static struct trace *try_to_open(const char *const *paths, size_t count, GError **error)
+static struct trace *try_to_open(const char *const *paths, size_t count, bool reads_samples, GError **error)
 {
     struct trace *trace = g_new0(struct trace, 1);
     trace->model = model_new();
@@ -203,7 +203,7 @@ static struct trace *try_to_open(const char *const *paths, size_t count, GError 
     bool is_open = true;
     for (size_t i = 0; i < count && is_open; i++)
         is_open = memory_has_room(&trace->memory, error) && add_input(trace, paths[i], (uint32_t)i, error);
-    if (!is_open || !catalog_finish(trace->catalog, &trace->samples, error) ||
+    if (!is_open || !catalog_finish(trace->catalog, reads_samples ? &trace->samples : NULL, error) ||
         !memory_has_room(&trace->memory, error)) {
         trace_close(trace);
         return NULL;
@@ -220,11 +220,11 @@ static struct trace *try_to_open(const char *const *paths, size_t count, GError 
     return trace;
 }
 
-struct trace *trace_open(const char *const *paths, size_t count, GError **error)
+static struct trace *open_steadily(const char *const *paths, size_t count, bool reads_samples, GError **error)
 {
     for (int tries = 1;; tries++) {
         GError *failure = NULL;
-        struct trace *trace = try_to_open(paths, count, &failure);
+        struct trace *trace = try_to_open(paths, count, reads_samples, &failure);
         if (trace)
             return trace;
         if (tries == MOST_TRIES || !g_error_matches(failure, TRACE_ERROR, TRACE_MOVED)) {
@@ -233,6 +233,16 @@ struct trace *trace_open(const char *const *paths, size_t count, GError **error)
         }
         g_error_free(failure);
     }
+}
+
+struct trace *trace_open(const char *const *paths, size_t count, GError **error)
+{
+    return open_steadily(paths, count, true, error);
+}
+
+struct trace *trace_open_without_samples(const char *path, GError **error)
+{
+    return open_steadily(&path, 1, false, error);
 }
 
 void trace_close(struct trace *trace)

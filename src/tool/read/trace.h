@@ -10,6 +10,8 @@ struct trace;
 /* Each path is a packed file, a folder of streams, Trace Event JSON or a Perfetto trace (perhaps gzipped), or a pipe or
  * "-" that carries a file. A trace that is still being written is read as it stood at this call, in every pass. */
 struct trace *trace_open(const char *const *paths, size_t count, GError **error);
+/* For `lapse record`, which only packs and checks a trace, and whose memory must not follow its stacks. */
+struct trace *trace_open_without_samples(const char *path, GError **error);
 void trace_close(struct trace *trace);
 
 struct model *trace_model(struct trace *trace);

@@ -83,6 +83,23 @@ SCENARIO(visit_flows)
     lapse_report_close(report);
 }
 
+static int print_function(void *unused, const struct lapse_report_function *function)
+{
+    (void)unused;
+    printf("%s %s %" PRId64 " %" PRId64 "\n", function->name, function->module, function->self_samples,
+           function->total_cpu_ns);
+    return 0;
+}
+
+SCENARIO(visit_functions)
+{
+    struct lapse_report *report = open_argument();
+    struct lapse_report_options options =
+        LAPSE_REPORT_OPTIONS(.inside = (const char *const[]){ "frame", NULL }, .top = 2);
+    CHECK(lapse_report_visit_functions(report, &options, print_function, NULL) == 0);
+    lapse_report_close(report);
+}
+
 SCENARIO(itself)
 {
     struct lapse_report *report;

@@ -147,8 +147,7 @@ static bool may_have_unseen_writers(const struct run_folder *folder)
 {
     if (!presence_trusts_locks(folder->path))
         return true;
-    const char *path = folder->path;
-    struct trace *trace = folder->has_locks ? NULL : trace_open(&path, 1, NULL);
+    struct trace *trace = folder->has_locks ? NULL : trace_open_without_samples(folder->path, NULL);
     bool may_be_alive = false;
     for (guint i = 0; trace && i < trace_model(trace)->processes->len; i++) {
         const struct process *process = model_process(trace_model(trace), i);

@@ -52,9 +52,9 @@ static uint64_t children_cpu_ns(void)
 }
 
 static struct sample_writer *writer_for(const struct sample_source *source, const char *note,
-                                        const struct run_folder *folder, uint64_t ring_bytes)
+                                        const struct run_folder *folder, uint64_t ring_bytes, bool awaits_capture)
 {
-    struct sampling_method method = { source->name, source->period_ns, .note = note };
+    struct sampling_method method = { source->name, source->period_ns, note, awaits_capture };
     return sample_writer_new(folder->path, folder->run_id, &method, ring_bytes);
 }
 
@@ -80,6 +80,7 @@ char **sampling_start(struct sampling *sampling, char **environment, const struc
     if (!sampling->period_ns)
         return environment;
     const char *ring = g_environ_getenv(environment, "LAPSE_RING");
+    const char *range = g_environ_getenv(environment, "LAPSE_CAPTURE_RANGE");
     uint64_t ring_bytes = 0;
     if (ring)
         lapse_size_parse(ring, &ring_bytes);
@@ -89,8 +90,8 @@ char **sampling_start(struct sampling *sampling, char **environment, const struc
     if (note)
         complain("%s", note);
     if (sampling->source)
-        sampling->sampler =
-            sampler_start(sampling->source, writer_for(sampling->source, note, folder, ring_bytes), 0, NULL);
+        sampling->sampler = sampler_start(
+            sampling->source, writer_for(sampling->source, note, folder, ring_bytes, range && *range), 0, NULL);
     sampling->earlier_cpu_ns = children_cpu_ns();
     return environment;
 }
@@ -210,7 +211,7 @@ int record_running_process(const struct call *call, const struct flag *flags, co
         source->close(source);
         return EXIT_UNUSABLE;
     }
-    sample_until_end(source, writer_for(source, NULL, &folder, ring_bytes), pid, duration_ns);
+    sample_until_end(source, writer_for(source, NULL, &folder, ring_bytes, false), pid, duration_ns);
     g_autofree char *argument = path_as_operand(path);
     if (run_folder_close(&folder, -1))
         complain("wrote %s. To see where the time went: lapse report %s", path, argument);

@@ -70,6 +70,7 @@ bool outline_open(struct outline *outline, struct selection *selection, const st
         .has_intervals = true,
         .has_ranges = options->has_ranges && !options->is_usd,
         .has_samples = selection_has_samples(selection) && !options->is_usd,
+        .folds_self_calls = true,
         .on_counter = needs_counters ? counters_add : NULL,
         .context = outline->counters,
     };

@@ -2,6 +2,7 @@
  * for each. Spans' lives and lock waits are ranked apart from the calls, after them. */
 #include "tool/analyze/slowest.h"
 #include "tool/analyze/causes/typical.h"
+#include "tool/analyze/slow_functions.h"
 #include "tool/analyze/summary.h"
 #include "tool/output/causes.h"
 #include "tool/output/paths.h"
@@ -17,7 +18,8 @@ struct rankings {
     struct timing_sink sink;
     struct slowest *timings[REPORTED_TIMINGS];
     struct survey *survey;
-    bool has_idle_span; /* otherwise the spans' lives only repeat their turns */
+    GHashTable *functions; /* from slow_functions_find() */
+    bool has_idle_span;    /* otherwise the spans' lives only repeat their turns */
 };
 
 static void consider_call(void *context, struct instance *instance)
@@ -63,6 +65,30 @@ static void describe_children(const struct model *model, const GArray *children,
     json_close(json, ']');
 }
 
+static void describe_functions(const struct model *model, const GArray *functions, GString *text, json_writer *json)
+{
+    json_open(json, NULL, '[');
+    for (guint i = 0; functions && i < functions->len; i++) {
+        const struct slow_function *found = &g_array_index(functions, struct slow_function, i);
+        const struct sampled_function *function = function_at(model->call_stacks, found->function);
+        const char *entry = found->entry == NO_ID ? NULL : function_at(model->call_stacks, found->entry)->name;
+        json_open(json, NULL, '{');
+        json_string(json, "name", function->name);
+        json_string(json, "module", path_leaf(function->module));
+        json_string(json, "under", entry);
+        json_integer(json, "samples", found->samples);
+        json_integer(json, "excess_ns", found->excess_ns);
+        json_close(json, '}');
+        if (i >= SHOWN_CAUSES)
+            continue;
+        append_duration(g_string_append(text, i ? ", " : "Samples put about "), (double)found->excess_ns);
+        g_string_append_printf(text, "%s in %s", i ? "" : " of the excess", function->name);
+        if (entry)
+            g_string_append_printf(text, " under %s", entry);
+    }
+    json_close(json, ']');
+}
+
 typedef void describer(const struct model *model, const GArray *items, GString *text, json_writer *json);
 
 static void table_list(struct table *table, const struct model *model, describer *describe, const GArray *items)
@@ -96,8 +122,9 @@ static void table_why(struct table *table, const struct model *model, const stru
     table_list(table, model, describe_causes, call->causes);
 }
 
-static void write_table(struct report *report, enum timing timing, const GPtrArray *calls)
+static void write_table(struct report *report, enum timing timing, const GPtrArray *calls, GHashTable *functions)
 {
+    bool is_sampled = selection_has_samples(report->selection);
     const struct column leading[] = {
         NAME_COLUMNS("Name"),
         { "kind", "Kind", 0 },
@@ -116,6 +143,7 @@ static void write_table(struct report *report, enum timing timing, const GPtrArr
         { "cause_ns", NULL, 0 },
         { "holder", NULL, 0 },
         { "causes", "Why", 1 },
+        { is_sampled ? "cause_functions" : NULL, is_sampled ? "Functions" : NULL, 1 },
     };
     struct column columns[G_N_ELEMENTS(leading) + USAGE_COLUMNS];
     memcpy(columns, leading, sizeof leading);
@@ -140,6 +168,7 @@ static void write_table(struct report *report, enum timing timing, const GPtrArr
         table_site(table, report->model, instance->label);
         table_list(table, report->model, describe_children, call->children);
         table_why(table, report->model, call);
+        table_list(table, report->model, describe_functions, g_hash_table_lookup(functions, call));
         table_usage(table, &call->usage, 1);
     }
     table_end(table);
@@ -177,7 +206,8 @@ static void write_causes(struct report *report, const GArray *causes)
     }
 }
 
-static void write_paragraph(struct report *report, enum timing timing, const struct slow_call *call, guint place)
+static void write_paragraph(struct report *report, enum timing timing, const struct slow_call *call, guint place,
+                            GHashTable *functions)
 {
     const struct model *model = report->model;
     const struct instance *instance = &call->instance;
@@ -200,6 +230,9 @@ static void write_paragraph(struct report *report, enum timing timing, const str
     report_part(report, "slowest");
     report_line(report, "%2u. %s", place, text->str);
     write_causes(report, call->causes);
+    describe_functions(model, g_hash_table_lookup(functions, call), g_string_truncate(text, 0), unused);
+    if (text->len)
+        report_sentence(report, "    ", text->str);
 
     append_formatted(g_string_truncate(text, 0), "%.6f", (double)instance->start_ns / 1e9);
     append_thread(g_string_append(text, " s, on "), model, instance->thread);
@@ -230,10 +263,10 @@ static void write_ranking(struct report *report, struct rankings *rankings, enum
         !report_wants_part(report, calls && (timing != TIMING_SPAN_LIFE || rankings->has_idle_span)))
         return;
     if (report->options->style.format != TABLE_TEXT)
-        write_table(report, timing, calls);
+        write_table(report, timing, calls, rankings->functions);
     else
         for (guint i = 0; calls && i < calls->len; i++)
-            write_paragraph(report, timing, calls->pdata[i], i + 1);
+            write_paragraph(report, timing, calls->pdata[i], i + 1, rankings->functions);
 }
 
 static bool write_slowest(struct report *report, GError **error)
@@ -247,12 +280,15 @@ static bool write_slowest(struct report *report, GError **error)
     };
     bool is_done = walk(report->selection, &visitor, error) &&
                    slow_calls_explain(rankings.timings, survey, report->selection, error);
+    g_autoptr(GHashTable) functions =
+        is_done ? slow_functions_find(slowest_calls(rankings.timings[TIMING_CALL], 0), report->selection, error) : NULL;
+    rankings.functions = functions;
     for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++) {
-        if (is_done)
+        if (functions)
             write_ranking(report, &rankings, timing);
         slowest_free(rankings.timings[timing]);
     }
-    return is_done;
+    return functions;
 }
 
 const struct view slowest_view = { "slowest", OPTION_TOP, NULL, write_slowest };

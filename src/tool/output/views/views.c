@@ -1,6 +1,8 @@
 /* The table of views: chooses a report's, checks its options, and runs it. */
 #include "tool/output/views/views.h"
 
+#include "tool/analyze/causes/passes.h"
+
 #include <string.h>
 
 static const struct view *const views[] = {
@@ -127,10 +129,8 @@ static void note_instance(void *has_instance, G_GNUC_UNUSED struct instance *ins
 static bool has_instances(const struct selection *selection)
 {
     bool is_found = false;
-    struct selection whole = { .trace = selection->trace, .filter = FILTER_NONE, .prepared = selection->prepared };
-    walk(&whole, &(struct visitor){ &is_found, .begin = note_instance, .stop = &is_found, .ignores_attributes = true },
-         NULL);
-    distribution_clear(&whole.stalls);
+    struct visitor visitor = { &is_found, .begin = note_instance, .stop = &is_found, .ignores_attributes = true };
+    walk_aside(selection, &FILTER_NONE, &visitor, NULL);
     return is_found;
 }
 

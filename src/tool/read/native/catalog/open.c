@@ -279,7 +279,7 @@ bool catalog_finish(struct catalog *catalog, struct collected_samples *samples, 
             !lanes_finish(catalog, stream, error))
             return false;
     }
-    if (!samples_collect(samples, catalog, error))
+    if (samples && !samples_collect(samples, catalog, error))
         return false;
     manifest_apply(catalog);
     group_into_processes(catalog);

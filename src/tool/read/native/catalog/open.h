@@ -12,7 +12,7 @@ void catalog_free(struct catalog *catalog);
 int64_t catalog_add_file(struct catalog *catalog, const char *path, int descriptor, bool can_reopen, GError **error);
 bool catalog_add_folder(struct catalog *catalog, const char *path, GError **error);
 
-/* Call this once, after adding everything. It fills in the model, and `samples`. */
+/* Call this once, after adding everything. It fills in the model, and `samples` unless that is NULL. */
 bool catalog_finish(struct catalog *catalog, struct collected_samples *samples, GError **error);
 
 #endif

@@ -40,11 +40,7 @@ struct sample_merger {
 static bool time_of(const struct sampled_program *program, uint64_t monotonic_ns, int64_t *time_ns)
 {
     const struct stream *stream = program->stream;
-    int64_t since_ns = (int64_t)(monotonic_ns + stream->first_sync.namespace_ns - stream->first_monotonic_ns);
-    if (since_ns < -LONGEST_NS / 2 || since_ns > LONGEST_NS / 2)
-        return false;
-    *time_ns = stream->timebase.first_ns + since_ns + (int64_t)((double)since_ns * stream->monotonic_drift);
-    return true;
+    return stream_time_of_monotonic(stream, monotonic_ns + stream->first_sync.namespace_ns, time_ns);
 }
 
 /* Moves on to the first sample that the recording was to keep. */
@@ -254,7 +250,7 @@ static void describe_processes(const struct collected_samples *samples, struct c
 
 struct source *merge_samples(struct source *events, struct collected_samples *samples, struct catalog *catalog)
 {
-    if (!samples->threads->len)
+    if (!samples->threads || !samples->threads->len)
         return events;
     describe_processes(samples, catalog);
     struct sample_merger *merger = g_new0(struct sample_merger, 1);

@@ -1,0 +1,34 @@
+"""Real samples, where they meet capture ranges, pauses, rings and snapshots."""
+import pytest
+from harness import lapse, problems, program, record, report, unsanitized
+
+pytestmark = unsanitized
+PROGRAM = program("samples_phases")
+
+
+def functions(trace, *flags):
+    return {row["name"] for row in report(trace, "--view", "functions", *flags)["functions"]} & {"before", "during", "after"}
+
+
+@pytest.mark.parametrize(
+    "flags, scenario, expected",
+    [([], "plain", {"before", "during", "after"}), (["-c", "middle"], "plain", {"during"}), ([], "paused", {"before", "after"})],
+)
+def test_samples_are_kept_while_the_recording_is(flags, scenario, expected):
+    assert functions(record(PROGRAM, scenario, flags=["--sample", *flags])) == expected
+
+
+def test_capture_range_that_never_opens_keeps_no_samples():
+    assert "never appeared" in lapse("record", "--sample", "-c", "absent", "--", PROGRAM, "plain").stderr
+    assert report("trace.lapse", "--view", "functions")["samples"] == 0
+
+
+def test_snapshot_of_a_ring_has_the_samples_of_the_call_that_broke_the_rule():
+    record(PROGRAM, "plain", flags=["--sample", "--ring", "1M", "--snapshot-when", "middle>1ms"])
+    assert functions("trace.snapshot-1.lapse", "--inside", "middle") == {"during"}
+    assert "damaged_blocks" not in problems("trace.snapshot-1.lapse")
+
+
+def test_run_with_no_events_suggests_sampling_and_a_sampled_one_does_not():
+    assert "--sample" in lapse("record", "--", "true").stderr
+    assert "wrote trace.lapse" in lapse("record", "--sample", "--", "true").stderr
