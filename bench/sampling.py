@@ -1,0 +1,190 @@
+"""`lapse record --sample` beside `perf record --call-graph dwarf`, on real programs, at 1,000 samples a second."""
+import bisect
+import functools
+import random
+import re
+import shutil
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tools import LAPSE, lapse_json, median_seconds, peak_mib, print_table, remove, run, scratch, spread, times
+
+ROUNDS = 5
+SAMPLE = (LAPSE, "record", "--sample=1000", "-o", "trace.lapse", "--")
+PERF = (
+    "perf",
+    "record",
+    "--quiet",
+    "--no-buildid-cache",
+    "-e",
+    "cpu-clock",
+    "-F",
+    "1000",
+    "--call-graph",
+    "dwarf",
+    "--",
+)
+PERF_REPORT = ("perf", "report", "--stdio", "--no-inline", "-g", "none")
+# Times the program alone, without a profiler's own start and end.
+TIMED = (
+    "bash",
+    "-c",
+    'a=${EPOCHREALTIME/[.,]}; "$@" > /dev/null; echo "{\\"us\\": $((${EPOCHREALTIME/[.,]} - a))}"',
+    "-",
+)
+
+QUERY = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500000)
+SELECT count(*), max(k) FROM (SELECT printf('%x', i * 7919 % 100003) AS k, sum(i) FROM n GROUP BY k ORDER BY 2)"""
+SOURCE = """#include <bits/stdc++.h>
+int count(const std::string &text) {
+    std::map<std::string, std::vector<int>> places;
+    std::istringstream words(text);
+    for (std::string word; words >> word;) places[word].push_back(int(places.size()));
+    return int(places.size());
+}"""
+
+Function = tuple[str, str]  # its module's file name, and its name
+
+
+@dataclass
+class Profile:
+    """One tool's figures for one program, over all rounds. Functions and stacks are those outside the kernel."""
+
+    slowdowns: list[float] = field(default_factory=list)
+    functions: Counter[Function] = field(default_factory=Counter)
+    rooted: int = 0
+    trace_bytes: int = 0
+    report_seconds: float = 0
+
+    def add(self, stack: list[Function], weight: int) -> None:
+        """The innermost function comes first. A stack has its root if it ends in the C library's start of a thread."""
+        self.functions[stack[0]] += weight
+        in_libc = [module.startswith("libc.") for module, _ in stack[-2:]]
+        self.rooted += weight * (in_libc == [True, True] or any("__libc_start_main" in name for _, name in stack[-3:]))
+
+    def share(self, function: Function) -> float:
+        return 100 * self.functions[function] / self.functions.total()
+
+
+def programs() -> dict[str, tuple[str, ...]]:
+    generator = random.Random(1)
+    words = ["".join(generator.choices("etaoinshrdlu", k=generator.randint(2, 9))) for _ in range(20_000)]
+    Path("text").write_text(" ".join(generator.choices(words, k=300_000)))
+    Path("count.cpp").write_text(SOURCE)
+    run("g++", "-E", "count.cpp", "-o", "count.ii")
+    compiler = run("g++", "-print-prog-name=cc1plus").output.strip()
+    return {
+        "`xz`": ("xz", "-T1", "-c", "text"),
+        "`sqlite3`": ("sqlite3", ":memory:", QUERY),
+        "`cc1plus`": (compiler, "-quiet", "-O2", "count.ii", "-o", "-"),
+        "`xz`, 2 threads": ("xz", "-T2", "--block-size=1000000", "-c", "text"),
+    }
+
+
+@functools.cache
+def function_starts(module: str) -> list[int]:
+    """From the unwinding tables, which even a stripped binary has."""
+    table = run("readelf", "--debug-dump=frames,no-follow-links", module, statuses=(0, 1)).output
+    return sorted(int(start, 16) for start in re.findall(r" pc=([0-9a-f]+)\.\.", table))
+
+
+@functools.cache
+def load_bias(module: str) -> int:
+    """What turns an offset in the file, which perf gives, into the linker's address."""
+    segment = re.search(r"LOAD +(\w+) (\w+) .* R E ", run("readelf", "-lW", module, statuses=(0, 1)).output)
+    return int(segment[2], 16) - int(segment[1], 16) if segment else 0
+
+
+def named(module: str, name: str) -> Function:
+    """The two tools spell template arguments, versions and a function's parts differently."""
+    return Path(module).name, re.split(r"[<(@]|\.(?:cold|part|isra|constprop)", name)[0]
+
+
+def perf_function(offset: str, name: str, module: str) -> Function:
+    """perf leaves each address of a stripped function by itself, so this groups them as Lapse does."""
+    if name != "[unknown]" or not module.startswith("/"):
+        return named(module, name)
+    starts, address = function_starts(module), int(offset, 16) + load_bias(module)
+    return Path(module).name, f"{Path(module).name}+{starts[bisect.bisect(starts, address) - 1] if starts else 0:#x}"
+
+
+def read_perf(profile: Profile) -> None:
+    for sample in run("perf", "script", "--no-inline", "-F", "ip,sym,dso").output.split("\n\n"):
+        frames = re.findall(r"^\s*(\w+) (.*) \((.*)\)$", sample, re.M)
+        if frames and not frames[0][2].startswith("[kernel"):
+            profile.add([perf_function(*frames[0]), *(named(module, name) for _, name, module in frames[1:])], 1)
+
+
+def read_lapse(profile: Profile) -> None:
+    """perf charges inlined code to the function that holds it, so this does too."""
+    query = (
+        "SELECT stacks.id, caller_id, inlined, module, name FROM stacks JOIN functions ON functions.id = function_id"
+    )
+    stacks = {row["id"]: row for row in lapse_json("sql", "trace.lapse", query)}
+    query = "SELECT stack_id, sum(weight) AS weight FROM samples WHERE name != '[kernel]' GROUP BY 1"
+    for sample in lapse_json("sql", "trace.lapse", query):
+        stack, level = [], stacks[sample["stack_id"]]
+        while level:
+            if not level["inlined"]:
+                stack.append(named(level["module"] or "", level["name"]))
+            level = stacks.get(level["caller_id"])
+        profile.add(stack, sample["weight"])
+
+
+def measure_program(command: tuple[str, ...]) -> tuple[Profile, Profile]:
+    ours, theirs = Profile(), Profile()
+    for turn in range(ROUNDS):
+        remove("trace.lapse")
+        remove("perf.data")
+        # Each way takes each place in the order, so that the machine's drift favours none.
+        ways = [(), SAMPLE, PERF]
+        elapsed = {way: run(*way, *TIMED, *command).figures()["us"] for way in ways[turn % 3 :] + ways[: turn % 3]}
+        ours.slowdowns.append(elapsed[SAMPLE] / elapsed[()])
+        theirs.slowdowns.append(elapsed[PERF] / elapsed[()])
+        read_lapse(ours)
+        read_perf(theirs)
+    ours.trace_bytes, theirs.trace_bytes = Path("trace.lapse").stat().st_size, Path("perf.data").stat().st_size
+    ours.report_seconds = median_seconds(LAPSE, "report", "--view", "functions")
+    theirs.report_seconds = run(*PERF_REPORT).seconds
+    return ours, theirs
+
+
+def rows_for(ours: Profile, theirs: Profile) -> dict[str, str]:
+    both = ours, theirs
+    top = {function for each in both for function, _ in each.functions.most_common(10)}
+    gap = max(abs(ours.share(each) - theirs.share(each)) for each in top)
+    return {
+        "Run time under Lapse": spread(ours.slowdowns),
+        "Run time under perf": spread(theirs.slowdowns),
+        "Samples, Lapse / perf": " / ".join(f"{each.functions.total():,}" for each in both),
+        "Largest gap in a top-ten share": f"{gap:.1f} points",
+        "Stacks with a root, Lapse / perf": " / ".join(f"{each.rooted / each.functions.total():.1%}" for each in both),
+        "Trace": f"{ours.trace_bytes / 1000:,.0f} kB, 1/{theirs.trace_bytes / ours.trace_bytes:,.0f} of perf's",
+        "Report": f"{ours.report_seconds * 1000:.0f} ms, {times(ours.report_seconds / theirs.report_seconds)} perf's",
+    }
+
+
+def measure_killed(seconds: int) -> list[str]:
+    """The program is killed after that much CPU time, so it is due 1,000 samples for each second."""
+    remove("trace.lapse")
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(printf('%x', i)) FROM n"
+    peak = peak_mib(*SAMPLE, "sh", "-c", f'(ulimit -t {seconds}; exec sqlite3 :memory: "$0"); true', endless)
+    kept = lapse_json("report", "--view", "functions", "--process", "sqlite3")["samples"]
+    return [f"{seconds} s", f"{peak:.1f} MiB", f"{kept:,}"]
+
+
+def measure() -> None:
+    with scratch():
+        if (
+            not shutil.which("perf")
+            or "cpu-clock"
+            not in run("perf", "stat", "--log-fd=1", "-e", "cpu-clock", "true", statuses=range(256)).output
+        ):
+            print("perf is missing or may not sample here, so sampling is not measured.\n")
+            return
+        columns = {title: rows_for(*measure_program(command)) for title, command in programs().items()}
+        keys = list(next(iter(columns.values())))
+        print_table(["", *columns], [[key, *(column[key] for column in columns.values())] for key in keys])
+        titles = ["`sqlite3`, killed after", "Peak memory of `lapse record`", "Samples kept"]
+        print_table(titles, [measure_killed(seconds) for seconds in (1, 10)])
