@@ -28,7 +28,8 @@ static void read_as_a_trace(const uint8_t *bytes, size_t count)
         int64_t length_ns = model_length_ns(trace_model(selection.trace));
         selection.filter.from_ns = length_ns / 3;
         selection.filter.to_ns = length_ns / 2 + 1;
-        bool (*const exports[])(struct export *, GError **) = { export_pprof, export_lapse, export_perfetto, export_folded };
+        bool (*const exports[])(struct export *, GError **) = { export_pprof, export_lapse, export_perfetto,
+                                                                export_folded };
         if (report_write(nowhere, &selection, &options, &error) && selection_has_samples(&selection))
             exports[count % G_N_ELEMENTS(exports)](&(struct export){ nowhere, &selection, 0 }, &error);
     }

@@ -239,3 +239,17 @@ def test_function_that_calls_itself_is_one_row_of_the_tree():
 def test_info_counts_samples():
     found = json.loads(lapse("info", sampled.ragged().save(), "--format", "json").stdout)
     assert found["events"]["samples"] == 8 and [each["state"] for each in found["processes"]] == ["finished", "sampled"]
+
+
+@pytest.mark.parametrize("names, blocked, is_suggested", [(2, 0, True), (3, 0, False), (1, 95_000_000, False)])
+def test_summary_suggests_samples_where_one_name_has_much_cpu_time_of_its_own(names, blocked, is_suggested):
+    trace, length = written.Trace(), 100_000_000
+    process = trace.process()
+    process.entries.append(written.entry(11, 1))
+    thread = process.thread().usage(0)
+    for index in range(names):
+        end = (index + 1) * length
+        thread.begin(end - length, f"part {index}").usage(end, blocked=blocked).end(end)
+    assert ("lapse record --sample" in lapse("report", trace.save()).stdout) == is_suggested
+    sampled.Sampler(trace).add(1, "main")
+    assert ("--view functions --inside 'part 0'" in lapse("report", trace.save()).stdout) == is_suggested

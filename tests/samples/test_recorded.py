@@ -7,12 +7,20 @@ PROGRAM = program("samples_phases")
 
 
 def functions(trace, *flags):
-    return {row["name"] for row in report(trace, "--view", "functions", *flags)["functions"]} & {"before", "during", "after"}
+    return {row["name"] for row in report(trace, "--view", "functions", *flags)["functions"]} & {
+        "before",
+        "during",
+        "after",
+    }
 
 
 @pytest.mark.parametrize(
     "flags, scenario, expected",
-    [([], "plain", {"before", "during", "after"}), (["-c", "middle"], "plain", {"during"}), ([], "paused", {"before", "after"})],
+    [
+        ([], "plain", {"before", "during", "after"}),
+        (["-c", "middle"], "plain", {"during"}),
+        ([], "paused", {"before", "after"}),
+    ],
 )
 def test_samples_are_kept_while_the_recording_is(flags, scenario, expected):
     assert functions(record(PROGRAM, scenario, flags=["--sample", *flags])) == expected

@@ -139,7 +139,8 @@ static void count_sample(void *context, const struct stack_sample *sample)
     count_in_suspects(search, sample->thread, NO_ID, sample->time_ns, sample);
     struct usual_scopes *usual =
         sample->scope ? g_hash_table_lookup(search->usual, &(uint64_t){ sample->scope->name }) : NULL;
-    if (usual && !count_in_suspects(search, sample->thread, sample->scope->name, sample->time_ns, sample) && sample->time_ns - sample->scope->start_ns <= usual->longest_ns)
+    if (usual && !count_in_suspects(search, sample->thread, sample->scope->name, sample->time_ns, sample) &&
+        sample->time_ns - sample->scope->start_ns <= usual->longest_ns)
         sample_profile_add(usual->profile, sample);
 }
 
@@ -156,7 +157,8 @@ static uint32_t find_entry(const struct sample_profile *usual, uint32_t stack)
     uint32_t entry = NO_ID;
     for (stack = stack_at(all, stack)->callers; stack != NO_STACK && !stack_at(all, stack)->is_cut;
          stack = stack_at(all, stack)->callers)
-        if (usual->functions[stack_at(all, stack)->function].total.samples < usual->all.samples - usual->all.samples / 2)
+        if (usual->functions[stack_at(all, stack)->function].total.samples <
+            usual->all.samples - usual->all.samples / 2)
             entry = stack_at(all, stack)->function;
     return entry;
 }

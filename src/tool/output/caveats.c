@@ -1,10 +1,13 @@
 /* What a report says besides its figures: of gaps, the recorder's stalls, problems, and killed processes. */
+#include "tool/output/labels.h"
 #include "tool/output/left_out.h"
 #include "tool/output/report.h"
 #include "tool/output/text.h"
 #include "tool/output/triggers.h"
 
 enum { NOTABLE_STALL_NS = 1000000, NOTABLE_STALLED_PERCENT = 1, MOST_DEATHS = 8 };
+
+enum { DOMINANT_PERCENT = 40, LEAST_CPU_TO_SAMPLE_NS = 20000000 };
 
 /* The most that any one process was paused, or that the threads of one had lost, within the window. */
 struct unseen_times {
@@ -121,6 +124,32 @@ void report_end(struct report *report)
     g_string_append(json->text, "}}\n");
     json_flush(json, report->out);
     g_clear_pointer(&report->json, json_free);
+}
+
+/* Whether it could be recorded again with samples, as firmware and other tools' traces can't. */
+static bool is_hosted(const struct model *model)
+{
+    const struct process *first = model->processes->len ? model_process(model, 0) : NULL;
+    return first && !first->is_old && !g_str_equal(first->clock, "port") && !g_str_equal(first->clock, "imported");
+}
+
+bool report_suggest_samples(struct report *report, uint32_t name, double self_percent, int64_t self_cpu_ns)
+{
+    const struct filter *filter = &report->selection->filter;
+    if (report->options->style.format != TABLE_TEXT || self_percent < DOMINANT_PERCENT ||
+        self_cpu_ns < LEAST_CPU_TO_SAMPLE_NS || filter->names || !is_hosted(report->model))
+        return false;
+    g_autoptr(GString) title = g_string_new(NULL);
+    g_autoptr(GString) word = g_string_new(NULL);
+    append_name(title, report->model, name);
+    append_shell_word(word, title->str);
+    report_part(report, NULL);
+    report_line(report, "%.0f%% of the self time is in %s.", self_percent, title->str);
+    if (model_is_sampled(report->model))
+        report_line(report, "To see what ran there: --view functions --inside %s", word->str);
+    else
+        report_line(report, "To see what runs there, record it again with: lapse record --sample");
+    return true;
 }
 
 void report_deaths(struct report *report)

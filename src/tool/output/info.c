@@ -241,13 +241,11 @@ bool info_write(FILE *out, struct selection *selection, const struct table_style
                                .counter = count_counter,
                                .span = count_span,
                                .lock = count_lock,
-.sample = count_sample,
+                               .sample = count_sample,
                                .resource = keep_resource,
                                .ignores_attributes = true,
                                .reads_from_start = true };
-    struct visitor of_flows = {
-        .context = &counts, .flow = count_flow, .reads_from_start = true
-    };
+    struct visitor of_flows = { .context = &counts, .flow = count_flow, .reads_from_start = true };
     if (!walk(selection, &visitor, error) || (selection->has_flows && !walk(selection, &of_flows, error)))
         return false;
     struct report_options options = { .style = *style };

@@ -93,6 +93,10 @@ static inline bool report_wants_part(const struct report *report, bool is_of_int
     return style->format == TABLE_JSON || (style_is_for_people(style) && is_of_interest);
 }
 
+/* Says how to look into a name's self time, if that is a large share of all and has enough CPU time to sample. Returns
+ * whether it did. */
+bool report_suggest_samples(struct report *report, uint32_t name, double self_percent, int64_t self_cpu_ns);
+
 /* Lines for people about the processes that a signal killed. */
 void report_deaths(struct report *report);
 

@@ -141,16 +141,16 @@ static void explain_missed_capture(const struct model *model, const char *range,
 }
 
 static void tell_of_trace(const struct record_choices *choices, const char *program,
-                          const struct openusd_watch *openusd, bool lacks_hooks)
+                          const struct openusd_watch *openusd, bool lacks_hooks, bool is_sampled)
 {
     const char *path = choices->path;
     g_autoptr(GError) error = NULL;
-    struct trace *trace = trace_open(&path, 1, &error);
+    struct trace *trace = trace_open_without_samples(path, &error);
     if (!trace)
         return;
     const char *filter = g_getenv("LAPSE_FILTER");
     g_autofree char *argument = path_as_operand(path);
-    if (has_events(trace))
+    if ((is_sampled && !choices->capture_range) || has_events(trace))
         complain("wrote %s. To see where the time went: lapse report %s", path, argument);
     else if (trace_model(trace)->problems[PROBLEM_DROPPED_EVENTS])
         warn_of_problems(trace_model(trace), path);
@@ -206,6 +206,7 @@ static int record_with(const struct call *call, const struct record_choices *cho
     triggers_start(triggers, path);
     environment = sampling_start(&sampling, environment, &folder);
     int status = launch(command, environment, &folder);
+    bool is_sampled = sampling.sampler;
     sampling_stop(&sampling, status == -1 ? NULL : command[0]);
     triggers_stop(triggers, status != -1);
     collector_stop(collector);
@@ -216,7 +217,7 @@ static int record_with(const struct call *call, const struct record_choices *cho
         complain("%s was killed by signal %d (%s). To see what it had open: lapse report --view stacks %s", command[0],
                  WTERMSIG(status), g_strsignal(WTERMSIG(status)), argument);
     if (run_folder_close(&folder, status) && status != -1)
-        tell_of_trace(choices, command[0], &openusd, lacks_hooks);
+        tell_of_trace(choices, command[0], &openusd, lacks_hooks, is_sampled);
     return status == -1 ? EXIT_UNUSABLE : WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

@@ -235,6 +235,16 @@ static GPtrArray *choose_lives(const struct report *report, const struct groups 
     return chosen;
 }
 
+static void point_to_samples(struct report *report, const struct groups *calls)
+{
+    for (guint i = 0; i < calls->rows->len; i++) {
+        const struct group_row *row = calls->rows->pdata[i];
+        if (report_suggest_samples(report, row->group.name, row->self_percent,
+                                   row->figures.self_ns - row->figures.usage.self_idle_ns))
+            return;
+    }
+}
+
 static void write_tables(struct report *report, const struct groups groups[REPORTED_TIMINGS])
 {
     struct groups lives = groups[TIMING_SPAN_LIFE];
@@ -247,6 +257,7 @@ static void write_tables(struct report *report, const struct groups groups[REPOR
         report_line(report, "A span's latency is its life. A turn is one stretch of work on it.");
     if (report_wants_part(report, groups[TIMING_LOCK_WAIT].rows->len))
         write_rows(report, TIMING_LOCK_WAIT, &groups[TIMING_LOCK_WAIT], false);
+    point_to_samples(report, &groups[TIMING_CALL]);
 }
 
 static void clear_row(void *row)
