@@ -31,8 +31,14 @@ enum lapse_notice {
     LAPSE_NOTICE_EXIT,
 };
 
+/* From the inode of /proc/PID/ns/pid. Never 0. */
+static inline uint32_t lapse_pid_namespace_tag(uint64_t inode)
+{
+    return (uint32_t)inode | 1U << 31;
+}
+
 struct lapse_sampled_thread {
-    uint32_t pid_namespace; /* 0 for that of `lapse record` */
+    uint32_t pid_namespace; /* its tag, or 0 for that of `lapse record` */
     uint32_t pid;
     uint32_t tid;
 };

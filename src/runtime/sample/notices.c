@@ -24,7 +24,7 @@ bool lapse_notices_open(void)
 void lapse_notices_find_namespaces(void)
 {
     uint64_t own = lapse_os_process_id_namespace();
-    pid_namespace = own == lapse_sample_queue->pid_namespace ? 0 : (uint32_t)own | 1U << 31;
+    pid_namespace = own == lapse_sample_queue->pid_namespace ? 0 : lapse_pid_namespace_tag(own);
     lapse_os_monotonic_offset(&clock_offset_ns);
 }
 

@@ -18,13 +18,14 @@
 
 #define INTERPOSED __attribute__((visibility("default")))
 
-enum { LONGEST_COMMAND = 4096 };
+enum { LONGEST_COMMAND = 4096, MOST_UNSAMPLED_LISTINGS = 1 };
 
 struct sampled_thread_state {
     struct lapse_sampled_thread id;
     struct lapse_os_stack_bounds bounds;
     void *signal_stack;
     atomic_int timer; /* plus 1, so that 0 is none */
+    atomic_bool has_samples;
     struct lapse_os_exit_hook exit_hook;
 };
 
@@ -37,8 +38,10 @@ struct thread_launch {
 };
 
 static LAPSE_THREAD_LOCAL struct sampled_thread_state self;
-static atomic_bool has_started, is_sampling, has_samples;
-static _Atomic uint64_t listed_ns; /* no library has been unloaded since then */
+static atomic_bool has_started, is_sampling;
+static atomic_bool has_new_samples;    /* since the mappings were last sent */
+static atomic_uint unsampled_closings; /* calls of dlclose() in a row with no sample between */
+static _Atomic uint64_t listed_ns;     /* no library has been unloaded since then */
 
 static void stop_timer(void)
 {
@@ -53,7 +56,7 @@ static void take_sample(const struct lapse_os_interruption *interruption)
         stop_timer();
         return;
     }
-    has_samples = true;
+    has_new_samples = self.has_samples = true;
     struct lapse_sample_slot *slot = lapse_notice_begin(
         interruption->is_after_system_call ? LAPSE_NOTICE_KERNEL_SAMPLE : LAPSE_NOTICE_SAMPLE, &self.id);
     if (!slot) {
@@ -89,7 +92,7 @@ static void end_thread(void)
 {
     if (is_own_state()) {
         stop_timer();
-        if (has_samples)
+        if (self.has_samples)
             lapse_notify(LAPSE_NOTICE_THREAD_EXIT, &self.id);
     }
     lapse_os_signal_stack_free(self.signal_stack);
@@ -120,7 +123,8 @@ static void after_fork(void)
         listed_ns = slot->time_ns;
         lapse_notice_send(slot);
     }
-    has_samples = false;
+    has_new_samples = false;
+    unsampled_closings = 0;
     start_timer();
     errno = saved_errno;
 }
@@ -164,9 +168,22 @@ __attribute__((destructor)) static void finish(void)
     if (!is_sampling)
         return;
     struct lapse_sampled_thread id = lapse_notices_this_thread();
-    if (has_samples)
+    if (has_new_samples)
         lapse_notify_mappings(&id, listed_ns);
     lapse_notify(LAPSE_NOTICE_EXIT, &id);
+}
+
+/* Another library may now be given the addresses of one that has gone. A program that unloads many between two samples
+ * is spared the listing, and the next sample makes up for it. */
+static void list_again(const struct lapse_sampled_thread *id, bool had_samples)
+{
+    if (had_samples)
+        unsampled_closings = 0;
+    unsigned closings = had_samples ? 0 : ++unsampled_closings;
+    if (closings <= MOST_UNSAMPLED_LISTINGS + 1)
+        listed_ns = lapse_notify(LAPSE_NOTICE_UNMAPPED, id);
+    if (closings <= MOST_UNSAMPLED_LISTINGS)
+        lapse_notify_mappings(id, listed_ns);
 }
 
 INTERPOSED int dlclose(void *library)
@@ -174,16 +191,17 @@ INTERPOSED int dlclose(void *library)
     static int (*_Atomic next)(void *);
     if (!next)
         next = (int (*)(void *))lapse_os_library_find(RTLD_NEXT, "dlclose");
-    if (!has_samples)
+    if (!is_sampling)
         return next(library);
-    struct lapse_sampled_thread id = lapse_notices_this_thread();
     int saved_errno = errno;
-    lapse_notify_mappings(&id, listed_ns);
+    struct lapse_sampled_thread id = lapse_notices_this_thread();
+    bool had_samples = atomic_exchange(&has_new_samples, false);
+    if (had_samples)
+        lapse_notify_mappings(&id, listed_ns);
     errno = saved_errno;
     int result = next(library);
     saved_errno = errno;
-    listed_ns = lapse_notify(LAPSE_NOTICE_UNMAPPED, &id);
-    lapse_notify_mappings(&id, listed_ns);
+    list_again(&id, had_samples);
     errno = saved_errno;
     return result;
 }

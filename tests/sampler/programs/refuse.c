@@ -19,7 +19,7 @@ int main(int count, char **arguments)
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, strcmp(arguments[1], "all") == 0 ? SYS_shmget : SYS_ptrace, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, strcmp(arguments[1], "all") == 0 ? SYS_shmget : SYS_perf_event_open, 1, 0),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
         BPF_STMT(BPF_RET | BPF_K, refusal),
     };

@@ -95,10 +95,13 @@ void *lapse_os_shared_memory(int id, uint64_t token)
     uint64_t *memory = shmat(id, NULL, 0);
     if (memory == (void *)-1)
         return NULL;
-    if (*memory == token)
-        return memory;
-    shmdt(memory);
-    return NULL;
+    struct shmid_ds facts;
+    if (*memory != token || shmctl(id, IPC_STAT, &facts) != 0) {
+        shmdt(memory);
+        return NULL;
+    }
+    madvise(memory, facts.shm_segsz, MADV_DONTDUMP);
+    return memory;
 }
 
 /* The permissions follow the addresses, as in "1000-2000 r-xp". */

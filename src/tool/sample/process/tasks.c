@@ -1,10 +1,12 @@
 #include "tool/sample/process/tasks.h"
 
 #include "runtime/os/process.h"
+#include "runtime/run/sample_queue.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LONGEST_COMMAND = 4096, NAME_LIFETIME_NS = 100000000, TIDYING_PERIOD_US = 1000000 };
@@ -15,6 +17,7 @@ struct task_process {
     struct code_map code;
     GHashTable *threads; /* tid to struct task */
     bool is_nested;      /* it is in /proc, but knows itself by other ids */
+    bool was_searched_for;
     bool is_exiting;
     bool was_gone; /* at the last tidying, and has had no sample since */
 };
@@ -81,14 +84,20 @@ static char *read_proc(const struct tasks *tasks, struct task_id id, const char 
 }
 
 /* The line lists the thread's id in each pid namespace, from the outside in. */
-static uint32_t read_own_tid(const struct tasks *tasks, struct task_id id)
+static uint32_t own_tid_in_proc(uint32_t pid, uint32_t tid)
 {
-    g_autofree char *status = read_proc(tasks, id, "status", NULL);
-    char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%u/task/%u/status", pid, tid);
+    g_autofree char *status = NULL;
+    char *line = g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, "\nNSpid:\t") : NULL;
     if (!line)
-        return id.tid;
+        return tid;
     *strchrnul(line + 1, '\n') = 0;
     return (uint32_t)g_ascii_strtoull(strrchr(line, '\t'), NULL, 10);
+}
+
+static uint32_t read_own_tid(const struct tasks *tasks, struct task_id id)
+{
+    return is_in_proc(tasks, id) ? own_tid_in_proc(id.pid, id.tid) : id.tid;
 }
 
 static void read_name(const struct tasks *tasks, struct task_id id, struct task *task)
@@ -151,8 +160,7 @@ struct task *tasks_find(struct tasks *tasks, struct task_id id, uint64_t time_ns
 {
     struct task_process *process = process_of(tasks, id);
     if (!process) {
-        struct task_id leader = { id.pid_namespace, id.pid, id.pid };
-        process = add_process(tasks, id, read_own_tid(tasks, leader), time_ns, 0);
+        process = add_process(tasks, id, read_own_tid(tasks, leader_of(id)), time_ns, 0);
         read_command(tasks, process, id, NULL);
     }
     struct task *task = g_hash_table_lookup(process->threads, GUINT_TO_POINTER(id.tid));
@@ -227,17 +235,40 @@ void tasks_refresh_name(struct tasks *tasks, struct task_id id, uint64_t time_ns
     }
 }
 
+/* For a process that told of itself by ids that /proc does not use. Returns its pid there, or 0. */
+static uint32_t search_proc(const struct task_process *process)
+{
+    uint32_t wanted = (uint32_t)(process->key >> 32);
+    if (!wanted)
+        wanted = lapse_pid_namespace_tag(lapse_os_process_id_namespace());
+    g_autoptr(GDir) folder = g_dir_open("/proc", 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        uint32_t pid = (uint32_t)g_ascii_strtoull(name, NULL, 10);
+        g_autofree char *path = g_strdup_printf("/proc/%u/ns/pid", pid);
+        struct stat status;
+        if (pid && stat(path, &status) == 0 && lapse_pid_namespace_tag(status.st_ino) == wanted &&
+            own_tid_in_proc(pid, pid) == (uint32_t)process->key)
+            return pid;
+    }
+    return 0;
+}
+
 void tasks_add_sample(struct tasks *tasks, struct task *task, const struct raw_sample *sample)
 {
+    struct task_process *process = task->process;
+    if (!process->code.pid && !process->was_searched_for) {
+        process->was_searched_for = true;
+        process->code.pid = search_proc(process);
+    }
     GArray *places = g_array_set_size(tasks->places, 0);
-    struct taken_sample taken = { .process = &task->process->facts,
+    struct taken_sample taken = { .process = &process->facts,
                                   .tid = task->own_tid,
                                   .thread_name = task->name,
                                   .time_ns = sample->time_ns,
                                   .weight = sample->weight,
-                                  .is_cut = !unwind_stack(&task->process->code, sample, places),
+                                  .is_cut = !unwind_stack(&process->code, sample, places),
                                   .is_in_kernel = sample->is_in_kernel };
-    task->process->was_gone = false;
+    process->was_gone = false;
     namer_add(tasks->namer, &taken, (const struct code_place *)(void *)places->data, places->len);
 }
 

@@ -11,6 +11,11 @@ struct task_id {
     uint32_t tid;
 };
 
+static inline struct task_id leader_of(struct task_id id)
+{
+    return (struct task_id){ id.pid_namespace, id.pid, id.pid };
+}
+
 struct task {
     struct task_process *process;
     uint32_t own_tid; /* the id that it knows itself by, which its scopes are recorded under */

@@ -58,7 +58,8 @@ static void take_sample(struct tasks *tasks, const struct lapse_sample_slot *slo
     tasks_add_sample(tasks, tasks_find(tasks, found.id, found.time_ns), &sample);
 }
 
-/* Any notice makes its thread known. The main thread is never said to exit, so a process stays until it ends. */
+/* Only a sampled thread says when it exits, so other notices are taken as the main thread's. That one is never said to
+ * exit, so a process stays until it ends. */
 static void take_notice(struct tasks *tasks, const struct lapse_sample_slot *slot, struct full_slot found)
 {
     size_t length = MIN(*(const volatile uint32_t *)&slot->length, sizeof slot->bytes);
@@ -74,11 +75,11 @@ static void take_notice(struct tasks *tasks, const struct lapse_sample_slot *slo
         g_autofree char *name = g_path_get_basename(text);
         tasks_exec(tasks, found.id, name, text, length, found.time_ns);
     } else if (notice == LAPSE_NOTICE_FORK) {
-        tasks_fork(tasks, id_of(slot->parent), found.id, found.time_ns);
+        tasks_fork(tasks, leader_of(id_of(slot->parent)), found.id, found.time_ns);
     } else if (notice == LAPSE_NOTICE_MAPPINGS) {
-        code_map_add_listed(task_code_map(tasks_find(tasks, found.id, found.time_ns)), text);
+        code_map_add_listed(task_code_map(tasks_find(tasks, leader_of(found.id), found.time_ns)), text);
     } else if (notice == LAPSE_NOTICE_UNMAPPED) {
-        code_map_forget(task_code_map(tasks_find(tasks, found.id, found.time_ns)));
+        code_map_forget(task_code_map(tasks_find(tasks, leader_of(found.id), found.time_ns)));
     } else if (notice == LAPSE_NOTICE_THREAD_EXIT && found.id.tid != found.id.pid) {
         tasks_exit(tasks, found.id);
     } else if (notice == LAPSE_NOTICE_EXIT) {

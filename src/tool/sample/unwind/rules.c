@@ -182,6 +182,8 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
     case DW_OP_shl:
         *left <<= right % 64;
         return true;
+    case DW_OP_drop:
+        return true;
     case DW_OP_ge:
         *left = (int64_t)*left >= (int64_t)right;
         return true;
@@ -210,11 +212,9 @@ static bool evaluate(const struct rule_operation *op, const struct rule_operatio
             values[++depth] = number;
         else if (op->atom == DW_OP_plus_uconst)
             values[depth] += number;
-        else if (op->atom == DW_OP_drop && depth)
-            depth--;
         else if (op->atom == DW_OP_deref && stack_copy_read(inputs->stack, values[depth], &values[depth]))
             continue;
-        else if (depth > 1 && combine(op->atom, &values[depth - 1], values[depth]))
+        else if (depth && combine(op->atom, &values[depth - 1], values[depth]))
             depth--;
         else if (op->atom != DW_OP_stack_value)
             return false;

@@ -1,0 +1,16 @@
+# The guests are built as distributions build programs: optimised, with no frame pointers, and with no sanitizer.
+add_compile_options(-O2 -g -fomit-frame-pointer -fno-sanitize=all)
+add_link_options(-fno-sanitize=all LINKER:--build-id)
+link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(sampler_work guests/work.c)
+add_executable(sampler_manners guests/manners.c)
+add_executable(sampler_sorting guests/sorting.cpp)
+add_executable(sampler_static guests/manners.c)
+target_link_options(sampler_static PRIVATE -static)
+foreach(name first second)
+  add_library(sampler_${name} MODULE guests/plugin.c)
+  target_compile_definitions(sampler_${name} PRIVATE WORK=in_${name}_plugin)
+  set_target_properties(sampler_${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()
+add_custom_target(sampler_guests DEPENDS sampler_work sampler_manners sampler_sorting sampler_static sampler_first sampler_second)
