@@ -1,9 +1,11 @@
 """lapse sql."""
+import json
 import re
 
 import pytest
 import samples
-from harness import ROOT, lapse, sql
+import written
+from harness import ROOT, lapse, qualified, rows, sql
 
 
 @pytest.fixture
@@ -77,3 +79,34 @@ def test_no_value_is_lost_to_a_repeated_key_or_a_zero_byte():
     assert sql(trace, "SELECT 1 AS a, 2 AS a, 3 AS 'a:1', 4 AS a") == [(1, 2, 3, 4)]
     assert lapse("sql", "--format", "csv", "SELECT 1 AS a, 2 AS a, 3 AS 'a:1'").stdout == "a,a:2,a:1\n1,2,3\n"
     assert sql(trace, "SELECT 'a' || char(0) || 'b', x'610062', x'', NULL") == [("a\ufffdb", "a\ufffdb", "", None)]
+
+
+def test_each_table_exports_as_the_csv_that_a_query_gives(shop):
+    tables = [name for name, in sql(shop, "SELECT name FROM sqlite_schema WHERE type = 'table'")]
+    assert len(tables) >= 18
+    for table in tables:
+        exported = lapse("export", "--format", "csv", "--table", table).stdout.splitlines()
+        queried = lapse("sql", "--format", "csv", f"SELECT * FROM {table}").stdout.splitlines()
+        assert exported[0] == queried[0] and sorted(exported) == sorted(queried)
+    assert "no table 'scope'" in lapse("export", "--format", "csv", "--table", "scope", status=2).stderr
+    assert "--format csv" in lapse("export", "-o", "a.json", "--table", "scopes", status=2).stderr
+
+
+def test_summary_has_the_figures_of_the_report(shop):
+    table = json.loads(lapse("sql", "--format", "json", "SELECT * FROM summary WHERE count").stdout)
+    reported = rows(shop)
+    assert len(table) == 8 and all(row.items() <= reported[qualified(row)].items() for row in table)
+    assert sql(shop, "SELECT name, open, max_ns FROM summary WHERE NOT count") == [("stuck", 1, None)]
+
+
+def test_distribution_has_the_same_buckets_for_few_calls_and_for_many():
+    trace = written.Trace()
+    thread = trace.process().thread()
+    for name, repeats in ("few", 1), ("many", 100):
+        for length in [0, 1000, 1007, 1008] * repeats:
+            thread.scope(thread.now, thread.now + length, name)
+    assert sql(trace.save(), "SELECT name, low_ns, duration_ns, high_ns, count FROM distribution") == [
+        (name, *bucket, count * repeats)
+        for name, repeats in (("few", 1), ("many", 100))
+        for *bucket, count in ((0, 0, 0, 1), (1000, 1003, 1007, 2), (1008, 1011, 1015, 1))
+    ]

@@ -24,10 +24,13 @@ static const struct format {
     { "lapse", { ".lapse" }, false, export_lapse },
 };
 
+static const struct format table_as_csv = { "csv", { NULL }, true, export_csv_table };
+
 static const struct flag flags[] = {
     { "format", 0, "FORMAT", FORMATS, "what to write (default: what the file's ending says)" },
     { "output", 'o', "FILE", NULL,
       "where to write it; a name that ends in .gz is compressed (default: standard output)" },
+    { "table", 0, "TABLE", NULL, "csv: write this table of lapse sql, in place of a row for each event" },
     { "no-samples", 0, NULL, NULL, "leave out the samples of lapse record --sample" },
     { 0 },
 };
@@ -82,6 +85,10 @@ static int run_export(const struct call *call)
     if (!format)
         return complain("export needs to know what to write.\nGive --format " FORMATS
                         ", or -o with a name such as trace.json.");
+    const char *table = call_value(call, "table", NULL);
+    if (table && format->write != export_csv)
+        return complain("--table does not go with the %s format. It is for --format csv.", format->name);
+    format = table ? &table_as_csv : format;
     if (!format->is_text && g_str_equal(path, "-") && isatty(STDOUT_FILENO))
         return complain("the %s format is not text, so it can't go to a terminal.\nName a file with -o.", format->name);
     if (format->write == export_lapse && g_str_has_suffix(path, ".gz"))
@@ -92,7 +99,7 @@ static int run_export(const struct call *call)
     struct selection selection;
     if (!selection_open(&selection, call, inputs, count))
         return EXIT_UNUSABLE;
-    struct export export = { .selection = &selection };
+    struct export export = { .selection = &selection, .table = table };
     GError *error = NULL;
     bool is_written = write_file(format, &export, path, inputs, count, &error);
     /* Packing copies blocks without decoding them. Walk the trace, to warn of its problems. */

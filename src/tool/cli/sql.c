@@ -112,9 +112,9 @@ const struct command sql_command = {
     .name = "sql",
     .summary = "query a trace with SQLite",
     .operands = "[TRACE...] QUERY",
-    .description =
-        "Runs one query on the tables scopes, marks, counters, spans, locks, flows, flow_points, "
-        "resources, fields, threads, processes and problems. Times are nanoseconds. The default trace is trace.lapse.",
+    .description = "Runs one query on the tables scopes, marks, counters, spans, locks, flows, flow_points, resources, "
+                   "samples, stacks, functions, summary, distribution, fields, threads, processes, problems and gaps. "
+                   "Times are nanoseconds. The default trace is trace.lapse.",
     .flags = flags,
     .examples = examples,
     .takes_filters = true,
