@@ -29,17 +29,25 @@ def measures(pids: dict[str, int]) -> dict[str, float]:
     return found
 
 
+def events_a_second() -> float:
+    """As `lapse top` shows it. A busy machine may keep the server below the rate that was asked for."""
+    shown = re.search(r"([\d.]+)([kM]?) events/s", run(*TMUX, "capture-pane", "-p").output)
+    return float(shown[1]) * {"": 1, "k": 1e3, "M": 1e6}[shown[2]] if shown else 0
+
+
 def watch(pids: dict[str, int], minutes: int) -> list[dict[str, float]]:
     """The median of each measure in each minute. A median leaves out the moments at which a snapshot is saved."""
     start = time.monotonic()
-    medians = []
+    medians, rates = [], []
     for minute in range(minutes):
         samples = []
         for i in range(SAMPLES_A_MINUTE):
             time.sleep(max(start + 60 * (minute + (i + 1) / SAMPLES_A_MINUTE) - time.monotonic(), 0))
             samples.append(measures(pids))
+            rates.append(events_a_second())
             run(*TMUX, "send-keys", KEYS[(minute * SAMPLES_A_MINUTE + i) % len(KEYS)])
         medians.append({key: statistics.median(sample[key] for sample in samples) for key in samples[0]})
+    print(f"Events a second: {statistics.mean(rates):,.0f} on average, from {min(rates):,.0f} to {max(rates):,.0f}.")
     return medians
 
 
@@ -59,7 +67,6 @@ def soak(minutes: int, rate: int) -> bool:
             pids |= {"`lapse record`": record.pid, "`lapse top`": int(top)}
             medians = watch(pids, minutes)[1:]
             shares = {name: cpu_seconds(pid) / (minutes * 60) for name, pid in pids.items()}
-            print(run(*TMUX, "capture-pane", "-p").output.splitlines()[0])
         finally:
             record.terminate()
             run(*TMUX, "kill-server", statuses=(0, 1))
