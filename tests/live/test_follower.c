@@ -111,12 +111,27 @@ static void *record_rounds(void *running)
     return NULL;
 }
 
-static const struct follow_status *poll_while_threads_record(struct tally *tally)
+/* Nothing comes between these calls' begins and ends, so the recorder takes them back. */
+static void *record_brief_calls(void *running)
+{
+    for (int i = 0; i < 4 * ROUNDS; i++) {
+        lapse_range range = lapse_range_start(LAPSE_GLOBAL, "range");
+        for (int level = 0; level < i % 4; level++)
+            lapse_push(LAPSE_GLOBAL, "brief");
+        for (int level = 0; level < i % 4; level++)
+            lapse_pop(LAPSE_GLOBAL);
+        lapse_range_end(range);
+    }
+    --*(atomic_int *)running;
+    return NULL;
+}
+
+static const struct follow_status *poll_while_threads_record(struct tally *tally, void *(*record)(void *running))
 {
     pthread_t threads[THREADS];
     atomic_int running = THREADS;
     for (int i = 0; i < THREADS; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, record_rounds, &running), 0);
+        assert_int_equal(pthread_create(&threads[i], NULL, record, &running), 0);
     while (running)
         follower_poll(tally->follower);
     for (int i = 0; i < THREADS; i++)
@@ -128,7 +143,7 @@ static void growing_file_is_read_whole(void **state)
 {
     struct tally *tally = *state;
     start(tally, 0);
-    const struct follow_status *status = poll_while_threads_record(tally);
+    const struct follow_status *status = poll_while_threads_record(tally, record_rounds);
     assert_int_equal(status->skipped_events, 0);
     assert_int_equal(status->read_events, THREADS * ROUNDS * EVENTS_A_ROUND);
     assert_int_equal(tally->ends[FOLLOWED_SCOPE], 2 * THREADS * ROUNDS);
@@ -143,7 +158,7 @@ static void small_ring_is_read_or_counted(void **state)
     struct tally *tally = *state;
     start(tally, 64 << 10);
     record_rounds(&(atomic_int){ 1 });
-    const struct follow_status *status = poll_while_threads_record(tally);
+    const struct follow_status *status = poll_while_threads_record(tally, record_rounds);
     assert_true(status->skipped_events > ROUNDS && status->read_events > 0);
     assert_int_equal(status->read_events + status->skipped_events, (THREADS + 1) * ROUNDS * EVENTS_A_ROUND);
     assert_int_equal(tally->misplaced, 0);
@@ -189,6 +204,52 @@ static void scopes_that_outlast_a_gap_stay_and_the_others_go(void **state)
     lapse_pop(LAPSE_GLOBAL);
 }
 
+static void start_holding(const struct tally *tally, uint64_t ring_bytes)
+{
+    struct lapse_options options = LAPSE_OPTIONS(.ring_bytes = ring_bytes, .min_duration_ns = UINT64_C(3600000000000));
+    assert_int_equal(lapse_recording_start(tally->trace, &options), 0);
+}
+
+static void held_begins_are_open_until_they_end(void **state)
+{
+    struct tally *tally = *state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    lapse_range ranges[8];
+    uint64_t depth = 0, range_count = 0;
+    start_holding(tally, 64 << 10);
+    for (int i = 0; i < 100000; i++) {
+        int choice = g_rand_int_range(random, 0, 100);
+        if (choice < 35 && depth < 8) {
+            lapse_push(LAPSE_GLOBAL, choice % 2 ? "odd" : "even");
+            depth++;
+        } else if (choice < 70 && depth) {
+            lapse_pop(LAPSE_GLOBAL);
+            depth--;
+        } else if (choice < 80 && range_count < G_N_ELEMENTS(ranges)) {
+            ranges[range_count++] = LAPSE_RANGE_START(LAPSE_GLOBAL, .message = "range", .payload = LAPSE_VALUE(i));
+        } else if (choice < 95 && range_count) {
+            lapse_range_end(ranges[--range_count]);
+        } else if (choice == 99) {
+            lapse_mark(LAPSE_GLOBAL, "mark");
+        }
+        if (g_rand_int_range(random, 0, 16) == 0) {
+            assert_int_equal(follower_poll(tally->follower)->skipped_events, 0);
+            assert_int_equal(open_calls(tally), depth + range_count);
+        }
+    }
+    while (depth--)
+        lapse_pop(LAPSE_GLOBAL);
+    assert_int_equal(tally->ends[FOLLOWED_SCOPE] + tally->ends[FOLLOWED_RANGE], 0);
+}
+
+static void begins_that_are_taken_back_while_it_reads_leave_nothing_open(void **state)
+{
+    struct tally *tally = *state;
+    start_holding(tally, 0);
+    assert_int_equal(poll_while_threads_record(tally, record_brief_calls)->skipped_events, 0);
+    assert_int_equal(open_calls(tally), 0);
+}
+
 static void write_block(int descriptor, uint64_t sequence, off_t offset)
 {
     struct lapse_block header = { .kind = LAPSE_BLOCK_EVENTS, .stream = 1, .sequence = sequence };
@@ -219,6 +280,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(small_ring_is_read_or_counted, set_up, tear_down),
         cmocka_unit_test_setup_teardown(ring_that_is_polled_in_time_skips_nothing_over_many_laps, set_up, tear_down),
         cmocka_unit_test_setup_teardown(scopes_that_outlast_a_gap_stay_and_the_others_go, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(held_begins_are_open_until_they_end, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(begins_that_are_taken_back_while_it_reads_leave_nothing_open, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(blocks_that_appear_out_of_order_are_all_found, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

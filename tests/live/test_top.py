@@ -126,6 +126,21 @@ def test_waiting_is_told_from_working(puppet, top):
     assert spent["asleep"]["Wait"] > 0.1 and spent["asleep"]["CPU"] < 0.02 and 0.02 < spent["busy"]["CPU"] < 0.04
 
 
+@RECORDINGS
+def test_held_calls_are_open_and_short_ones_leave_their_time_to_the_caller(puppet, top, flags):
+    program = puppet(*flags, "--min-duration", "1h", "--exclude-name", "noise")
+    program.do("begin outer", "start transfer")
+    watcher = top()
+    program.do("calls brief 5000", "calls noise 10", "begin stuck")
+    frame = watcher.await_frame(lambda frame: "stuck" in table(frame))
+    assert {name for name, row in table(frame).items() if row["Open"] == "1"} == {"outer", "transfer", "stuck"}
+    assert "Not recorded: calls under" in frame and "'noise'" in frame
+    program.do("end", "stop")
+    frame = watcher.await_frame(lambda frame: [name for name, row in table(frame).items() if row["Open"]] == ["outer"])
+    assert not any(float(row["Calls/s"]) for row in table(frame).values())
+    assert float(table(frame)["outer"]["Time"][:-1]) == pytest.approx(100, abs=10)
+
+
 def test_it_says_when_it_skips(puppet, top):
     program = puppet("--ring", "16K")
     watcher = top()

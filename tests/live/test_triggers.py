@@ -49,6 +49,30 @@ def test_hang_is_caught_while_it_hangs_and_only_once(puppet, opening, closing, n
     assert snapshots() == [1] and info("trace.lapse")["triggers"] == []
 
 
+@pytest.mark.parametrize("opening, name", [("begin request", "request"), ("start io", "io"), ("span", "session")])
+def test_hang_is_caught_once_though_its_begin_is_held_back(puppet, opening, name):
+    run = puppet(*RING, *when(f"{name}>50ms"), "--min-duration", "1h", "--no-usage")
+    run.do("begin outer", "calls before 100", opening)
+    snapshot = await_snapshot(1)
+    assert (cause()["name"], cause()["state"]) == (name, "open")
+    assert name in lapse("report", snapshot, "--view", "stacks").stdout
+    run.do("sleep 1100", "marks commits", "sleep 60")
+    run.finish()
+    assert snapshots() == [1]
+
+
+def test_rules_pass_over_what_the_filters_leave_out(puppet):
+    flags = "--min-duration", "1h", "--exclude-name", "noise"
+    run = puppet(*RING, *when("request>1min", "noise>0", "alarm"), *flags)
+    run.do("calls request 1000", "begin noise", "sleep 50", "end")
+    for batch in range(4):  # each adds blocks of counts among those of names
+        run.do(f"unique name{batch}- 600", "sleep 30")
+    run.do("marks alarm")
+    said = run.finish()
+    assert snapshots() == [1] and cause()["name"] == "alarm"
+    assert "'noise>0' could never fire" in said and "'request" not in said
+
+
 def test_calls_within_their_limit_save_nothing(puppet):
     run = puppet(*RING, *when("request>1h"))
     run.do("calls request 1000", "begin other", "sleep 30", "end")

@@ -28,6 +28,21 @@ static void append_rate(GString *out, double rate)
     g_string_append(out, suffix);
 }
 
+static void append_left_out(GString *out, const struct left_out *left_out)
+{
+    const char *opening = "\nNot recorded: ";
+    if (left_out->min_duration_ns) {
+        append_duration(g_string_append(g_string_append(out, opening), "calls under "),
+                        (double)left_out->min_duration_ns);
+        opening = ", ";
+    }
+    for (guint i = 0; left_out->patterns && i < left_out->patterns->len; i++) {
+        append_for_terminal(g_string_append_c(g_string_append(out, i ? ", " : opening), '\''),
+                            left_out->patterns->pdata[i]);
+        g_string_append_c(out, '\'');
+    }
+}
+
 void live_write_status(FILE *out, const struct live_frame *frame, const char *title)
 {
     const struct follow_status *status = &frame->status;
@@ -41,6 +56,7 @@ void live_write_status(FILE *out, const struct live_frame *frame, const char *ti
     append_rate(text, events / (double)frame->window_ns * 1e9);
     g_string_append_printf(text, " events/s over %s last ", status->has_writers ? "the" : "its");
     append_duration(text, (double)frame->window_ns);
+    append_left_out(text, &frame->model->left_out);
     if (status->skipped_events) {
         g_string_append(text, "\nSkipping to keep up: these are estimates, from ");
         append_formatted(text, "%.1f", floor((double)status->read_events / events * 1000) / 10);
@@ -203,7 +219,10 @@ size_t live_write_table(FILE *out, const struct live_frame *frame, const struct 
     g_autoptr(GArray) placed = arrange(&order, rows->len);
     bool is_of_open = choices->view == LIVE_OPEN;
     if (!placed->len) {
-        fputs(rows->len    ? "No name matches the filter.\n"
+        bool has_rows = false;
+        for (guint i = 0; i < rows->len; i++)
+            has_rows |= !order.rows[i].is_hidden;
+        fputs(has_rows     ? "No name matches the filter.\n"
               : is_of_open ? "Nothing is open.\n"
                            : "No calls in this time.\n",
               out);

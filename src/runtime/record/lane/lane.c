@@ -8,6 +8,10 @@
 /* Counters on two cores may differ by this much, and reads may be made out of order. */
 enum { HARMLESS_STEP_TICKS = 1024 };
 
+/* A busy thread's held begins can't be copied, so a live reader learns of a call only once it is too old to be taken
+ * back. Calls this long are too few to take much room. */
+enum { LONGEST_HELD_NS = 1000000 };
+
 struct lapse_fast_limits lapse_no_limits;
 const struct lapse_lane lapse_no_lane = { .settings.limits = &lapse_no_limits };
 const struct lapse_lane lapse_busy_lane = { .settings.limits = &lapse_no_limits };
@@ -59,7 +63,9 @@ void lapse_lane_follow_clock(struct lapse_lane *lane)
     const struct lapse_timeline *timeline = &stream->entries.timeline;
     if (timeline_is_due(timeline))
         lapse_entries_check_clock(&stream->entries, writer->ticks - writer->step_ticks);
-    lane->held.min_ticks = lapse_timeline_fewest_ticks(timeline, lane->settings.min_duration_ns);
+    uint64_t least_ns = lane->settings.min_duration_ns;
+    lane->held.min_ticks =
+        lapse_timeline_fewest_ticks(timeline, least_ns < LONGEST_HELD_NS ? least_ns : LONGEST_HELD_NS);
     writer->skew_ticks = timeline->skew_ticks + writer->step_ticks;
     writer->sync_ticks = timeline->check_ticks + writer->step_ticks;
 }

@@ -43,7 +43,8 @@ static inline void take_time(struct activity *activity, const struct followed_th
     struct live_sums *sums = pending_of(activity, call->user);
     sums->self_ns += (double)call->self_ns;
     sums->read_ns += thread->has_readings ? (double)call->closed_ns : 0;
-    call->self_ns = call->closed_ns = 0;
+    sums->waited_ns += (double)call->waited_ns;
+    call->self_ns = call->closed_ns = call->waited_ns = 0;
 }
 
 static void note_begin(void *context, struct followed_thread *thread, struct followed_call *call)
@@ -119,13 +120,12 @@ static void note_reading(void *context, struct followed_thread *thread, const st
         call->closed_ns -= MIN(call->closed_ns, reading->gap_ns);
         spread_gap(activity, call->user, reading->gap_ns, waited_ns_in(&in_gap));
     } else {
-        pending_of(activity, call->user)->waited_ns += (double)waited_ns_in(&in_gap);
+        call->waited_ns += waited_ns_in(&in_gap);
     }
     while (call > thread->calls && call->start_ns > thread->read_ns)
         call--;
     if (call->start_ns <= thread->read_ns)
-        pending_of(activity, call->user)->waited_ns +=
-            (double)MAX(waited_ns_in(&since_last) - waited_ns_in(&in_gap), 0);
+        call->waited_ns += MAX(waited_ns_in(&since_last) - waited_ns_in(&in_gap), 0);
 }
 
 /* Nothing counts in the first poll, which reads the past. */

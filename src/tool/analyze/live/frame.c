@@ -165,6 +165,15 @@ static bool repeats_turns(GHashTable *histories, const struct live_row *lives)
            lives->time_share <= 1.25 * turns->row.time_share + 0.005;
 }
 
+/* As is the path of a call that was too short, or that ended before the first poll. */
+static bool is_blank(const struct live_row *row)
+{
+    bool has_figures = row->rate > 0 || row->time_share > 0 || row->open;
+    for (size_t i = 0; i < LIVE_HISTORY; i++)
+        has_figures |= row->rate_history[i] > 0 || row->time_history[i] > 0;
+    return !has_figures;
+}
+
 static gboolean is_forgotten(G_GNUC_UNUSED void *key, void *history, G_GNUC_UNUSED void *context)
 {
     ((struct name_history *)history)->row.open = 0;
@@ -182,13 +191,13 @@ static void add_names(struct live_frame *frame, GHashTable *histories, double re
     }
     for (const GList *link = all; link; link = link->next) {
         const struct name_history *history = link->data;
-        if (!repeats_turns(histories, &history->row))
+        if (!is_blank(&history->row) && !repeats_turns(histories, &history->row))
             g_array_append_vals(frame->rows[LIVE_NAMES], &history->row, 1);
     }
     GArray *paths = frame->rows[LIVE_TREE];
     for (guint i = 0; i < paths->len; i++) {
         struct live_row *row = &g_array_index(paths, struct live_row, i);
-        row->is_hidden = repeats_turns(histories, row);
+        row->is_hidden = is_blank(row) || repeats_turns(histories, row);
     }
     g_hash_table_foreach_remove(histories, is_forgotten, NULL);
 }

@@ -15,7 +15,7 @@ struct live_row {
     uint32_t parent; /* the index of an earlier row, or NO_ID */
     uint32_t name;   /* NO_ID for a thread */
     enum followed_kind kind;
-    bool is_hidden; /* it would only repeat another */
+    bool is_hidden; /* it is blank, or would only repeat another */
 
     /* Of a name, or of a path in the tree. */
     double rate;

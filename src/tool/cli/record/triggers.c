@@ -173,10 +173,20 @@ void triggers_start(struct triggers *triggers, const char *trace)
     }
 }
 
-static bool is_a_name(const struct model *model, const struct snapshot_rule *rule)
+static bool is_excluded(const struct model *model, uint32_t name)
+{
+    const GPtrArray *patterns = model->left_out.patterns;
+    for (guint i = 0; patterns && i < patterns->len; i++)
+        if (patterns_match_name((const char *const[]){ patterns->pdata[i], NULL }, model, name))
+            return true;
+    return false;
+}
+
+static bool is_a_name(const struct model *model, const struct snapshot_rule *rule, bool may_be_excluded)
 {
     for (uint32_t id = 0; id < model->names->len; id++)
-        if (patterns_match_name((const char *const *)rule->patterns, model, id))
+        if (patterns_match_name((const char *const *)rule->patterns, model, id) &&
+            (may_be_excluded || !is_excluded(model, id)))
             return true;
     return false;
 }
@@ -193,12 +203,14 @@ static void warn_of_rule(const struct model *model, const struct snapshot_rule *
     else if (rule->has_seen_mark)
         complain("--snapshot-when '%s' waited for a call, but that is the name of a mark.\nLeave out the time.",
                  rule->text);
-    else if (is_a_name(model, rule))
+    else if (!is_a_name(model, rule, true))
+        warn_of_names(model, "snapshot-when", (const char *const *)rule->patterns);
+    else if (!is_a_name(model, rule, false))
+        complain("--snapshot-when '%s' could never fire, since --exclude-name leaves that name out.", rule->text);
+    else if (rule->is_for_marks || !model->left_out.min_duration_ns) /* with that, all its calls may have been short */
         complain("--snapshot-when '%s' never saw a %s of that name, though the program has the name.\n"
                  "It may be a counter's or a flow's, or have been left out of the recording.",
                  rule->text, rule->is_for_marks ? "mark" : "call");
-    else
-        warn_of_names(model, "snapshot-when", (const char *const *)rule->patterns);
 }
 
 void triggers_stop(struct triggers *triggers, bool has_run)

@@ -70,10 +70,27 @@ static inline void push(struct call_tracker *tracker, uint32_t name, int64_t sta
         tracker->visitor->begin(tracker->visitor->context, thread, call);
 }
 
+/* For a call that --min-duration leaves out. A scope leaves its time to its caller. */
+static LAPSE_NOINLINE void leave_out(struct call_tracker *tracker, struct followed_call *call)
+{
+    if (call->kind != FOLLOWED_SCOPE)
+        return;
+    if (call > tracker->thread.calls) {
+        call[-1].self_ns += call->self_ns;
+        call[-1].closed_ns += call->closed_ns;
+        call[-1].waited_ns += call->waited_ns;
+    }
+    if (tracker->visitor->drop)
+        tracker->visitor->drop(tracker->visitor->context, call);
+}
+
 static inline void tell_end(struct call_tracker *tracker, struct followed_call *call, int64_t end_ns)
 {
-    if (tracker->visitor->end)
-        tracker->visitor->end(tracker->visitor->context, &tracker->thread, call, MAX(end_ns, call->start_ns));
+    end_ns = MAX(end_ns, call->start_ns);
+    if (G_UNLIKELY(end_ns - call->start_ns < tracker->thread.stream->min_duration_ns) && call->kind != FOLLOWED_MARK)
+        leave_out(tracker, call);
+    else if (tracker->visitor->end)
+        tracker->visitor->end(tracker->visitor->context, &tracker->thread, call, end_ns);
 }
 
 /* The first edge settles the time that a catching up has counted already, so the others need only a subtraction. */
@@ -312,6 +329,21 @@ static void follow_item(struct call_tracker *tracker, const uint8_t *item, struc
         follow_record(tracker, record, names);
         *names = (struct inline_names){ 0 };
     }
+}
+
+void calls_follow_held(struct call_tracker *tracker, const struct lapse_record *begin)
+{
+    follow_item(tracker, (const uint8_t *)begin, &(struct inline_names){ 0 }, 0);
+    tracker->source->latest_ns = MAX(tracker->source->latest_ns, tracker->event_ns);
+}
+
+void calls_take_back(struct call_tracker *tracker, uint32_t depth, uint64_t id)
+{
+    struct followed_thread *thread = &tracker->thread;
+    for (; thread->depth > depth; thread->depth--)
+        leave_out(tracker, &thread->calls[thread->depth - 1]);
+    if (id)
+        lives_take_back(tracker->source, id);
 }
 
 bool calls_follow(struct call_tracker *tracker, struct batch *batch, uint32_t block_flags)

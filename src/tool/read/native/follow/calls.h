@@ -33,6 +33,11 @@ void calls_clear(struct call_tracker *tracker);
  */
 bool calls_follow(struct call_tracker *tracker, struct batch *batch, uint32_t block_flags);
 
+/* Follows a begin that its writer holds. It may be older than the last poll. */
+void calls_follow_held(struct call_tracker *tracker, const struct lapse_record *begin);
+/* Undoes that, given the depth of the stack before it, and the id of a range or a span or else 0. */
+void calls_take_back(struct call_tracker *tracker, uint32_t depth, uint64_t id);
+
 /* Counts the time until the source's present as the innermost scope's. */
 void calls_catch_up(struct call_tracker *tracker);
 

@@ -1,6 +1,7 @@
 #include "tool/read/native/follow/followed_file.h"
 
-#include "tool/read/native/follow/calls.h"
+#include "format/held.h"
+#include "tool/read/native/follow/held_begins.h"
 #include "tool/read/native/follow/tail.h"
 
 #include <time.h>
@@ -22,6 +23,8 @@ struct followed_lane {
     uint32_t offset;
     uint64_t ticks;
     uint64_t near_id;
+    struct held_begins held; /* past that place */
+    uint64_t held_word;      /* as the block's header had it then */
 };
 
 struct followed_file {
@@ -42,6 +45,7 @@ int64_t thread_cpu_ns(void)
 
 static void free_lane(void *item)
 {
+    held_begins_clear(&((struct followed_lane *)item)->held);
     calls_clear(&((struct followed_lane *)item)->calls);
     g_free(item);
 }
@@ -86,8 +90,14 @@ static void move_to(struct followed_lane *lane, uint64_t sequence, bool is_after
 {
     lane->sequence = sequence;
     lane->offset = 0;
+    held_begins_forget(&lane->held);
     lane->calls.has_gap |= is_after_gap;
     tail_pass(lane->blocks, sequence);
+}
+
+static uint64_t held_word(const struct lapse_block *header)
+{
+    return lapse_block_holds(header) ? header->last_ticks : 0;
 }
 
 /* Returns false if the lane's current block can't be had. */
@@ -95,9 +105,11 @@ static bool read_block(struct followed_file *file, struct followed_lane *lane, s
 {
     struct batch *batch = &round->batch;
     struct lapse_block header;
-    if (!tail_load(file->tail, lane->blocks, lane->sequence, lane->offset, &header, &batch->content))
+    bool is_steady;
+    if (!tail_load(file->tail, lane->blocks, lane->sequence, lane->offset, &header, &batch->content, &is_steady))
         return false;
-    if (!batch->content.length)
+    lane->held_word = held_word(&header);
+    if (!batch->content.length && !lane->held.begins->len)
         return true;
     tail_scan(file->tail);
     take_definition_blocks(file, round->model);
@@ -105,19 +117,29 @@ static bool read_block(struct followed_file *file, struct followed_lane *lane, s
 
     const struct timebase *timebase = &lane->calls.source->stream->timebase;
     batch->stream = lane->calls.source->stream;
-    batch->in = buffer_cursor(&batch->content);
-    batch->in.ticks =
-        CLAMP(lane->offset ? lane->ticks : header.first_ticks, timebase->first_ticks, timebase->last_ticks);
-    batch->in.near_id = lane->offset ? lane->near_id : 0;
-    buffer_reset(&batch->items, BATCH_BYTES);
-    batch_decode_more(batch);
-    bool is_sound = calls_follow(&lane->calls, batch, header.flags);
-    file->new_bytes += batch->content.length;
+    struct lapse_cursor in = buffer_cursor(&batch->content);
+    in.ticks = CLAMP(lane->offset ? lane->ticks : header.first_ticks, timebase->first_ticks, timebase->last_ticks);
+    in.near_id = lane->offset ? lane->near_id : 0;
+    size_t committed_bytes = header.length - lane->offset;
+    const uint8_t *committed_end = in.at + committed_bytes;
+    held_begins_check(&lane->held, &lane->calls, &in, committed_bytes, &lane->ticks);
+    bool is_sound = true;
+    if (in.at < committed_end) {
+        batch->in = in;
+        batch->in.end = committed_end;
+        buffer_reset(&batch->items, BATCH_BYTES);
+        batch_decode_more(batch);
+        is_sound = calls_follow(&lane->calls, batch, header.flags);
+        in.at = committed_end;
+        in.ticks = lane->ticks = batch->in.ticks;
+        lane->near_id = batch->in.near_id;
+    }
+    file->new_bytes += committed_bytes;
     lane->offset = header.length;
-    lane->ticks = batch->in.ticks;
-    lane->near_id = batch->in.near_id;
     if (!is_sound)
         move_to(lane, lane->sequence + 1, true);
+    else if (is_steady)
+        held_begins_add(&lane->held, &lane->calls, in);
     return true;
 }
 
@@ -139,7 +161,8 @@ static void read_lane(struct followed_file *file, struct followed_lane *lane, st
     for (unsigned tries = 0; lane->sequence < lane->goal;) {
         uint64_t sequence = lane->sequence;
         const struct lapse_block *latest = tail_latest(lane->blocks);
-        if (latest && latest->sequence == sequence && latest->length == lane->offset)
+        if (latest && latest->sequence == sequence && latest->length == lane->offset &&
+            held_word(latest) == lane->held_word)
             return;
         if (sequence + 2 < lane->goal && round->cpu_limit_ns < INT64_MAX && thread_cpu_ns() > round->cpu_limit_ns) {
             move_to(lane, lane->goal - 2, true);
@@ -192,6 +215,7 @@ static void set_goals(struct followed_file *file, struct follow_round *round)
             struct followed_lane *lane = g_new0(struct followed_lane, 1);
             calls_init(&lane->calls, source_of(file, round->model, blocks->stream), round->visitor);
             lane->calls.counted_ns = lane->calls.source->now_ns;
+            held_begins_init(&lane->held);
             lane->blocks = blocks;
             g_ptr_array_add(file->lanes, lane);
         }

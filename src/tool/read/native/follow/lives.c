@@ -41,6 +41,13 @@ struct life *lives_end(struct followed_source *source, uint64_t id, int64_t end_
     return life->origin ? life : NULL;
 }
 
+void lives_take_back(struct followed_source *source, uint64_t id)
+{
+    struct life *life = id_table_find(&source->lives, id);
+    if (life)
+        id_table_remove(&source->lives, life);
+}
+
 void lives_confirm(struct followed_source *source, uint64_t id, int64_t open_ns)
 {
     struct life *life = find_or_add(source, id);

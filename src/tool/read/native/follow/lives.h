@@ -27,6 +27,9 @@ struct life *lives_start(struct followed_source *source, uint64_t id, struct fol
                          const struct life_origin *origin, int64_t open_ns);
 struct life *lives_end(struct followed_source *source, uint64_t id, int64_t end_ns);
 
+/* Forgets one whose start its writer has taken back. */
+void lives_take_back(struct followed_source *source, uint64_t id);
+
 /* These say that lives were still open: one, or those of an OPEN_IDS record. */
 void lives_confirm(struct followed_source *source, uint64_t id, int64_t open_ns);
 void lives_confirm_list(struct followed_source *source, const struct lapse_record *record);

@@ -62,18 +62,27 @@ static void update_clock(struct followed_source *source)
         timebase->first_ns = source->latest_ns - timebase_clamped_ns(timebase, pivot_ticks);
 }
 
+/* The writer may have added to one block just before it began the next, so two are kept. One that has a lane only
+ * counts short calls, and an empty one may turn out to be of either kind. */
+static void forget_finished_blocks(GArray *blocks)
+{
+    for (guint i = blocks->len, begun = 0; i-- > 0;) {
+        const struct lapse_block *header = &g_array_index(blocks, struct block, i).header;
+        if (header->lane || (header->length && ++begun > 2))
+            g_array_remove_index(blocks, i);
+    }
+}
+
 void source_read_definitions(struct followed_source *source, struct buffer *scratch)
 {
     struct stream *stream = source->stream;
     uint64_t synced_ticks = stream->last_sync.ticks;
     for (guint i = 0; i < source->definitions->len; i++) {
         struct block *block = &g_array_index(source->definitions, struct block, i);
-        if (block_load_live(block, block->header.length, scratch, NULL) && scratch->length)
+        if (block_load_live(block, block->header.length, scratch, NULL) && scratch->length && !block->header.lane)
             definitions_add(source->model, stream, source->domains, buffer_cursor(scratch));
     }
-    /* The writer goes on in the last block, or in the one before if it has only set the last aside. */
-    if (source->definitions->len > 2)
-        g_array_remove_range(source->definitions, 0, source->definitions->len - 2);
+    forget_finished_blocks(source->definitions);
     g_hash_table_foreach_remove(stream->other_labels, index_label, source);
     if (stream->last_sync.ticks != synced_ticks)
         update_clock(source);

@@ -217,11 +217,12 @@ uint64_t tail_next(const struct tail_lane *lane, uint64_t sequence)
 }
 
 bool tail_load(struct tail *tail, struct tail_lane *lane, uint64_t sequence, uint32_t from, struct lapse_block *header,
-               struct buffer *content)
+               struct buffer *content, bool *is_steady)
 {
     const struct block *known = g_tree_lookup(lane->live, number_key(sequence));
     struct block live = known ? *known : (struct block){ 0 };
-    if (known && block_load_live(&live, from, content, NULL) && block_is_same(&live.header, &known->header)) {
+    if (known && block_load_past_length(&live, from, content, is_steady) &&
+        block_is_same(&live.header, &known->header)) {
         *header = live.header;
         return header->length > 0;
     }
@@ -229,6 +230,7 @@ bool tail_load(struct tail *tail, struct tail_lane *lane, uint64_t sequence, uin
     if (!known || known->header.length < from || block_load(&tail->loader, known, content, NULL) != LOAD_SOUND)
         return false;
     *header = known->header;
+    *is_steady = true;
     content->length -= from;
     memmove(content->bytes, content->bytes + from, content->length);
     return true;

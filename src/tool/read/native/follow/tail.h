@@ -38,10 +38,10 @@ const struct lapse_block *tail_latest(const struct tail_lane *lane);
 /* The lowest sequence number of a known block that is at least `sequence`; or UINT64_MAX. */
 uint64_t tail_next(const struct tail_lane *lane, uint64_t sequence);
 
-/* Reads a block's content from byte `from` on, and gives its header. Returns false if it is not to be had: it was
- * overwritten, or has moved since the last look. */
+/* Reads a block's content from byte `from` on, as block_load_past_length() does, and gives its header. Returns false if
+ * it is not to be had: it was overwritten, or has moved since the last look. */
 bool tail_load(struct tail *tail, struct tail_lane *lane, uint64_t sequence, uint32_t from, struct lapse_block *header,
-               struct buffer *content);
+               struct buffer *content, bool *is_steady);
 
 /* Forgets the lane's sealed blocks before that one. */
 void tail_pass(struct tail_lane *lane, uint64_t sequence);

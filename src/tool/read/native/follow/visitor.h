@@ -24,7 +24,8 @@ struct followed_call {
      * these and set them to 0. */
     int64_t self_ns;
     int64_t closed_ns;
-    union { /* the visitor's; 0 at first */
+    int64_t waited_ns; /* the visitor's. A scope that is left out passes all three to its caller */
+    union {            /* the visitor's; 0 at first */
         void *user;
         int64_t user_ns;
     };
@@ -55,7 +56,7 @@ struct follow_visitor {
     void (*begin)(void *context, struct followed_thread *thread, struct followed_call *call);
     /* For a call of any kind. A scope is still on the stack. A range's thread is the one that was read last. */
     void (*end)(void *context, struct followed_thread *thread, struct followed_call *call, int64_t end_ns);
-    /* For a scope that leaves the stack with no end: that was skipped, or its thread has gone. */
+    /* For a scope that leaves the stack with no end: that was skipped, its thread has gone, or it was too short. */
     void (*drop)(void *context, struct followed_call *call);
     /* For a reading of the thread's usage, which is at `time_ns`. */
     void (*reading)(void *context, struct followed_thread *thread, const struct reading *reading, int64_t time_ns);

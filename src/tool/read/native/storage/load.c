@@ -58,37 +58,52 @@ bool block_read_live_header(const struct block *block, struct lapse_block *heade
            again.length >= header->length && header->length <= MIN(block->header.size, LAPSE_MAX_BLOCK_BYTES);
 }
 
-static bool load_live(struct block *block, uint32_t from, bool with_held, struct buffer *content, GError **error)
+/* The block gets the header from before the copy was made, and `after` that from after it. */
+static bool load_live(struct block *block, uint32_t from, bool with_held, struct buffer *content,
+                      struct lapse_block *after, GError **error)
 {
     struct lapse_block before;
-    struct lapse_block after;
     if (!block_read_live_header(block, &before, error) || before.length < from)
         return false;
     uint32_t count = (with_held ? MIN(lapse_block_held_length(&before), LAPSE_MAX_BLOCK_BYTES) : before.length) - from;
     uint8_t *bytes = buffer_reset(content, count);
     if (file_read(block->file, bytes, count, block->offset + from, error) != count ||
-        !block_read_live_header(block, &after, error))
+        !block_read_live_header(block, after, error))
         return false;
-    if (!block_is_same(&before, &after) || after.length < before.length)
+    if (!block_is_same(&before, after) || after->length < before.length)
         return false;
     if (!from && (before.flags & LAPSE_BLOCK_CHECKED) && lapse_block_body_crc(&before, bytes, count) != before.body_crc)
         return false;
-    if (with_held)
-        lapse_block_keep_held(&before, &after);
-    content->length = MIN(count, before.length - from);
     block->header = before;
-    block->is_unsound = content->length < before.length - from;
+    block->is_unsound = false;
     return true;
 }
 
 bool block_load_live(struct block *block, uint32_t from, struct buffer *content, GError **error)
 {
-    return load_live(block, from, false, content, error);
+    return load_live(block, from, false, content, &(struct lapse_block){ 0 }, error);
 }
 
 bool block_load_with_held(struct block *block, uint32_t from, struct buffer *content, GError **error)
 {
-    return load_live(block, from, true, content, error);
+    struct lapse_block after;
+    if (!load_live(block, from, true, content, &after, error))
+        return false;
+    lapse_block_keep_held(&block->header, &after);
+    block->is_unsound = content->length < block->header.length - from;
+    content->length = MIN(content->length, block->header.length - from);
+    return true;
+}
+
+bool block_load_past_length(struct block *block, uint32_t from, struct buffer *content, bool *is_steady)
+{
+    struct lapse_block after;
+    if (!load_live(block, from, true, content, &after, NULL))
+        return false;
+    struct lapse_block kept = block->header;
+    lapse_block_keep_held(&kept, &after);
+    *is_steady = kept.length - from == content->length;
+    return true;
 }
 
 struct lapse_cursor block_peruse(struct loader *loader, const struct block *block, GError **error)

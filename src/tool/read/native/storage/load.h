@@ -60,6 +60,10 @@ bool block_load_live(struct block *block, uint32_t from, struct buffer *content,
  * the begins of calls that were open at that moment, and a later reading may find other bytes in their place. */
 bool block_load_with_held(struct block *block, uint32_t from, struct buffer *content, GError **error);
 
+/* The same for one who reads on later. `content` has all that was held, past the header's own length, and `*is_steady`
+ * says whether nothing was taken back meanwhile. If something was, those bytes may be a mixture of old and new. */
+bool block_load_past_length(struct block *block, uint32_t from, struct buffer *content, bool *is_steady);
+
 /* Loads an event block into the loader's own memory, until the next call, and returns a cursor at its first record.
  * The cursor is empty if the block is unsound, or if `error` is or gets set. */
 struct lapse_cursor block_peruse(struct loader *loader, const struct block *block, GError **error);
