@@ -6,6 +6,31 @@
 /* How many open begins an end searches for its name, which bounds the time for a file of stray ends. */
 enum { SEARCH_DEPTH = 1024 };
 
+static bool precedes_by_time(const void *one, const void *other)
+{
+    const struct imported_record *a = one, *b = other;
+    if (a->time_ns != b->time_ns)
+        return a->time_ns < b->time_ns;
+    return a->reach_ns != b->reach_ns ? a->reach_ns > b->reach_ns : a->serial < b->serial;
+}
+
+static bool precedes_by_group(const void *one, const void *other)
+{
+    const struct imported_record *a = one, *b = other;
+    if (a->group != b->group)
+        return a->group < b->group;
+    if (a->time_ns != b->time_ns)
+        return a->time_ns < b->time_ns;
+    return (a->flags ^ b->flags) & RECORD_EARLY ? a->flags & RECORD_EARLY : a->serial < b->serial;
+}
+
+static const struct record_order by_time = { sizeof(struct imported_record),
+                                             offsetof(struct imported_record, attribute_bytes), precedes_by_time,
+                                             NULL };
+static const struct record_order by_group = { sizeof(struct imported_record),
+                                              offsetof(struct imported_record, attribute_bytes), precedes_by_group,
+                                              NULL };
+
 static void free_task(void *item)
 {
     struct imported_task *task = item;
@@ -27,9 +52,9 @@ struct import *import_new(struct model *model, struct spool *spool, const char *
                                .rank = -1 };
     strings_init(&import->strings, model);
     pending_init(&import->pending, &import->strings);
-    record_sorter_init(&import->edges, ORDER_BY_GROUP, &import->unpaired, &import->error);
-    record_sorter_init(&import->flow_points, ORDER_BY_GROUP, &import->unpaired, &import->error);
-    record_sorter_init(&import->records, ORDER_BY_TIME, spool, &import->error);
+    record_sorter_init(&import->edges, &by_group, &import->unpaired, &import->error);
+    record_sorter_init(&import->flow_points, &by_group, &import->unpaired, &import->error);
+    record_sorter_init(&import->records, &by_time, spool, &import->error);
     return import;
 }
 
@@ -187,7 +212,7 @@ void import_read_groups(struct import *import, struct record_sorter *sorter,
     enum { RECORDS_PER_CHECK = 64 };
     record_sorter_finish(sorter);
     struct record_reader reader;
-    record_reader_open(&reader, sorter);
+    record_reader_open(&reader, sorter, 0);
     uint64_t group = 0;
     uint64_t count = 0;
     for (const struct imported_record *record; (record = record_reader_peek(&reader)); record_reader_step(&reader)) {

@@ -10,8 +10,9 @@
 
 #include "tool/read/formats.h"
 #include "tool/read/import/attributes.h"
-#include "tool/read/import/sorter.h"
+#include "tool/read/import/record.h"
 #include "tool/read/memory.h"
+#include "tool/read/sorting/record_sorter.h"
 #include "tool/read/source.h"
 
 /* How long a trace may be, about 146 years, so that no sum of two times overflows. */

@@ -266,7 +266,7 @@ static struct replay *replay_new(struct import *import, int64_t start_ns)
     replay->import = import;
     replay->start_ns = start_ns;
     replay->stacks = g_new0(struct replay_stack, import->tasks->len);
-    record_reader_open(&replay->reader, &import->records);
+    record_reader_open(&replay->reader, &import->records, 0);
     return replay;
 }
 

@@ -8,7 +8,7 @@
 enum { MERGED_EVENTS = 512, MERGED_ATTRIBUTE_BYTES = 256 << 10 };
 
 struct merged_thread {
-    struct sorted_queue queue;
+    struct record_reader queue;
     struct deferred_nesting nesting;
     uint32_t process;
     bool has_deferred;
@@ -54,7 +54,7 @@ static struct event *give_out(struct merger *merger, struct merged_thread *threa
 /* A scope that would outlive the deferred one that it begins in can't nest, and stays an interval. */
 static void take_from_queue(struct merger *merger, struct merged_thread *thread)
 {
-    const struct sorted_event *next = sorted_queue_peek(&thread->queue);
+    const struct sorted_event *next = record_reader_peek(&thread->queue);
     struct event *event = give_out(merger, thread, next->kind, next->start_ns + merger->shift_ns);
     event->label = next->label;
     event->value = next->amount;
@@ -68,10 +68,10 @@ static void take_from_queue(struct merger *merger, struct merged_thread *thread)
         event->duration_ns = next->end_ns - next->start_ns;
         merger->catalog->model->problems[PROBLEM_OVERLAPPING_SCOPES] += next->kind == EVENT_BEGIN;
     }
-    if ((event->attributes = sorter_attributes(&merger->deferred.sorter, next)))
+    if ((event->attributes = sorted_event_attributes(next)))
         g_ptr_array_add(merger->attributes, (void *)event->attributes);
     merger->attribute_bytes += next->attributes_bytes;
-    sorted_queue_pop(&thread->queue, &merger->deferred.sorter);
+    record_reader_step(&thread->queue);
 }
 
 /* What a live event does to its thread's stack, which decides its place among deferred events of the same time. */
@@ -81,7 +81,7 @@ enum live_effect { LIVE_BEGINS, LIVE_ENDS, LIVE_PASSES };
  * that scopes nest, and an instant at a scope's edge is inside it. Returns whether it gave one. */
 static bool advance(struct merger *merger, struct merged_thread *thread, int64_t time_ns, enum live_effect effect)
 {
-    const struct sorted_event *next = sorted_queue_peek(&thread->queue);
+    const struct sorted_event *next = record_reader_peek(&thread->queue);
     int64_t start_ns = next ? next->start_ns + merger->shift_ns : INT64_MAX;
     int64_t end_ns = nesting_next_end_ns(&thread->nesting);
     if (start_ns < end_ns || (next && start_ns == end_ns && next->start_ns == next->end_ns)) {
@@ -186,9 +186,9 @@ static void start_pass(struct merger *merger)
     merger->threads = g_new0(struct merged_thread, merger->thread_count + 1);
     for (uint32_t i = 0; i < merger->thread_count; i++) {
         struct merged_thread *thread = &merger->threads[i];
-        sorted_queue_open(&thread->queue, &merger->deferred.sorter, i);
+        record_reader_open(&thread->queue, &merger->deferred.sorter.records, i);
         thread->process = model_thread(model, i)->process;
-        thread->has_deferred = sorted_queue_peek(&thread->queue) != NULL;
+        thread->has_deferred = record_reader_peek(&thread->queue) != NULL;
     }
     merger->join->rewind(merger->join, merger->from_ns, merger->to_ns);
 }
@@ -232,7 +232,7 @@ static void merger_rewind(struct source *source, int64_t from_ns, int64_t to_ns)
 {
     struct merger *merger = (struct merger *)source;
     for (uint32_t i = 0; i < merger->thread_count; i++) {
-        sorted_queue_close(&merger->threads[i].queue);
+        record_reader_close(&merger->threads[i].queue);
         nesting_clear(&merger->threads[i].nesting);
     }
     g_clear_pointer(&merger->threads, g_free);

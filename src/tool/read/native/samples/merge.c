@@ -10,7 +10,7 @@ enum { MERGED_EVENTS = 1024 };
 /* The samples of one sampled_thread that this pass has yet to give out. */
 struct pending_samples {
     const struct sampled_thread *sampled;
-    struct sorted_queue queue;
+    struct record_reader queue;
     int64_t next_ns; /* the time of the first, or INT64_MAX */
     uint32_t thread; /* the model's latest with its kernel id, or NO_ID. It lasts from pass to pass */
 };
@@ -48,8 +48,8 @@ static void find_next(struct sample_merger *merger, struct pending_samples *pend
 {
     const struct sampled_program *program = pending->sampled->program;
     const struct gap_list *pauses = &model_process(merger->model, program->stream->process)->pauses;
-    for (const struct sorted_event *next; (next = sorted_queue_peek(&pending->queue));
-         sorted_queue_pop(&pending->queue, &merger->samples->sorter)) {
+    for (const struct sorted_event *next; (next = record_reader_peek(&pending->queue));
+         record_reader_step(&pending->queue)) {
         if (!time_of(program, (uint64_t)next->start_ns, &pending->next_ns) || pending->next_ns < 0)
             merger->model->problems[PROBLEM_LOST_SAMPLES] += (uint64_t)next->amount;
         else if (!gaps_meet(pauses, pending->next_ns, pending->next_ns + 1))
@@ -61,7 +61,7 @@ static void find_next(struct sample_merger *merger, struct pending_samples *pend
 static void give_out_sample(struct sample_merger *merger, struct pending_samples *pending, uint32_t thread)
 {
     struct model *model = merger->model;
-    const struct sorted_event *next = sorted_queue_peek(&pending->queue);
+    const struct sorted_event *next = record_reader_peek(&pending->queue);
     merger->events[merger->count++] = (struct event){ pending->next_ns,
                                                       EVENT_SAMPLE,
                                                       .label = NO_ID,
@@ -71,7 +71,7 @@ static void give_out_sample(struct sample_merger *merger, struct pending_samples
                                                       .sampler = pending->sampled->program->sampler };
     if (stack_at(model->call_stacks, next->label)->is_cut)
         model->problems[PROBLEM_CUT_STACKS] += (uint64_t)next->amount;
-    sorted_queue_pop(&pending->queue, &merger->samples->sorter);
+    record_reader_step(&pending->queue);
     find_next(merger, pending);
 }
 
@@ -168,7 +168,7 @@ static void start_pass(struct sample_merger *merger)
 {
     merger->has_started = true;
     for (guint i = 0; i < merger->samples->threads->len; i++) {
-        sorted_queue_open(&merger->pending[i].queue, &merger->samples->sorter, i);
+        record_reader_open(&merger->pending[i].queue, &merger->samples->sorter.records, i);
         find_next(merger, &merger->pending[i]);
     }
 }
@@ -201,7 +201,7 @@ static size_t merger_read(struct source *source, const struct event **events, GE
 static void end_pass(struct sample_merger *merger)
 {
     for (guint i = 0; i < merger->samples->threads->len; i++)
-        sorted_queue_close(&merger->pending[i].queue);
+        record_reader_close(&merger->pending[i].queue);
     merger->has_started = merger->has_recorded_ended = false;
     merger->rest_count = merger->next_edge = merger->next_pending = 0;
 }

@@ -1,6 +1,6 @@
 /* Bytes that are appended and then read at any offset. All but the last few megabytes are in a temporary file. */
-#ifndef LAPSE_READ_NATIVE_DEFERRED_SPOOL_H
-#define LAPSE_READ_NATIVE_DEFERRED_SPOOL_H
+#ifndef LAPSE_READ_SORTING_SPOOL_H
+#define LAPSE_READ_SORTING_SPOOL_H
 
 #include <glib.h>
 #include <stdint.h>

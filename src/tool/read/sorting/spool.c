@@ -1,5 +1,5 @@
 /* An append goes wholly to the tail, and the tail goes wholly to the file, so no read spans the two. */
-#include "tool/read/native/deferred/spool.h"
+#include "tool/read/sorting/spool.h"
 
 #include "tool/read/failure.h"
 #include "tool/read/native/storage/files.h"
