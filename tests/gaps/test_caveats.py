@@ -59,7 +59,7 @@ def test_counter_and_lock_across_a_loss_are_flagged_and_sql_lists_it():
     assert sql("trace.lapse", "SELECT kind, start_ns, end_ns FROM gaps WHERE thread_id IS NULL") == [("loss", 30, 910)]
 
 
-@pytest.mark.parametrize("view", ["summary", "slowest"])
+@pytest.mark.parametrize("view", ["summary", "slowest", "tree"])
 def test_call_that_ends_at_the_windows_start_is_in_no_row(view):
     """Each of these has an event at that very moment, which is in the window."""
     trace = written.Trace()

@@ -85,10 +85,7 @@ FILTERS = {
 KINDS = "outer|mark|counter|resource|range|flow|lock|span|scope|open|function"
 
 # The kinds that a filter does not divide, by design. docs/reports.md and docs/sampling.md say so.
-NEVER_KEPT = {
-    "--where": {"lock"},  # has no fields
-    "--longer-than": {"mark", "counter", "resource"},  # have no length
-}
+NEVER_KEPT = {"--where": {"lock"}, "--longer-than": {"mark", "counter", "resource"}}  # has no fields  # have no length
 STILL_KEPT = {
     "--exclude-name": {"function"},  # stays in the stacks that it is in
     "--from": {"counter", "resource"},  # a total and a name carry into the window
@@ -137,8 +134,8 @@ def hosts(late_ns):
     """The second host's clock is `late_ns` ahead of the first's."""
     trace = written.Trace("app", status=0)
     for pid, half, start in (100, "miss", 0), (200, "hit", late_ns):
-        process = trace.process(pid=pid, command=half, boot=half)
-        sampler = sampled.Sampler(trace, period=100, boot=half)
+        process = trace.process(pid=pid, command=half, host=half, boot=half)
+        sampler = sampled.Sampler(trace, period=100, host=half, boot=half)
         process.thread(name="barrier", tid=pid + 50).mark(start, "barrier")
         write_half(process, sampler, half, start, US, half)
     return trace

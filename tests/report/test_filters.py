@@ -85,6 +85,7 @@ def test_conditions_compare_each_type(condition, expected):
         ("--where", "größe>1k", 7),
         ("--where", "rows=>3", 6),
         ("--where", "rows=", 6),
+        ("--where", "table=users && rows>3", 13),
         ("--rename", "request", 8),
         ("--rename", "=>x", 1),
         ("--rename", "req(uest=>x", 4),

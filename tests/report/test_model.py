@@ -251,4 +251,4 @@ def test_interval_belongs_to_the_innermost_shown_scope_around_its_start():
             expected[f"past {now}"] = around[-1] if around else None
     tree = report(trace.save(), "--view", "tree", "--ranges", "--exclude-name", "hidden")["tree"]
     names = {None: None} | {index: row["name"] for index, row in enumerate(tree)}
-    assert {row["name"]: names[row["parent"]] for row in tree if row["range"]} == expected
+    assert {row["name"]: names[row["parent"]] for row in tree if "past" in row["name"]} == expected

@@ -45,10 +45,12 @@ class Segment:
 
 
 class Sampler:
-    def __init__(self, trace, period=1000, method="written", note="", boot="boot", ring=0, awaits_capture=False):
+    def __init__(
+        self, trace, period=1000, method="written", note="", boot="boot", ring=0, awaits_capture=False, host="host"
+    ):
         trace.processes.append(self)
         self.stream = (1 << 41) + next(_serials)
-        self.facts = (method, period, note, "host", boot, "run", 0, ring, 0, WALL_NS)
+        self.facts = (method, period, note, host, boot, "run", 0, ring, 0, WALL_NS)
         self.awaits_capture, self.weight, self.segments = awaits_capture, 0, []
         self.missing = set()  # (segment, block) to leave out of the trace
         self.new_segment()

@@ -133,7 +133,9 @@ static inline struct tree_node *node_inside(struct tree *tree, const struct inst
 
 const struct tree_node *tree_node_inside(struct tree *tree, const struct instance *scope, uint32_t thread)
 {
-    return node_inside(tree, scope, thread);
+    struct tree_node *node = node_inside(tree, scope, thread);
+    node->is_a_place = true;
+    return node;
 }
 
 static struct tree *empty_tree(const struct model *model, const struct tree_options *options)
@@ -246,11 +248,30 @@ static void finish_root(struct tree_node *root)
     root->total_ns = root->weight_ns;
 }
 
+/* Such is the node of scopes that count nowhere: their ends were lost, or are at the very start of the window. */
+static bool is_empty(const struct tree_node *node)
+{
+    return !node->count && !node->open && !node->first_child && !node->is_a_place &&
+           !(node->flags & (TREE_STUB | TREE_SAMPLED));
+}
+
+static void drop_empty_children(struct tree_node *parent)
+{
+    struct tree_node *child = parent->first_child;
+    parent->first_child = parent->last_child = parent->recent_child = NULL;
+    for (struct tree_node *next; child; child = next) {
+        next = child->next_sibling;
+        if (!is_empty(child))
+            append_child(parent, child);
+    }
+}
+
 void tree_finish(struct tree *tree)
 {
     for (guint i = tree->nodes->len; i-- > 0;) {
         struct tree_node *node = g_ptr_array_index(tree->nodes, i);
         struct tree_node *parent = node->parent;
+        drop_empty_children(node);
         if (!parent) {
             finish_root(node);
             continue;
@@ -290,7 +311,9 @@ static void visit_mark(void *tree, const struct point *mark)
 static void visit_counter(void *context, const struct counter_sample *sample)
 {
     struct tree *tree = context;
-    const struct tree_node *node = sample->is_restated ? NULL : node_inside(tree, sample->at.scope, sample->at.thread);
+    struct tree_node *node = sample->is_restated ? NULL : node_inside(tree, sample->at.scope, sample->at.thread);
+    if (node && tree->options.on_counter)
+        node->is_a_place = true;
     if (tree->options.on_counter)
         tree->options.on_counter(tree->options.context, sample, model_thread(tree->model, sample->at.thread)->process,
                                  node);

@@ -52,6 +52,7 @@ struct tree_node {
     struct tree_node *last_child; /* this and the rest are tree.c's own */
     struct tree_node *recent_child;
     const struct tree_node *counted; /* while inverting: the last node that was added to the total */
+    bool is_a_place;                 /* a caller has put figures of its own here, so it stays even with none */
 };
 
 struct tree;

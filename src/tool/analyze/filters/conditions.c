@@ -46,6 +46,10 @@ static bool parse_value(struct condition *condition, const char *expression, con
     condition->text = is_quoted ? g_strndup(text + 1, length - 2) : g_strdup(text);
     g_free(text);
     condition->number = is_quoted ? NAN : parse_number(condition->text);
+    const char *joint = is_quoted ? NULL : strstr(place, " && ") ?: strstr(place, " || ");
+    if (joint)
+        return expression_refuse(error, "--where", expression, joint + 1,
+                                 "give --where once for each condition, or put the value in quotes");
     if (condition->accepted != EQUAL && condition->accepted != UNEQUAL && isnan(condition->number))
         return expression_refuse(error, "--where", expression, place, "<, <=, > and >= need a number after them");
     if (!length || strchr("<=>", *place))
