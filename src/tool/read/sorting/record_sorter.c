@@ -54,7 +54,7 @@ static void sort(const uint8_t **left, size_t count, const uint8_t **spare, cons
         sort(right, count - count / 2, spare, order);
     if (count < 2 || !order->precedes(*right, right[-1]))
         return;
-    while (!order->precedes(*right, *left))
+    while (left < right && !order->precedes(*right, *left))
         left++;
     const uint8_t **spare_end = mempcpy(spare, left, (size_t)(right - left) * sizeof(void *));
     while (spare < spare_end)
