@@ -1,4 +1,4 @@
-# Bundles the TypeScript in viewer/ with the system's esbuild and d3, and embeds the result in the program.
+# Bundles the TypeScript in viewer/ with the system's esbuild and d3, and makes viewer.c of the result.
 find_program(LAPSE_ESBUILD esbuild REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 find_path(LAPSE_NODE_MODULES d3-scale/package.json
           PATHS /usr/share/nodejs /usr/lib/node_modules /usr/local/lib/node_modules ENV NODE_PATH
@@ -17,4 +17,3 @@ add_custom_command(
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/viewer/src
   COMMENT "Bundling the viewer"
   VERBATIM)
-target_sources(lapse_cli PRIVATE ${viewer_output}/viewer.c)

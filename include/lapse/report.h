@@ -79,11 +79,18 @@ struct lapse_report_options {
         .size = sizeof(struct lapse_report_options), __VA_ARGS__ \
     }
 
+/* Reads a time as the flags take it, such as "1.5ms". */
+LAPSE_API int lapse_report_parse_time(const char *text, int64_t *time_ns);
+
 /* Whether lapse_report_write() would take the options. It needs no trace. */
 LAPSE_API int lapse_report_check(const struct lapse_report_options *options);
 
 /* Writes what `lapse report` would, and flushes `out`. Returns the stream's error if that fails. */
 LAPSE_API int lapse_report_write(struct lapse_report *report, const struct lapse_report_options *options, FILE *out);
+
+/* Likewise writes the page of `lapse view`, in at most `most_bytes`: from 1 MiB to 256 MiB, or 0 for 30 MiB. */
+LAPSE_API int lapse_report_write_page(struct lapse_report *report, const struct lapse_report_options *options,
+                                      size_t most_bytes, FILE *out);
 
 /* More kinds may be added, so pass over those that you don't know. */
 enum lapse_report_kind {
@@ -184,6 +191,11 @@ struct lapse_report_function {
 LAPSE_API int lapse_report_visit_functions(struct lapse_report *report, const struct lapse_report_options *options,
                                            int (*visit)(void *context, const struct lapse_report_function *function),
                                            void *context);
+
+/* Reads the trace, and calls `visit` for each warning that the command line would give: of a problem, or of a filter
+ * that matches nothing. A warning is safe to print. It stops as lapse_report_visit_events() does. */
+LAPSE_API int lapse_report_visit_warnings(struct lapse_report *report, const struct lapse_report_options *options,
+                                          int (*visit)(void *context, const char *warning), void *context);
 
 /* What the last report or whole visit found under `key` of the JSON's "problems", or with NULL under all of them. */
 LAPSE_API uint64_t lapse_report_problems(struct lapse_report *report, const char *key);

@@ -1,9 +1,9 @@
 /* Parses a command line against its command's flags, and the values that flags take. */
 #include "tool/cli/command.h"
 
-#include "format/units.h"
 #include "tool/cli/flag_value.h"
 #include "tool/output/text.h"
+#include "tool/read/quantity.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -212,38 +212,18 @@ bool call_integer(const struct call *call, const char *flag, int64_t least, int6
     return false;
 }
 
-/* Returns what follows the number and any spaces, or NULL if `text` does not start with a finite one. */
-static const char *parse_real(const char *text, double *number)
-{
-    char *end;
-    *number = g_ascii_strtod(text, &end);
-    return end != text && isfinite(*number) ? end + strspn(end, " ") : NULL;
-}
-
 bool call_percent(const struct call *call, const char *flag, double *result)
 {
     const char *text = call_value(call, flag, NULL);
     if (!text)
         return true;
     double percent;
-    const char *unit = parse_real(text, &percent);
+    const char *unit = parse_quantity(text, &percent);
     if (!unit || percent < 0 || (*unit && strcmp(unit, "%") != 0)) {
         complain("--%s takes a percentage, such as 10%% or 0.5%%, not '%s'.", flag, text);
         return false;
     }
     *result = percent;
-    return true;
-}
-
-bool parse_duration(const char *text, int64_t *result_ns)
-{
-    double number = 0;
-    const char *unit = parse_real(text, &number);
-    double unit_ns = unit ? lapse_unit_ns(unit) : 0;
-    bool is_bare_zero = unit && !*unit && number == 0;
-    if (!is_bare_zero && !(unit_ns && number >= 0 && number * unit_ns < 9e18))
-        return false;
-    *result_ns = llround(number * unit_ns);
     return true;
 }
 
@@ -253,7 +233,7 @@ bool call_duration(const struct call *call, const char *flag, int64_t *result_ns
     if (!text || parse_duration(text, result_ns))
         return true;
     double number;
-    if (parse_real(text, &number) && number < 0) {
+    if (parse_quantity(text, &number) && number < 0) {
         bool is_window = g_str_equal(flag, "from") || g_str_equal(flag, "to");
         complain("--%s takes a time that is not negative, not '%s'.%s", flag, text,
                  is_window ? " It counts from the start of the trace; for the end, use --last TIME." : "");
@@ -270,7 +250,7 @@ bool call_size(const struct call *call, const char *flag, uint64_t *result_bytes
     if (!text)
         return true;
     double bytes;
-    const char *unit = parse_real(text, &bytes);
+    const char *unit = parse_quantity(text, &bytes);
     const char *prefix = unit && *unit ? strchr(prefixes, g_ascii_tolower(*unit)) : NULL;
     if (prefix) {
         bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));

@@ -4,6 +4,7 @@
 
 #include "tool/analyze/walk.h"
 #include "tool/output/table.h"
+#include "tool/output/warnings.h"
 
 enum exit_status { EXIT_OK, EXIT_GATE_FAILED, EXIT_UNUSABLE };
 
@@ -64,9 +65,6 @@ bool call_percent(const struct call *call, const char *flag, double *result);   
 bool call_duration(const struct call *call, const char *flag, int64_t *result_ns); /* such as "1.5ms" */
 bool call_size(const struct call *call, const char *flag, uint64_t *result_bytes); /* "8M", "8MB" or "8MiB": 2^23 */
 
-/* The same for a time that is part of a value. It says nothing of a bad one. */
-bool parse_duration(const char *text, int64_t *result_ns);
-
 /* Writes "lapse: " and the message to standard error, safe for a terminal. A newline in `format` starts an indented
  * line. Returns EXIT_UNUSABLE. */
 int complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -75,6 +73,9 @@ int complain_of(GError *error);
 
 /* The same for a word that is not known, with the nearest of `known` if one is near, and otherwise `advice`. */
 int complain_of_word(const char *what, const char *word, const GPtrArray *known, const char *advice);
+
+/* Complains of each warning. */
+extern const struct warner to_terminal;
 
 /* Flushes standard output. Returns 0, or the errno of the first write to it that failed; main() complains of that. */
 int flush_output(void);
@@ -92,14 +93,9 @@ bool selection_open(struct selection *selection, const struct call *call, const 
 /* Warns of the trace's problems, of a trace with no events and of filters that matched nothing, and closes it. */
 void selection_close(struct selection *selection);
 
-/* Parts of those, for a command that opens its traces otherwise or has patterns of its own. `patterns` may be NULL. */
+/* Parts of those, for a command that opens its traces otherwise. */
 bool call_filter(const struct call *call, struct filter *filter);
 const char *default_traces(const char *const **paths, size_t *count); /* returns what messages call them */
 void selection_warn(const struct selection *selection);
-void warn_of_problems(const struct model *model, const char *title);
-void warn_of_no_events(const char *title, const char *program);
-/* Returns whether it warned. It reads the trace again, which resets the problems, so it comes after the others. */
-bool warn_of_key(struct trace *trace, const char *flag, const char *key);
-void warn_of_names(const struct model *model, const char *flag, const char *const *patterns);
 
 #endif

@@ -116,7 +116,7 @@ static void warn_of_view(const struct lapse_report_options *options)
 static void warn_of_grouping(struct trace *trace, const char *key)
 {
     const char *field = group_key_field(key);
-    if (field && warn_of_key(trace, "group-by", field) &&
+    if (field && warn_of_key(&to_terminal, trace, "group-by", field) &&
         g_strv_contains((const char *const[]){ "thread", "process", "rank", NULL }, key))
         complain("to compare threads, processes or ranks, use --by %s", key);
 }
@@ -139,8 +139,8 @@ static int run_report(const struct call *call)
     int status = lapse_report_write(report, &options, stdout) == 0 || flush_output() ? EXIT_OK : complain_of_library();
     if (status == EXIT_OK) {
         const struct model *model = trace_model(report->selection.trace);
-        warn_of_names(model, "histogram", (const char *const[]){ options.histogram, NULL });
-        warn_of_names(model, "counter", options.counters);
+        warn_of_names(&to_terminal, model, "histogram", (const char *const[]){ options.histogram, NULL });
+        warn_of_names(&to_terminal, model, "counter", options.counters);
         warn_of_view(&options);
         if (!g_strcmp0(options.view, "functions") && !model_is_sampled(model))
             complain("%s holds no samples.\nRecord it with: lapse record --sample -- COMMAND", title);

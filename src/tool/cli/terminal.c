@@ -1,6 +1,6 @@
 /* What the program says on standard error, and what it knows of the terminal. */
 #include "tool/cli/command.h"
-#include "tool/cli/nearest.h"
+#include "tool/output/nearest.h"
 #include "tool/output/text.h"
 
 #include <errno.h>
@@ -66,6 +66,13 @@ int complain(const char *format, ...)
     fprintf(stderr, "%s\n", text->str);
     return EXIT_UNUSABLE;
 }
+
+static void complain_of_warning(G_GNUC_UNUSED void *context, const char *message)
+{
+    complain("%s", message);
+}
+
+const struct warner to_terminal = { complain_of_warning, NULL };
 
 int complain_of(GError *error)
 {

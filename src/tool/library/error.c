@@ -24,6 +24,16 @@ int library_fail_with(int code, GError *error)
     return -code;
 }
 
+int library_flush(FILE *out)
+{
+    if (fflush(out) == 0 && !ferror(out))
+        return 0;
+    int code = errno ? errno : EIO;
+    library_fail(code, "cannot write the report: %s.", g_strerror(code));
+    errno = code;
+    return -code;
+}
+
 const char *lapse_report_error(void)
 {
     const char *message = g_private_get(&last_error);

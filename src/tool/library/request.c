@@ -1,5 +1,6 @@
 /* Turns the options of <lapse/report.h>, of whichever release, into the tool's own. */
 #include "tool/library/open_report.h"
+#include "tool/read/quantity.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,26 +9,35 @@
     (LAPSE_REPORT_FOLD_RECURSION | LAPSE_REPORT_BOTTOM_UP | LAPSE_REPORT_SUBTRACT_OVERHEAD | LAPSE_REPORT_COLOR | \
      LAPSE_REPORT_RANGES | LAPSE_REPORT_NO_SAMPLES)
 
-static bool asks_for_more(const struct lapse_report_options *given, const struct lapse_report_options *known)
+int library_refuse_newer(void)
 {
-    for (uint64_t at = sizeof *known; at < given->size; at++)
-        if (((const char *)given)[at])
-            return true;
-    return known->flags & ~(uint64_t)KNOWN_FLAGS;
+    return library_fail(EINVAL,
+                        "the options ask for more than Lapse " LAPSE_RELEASE " knows of. Use a newer lapse-report.");
 }
 
 /* An older caller's struct lacks members, which stay zero. A newer one's may have more, as long as they are zero. */
-static int copy_options(struct lapse_report_options *known, const struct lapse_report_options *given)
+int library_copy_sized(void *known, size_t known_bytes, const void *given, const char *macro)
 {
-    *known = (struct lapse_report_options){ 0 };
+    memset(known, 0, known_bytes);
     if (!given)
         return 0;
-    if (given->size < sizeof given->size)
-        return library_fail(EINVAL, "the options have no size. Initialise them with LAPSE_REPORT_OPTIONS().");
-    memcpy(known, given, MIN(given->size, sizeof *known));
-    if (asks_for_more(given, known))
-        return library_fail(EINVAL, "the options ask for more than Lapse " LAPSE_RELEASE
-                                    " knows of. Use a newer lapse-report.");
+    uint64_t given_bytes = *(const uint64_t *)given;
+    if (given_bytes < sizeof given_bytes)
+        return library_fail(EINVAL, "the options have no size. Initialise them with %s().", macro);
+    memcpy(known, given, MIN(given_bytes, known_bytes));
+    for (uint64_t at = known_bytes; at < given_bytes; at++)
+        if (((const char *)given)[at])
+            return library_refuse_newer();
+    return 0;
+}
+
+static int copy_options(struct lapse_report_options *known, const struct lapse_report_options *given)
+{
+    int result = library_copy_sized(known, sizeof *known, given, "LAPSE_REPORT_OPTIONS");
+    if (result < 0)
+        return result;
+    if (known->flags & ~(uint64_t)KNOWN_FLAGS)
+        return library_refuse_newer();
     if (!(known->min_percent >= 0 && known->min_percent <= 100))
         return library_fail(EINVAL, "the option min_percent must be from 0 to 100.");
     if (known->to_ns && known->to_ns <= known->from_ns)
@@ -80,8 +90,8 @@ static int choose(struct report_options *chosen, const struct lapse_report_optio
     return report_choose(chosen, options->format, options->by, &error) ? 0 : library_fail_with(EINVAL, error);
 }
 
-int library_select(struct lapse_report *report, const struct lapse_report_options *given,
-                   struct report_options *options)
+int library_choose(const struct lapse_report *report, const struct lapse_report_options *given,
+                   struct selection *selection, struct report_options *options)
 {
     if (!report)
         return library_fail(EINVAL, "the report is NULL. Open one first.");
@@ -89,11 +99,29 @@ int library_select(struct lapse_report *report, const struct lapse_report_option
     int result = copy_options(&known, given);
     if (result < 0)
         return result;
-    report->selection.filter = filter_of(&known);
-    report->selection.subtracts_overhead = known.flags & LAPSE_REPORT_SUBTRACT_OVERHEAD;
-    report->selection.ignores_samples = known.flags & LAPSE_REPORT_NO_SAMPLES;
+    *selection = (struct selection){
+        .trace = report->selection.trace,
+        .filter = filter_of(&known),
+        .subtracts_overhead = known.flags & LAPSE_REPORT_SUBTRACT_OVERHEAD,
+        .ignores_samples = known.flags & LAPSE_REPORT_NO_SAMPLES,
+        .progress = report->selection.progress,
+        .title = report->selection.title,
+    };
     GError *error = NULL;
-    return filter_check(&report->selection.filter, &error) ? choose(options, &known) : library_fail_with(EINVAL, error);
+    return filter_check(&selection->filter, &error) ? choose(options, &known) : library_fail_with(EINVAL, error);
+}
+
+int library_select(struct lapse_report *report, const struct lapse_report_options *given,
+                   struct report_options *options)
+{
+    struct selection selection;
+    int result = library_choose(report, given, &selection, options);
+    if (result < 0)
+        return result;
+    library_take_turn(report);
+    report->selection = selection;
+    library_end_turn(report);
+    return 0;
 }
 
 int library_prepare(struct lapse_report *report)
@@ -105,7 +133,17 @@ int library_prepare(struct lapse_report *report)
 int lapse_report_check(const struct lapse_report_options *options)
 {
     struct report_options chosen;
-    int result = library_select(&(struct lapse_report){ 0 }, options, &chosen);
+    int result = library_choose(&(struct lapse_report){ 0 }, options, &(struct selection){ 0 }, &chosen);
     GError *error = NULL;
     return result < 0 || report_check(&chosen, &error) ? result : library_fail_with(EINVAL, error);
+}
+
+int lapse_report_parse_time(const char *text, int64_t *time_ns)
+{
+    if (text && time_ns && parse_duration(text, time_ns))
+        return 0;
+    return library_fail(
+        EINVAL,
+        "'%s' is no time. Give a number that is not negative, and a unit (ns, us, ms, s, min or h), such as 1.5s.",
+        text ? text : "");
 }

@@ -9,11 +9,14 @@
 
 enum table_format { TABLE_TEXT, TABLE_JSON, TABLE_CSV, TABLE_MARKDOWN };
 
+struct row_taker;
+
 struct table_style {
     enum table_format format;
     unsigned width; /* of the terminal; 0 for no limit */
     bool color;
-    bool keeps_full_names; /* C++ names are not made shorter for people */
+    bool keeps_full_names;         /* C++ names are not made shorter for people */
+    const struct row_taker *taker; /* if not NULL, it gets the rows of CSV, and the stream gets none */
 };
 
 static inline bool style_is_for_people(const struct table_style *style)

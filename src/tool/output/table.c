@@ -69,6 +69,11 @@ static void write_json_row(struct table *table, const struct cell *row)
 /* With no row, it writes the header. */
 static void write_csv_row(struct table *table, const struct cell *row)
 {
+    const struct row_taker *taker = table->style.taker;
+    if (taker) {
+        taker->take(taker->context, table->columns, table->column_count, row);
+        return;
+    }
     GString *line = table->json->text;
     const char *separator = "";
     for (size_t i = 0; i < table->column_count; i++) {

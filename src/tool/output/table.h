@@ -10,6 +10,12 @@
 /* By the names that --format takes. Any other name leaves `*format` alone, and gives false. */
 bool table_format_named(const char *name, enum table_format *format);
 
+struct row_taker {
+    /* It is called first with no row, for the header. */
+    void (*take)(void *context, const struct column *columns, size_t count, const struct cell *row);
+    void *context;
+};
+
 struct table;
 
 /* JSON is an array of objects, with nothing around it. CSV and JSON rows are written as they come. */

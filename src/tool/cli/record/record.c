@@ -1,6 +1,5 @@
 /* lapse record: runs a command with the recorder on and the injection library attached, and packs what it wrote. */
 #include "tool/cli/command.h"
-#include "tool/cli/nearest.h"
 #include "tool/cli/record/choices.h"
 #include "tool/cli/record/collector.h"
 #include "tool/cli/record/functions.h"
@@ -9,6 +8,7 @@
 #include "tool/cli/record/run_folder.h"
 #include "tool/cli/record/sampling.h"
 #include "tool/cli/record/triggers.h"
+#include "tool/output/nearest.h"
 #include "tool/output/text.h"
 #include "tool/read/native/catalog/catalog.h"
 
@@ -153,7 +153,7 @@ static void tell_of_trace(const struct record_choices *choices, const char *prog
     if ((is_sampled && !choices->capture_range) || has_events(trace))
         complain("wrote %s. To see where the time went: lapse report %s", path, argument);
     else if (trace_model(trace)->problems[PROBLEM_DROPPED_EVENTS])
-        warn_of_problems(trace_model(trace), path);
+        warn_of_problems(&to_terminal, trace_model(trace), path);
     else if (lacks_hooks)
         complain("%s holds no events.", path);
     else if (choices->capture_range)
@@ -169,7 +169,7 @@ static void tell_of_trace(const struct record_choices *choices, const char *prog
                  "A word that is no level is taken for a target. Record without it to see all spans.",
                  path, program, filter);
     else if (!openusd_explain_empty(openusd, path, program))
-        warn_of_no_events(path, program);
+        warn_of_no_events(&to_terminal, path, program);
     trace_close(trace);
 }
 

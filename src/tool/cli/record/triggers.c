@@ -5,6 +5,7 @@
 #include "tool/cli/snapshots.h"
 #include "tool/output/text.h"
 #include "tool/output/triggers.h"
+#include "tool/read/quantity.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -204,7 +205,7 @@ static void warn_of_rule(const struct model *model, const struct snapshot_rule *
         complain("--snapshot-when '%s' waited for a call, but that is the name of a mark.\nLeave out the time.",
                  rule->text);
     else if (!is_a_name(model, rule, true))
-        warn_of_names(model, "snapshot-when", (const char *const *)rule->patterns);
+        warn_of_names(&to_terminal, model, "snapshot-when", (const char *const *)rule->patterns);
     else if (!is_a_name(model, rule, false))
         complain("--snapshot-when '%s' could never fire, since --exclude-name leaves that name out.", rule->text);
     else if (rule->is_for_marks || !model->left_out.min_duration_ns) /* with that, all its calls may have been short */

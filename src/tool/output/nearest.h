@@ -1,6 +1,6 @@
 /* Suggestions for a word that was mistyped or only partly remembered. */
-#ifndef LAPSE_CLI_NEAREST_H
-#define LAPSE_CLI_NEAREST_H
+#ifndef LAPSE_OUTPUT_NEAREST_H
+#define LAPSE_OUTPUT_NEAREST_H
 
 #include <glib.h>
 

@@ -1,5 +1,5 @@
 /* Ranks known words by edit distance, with those that contain the word close behind. Letter case is ignored. */
-#include "tool/cli/nearest.h"
+#include "tool/output/nearest.h"
 
 #include <stdbool.h>
 #include <string.h>
