@@ -1,8 +1,9 @@
 """Times `lapse view` on a trace, and then its page in headless Chromium."""
 import statistics
+from contextlib import closing
 from pathlib import Path
 
-import chromium
+import browser
 from tools import LAPSE, median_seconds, peak_mib
 
 TITLES = {
@@ -54,14 +55,13 @@ COUNT = "() => JSON.parse(document.querySelector('#profile').textContent).events
 
 
 def time_page(path: Path) -> dict[str, float]:
-    with chromium.Browser() as browser:
-        page = chromium.Page(browser)
+    with closing(browser.Page()) as page:
         page.open(path)
         usable_ms, rows = page.run("() => [performance.now(), document.querySelectorAll('.scopes tbody tr').length]")
         timeline_ms = page.run(SHOW_TIMELINE)
         redraws = page.run(REDRAW)
-        if page.errors() or not rows or redraws["pictures"] < 10:
-            raise SystemExit(f"the page showed no scopes, or did not redraw: {page.errors()}")
+        if (errors := page.errors()) or not rows or redraws["pictures"] < 10:
+            raise SystemExit(f"the page showed no scopes, or did not redraw: {errors}")
         return {
             "events": page.run(COUNT),
             "usable_ms": round(usable_ms),
@@ -76,4 +76,4 @@ def measure(trace: Path) -> dict[str, float]:
     page = Path("page.html")
     command = (LAPSE, "view", trace, "-o", page)
     figures = {"write_s": median_seconds(*command, runs=3), "peak_mib": peak_mib(*command)}
-    return figures | {"page_mib": page.stat().st_size / 2**20} | (time_page(page) if chromium.find() else {})
+    return figures | {"page_mib": page.stat().st_size / 2**20} | (time_page(page) if browser.find() else {})

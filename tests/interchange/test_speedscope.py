@@ -3,6 +3,7 @@ import base64
 import json
 import sys
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ import written
 from harness import ROOT, lapse, peer, require, unsanitized
 
 sys.path.append(str(ROOT / "bench"))
-import chromium  # noqa: E402
+import browser  # noqa: E402
 
 pytestmark = unsanitized
 
@@ -37,10 +38,9 @@ SAVE = """async (name) => {
 
 @pytest.fixture(scope="module")
 def page():
-    require(chromium.find(), "Chromium")
-    with chromium.Browser() as browser:
-        tab = chromium.Page(browser)
-        tab.call("Page.addScriptToEvaluateOnNewDocument", source=NO_DRAWING)
+    require(browser.find(), "Chromium with Puppeteer")
+    with closing(browser.Page()) as tab:
+        tab.prepare(NO_DRAWING)
         yield tab
 
 
@@ -52,9 +52,7 @@ def load(page, path):
     )
     page.open(peer("speedscope") / "node_modules/speedscope/dist/release/index.html", f"localProfilePath={script}")
     saved = json.loads(page.run(SAVE, path))
-    assert [
-        said["args"] for said in page.events("Runtime.consoleAPICalled") if said["type"] in ("warning", "error")
-    ] == []
+    assert page.errors() == []
     return saved
 
 

@@ -27,6 +27,23 @@ export function searchBox(hint: string, changed: (query: string) => void): HTMLI
   return box;
 }
 
+export function link(action: () => void, ...children: Child[]): HTMLElement {
+  return button({ class: "link" }, action, ...children);
+}
+
+export function buttonGroup(buttons: HTMLElement[]): HTMLElement {
+  return element("div", { class: "choice" }, ...buttons);
+}
+
+export function pressOnly(buttons: HTMLElement[], pressed: number): void {
+  buttons.forEach((one, index) => (one.ariaPressed = String(index === pressed)));
+}
+
+/** The items with `separator` between them. */
+export function joined(items: Child[][], separator: string): Child[] {
+  return items.flatMap((item, index) => [index > 0 && separator, ...item]);
+}
+
 /** A list of terms and their values. Those with an empty value are left out. */
 export function facts(className: string, pairs: [string, string][]): HTMLElement {
   const items = pairs.filter(([, value]) => value !== "");

@@ -1,11 +1,14 @@
 // Numbers as people read them.
 
-const UNITS: [string, number][] = [["s", 1e9], ["ms", 1e6], ["µs", 1e3], ["ns", 1]];
+type Unit = [name: string, ns: number];
+
+const UNITS: Unit[] = [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9], ["min", 60e9], ["h", 3600e9]];
+const DECIMAL_UNITS = UNITS.slice(0, 4);
 const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 9 });
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
-function unitFor(ns: number): [string, number] {
-  return UNITS.find(([, size]) => Math.abs(ns) >= size * 0.9995) ?? ["ns", 1];
+function unitFor(ns: number, units = UNITS): Unit {
+  return units.find(([, size]) => Math.abs(ns) < size * 999.5) ?? units[units.length - 1];
 }
 
 /** Three significant digits and a unit, as `lapse report` has them. */
@@ -17,9 +20,25 @@ export function duration(ns: number): string {
   return `${amount.toFixed(decimals)} ${unit}`;
 }
 
+/** With as many more digits as it takes to tell the times apart. */
+export function distinctDurations(times: number[]): string[] {
+  let texts = times.map(duration);
+  for (let digits = 4; digits < 16 && new Set(texts).size < new Set(times).size; digits++) {
+    texts = times.map((ns) => `${(ns / unitFor(ns)[1]).toPrecision(digits)} ${unitFor(ns)[0]}`);
+  }
+  return texts;
+}
+
+/** Reads such as "16.7ms" or "2 s". A bare number is in milliseconds. */
+export function parseDuration(text: string): number | undefined {
+  const [, amount, unit] = /^\s*(\d*\.?\d+)\s*(\S*)\s*$/.exec(text) ?? [];
+  const size = UNITS.find(([name]) => name === (unit === "us" ? "µs" : unit || "ms"))?.[1];
+  return amount && size ? Number(amount) * size : undefined;
+}
+
 /** Every digit, in the unit that suits `scaleNs`. */
 export function exactTime(ns: number, scaleNs = ns): string {
-  const [unit, size] = unitFor(scaleNs);
+  const [unit, size] = unitFor(scaleNs, DECIMAL_UNITS);
   return `${grouped.format(Math.round(ns) / size)} ${unit}`;
 }
 

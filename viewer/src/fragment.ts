@@ -4,10 +4,14 @@ const WRITE_DELAY_MS = 150; // browsers refuse history updates that come too oft
 
 let values = new URLSearchParams(location.hash.slice(1));
 let timer = 0;
+let isNewStep = false;
 
 function write(): void {
   clearTimeout(timer);
-  history.replaceState(null, "", `#${values.toString()}`);
+  const fragment = values.toString();
+  if (fragment === location.hash.slice(1)) return;
+  if (isNewStep) history.pushState(null, "", `#${fragment}`);
+  else history.replaceState(null, "", `#${fragment}`);
 }
 
 export function recall(key: string): string {
@@ -17,6 +21,10 @@ export function recall(key: string): string {
 export function recallNumber(key: string, fallback: number): number {
   const number = Number.parseFloat(recall(key));
   return Number.isFinite(number) ? number : fallback;
+}
+
+export function recallNumbers(key: string): number[] {
+  return recall(key).split("_").map(Number.parseFloat).filter(Number.isFinite);
 }
 
 /** An empty value removes its key. */
@@ -29,10 +37,15 @@ export function remember(changes: Record<string, string | number>): void {
   timer = setTimeout(write, WRITE_DELAY_MS);
 }
 
-/** Makes the present view one that Back returns to. */
+/** Makes the present view one that Back returns to, if what is handling the present event goes on to change it. */
 export function leaveTrail(): void {
+  if (isNewStep) return;
   write();
-  history.pushState(null, "");
+  isNewStep = true;
+  queueMicrotask(() => {
+    write();
+    isNewStep = false;
+  });
 }
 
 export function onNavigation(restore: () => void): void {

@@ -5,7 +5,7 @@ import { counted, duration } from "./format";
 
 function outcome(): HTMLElement | false {
   const badge = (tone: string, text: string): HTMLElement => element("span", { class: `badge ${tone}` }, text);
-  if (profile.signal) return badge("bad", `Killed: ${profile.signal}`);
+  if (profile.signal) return badge("bad", `Killed by signal ${profile.signal}`);
   if (profile.processes.some(([, , , , , running]) => running)) return badge("", "Still running");
   if (profile.exit_status > 0) return badge("bad", `Exit status ${profile.exit_status}`);
   const unfinished = profile.processes.filter(([, , , , finished]) => !finished).length;

@@ -19,10 +19,7 @@ export class Surface {
   constructor(description: string, private readonly draw: () => void) {
     const attributes = { class: "surface", tabindex: "0", role: "application", "aria-label": description };
     this.root = element("div", attributes, this.content);
-    this.root.addEventListener("scroll", () => {
-      hideTooltip();
-      this.redraw();
-    });
+    this.root.addEventListener("scroll", () => this.redraw());
     this.canvas.addEventListener("pointerleave", hideTooltip);
     new ResizeObserver(() => this.paint()).observe(this.root);
     onThemeChange(() => this.redraw());
@@ -88,9 +85,12 @@ export class Surface {
     return Math.min(width, room);
   }
 
-  /** The same for a name. A C++ one keeps its function, and as much as fits of the end of what is before that. */
+  /**
+   * The same for a name. A C++ one keeps its function, and as much as fits of the end of what is before that. Another
+   * loses its middle, since names of one family differ at either end.
+   */
   name([before, main, after]: ShownName, color: string, x: number, y: number, room: number): number {
-    if (before === "") return this.label(main, color, x, y, room);
+    if (before === "") return this.label(this.withoutMiddle(main, room), color, x, y, room);
     const characters = Array.from(before);
     let spare = room;
     for (const character of `…${main}${after && "…"}`) spare -= this.widthOf(character);
@@ -101,6 +101,18 @@ export class Surface {
 
   textWidth(text: string): number {
     return this.context.measureText(text).width;
+  }
+
+  private withoutMiddle(text: string, room: number): string {
+    const characters = Array.from(text);
+    let [head, tail, spare] = [0, characters.length, room];
+    while (head < tail) {
+      const isHeadsTurn = head <= characters.length - tail;
+      spare -= this.widthOf(characters[isHeadsTurn ? head++ : --tail]);
+      if (spare < 0) return head < 5 ? text : `${characters.slice(0, head - 1).join("")}…${
+        characters.slice(tail + 2).join("")}`;
+    }
+    return text;
   }
 
   private widthOf(character: string): number {

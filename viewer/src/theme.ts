@@ -1,7 +1,8 @@
 // Light and dark. style.css holds the colours, and the canvases read them from it.
 import { recall, remember } from "./fragment";
 
-const INKS = ["paper", "shade", "line", "text", "muted", "accent", "danger", "waiting"] as const;
+const INKS = ["paper", "shade", "line", "text", "muted", "accent", "danger", "waiting", "cpu", "blocked", "preempted",
+  "chosen"] as const;
 const system = matchMedia("(prefers-color-scheme: dark)");
 const listeners: (() => void)[] = [];
 

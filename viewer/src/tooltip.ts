@@ -4,6 +4,8 @@ import { type Child, element, fill } from "./dom";
 const GAP = 14;
 const box = element("div", { class: "tooltip", role: "tooltip", hidden: "" });
 document.body.append(box);
+// After any of these, something else may be under the pointer.
+for (const type of ["keydown", "pointerdown", "wheel", "scroll", "popstate"]) addEventListener(type, hideTooltip, true);
 
 export function showTooltip(pointer: MouseEvent, ...content: Child[]): void {
   fill(box, ...content);

@@ -217,11 +217,15 @@ void tree_end(struct tree *tree, const struct instance *instance)
     bool is_folded = tree->options.folds_recursion && instance_nests(instance) && --call_of(tree, instance)->open > 0;
     node->first_ns = MIN(node->first_ns, instance->start_ns);
     node->last_ns = MAX(node->last_ns, instance->end_ns);
-    if (instance->flags & (INSTANCE_OPEN | INSTANCE_LOST)) {
-        node->open += !(instance->flags & INSTANCE_LOST);
+    if (instance->flags & INSTANCE_LOST)
+        return;
+    int64_t duration_ns = instance->end_ns - instance->start_ns;
+    if (instance->flags & INSTANCE_OPEN) {
+        node->open++;
+        node->open_ns = add_durations(node->open_ns, is_folded ? 0 : duration_ns);
+        node->open_self_ns = add_durations(node->open_self_ns, instance->self_ns);
         return;
     }
-    int64_t duration_ns = instance->end_ns - instance->start_ns;
     LAPSE_ASSERT(duration_ns >= 0 && node->parent);
     node->count++;
     node->clipped += (instance->flags & INSTANCE_CLIPPED) != 0;
@@ -434,6 +438,7 @@ static void add_callers(struct tree *inverted, struct tree_node *root, const str
             node->counted = callee;
         }
         node->weight_ns = node->self_ns = add_durations(node->self_ns, callee->self_ns);
+        node->open_self_ns = add_durations(node->open_self_ns, callee->open_self_ns);
         node->first_ns = MIN(node->first_ns, callee->first_ns);
         node->last_ns = MAX(node->last_ns, callee->last_ns);
     }

@@ -45,6 +45,8 @@ struct tree_node {
     int64_t samples;  /* with TREE_SAMPLED: those behind its total */
     int64_t total_ns; /* a root's is its weight */
     int64_t self_ns;
+    int64_t open_ns; /* these two are of the open instances, up to where they were last seen */
+    int64_t open_self_ns;
     int64_t intervals_ns; /* of the intervals among its children, which take nothing from `self_ns` */
     int64_t weight_ns;    /* the total, or that of the children if more, as under a scope that never ended */
     int64_t first_ns;     /* the earliest start and the latest end. A root has its children's */

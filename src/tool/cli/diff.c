@@ -2,8 +2,12 @@
 #include "tool/output/diff.h"
 #include "tool/analyze/comparison/functions.h"
 #include "tool/cli/command.h"
+#include "tool/output/file.h"
+#include "tool/output/page/comparison.h"
+#include "tool/output/page/page.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define SEPARATOR "vs"
 
@@ -16,6 +20,7 @@ static const struct flag flags[] = {
     { "strict", 0, NULL, NULL, "also fail what is over the threshold but may be chance" },
     { "min-share", 0, "PERCENT", NULL, "a change matters if it is this much of the whole old run (default: 2%)" },
     { "format", 0, "FORMAT", DIFF_FORMATS, "how to write it (default: text)" },
+    { "output", 'o', "FILE", NULL, "write to this file (default: standard output)" },
     { "sort", 0, "KEY", DIFF_SORT_KEYS, "order the rows (default: change)" },
     { "top", 0, "N", NULL, "show only the first N rows" },
     { 0 },
@@ -27,6 +32,7 @@ static const struct example examples[] = {
     { "lapse diff old-*.lapse vs new-*.lapse", "several runs a side, which measures the noise better" },
     { "lapse diff old.lapse new.lapse --name request --metric p99 --fail-above 20%", "a gate on tail latency" },
     { "lapse diff old.lapse new.lapse --inside frame --format markdown", "frames only, for a pull request" },
+    { "lapse diff old.lapse new.lapse --format html -o diff.html", "a page with distributions and a flame graph" },
     { 0 },
 };
 
@@ -67,6 +73,8 @@ static bool read_options(const struct call *call, struct diff_options *options)
                   .counters = call_values(call, "counter") },
         .sort = call_value(call, "sort", "change"),
     };
+    if (call_has(call, "output"))
+        options->style = (struct table_style){ .format = options->style.format };
     if (!options->gate.is_on && (options->gate.is_strict || options->gate.counters)) {
         complain("--%s is for the gate, so it needs --fail-above.", options->gate.is_strict ? "strict" : "counter");
         return false;
@@ -103,17 +111,25 @@ static bool has_counters(const struct comparison *comparison, const char *const 
     return true;
 }
 
+/* What is kept of the runs. */
+struct gathered_runs {
+    struct comparison *comparison;
+    struct function_comparison *functions;
+    struct paired_tree *tree; /* NULL unless the output is a page */
+};
+
 /* A run that recorded nothing would pass any gate, so with a gate it is refused. */
-static bool add_run(const struct call *call, struct comparison *comparison, struct function_comparison *functions,
-                    enum side side, const char *path)
+static bool add_run(const struct call *call, const struct gathered_runs *runs, enum side side, const char *path)
 {
+    struct comparison *comparison = runs->comparison;
     struct selection selection;
     if (!selection_open(&selection, call, &path, 1))
         return false;
     GError *error = NULL;
     uint64_t ended_before = comparison->ended, samples_before = comparison->samples;
     bool is_added = comparison_add(comparison, side, &selection, &error) &&
-                    function_comparison_add(functions, side, &selection, &error);
+                    function_comparison_add(runs->functions, side, &selection, &error) &&
+ (!runs->tree || paired_tree_add(runs->tree, side, &selection, &error));
     if (!is_added)
         complain_of(error);
     selection_close(&selection);
@@ -127,6 +143,27 @@ static bool add_run(const struct call *call, struct comparison *comparison, stru
     return is_added;
 }
 
+/* Returns the exit status. */
+static int write_output(const struct call *call, const struct gathered_runs *runs, const struct diff_options *options)
+{
+    size_t count;
+    const char *const *operands = call_operands(call, &count);
+    GError *error = NULL;
+    struct output_file *file = output_file_create(call_value(call, "output", "-"), operands, count, &error);
+    if (!file)
+        return complain_of(error);
+    g_autoptr(GString) title = g_string_new("lapse diff");
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(title, " %s", operands[i]);
+    struct page page = { viewer_script, viewer_style, title->str, .most_bytes = PAGE_DEFAULT_BYTES };
+    FILE *out = output_file_stream(file);
+    bool fails = runs->tree ? page_write_comparison(&page, runs->comparison, options, runs->tree, out)
+                            : diff_write(out, runs->comparison, options);
+    if (!output_file_commit(file, &error))
+        return complain_of(error);
+    return fails ? EXIT_GATE_FAILED : EXIT_OK;
+}
+
 static int run_diff(const struct call *call)
 {
     struct runs sides[SIDES];
@@ -134,18 +171,25 @@ static int run_diff(const struct call *call)
     if (!split_sides(call, sides) || !read_options(call, &options))
         return EXIT_UNUSABLE;
 
+    bool is_page = !strcmp(call_value(call, "format", ""), "html");
+    if (is_page && !call_has(call, "output") && isatty(STDOUT_FILENO))
+        return complain("--format html writes a page for a browser, which a terminal can't show.\nAdd -o PAGE.html.");
+    if (g_str_has_suffix(call_value(call, "output", ""), ".lapse"))
+        return complain("-o names the file to write, and would replace a trace.\nGive another name.");
+
     struct comparison *comparison = comparison_new(read_metric(call));
-    struct function_comparison *functions = function_comparison_new();
+    struct gathered_runs runs = { comparison, function_comparison_new(), is_page ? paired_tree_new(comparison->model) : NULL };
     bool is_whole = true;
     for (enum side side = SIDE_OLD; side < SIDES; side++)
         for (size_t i = 0; is_whole && i < sides[side].count; i++)
-            is_whole = add_run(call, comparison, functions, side, sides[side].paths[i]);
+            is_whole = add_run(call, &runs, side, sides[side].paths[i]);
     int status = EXIT_UNUSABLE;
-    g_autoptr(GArray) changes = function_comparison_judge(functions);
+    g_autoptr(GArray) changes = function_comparison_judge(runs.functions);
     options.functions = changes;
     if (is_whole && has_counters(comparison, options.gate.counters))
-        status = diff_write(stdout, comparison, &options) ? EXIT_GATE_FAILED : EXIT_OK;
-    function_comparison_free(functions);
+        status = write_output(call, &runs, &options);
+    g_clear_pointer(&runs.tree, paired_tree_free);
+    function_comparison_free(runs.functions);
     comparison_free(comparison);
     return status;
 }

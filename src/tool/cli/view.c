@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-/* cmake/viewer.cmake makes these from viewer/. */
-extern const char viewer_script[];
-extern const char viewer_style[];
-
 static const struct flag flags[] = {
     { "output", 'o', "PAGE", NULL, "write the page here, and open no browser; - is standard output" },
     { "max-size", 0, "SIZE", NULL, "keep the page within this size, from 1MiB to 256MiB (default 30MiB)" },

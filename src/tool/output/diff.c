@@ -152,16 +152,24 @@ static void write_time(struct table *table, const struct change *change, double 
         table_null(table);
 }
 
+struct change_words change_words(const struct change *change)
+{
+    struct change_words words = { kind_of(change), verdict_of(change), cause_of(change),
+                                  .is_time = change->metric != METRIC_COUNT && change->metric != METRIC_PEAK };
+    bool is_index = change->kind == ROW_WHOLE_RUN && change->metric == METRIC_TYPICAL_CALL;
+    g_snprintf(words.figure, sizeof words.figure, "%s%s", change->is_steady ? "steady " : "",
+               is_index ? "same calls" : metric_name(change->metric));
+    return words;
+}
+
 /* Four cells. */
 static void write_figure(struct table *table, const struct change *change)
 {
-    bool is_index = change->kind == ROW_WHOLE_RUN && change->metric == METRIC_TYPICAL_CALL;
-    g_autofree char *name =
-        g_strconcat(change->is_steady ? "steady " : "", is_index ? "same calls" : metric_name(change->metric), NULL);
-    table_text(table, name);
+    struct change_words words = change_words(change);
+    table_text(table, words.figure);
     write_percent(table, percent_of(change->value));
     for (enum side side = SIDE_OLD; side < SIDES; side++) {
-        if (change->metric == METRIC_COUNT || change->metric == METRIC_PEAK)
+        if (!words.is_time)
             write_amount(table, change->value[side]);
         else
             table_duration(table, change->value[side]);
@@ -350,16 +358,10 @@ static void append_decision(GString *out, const struct diff *diff)
     }
 }
 
-static void write_for_people(const struct diff *diff)
+static void append_conclusion(GString *text, const struct diff *diff)
 {
-    unsigned listed = count_those(diff, is_listed), names = count_those(diff, is_named);
-    if (diff->options->functions)
-        diff_write_functions(diff->report, diff->options->functions, diff->options->top);
-    if (listed)
-        write_table(diff, "scopes", is_listed);
-
+    unsigned names = count_those(diff, is_named);
     const unsigned *runs = diff->comparison->runs;
-    g_autoptr(GString) text = g_string_new(NULL);
     append_notes(text, diff);
     g_string_append_printf(begin_line(text, diff, ""),
                            "%u of %u name%s changed beyond the noise, from %u old run%s to %u new.",
@@ -368,6 +370,14 @@ static void write_for_people(const struct diff *diff)
     if (diff->options->gate.is_on)
         append_decision(text, diff);
     append_objections(text, diff);
+}
+
+static void write_for_people(const struct diff *diff, const GString *text)
+{
+    if (diff->options->functions)
+        diff_write_functions(diff->report, diff->options->functions, diff->options->top);
+    if (count_those(diff, is_listed))
+        write_table(diff, "scopes", is_listed);
     fprintf(diff->report->out, "%s%s\n", diff->report->parts ? "\n" : "", text->str);
 }
 
@@ -394,14 +404,22 @@ static void write_json(const struct diff *diff)
     report_end(diff->report);
 }
 
+struct judgement diff_judge(const struct comparison *comparison, const struct diff_options *options, GString *conclusion)
+{
+    struct diff diff = { NULL, comparison, options, comparison_judge(comparison, &options->gate) };
+    g_array_sort_with_data(diff.judgement.changes, compare_changes, &diff);
+    append_conclusion(conclusion, &diff);
+    return diff.judgement;
+}
+
 bool diff_write(FILE *out, const struct comparison *comparison, const struct diff_options *options)
 {
     struct report report = { out, .model = comparison->model,
                              .options = &(struct report_options){ .style = options->style } };
-    struct diff diff = { &report, comparison, options, comparison_judge(comparison, &options->gate) };
-    g_array_sort_with_data(diff.judgement.changes, compare_changes, &diff);
+    g_autoptr(GString) conclusion = g_string_new(NULL);
+    struct diff diff = { &report, comparison, options, diff_judge(comparison, options, conclusion) };
     if (style_is_for_people(&options->style))
-        write_for_people(&diff);
+        write_for_people(&diff, conclusion);
     else if (options->style.format == TABLE_JSON)
         write_json(&diff);
     else if (options->functions && !count_those(&diff, is_of_calls))

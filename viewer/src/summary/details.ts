@@ -1,31 +1,18 @@
-// All about one name: its figures, histogram, slowest instances, callers and callees.
-import { type Details, type Figures, type Instance, type Link, processTitle, profile, textOf, threadTitle }
-  from "../data";
-import { button, type Child, element, facts } from "../dom";
+// Everything about one name: its figures, charts, slowest instances, callers and callees.
+import { sum } from "d3-array";
+import { namePaint } from "../colors";
+import { type Details, type Figures, type Instance, type Link, profile, slowCallOf, textOf, whereRan } from "../data";
+import { type Child, element, facts, link } from "../dom";
 import { count, counted, duration, roughly } from "../format";
+import { histogram } from "../histogram";
 import { nameTag } from "../name";
 import type { Jumps } from "../panel";
-import { histogram } from "./histogram";
+import { describeUsage } from "../usage";
+import { durationChart } from "./chart";
+import { amount, entry, plainName, section } from "./entries";
 
 const MOST_SITES = 3;
-
-function section(id: string, title: string, items: HTMLElement[]): Child {
-  return items.length > 0 && element("section", { id }, element("h3", {}, title), ...items);
-}
-
-function entry(
-  action: () => void, part: number, whole: number, what: Child, note: string, amount = duration(part),
-): HTMLElement {
-  const made = button({ class: "entry" }, action, what, element("span", { class: "note" }, note),
-    element("span", { class: "amount", "data-value": String(part) }, amount));
-  made.style.setProperty("--share", `${Math.min(100, (100 * part) / (whole || 1))}%`);
-  return made;
-}
-
-function whereRan(thread: number): string {
-  const isAmbiguous = profile.processes.length > 1 && thread < profile.threads.length;
-  return isAmbiguous ? `${processTitle(profile.threads[thread][1])} · ${threadTitle(thread)}` : threadTitle(thread);
-}
+const ROWS_AT_FIRST = 5;
 
 function sites(name: number): string {
   const looks = profile.looks.filter(([owner, file]) => owner === name && textOf(file));
@@ -42,31 +29,67 @@ function statistics(figures: Figures): HTMLElement {
   return facts("figures", [["Count", count(ended)], ...durations]);
 }
 
+/** The first few rows, and one that opens the others. `summarise` says what those from an index on come to. */
+function folded(rows: HTMLElement[], summarise: (first: number, open: () => void) => HTMLElement): HTMLElement[] {
+  if (rows.length <= ROWS_AT_FIRST + 1) return rows;
+  const opener = summarise(ROWS_AT_FIRST, () => {
+    opener.replaceWith(...rows.slice(ROWS_AT_FIRST));
+    rows[ROWS_AT_FIRST].focus();
+  });
+  return [...rows.slice(0, ROWS_AT_FIRST), opener];
+}
+
+function relatives([name, , , total]: Figures, links: Link[], jumps: Jumps): HTMLElement[] {
+  const several = (some: Link[], open?: () => void): HTMLElement => entry(open,
+    plainName(`${count(sum(some, (one) => one[4]))} more`), `${roughly(sum(some, (one) => one[1] + one[3]))}×`,
+    amount(sum(some, (one) => one[2]), total));
+  const rows = links.map((one) => {
+    const [other, calls, ns, open, names] = one;
+    const time = calls === 0 ? "never ended" : other === name ? "recursion" : duration(ns);
+    return names > 1 ? several([one])
+      : entry(() => jumps.toSummary(other), nameTag(other), `${roughly(calls + open)}×`, amount(ns, total, time));
+  });
+  return folded(rows, (first, open) => several(links.slice(first), open));
+}
+
+function slowestCalls(figures: Figures, slowest: Instance[], jumps: Jumps): HTMLElement[] {
+  const [name, , , , , , , , , , max] = figures;
+  const rows = slowest.map((one) => {
+    const row = entry(() => jumps.toInstance(name, one), plainName(whereRan(one[0])), `at ${duration(one[1])}`,
+      amount(one[2], max));
+    const cause = slowCallOf(name, one)?.[5].at(0);
+    if (cause) row.append(element("span", { class: "why" }, cause));
+    return row;
+  });
+  return folded(rows, (first, open) => entry(open, plainName(`${rows.length - first} more`), ""));
+}
+
 function relations(figures: Figures, [bins, callers, callees, slowest]: Details, jumps: Jumps): Child[] {
-  const [name, , , total, , , , , , , max] = figures;
-  const link = ([other, calls, ns, open]: Link): HTMLElement =>
-    entry(() => jumps.toSummary(other), ns, total, nameTag(other), `${roughly(calls + open)}×`,
-      calls === 0 ? "never ended" : other === name ? "recursion" : duration(ns));
-  const instance = (one: Instance): HTMLElement => entry(() => jumps.toInstance(name, one), one[2], max,
-    element("span", { class: "name" }, element("bdi", {}, whereRan(one[0]))), `at ${duration(one[1])}`);
+  const [name, , , , , , min, median, , p99, max] = figures;
   return [
-    bins.length > 0 && histogram(figures, bins),
-    section("callers", "Called from", callers.map(link)),
-    section("callees", "Calls", callees.map(link)),
-    section("slowest", "Slowest instances", slowest.map(instance)),
+    section("slowest", "Slowest instances", slowestCalls(figures, slowest, jumps)),
+    max > min && histogram([{ title: "", bins, color: namePaint(name).fill }], { median, p99 }),
+    section("callers", "Called from", relatives(figures, callers, jumps)),
+    section("callees", "Calls", relatives(figures, callees, jumps)),
   ];
 }
 
 export function describeName(figures: Figures, jumps: Jumps): Child[] {
-  const [name, ended, open] = figures;
-  const details = profile.details.at(profile.scopes.indexOf(figures));
+  const [name, ended, open, total] = figures;
+  const rank = profile.scopes.indexOf(figures);
+  const details = profile.details.at(rank);
+  const points = profile.charts.at(rank);
+  const usage = figures[11];
   return [
     element("h2", {}, nameTag(name)),
     element("p", { class: "sites" }, sites(name)),
     open > 0 && element("p", { class: "problem" }, `${counted(open, "instance")} never ended. `,
-      button({ class: "link" }, () => jumps.toOpenScope(name), "Show in the timeline")),
+      link(() => jumps.toOpenScope(name), "Show in the timeline")),
     ended > 0 && statistics(figures),
-    ...(details ? relations(figures, details, jumps)
-      : [element("p", { class: "notice" }, "The page has no room for more on this name. Write one with --name.")]),
+    ended > 0 && usage !== undefined && describeUsage(usage, total),
+    ended > 1 && points !== undefined && durationChart(figures, points, jumps),
+    ...(details ? relations(figures, details, jumps) : []),
+    !(details && points) &&
+      element("p", { class: "notice" }, "The page has no room for more on this name. Write one with --name."),
   ];
 }

@@ -10,7 +10,6 @@ import { theme } from "../theme";
 import type { PlacedRow } from "./lanes";
 import { Flag, type Row, seek } from "./pieces";
 import { type Scene, screenY } from "./scene";
-import { GUTTER } from "./window";
 
 /** A piece that is wide enough for a label, or that never ended. */
 interface Notable {
@@ -85,15 +84,15 @@ function markOpen({ surface }: Scene, left: number, right: number, y: number, he
 function annotate(scene: Scene, { piece, placed, paint }: Notable): void {
   const { surface, pieces, window } = scene;
   const flags = pieces.flags[piece];
-  const left = Math.max(window.xOf(pieces.start[piece]), GUTTER);
-  const right = Math.min(window.xOf(pieces.end[piece]), GUTTER + window.pixels);
+  const left = Math.max(window.xOf(pieces.start[piece]), window.gutter);
+  const right = Math.min(window.xOf(pieces.end[piece]), window.gutter + window.pixels);
   const y = screenY(scene, placed.top);
   if (flags & Flag.open) markOpen(scene, left, right, y, placed.height - 1);
   if (right - left < LABEL_WIDTH || placed.row.series[0] === Kind.Stalls) return;
   const prefix = PREFIXES[placed.row.series[0]];
   const name = shownName(pieces.nameOf(piece));
   const text: typeof name = flags & Flag.run ? ["", counted(pieces.extras(piece).events, "short event"), ""]
-    : prefix ? ["", prefix + name.join(""), ""] : name;
+    : prefix && !name[0] ? ["", prefix + name[1], ""] : name;
   const ink = paint?.ink ?? (scene.matches ? theme.muted : theme.text);
   const middle = y + (placed.height - 1) / 2;
   const taken = surface.name(text, ink, left + 4, middle, right - left - 8);
@@ -114,6 +113,6 @@ export function drawBars(scene: Scene, rows: PlacedRow[]): void {
   rows.forEach((placed, index) => scan(scene, placed, pixels.subarray(index * width, (index + 1) * width), notables));
   lines.getContext("2d")?.putImageData(image, 0, 0);
   rows.forEach(({ top, height }, index) =>
-    surface.context.drawImage(lines, 0, index, width, 1, GUTTER, screenY(scene, top), window.pixels, height - 1));
+    surface.context.drawImage(lines, 0, index, width, 1, window.gutter, screenY(scene, top), window.pixels, height - 1));
   for (const notable of notables) annotate(scene, notable);
 }

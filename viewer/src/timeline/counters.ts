@@ -5,7 +5,6 @@ import { theme } from "../theme";
 import type { PlacedRow } from "./lanes";
 import { type Pieces, type Row, seek } from "./pieces";
 import { type Scene, screenY } from "./scene";
-import { GUTTER } from "./window";
 
 const FAN_OUT = 16;
 
@@ -77,8 +76,8 @@ export function drawCounter(scene: Scene, { row, top, height, lane }: PlacedRow)
     context.globalAlpha = 1;
     context.fillRect(left, yOf(high) - 1, right - left, yOf(low) - yOf(high) + 2);
   };
-  const edge = GUTTER + window.pixels;
-  const xOf = (ns: number): number => Math.round(Math.max(GUTTER, Math.min(window.xOf(ns), edge)));
+  const edge = window.gutter + window.pixels;
+  const xOf = (ns: number): number => Math.round(Math.max(window.gutter, Math.min(window.xOf(ns), edge)));
   context.fillStyle = lookPaint(pieces.look[row.first]).fill;
   let piece = Math.max(row.first, seek(pieces.start, window.from, row.first, row.limit) - 1);
   while (piece < row.limit && pieces.start[piece] <= window.to) {
@@ -93,6 +92,6 @@ export function drawCounter(scene: Scene, { row, top, height, lane }: PlacedRow)
     piece = limit;
   }
   if (!lane.isFolded && least <= most) {
-    surface.label(`${roughly(least)} to ${roughly(most)}`, theme.muted, 26, bottom - 12, GUTTER - 34);
+    surface.label(`${roughly(least)} to ${roughly(most)}`, theme.muted, 26, bottom - 12, window.gutter - 34);
   }
 }

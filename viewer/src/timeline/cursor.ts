@@ -1,4 +1,4 @@
-// Reads the numbers that src/output/page/series.h describes.
+// Reads the numbers that src/tool/output/page/series.h describes.
 import { embedded } from "../data";
 
 function decodeBase64(text: string): Uint8Array {

@@ -5,10 +5,11 @@ import { theme } from "../theme";
 import { drawBars } from "./bars";
 import { drawCounter } from "./counters";
 import { type Lane, type PlacedRow, ROW } from "./lanes";
-import { drawMarks } from "./marks";
+import { drawLinks } from "./links";
+import { drawMarks, SHAPES } from "./marks";
 import { drawHead, tickTimes } from "./ruler";
 import { HEAD, type Scene, screenY } from "./scene";
-import { GUTTER } from "./window";
+import { drawStrip } from "./strip";
 
 const TITLE_X = 26;
 
@@ -28,23 +29,26 @@ function drawHeading(scene: Scene, lane: Lane): void {
   drawChevron(scene, middle, lane.isFolded);
   surface.setWeight("bold");
   surface.context.fillStyle = theme.text;
-  surface.context.fillText(lane.title, TITLE_X, middle + 0.5);
-  const width = surface.textWidth(lane.title);
+  surface.context.fillText(lane.title[1], TITLE_X, middle + 0.5);
+  const width = surface.textWidth(lane.title[1]);
   surface.setWeight("normal");
   surface.label(lane.note, theme.muted, TITLE_X + width + 10, middle);
 }
 
 function drawTitle(scene: Scene, lane: Lane): void {
-  const { surface, lanes } = scene;
+  const { surface, lanes, window, matches } = scene;
   const y = screenY(scene, lane.top);
-  const room = GUTTER - TITLE_X - 8;
+  const room = window.gutter - TITLE_X - 8;
   // The title of a tall lane stays in sight while the lane does.
   const middle = Math.min(Math.max(y, HEAD) + 14, y + lane.height - 14);
+  if (matches?.threads.includes(lane)) surface.box(theme.chosen, 0, y, window.gutter - 1, lane.height);
   if (lane.rows.length > 1) drawChevron(scene, middle, lane.isFolded);
-  const taken = surface.label(lane.title, theme.text, TITLE_X, middle, room) + 7;
+  const taken = surface.name(lane.title, theme.text, TITLE_X, middle, room) + 7;
   if (taken + surface.textWidth(lane.note) <= room) surface.label(lane.note, theme.muted, TITLE_X + taken, middle);
   const hidden = lanes.hiddenRows(lane);
-  if (hidden) surface.label(`Show ${counted(hidden, "more row")}`, theme.accent, GUTTER + 4, y + lane.height - ROW + 4);
+  const offer = `Show ${counted(hidden, "more row")}`;
+  if (hidden) surface.label(offer, theme.accent, window.gutter + 4, y + lane.height - ROW + 4);
+  drawStrip(scene, lane);
 }
 
 function drawSelection(scene: Scene, rows: PlacedRow[]): void {
@@ -63,7 +67,7 @@ export function drawTimeline(scene: Scene): void {
   surface.context.globalAlpha = 0.55;
   for (const time of tickTimes(window)) surface.box(theme.line, Math.round(window.xOf(time)), HEAD, 1, surface.height);
   surface.context.globalAlpha = 1;
-  surface.box(theme.line, GUTTER - 1, HEAD, 1, surface.height);
+  surface.box(theme.line, window.gutter - 1, HEAD, 1, surface.height);
   for (const lane of lanes.lanesBetween(surface.top, bottom)) {
     (lane.heading ? drawTitle : drawHeading)(scene, lane);
     surface.box(theme.line, 0, screenY(scene, lane.top + lane.height) - 1, surface.width, 1);
@@ -71,11 +75,12 @@ export function drawTimeline(scene: Scene): void {
   const rows = lanes.rowsBetween(surface.top, bottom);
   const bars: PlacedRow[] = [];
   for (const placed of rows) {
-    if (placed.row.series[0] === Kind.Marks) drawMarks(scene, placed);
+    if (placed.row.series[0] in SHAPES) drawMarks(scene, placed);
     else if (placed.row.series[0] === Kind.Counter) drawCounter(scene, placed);
     else bars.push(placed);
   }
   drawBars(scene, bars);
+  drawLinks(scene, rows);
   drawSelection(scene, rows);
   drawHead(scene);
 }

@@ -1,36 +1,50 @@
-// An event's fields, as src/output/page/fields.h describes them.
+// An event's fields and its note, as src/tool/output/page/fields.h describes them.
 import { textOf } from "../data";
+import type { Value } from "../query";
 import type { Cursor } from "./cursor";
 
-/** The fewest digits that give back the same 32-bit float. */
-function singlePrecision(value: number): string {
-  for (let digits = 1; digits < 9; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return String(short);
-  }
-  return String(Number(value.toPrecision(9)));
+/** As `enum note_kind`. */
+export enum Note { Usage = 64, Holder, Flow }
+
+export interface Attachments {
+  fields: [string, Value][];
+  /** The numbers of its note. The kind of row says which kind that is. */
+  note?: number[];
 }
 
-function signed(zigzag: bigint): string {
-  return String((zigzag >> 1n) ^ -(zigzag & 1n));
+/** The fewest digits that give back the same 32-bit float. */
+function singlePrecision(value: number): number {
+  for (let digits = 1; digits < 9; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return short;
+  }
+  return Number(value.toPrecision(9));
+}
+
+function signed(zigzag: bigint): bigint {
+  return (zigzag >> 1n) ^ -(zigzag & 1n);
 }
 
 /** By `enum lapse_type`. */
-const READERS: ((cursor: Cursor) => string)[] = [
-  () => "none",
+const READERS: ((cursor: Cursor) => Value)[] = [
+  () => null,
   (cursor) => signed(cursor.bigNumber()),
-  (cursor) => String(cursor.bigNumber()),
-  (cursor) => String(cursor.real()),
+  (cursor) => cursor.bigNumber(),
+  (cursor) => cursor.real(),
   (cursor) => signed(cursor.bigNumber()),
-  (cursor) => String(cursor.bigNumber()),
+  (cursor) => cursor.bigNumber(),
   (cursor) => singlePrecision(cursor.real()),
-  (cursor) => String(cursor.number() !== 0),
+  (cursor) => cursor.number() !== 0,
   (cursor) => cursor.text(),
 ];
 
-export function readFields(cursor: Cursor): [string, string][] {
-  const fields: [string, string][] = [];
+export function readAttachments(cursor: Cursor): Attachments {
+  const found: Attachments = { fields: [] };
   const end = cursor.number() + cursor.at;
-  while (cursor.at < end) fields.push([textOf(cursor.number()), READERS[cursor.number()](cursor)]);
-  return fields;
+  while (cursor.at < end) {
+    const [first, type] = [cursor.number(), cursor.number()];
+    if (type in Note) found.note = Array.from({ length: first }, () => cursor.number());
+    else found.fields.push([textOf(first), READERS[type](cursor)]);
+  }
+  return found;
 }

@@ -1,5 +1,5 @@
 // W, A, S and D: a tap takes one step, and holding a key moves smoothly.
-import { GUTTER, type TimeWindow } from "./window";
+import { type TimeWindow } from "./window";
 
 const TAP_MS = 90;
 const ZOOM_PER_MS = 0.0035;
@@ -32,7 +32,7 @@ export class Flight {
   private move(code: string, ms: number): void {
     const { window } = this;
     const [zoom, pan] = MOVES[code] ?? [0, 0];
-    if (zoom) window.zoom(Math.exp(zoom * ms * ZOOM_PER_MS), this.anchorX() ?? GUTTER + window.pixels / 2);
+    if (zoom) window.zoom(Math.exp(zoom * ms * ZOOM_PER_MS), this.anchorX() ?? window.gutter + window.pixels / 2);
     else window.pan(pan * ms * PAN_PIXELS_PER_MS);
   }
 

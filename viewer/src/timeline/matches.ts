@@ -1,28 +1,53 @@
-// The events that a search finds.
-import { namesMatching, profile, textOf } from "../data";
+// The events and the threads that a search finds.
+import { sum } from "d3-array";
+import { Kind, profile, textOf } from "../data";
+import { count, counted } from "../format";
+import { fieldTest, namesMatching, textTest } from "../query";
+import type { Lane, Lanes } from "./lanes";
 import { Flag, type Pieces, seek } from "./pieces";
 
 export class Matches {
+  /** Of pieces. */
   readonly count: number;
+  readonly threads: Lane[];
+  /** Of events, those drawn as density included. */
+  private readonly events: number;
+  /** The query asks about fields, and some events have lost theirs. */
+  private readonly mayBeMore: boolean;
   /** How many of the pieces before each one match. */
   private readonly before: Uint32Array;
 
-  /** The query is part of a name, a domain or a category; or a field, as key=value. */
-  constructor(private readonly pieces: Pieces, query: string) {
-    const wanted = query.toLowerCase();
-    const names = namesMatching(query);
+  /** The query is about a name, a domain, a category or a thread; or it compares a field. */
+  constructor(private readonly pieces: Pieces, lanes: Lanes, query: string) {
+    const [names, matchesText, matchesFields] = [namesMatching(query), textTest(query), fieldTest(query)];
     const looks = profile.looks.map(([name, , , , category]) =>
-      names[name] || textOf(category).toLowerCase().includes(wanted));
-    const fieldFlag = wanted.includes("=") ? Flag.fields : 0;
-    const hasField = (piece: number): boolean =>
-      pieces.extras(piece).fields.some(([key, value]) => `${key}=${value}`.toLowerCase() === wanted);
+      names[name] || (textOf(category) !== "" && matchesText(textOf(category))));
+    const fieldFlag = matchesFields ? Flag.fields : 0;
     const { look, flags } = pieces;
     const before = (this.before = new Uint32Array(pieces.count + 1));
+    this.events = sum(profile.look_events, (events, index) => (looks[index] ? events : 0));
     for (let piece = 0; piece < pieces.count; piece++) {
-      const isMatch = looks[look[piece]] || ((flags[piece] & fieldFlag) !== 0 && hasField(piece));
+      let isMatch = looks[look[piece]];
+      if (!isMatch && flags[piece] & fieldFlag && matchesFields?.(pieces.extras(piece).fields)) {
+        isMatch = true;
+        this.events++;
+      }
       before[piece + 1] = before[piece] + Number(isMatch);
     }
     this.count = before[pieces.count];
+    this.mayBeMore = profile.events_left_out > 0 || (matchesFields !== undefined && profile.grain_ns > 0);
+    this.threads = lanes.all.filter(({ rows, title, note }) =>
+      rows.length > 0 && rows[0].series[0] < Kind.Ranges && (matchesText(title.join("")) || note === query));
+  }
+
+  /** How many there are, and which of them the piece is. */
+  describe(piece: number): string {
+    const rank = this.rankOf(piece);
+    const place = rank ? `${count(rank)} of ` : "";
+    const matches = counted(this.events, "match", "matches");
+    const text = this.events === this.count ? place + matches
+      : `${matches}, some drawn as density · ${place}${counted(this.count, "place")}`;
+    return this.mayBeMore ? `${text}, and perhaps more among the events that did not fit` : text;
   }
 
   /** The first match from `first` up to `limit`, or -1. */
@@ -46,7 +71,7 @@ export class Matches {
   }
 
   /** Its place among the matches in time order, from 1; or 0 if it is none. */
-  rankOf(piece: number): number {
+  private rankOf(piece: number): number {
     if (piece < 0 || this.firstIn(piece, piece + 1) < 0) return 0;
     const { start } = this.pieces;
     let rank = 0;

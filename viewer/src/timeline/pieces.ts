@@ -1,13 +1,15 @@
 // The timeline's events, in columns. A piece is an index: one event, or a run of short ones drawn as density.
-// src/output/page/series.h describes the bytes.
+// src/tool/output/page/series.h describes the bytes.
 import { bisectLeft } from "d3-array";
 import { Kind, profile, type Series } from "../data";
 import { Cursor } from "./cursor";
-import { readFields } from "./fields";
+import { type Attachments, readAttachments } from "./fields";
 import { pack } from "./packing";
 
 /** As `enum piece_flag`, and then `run`. */
-export const Flag = { pinned: 1, fields: 2, open: 4, lost: 8, clipped: 16, failed: 32, mixed: 64, run: 128 } as const;
+export const Flag = {
+  pinned: 1, fields: 2, open: 4, lost: 8, clipped: 16, failed: 32, mixed: 64, notAllCpu: 128, partial: 256, run: 512,
+} as const;
 
 /** The pieces from `first` up to `limit`, which are in time order and do not overlap. */
 export interface Row {
@@ -17,8 +19,7 @@ export interface Row {
 }
 
 /** What is read only for the few pieces that need it. */
-export interface Extras {
-  fields: [string, string][];
+export interface Extras extends Attachments {
   events: number;
   /** A counter's last value, and for a run its lowest and highest. */
   values: number[];
@@ -33,7 +34,7 @@ export class Pieces {
   readonly start = new Float64Array(this.count);
   readonly end = new Float64Array(this.count);
   readonly look = new Uint32Array(this.count);
-  readonly flags = new Uint8Array(this.count);
+  readonly flags = new Uint16Array(this.count);
   /** The time that the pieces before this one in its row were busy, and it too. */
   readonly busySoFar = new Float64Array(this.count);
   /** In the order of their pieces. */
@@ -48,7 +49,7 @@ export class Pieces {
     let first = 0;
     for (const series of profile.series) {
       const limit = first + series[3];
-      const isOneRow = this.decode(first, limit, series[0] === Kind.Counter);
+      const isOneRow = this.decode(first, limit, series[0]);
       for (const size of isOneRow ? [limit - first] : this.untangle(first, limit)) {
         this.addRow({ series, first, limit: (first += size) });
       }
@@ -76,15 +77,17 @@ export class Pieces {
     const { cursor } = this;
     const isRun = this.flags[piece] & Flag.run;
     cursor.at = this.offset[piece];
-    const fields = this.flags[piece] & Flag.fields ? readFields(cursor) : [];
+    const { fields, note }: Attachments = this.flags[piece] & Flag.fields ? readAttachments(cursor) : { fields: [] };
     const events = isRun ? cursor.number() : 1;
     if (isRun) cursor.number();
     const values = !isCounter ? [] : isRun ? [cursor.value(), cursor.value(), cursor.value()] : [cursor.value()];
-    return { fields, events, values };
+    return { fields, note, events, values };
   }
 
   /** Returns whether the pieces are already in order, with no overlap. */
-  private decode(first: number, limit: number, isCounter: boolean): boolean {
+  private decode(first: number, limit: number, kind: Kind): boolean {
+    const isCounter = kind === Kind.Counter;
+    const weight = Number(kind > Kind.Preempted && kind !== Kind.Stalls); // the others hold no events of the program's
     const { cursor, activity } = this;
     const fromNs = profile.from_ns;
     const binsPerNs = ACTIVITY_BINS / (profile.to_ns - fromNs || 1);
@@ -102,11 +105,9 @@ export class Pieces {
       this.flags[piece] = flags | (head & IS_RUN ? Flag.run : 0);
       this.offset[piece] = cursor.at;
       if (flags & Flag.fields) cursor.at = cursor.number() + cursor.at;
-      let events = 1;
-      if (head & IS_RUN) {
-        this.eventsInRuns += events = cursor.number();
-        busy = cursor.number();
-      }
+      let events = weight;
+      if (head & IS_RUN) this.eventsInRuns += events *= cursor.number();
+      if (head & IS_RUN || flags & Flag.partial) busy = cursor.number();
       for (let values = !isCounter ? 0 : head & IS_RUN ? 3 : 1; values > 0; values--) cursor.value();
       this.busySoFar[piece] = busy;
       activity[((start - fromNs) * binsPerNs) | 0] += events;

@@ -3,11 +3,12 @@ import { Kind } from "../data";
 import { element } from "../dom";
 import { hideTooltip, showTooltip } from "../tooltip";
 import { describePiece } from "./describe";
-import { type Lane, ROW } from "./lanes";
+import { type Lane, ROW, STRIP } from "./lanes";
 import { nearest, seek } from "./pieces";
 import { overviewTime } from "./ruler";
 import { HEAD, OVERVIEW, type Scene } from "./scene";
-import { GUTTER, type Interval, WHOLE } from "./window";
+import { describeStrip } from "./strip";
+import { type Interval, WHOLE } from "./window";
 
 export interface Actions {
   select(piece: number): void;
@@ -86,19 +87,20 @@ export class Pointer {
       const isOnWindow = grabbed >= from && grabbed <= to && to - from < WHOLE[1] - WHOLE[0];
       return (event) => {
         const time = overviewTime(window, event.offsetX);
-        window.set(isOnWindow ? [from + time - grabbed, to + time - grabbed] : ordered(grabbed, time));
+        window.glide(isOnWindow ? [from + time - grabbed, to + time - grabbed] : ordered(grabbed, time));
       };
     }
-    if (pressed.shiftKey || pressed.button === 1 || pressed.pointerType === "touch" || offsetX < GUTTER) {
+    if (pressed.shiftKey || pressed.button === 1 || pressed.pointerType === "touch" || offsetX < window.gutter) {
       const { top } = surface;
       return (event) => {
         const ns = (pressed.clientX - event.clientX) * nsPerPixel;
-        window.set([from + ns, to + ns]);
+        window.glide([from + ns, to + ns]);
         surface.root.scrollTop = top + pressed.clientY - event.clientY;
       };
     }
     const timeAt = (x: number): number => Math.round(Math.max(WHOLE[0], Math.min(window.timeAt(x), WHOLE[1])));
     const anchor = timeAt(offsetX);
+    this.actions.select(-1);
     return (event) => this.actions.measure(ordered(anchor, timeAt(event.offsetX)));
   }
 
@@ -107,9 +109,9 @@ export class Pointer {
     const lane = this.controlAt(event);
     if (event.offsetY < OVERVIEW) {
       const middle = overviewTime(window, event.offsetX);
-      window.set([middle - window.length / 2, middle + window.length / 2]);
+      window.jump([middle - window.length / 2, middle + window.length / 2]);
     } else if (lane) {
-      if (event.offsetX >= GUTTER && lanes.hiddenRows(lane)) lane.showsAll = true;
+      if (event.offsetX >= window.gutter && lanes.hiddenRows(lane)) lane.showsAll = true;
       else lane.isFolded = !lane.isFolded;
       this.actions.rearrange();
     } else {
@@ -119,11 +121,15 @@ export class Pointer {
   }
 
   private hover(event: PointerEvent): void {
-    const piece = this.pieceAt(event);
-    const lane = this.controlAt(event);
-    this.scene.surface.canvas.style.cursor = event.offsetY < HEAD ? "ew-resize" : lane || piece >= 0 ? "pointer" : "";
-    if (piece >= 0) showTooltip(event, ...describePiece(this.scene, piece));
-    else if (lane && event.offsetX < GUTTER) showTooltip(event, element("h2", {}, lane.title), lane.note);
+    const { scene } = this;
+    const { window, lanes } = scene;
+    const [piece, lane, time] = [this.pieceAt(event), this.controlAt(event), window.timeAt(event.offsetX)];
+    const under = lanes.laneAt(this.heightOf(event));
+    const isOnStrip = under?.usage.length && this.heightOf(event) < under.top + STRIP + 4;
+    scene.surface.canvas.style.cursor = event.offsetY < HEAD ? "ew-resize" : lane || piece >= 0 ? "pointer" : "";
+    if (piece >= 0) showTooltip(event, ...describePiece(scene, piece, time));
+    else if (lane && event.offsetX < window.gutter) showTooltip(event, element("h2", {}, lane.title.join("")), lane.note);
+    else if (isOnStrip) showTooltip(event, ...describeStrip(scene, under, time));
     else hideTooltip();
   }
 
@@ -133,17 +139,17 @@ export class Pointer {
 
   /** The lane whose title, or whose offer of more rows, is there. */
   private controlAt(event: MouseEvent): Lane | undefined {
-    const { lanes } = this.scene;
+    const { lanes, window } = this.scene;
     const y = this.heightOf(event);
     const lane = lanes.laneAt(y);
     if (!lane) return undefined;
     const isOnOffer = lanes.hiddenRows(lane) > 0 && y > lane.top + lane.height - ROW - 5;
-    return event.offsetX < GUTTER || !lane.heading || isOnOffer ? lane : undefined;
+    return event.offsetX < window.gutter || !lane.heading || isOnOffer ? lane : undefined;
   }
 
   private pieceAt(event: MouseEvent): number {
     const { pieces, lanes, window } = this.scene;
-    const row = event.offsetX >= GUTTER ? lanes.rowAt(this.heightOf(event))?.row : undefined;
+    const row = event.offsetX >= window.gutter ? lanes.rowAt(this.heightOf(event))?.row : undefined;
     if (!row) return -1;
     const time = window.timeAt(event.offsetX);
     if (row.series[0] === Kind.Counter) {

@@ -3,7 +3,7 @@ import { max, ticks, tickStep } from "d3-array";
 import { duration, exactTime } from "../format";
 import { theme } from "../theme";
 import { HEAD, OVERVIEW, type Scene } from "./scene";
-import { GUTTER, type Interval, type TimeWindow, WHOLE } from "./window";
+import { type Interval, type TimeWindow, WHOLE } from "./window";
 
 const TICK_SPACING = 130;
 const MIDDLE = (OVERVIEW + HEAD) / 2;
@@ -17,12 +17,12 @@ export function tickTimes(window: TimeWindow): number[] {
 }
 
 /** The time that the overview has at `x`. */
-export function overviewTime({ pixels }: TimeWindow, x: number): number {
-  return WHOLE[0] + ((x - GUTTER) / pixels) * (WHOLE[1] - WHOLE[0]);
+export function overviewTime({ gutter, pixels }: TimeWindow, x: number): number {
+  return WHOLE[0] + ((x - gutter) / pixels) * (WHOLE[1] - WHOLE[0]);
 }
 
 function drawOverview({ surface, window, pieces: { activity } }: Scene): void {
-  const xOf = (ns: number): number => GUTTER + ((ns - WHOLE[0]) / (WHOLE[1] - WHOLE[0])) * window.pixels;
+  const xOf = (ns: number): number => window.gutter + ((ns - WHOLE[0]) / (WHOLE[1] - WHOLE[0])) * window.pixels;
   const left = xOf(window.from);
   const width = Math.max(xOf(window.to) - left, 2);
   surface.box(theme.paper, left, 0, width, OVERVIEW);
@@ -31,19 +31,19 @@ function drawOverview({ surface, window, pieces: { activity } }: Scene): void {
   surface.context.globalAlpha = 0.45;
   activity.forEach((events, bin) => {
     const height = Math.ceil(Math.sqrt(events / busiest) * (OVERVIEW - 6));
-    const x = Math.round(GUTTER + bin * binWidth);
-    surface.box(theme.muted, x, OVERVIEW - height, Math.round(GUTTER + (bin + 1) * binWidth) - x, height);
+    const x = Math.round(window.gutter + bin * binWidth);
+    surface.box(theme.muted, x, OVERVIEW - height, Math.round(window.gutter + (bin + 1) * binWidth) - x, height);
   });
   surface.context.globalAlpha = 1;
   if (window.length < WHOLE[1] - WHOLE[0]) surface.outline(theme.accent, left, 1, width, OVERVIEW - 2);
-  surface.label(`${duration(window.length)} in view`, theme.text, 12, OVERVIEW / 2, GUTTER - 20);
+  surface.label(`${duration(window.length)} in view`, theme.text, 12, OVERVIEW / 2, window.gutter - 20);
 }
 
 /** Far into a trace, ticks count from a round time that stands at their left, so that they stay short. */
 function drawRuler({ surface, window }: Scene): void {
   const round = 10 ** Math.ceil(Math.log10(tickStep(window.from, window.to, tickCount(window)) * 20));
   const origin = window.from > 10 * round ? Math.floor(window.from / round) * round : 0;
-  if (origin) surface.label(`${exactTime(origin)} +`, theme.muted, 12, MIDDLE, GUTTER - 20);
+  if (origin) surface.label(`${exactTime(origin)} +`, theme.muted, 12, MIDDLE, window.gutter - 20);
   for (const time of tickTimes(window)) {
     const x = Math.round(window.xOf(time));
     const text = exactTime(time - origin, Math.max(window.to - origin, window.length));

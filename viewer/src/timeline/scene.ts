@@ -1,5 +1,6 @@
 // Everything that a drawing of the timeline depends on.
 import type { Surface } from "../surface";
+import type { Flows } from "./flows";
 import type { Lanes } from "./lanes";
 import type { Matches } from "./matches";
 import type { Pieces } from "./pieces";
@@ -13,6 +14,7 @@ export interface Scene {
   readonly surface: Surface;
   readonly pieces: Pieces;
   readonly lanes: Lanes;
+  readonly flows: Flows;
   readonly window: TimeWindow;
   matches?: Matches;
   /** A piece, or -1. */

@@ -10,7 +10,7 @@ export class ThinningNotice {
 
   constructor(eventsInRuns: number) {
     const density = `To fit the page, ${count(eventsInRuns)} events shorter than ${duration(profile.grain_ns)} ` +
-      "are drawn as density. The summary and the flame graph count them all. ";
+      "are drawn as density, without fields or arrows. The other tabs count them all. ";
     const leftOut = `${counted(profile.events_left_out, "event")} are in rows or threads that did not fit. `;
     this.root = element("p", { id: "thinning", class: "notice" },
       eventsInRuns > 0 && density,

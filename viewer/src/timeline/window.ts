@@ -1,8 +1,10 @@
 // The part of the trace's time that is on screen, and its scale.
 import { profile } from "../data";
+import { leaveTrail } from "../fragment";
 
-/** The width of the lanes' titles, at the left. */
-export const GUTTER = 196;
+export const USUAL_GUTTER = 196;
+/** Zooms and pans that follow one another within this time are one step for the Back button. */
+const GESTURE_MS = 600;
 const RIGHT_MARGIN = 10;
 const SHORTEST_NS = 10;
 
@@ -13,6 +15,9 @@ export const WHOLE: Interval = [profile.from_ns, Math.max(profile.to_ns, profile
 export class TimeWindow {
   from = WHOLE[0];
   to = WHOLE[1];
+  /** The width of the lanes' titles, at the left. */
+  gutter = USUAL_GUTTER;
+  private movedAt = -Infinity;
 
   constructor(private readonly canvas: { width: number }, private readonly changed: () => void) {}
 
@@ -21,7 +26,7 @@ export class TimeWindow {
   }
 
   get pixels(): number {
-    return Math.max(this.canvas.width - GUTTER - RIGHT_MARGIN, 1);
+    return Math.max(this.canvas.width - this.gutter - RIGHT_MARGIN, 1);
   }
 
   get nsPerPixel(): number {
@@ -29,11 +34,11 @@ export class TimeWindow {
   }
 
   xOf(ns: number): number {
-    return GUTTER + (ns - this.from) / this.nsPerPixel;
+    return this.gutter + (ns - this.from) / this.nsPerPixel;
   }
 
   timeAt(x: number): number {
-    return this.from + (x - GUTTER) * this.nsPerPixel;
+    return this.from + (x - this.gutter) * this.nsPerPixel;
   }
 
   /** Moves as near to the interval as the trace allows. */
@@ -44,23 +49,37 @@ export class TimeWindow {
     this.changed();
   }
 
+  /** The same, as a step that Back undoes. */
+  jump(interval: Interval): void {
+    leaveTrail();
+    this.movedAt = -Infinity;
+    this.set(interval);
+  }
+
+  /** The same, as a part of one gesture. */
+  glide(interval: Interval): void {
+    if (performance.now() - this.movedAt > GESTURE_MS) leaveTrail();
+    this.movedAt = performance.now();
+    this.set(interval);
+  }
+
   /** Shows the interval with room on each side. */
   frame([from, to]: Interval): void {
     const margin = to > from ? (to - from) / 2 : this.length / 2;
-    this.set([from - margin, to + margin]);
+    this.jump([from - margin, to + margin]);
   }
 
   pan(pixels: number): void {
     const ns = pixels * this.nsPerPixel;
-    this.set([this.from + ns, this.to + ns]);
+    this.glide([this.from + ns, this.to + ns]);
   }
 
   /** The time at `x` stays there. A factor below 1 zooms in. */
   zoom(factor: number, x: number): void {
-    const fraction = Math.max(0, Math.min(1, (x - GUTTER) / this.pixels));
+    const fraction = Math.max(0, Math.min(1, (x - this.gutter) / this.pixels));
     const length = this.allowed(this.length * factor);
     const from = this.from + (this.length - length) * fraction;
-    this.set([from, from + length]);
+    this.glide([from, from + length]);
   }
 
   private allowed(length: number): number {

@@ -37,13 +37,19 @@ static uint8_t *put_value(uint8_t *out, const struct lapse_value *value)
     }
 }
 
-void encode_fields(GString *out, const struct attributes *attributes, struct dictionary *dictionary)
+void encode_fields(GString *out, const struct attributes *attributes, const struct piece_note *note, struct dictionary *dictionary)
 {
+    uint8_t bytes[MAX_FIELD_BYTES];
     g_string_truncate(out, 0);
-    for (uint32_t i = 0; i < attributes->field_count; i++) {
+    for (uint32_t i = 0; attributes && i < attributes->field_count; i++) {
         const struct lapse_field *field = &attributes->fields[i];
-        uint8_t bytes[MAX_FIELD_BYTES];
         uint8_t *end = put_value(lapse_put_number(bytes, dictionary_text(dictionary, field->key)), &field->value);
         g_string_append_len(out, (const char *)bytes, end - bytes);
     }
+    if (!note->count)
+        return;
+    uint8_t *end = lapse_put_number(lapse_put_number(bytes, note->count), note->kind);
+    for (uint32_t i = 0; i < note->count; i++)
+        end = lapse_put_number(end, note->numbers[i]);
+    g_string_append_len(out, (const char *)bytes, end - bytes);
 }

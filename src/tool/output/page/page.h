@@ -2,9 +2,7 @@
 #ifndef LAPSE_OUTPUT_PAGE_PAGE_H
 #define LAPSE_OUTPUT_PAGE_PAGE_H
 
-#include "tool/analyze/walk.h"
-
-#include <stdio.h>
+#include "tool/output/page/html.h"
 
 enum {
     PAGE_LEAST_BYTES = 1 << 20,
@@ -12,16 +10,7 @@ enum {
     PAGE_MOST_BYTES = 256 << 20, /* well below the longest string that browsers take */
 };
 
-struct page {
-    const char *script; /* the bundled viewer, and its style sheet */
-    const char *style;
-    const char *command; /* for a shell: writes this page again, once given a window of time */
-    const char *filters; /* as the user gave them; "" for none */
-    size_t most_bytes;
-    bool is_thinned; /* out: the timeline could not keep every event */
-};
-
-/* Makes two passes. Returns false with `error` set, having written nothing. */
+/* Makes several passes. Returns false with `error` set, having written nothing. */
 bool page_write(struct page *page, struct selection *selection, FILE *out, GError **error);
 
 #endif

@@ -66,12 +66,12 @@ size_t rows_bytes(const struct rows *rows)
     return rows->grain.bytes / 3 * 4 + 4 + (size_t)rows->all->len * ROW_OVERHEAD_BYTES;
 }
 
-/* The smallest grain above the present one that would save half of the bytes, going by `savings`. */
+/* The smallest grain above the present one that would save an eighth of the bytes, going by `savings`. */
 static int64_t next_grain_ns(const struct grain *grain)
 {
     size_t saved = 0;
     int64_t best_ns = grain->ns < INT64_MAX / 2 ? MAX(grain->ns * 2, 1) : INT64_MAX;
-    for (int power = 0; power < 64 && saved < grain->bytes / 2; power++) {
+    for (int power = 0; power < 64 && saved < grain->bytes / 8; power++) {
         saved += grain->savings[power];
         if (grain->savings[power])
             best_ns = MAX(best_ns, power < 63 ? INT64_C(1) << power : INT64_MAX);

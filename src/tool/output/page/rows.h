@@ -10,12 +10,17 @@
 
 /* As `Kind` in viewer/src/data.ts. A thread owns the kinds before ROW_RANGES, and a process the rest. */
 enum row_kind {
+    ROW_CPU,
+    ROW_BLOCKED,
+    ROW_PREEMPTED,
     ROW_MARKS,
+    ROW_FLOWS,
     ROW_SCOPES, /* the key is the depth */
     ROW_WAITS,
     ROW_HOLDS,
     ROW_STALLS,
     ROW_INTERVALS,
+    ROW_SAMPLES,
     ROW_RANGES, /* the key is the domain's text */
     ROW_SPANS,
     ROW_TRACK, /* for this and the next, the key is a name of the page's */

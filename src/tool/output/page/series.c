@@ -11,7 +11,6 @@
 enum {
     HAS_FLAGS = 1,
     IS_RUN = 2,
-    RUN_GRAINS = 64,       /* the longest run, in grains */
     MAX_PIECE_BYTES = 128, /* without its fields */
 };
 
@@ -50,6 +49,8 @@ static uint8_t *put_piece(uint8_t *out, const struct piece *piece, int64_t befor
         out = lapse_put_text(out, (const char *)piece->fields, piece->field_bytes);
     if (is_run)
         out = lapse_put_number(lapse_put_number(out, piece->events), piece->busy_ns);
+    else if (piece->flags & PIECE_PARTIAL)
+        out = lapse_put_number(out, piece->busy_ns);
     if (is_counter)
         out = put_value(out, piece->last);
     if (is_counter && is_run)
@@ -69,11 +70,9 @@ static void get_piece(struct lapse_cursor *in, struct piece *piece, bool is_coun
     piece->field_bytes = 0;
     if (piece->flags & PIECE_FIELDS)
         piece->fields = (const uint8_t *)lapse_get_text(in, &piece->field_bytes);
-    piece->events = 1;
-    if (head & IS_RUN) {
-        piece->events = lapse_get_number(in);
+    piece->events = head & IS_RUN ? lapse_get_number(in) : 1;
+    if (head & IS_RUN || piece->flags & PIECE_PARTIAL)
         piece->busy_ns = lapse_get_number(in);
-    }
     if (is_counter)
         piece->last = piece->lowest = piece->highest = get_value(in);
     if (is_counter && head & IS_RUN) {
@@ -102,12 +101,7 @@ static uint64_t joining_grain(const struct series *series, const struct piece *p
     const struct piece *tail = &series->tail;
     if (!series->pieces || (tail->flags | piece->flags) & PIECE_PINNED)
         return UINT64_MAX;
-    uint64_t grain = between(MIN(tail->start_ns, piece->start_ns), MAX(tail->end_ns, piece->end_ns)) / RUN_GRAINS;
-    if (tail->events == 1)
-        grain = MAX(grain, tail->busy_ns);
-    if (piece->events == 1)
-        grain = MAX(grain, piece->busy_ns);
-    return MIN(grain, INT64_MAX - 1);
+    return MIN(between(MIN(tail->start_ns, piece->start_ns), MAX(tail->end_ns, piece->end_ns)), INT64_MAX - 1);
 }
 
 /* A weighted Boyer-Moore majority vote, so that a run is drawn like the events that took most of its time. */

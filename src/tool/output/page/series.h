@@ -1,12 +1,13 @@
-/* One row of the timeline, as the bytes that go into the page. viewer/src/pieces.ts reads them.
+/* One row of the timeline, as the bytes that go into the page. viewer/src/timeline/pieces.ts reads them.
  *
- * A row is a list of *pieces*. A piece is one event, or a run of neighbouring events that were each shorter than the
+ * A row is a list of *pieces*. A piece is one event, or a run of neighbouring events that together last less than the
  * *grain*, and are drawn as density. Raising the grain makes a row smaller, down to one run between pinned pieces.
  *
  * In the numbers of docs/format.md, a piece is:
  *     u look * 4, + 2 for a run, + 1 with flags;  s its start less the end of the piece before;  u its length
  *     with flags:     u flags; with PIECE_FIELDS, a text that holds the fields
  *     for a run:      u events, u the sum of their lengths
+ *     or if partial:  u its busy time
  *     for a counter:  its last value; for a run, then its lowest and highest
  * A value is an s of twice a whole number, or an s of 1 and then an f64. */
 #ifndef LAPSE_OUTPUT_PAGE_SERIES_H
@@ -24,6 +25,8 @@ enum piece_flag {
     PIECE_CLIPPED = 16,
     PIECE_FAILED = 32, /* a wait that did not get the lock */
     PIECE_MIXED = 64,  /* a run of several looks; it has the one that took most of the time */
+    PIECE_NOT_ALL_CPU = 128, /* in a page that has usage: a call that is not known to have run throughout */
+    PIECE_PARTIAL = 256,     /* it is no run, and yet was busy for less than its length */
 };
 
 enum { SERIES_MAX_RUN_BYTES = 80 };

@@ -1,60 +1,11 @@
-/* Gathers and writes the figures of each name, in the shapes of viewer/src/data.ts. */
+/* Writes the figures of each name, in the shapes of viewer/src/data.ts. */
 #include "tool/output/page/tables.h"
 
 #include "tool/output/page/list.h"
 
 #include <math.h>
 
-enum { HISTOGRAM_BINS = 40, MOST_LINKS = 50 };
-
-static void visit_begin(void *context, struct instance *instance)
-{
-    const struct overview *overview = context;
-    tree_begin(overview->tree, instance);
-}
-
-static void visit_end(void *context, struct instance *instance)
-{
-    const struct overview *overview = context;
-    summary_add(overview->summary, instance);
-    slowest_add(overview->slowest, instance);
-    tree_end(overview->tree, instance);
-}
-
-static void visit_mark(void *context, const struct point *mark)
-{
-    const struct overview *overview = context;
-    ++*ARRAY_ITEM(overview->marks, uint64_t, mark->name);
-}
-
-struct overview *overview_of(struct selection *selection, size_t slowest_per_name, GError **error)
-{
-    struct overview *overview = g_new(struct overview, 1);
-    *overview = (struct overview){
-        .summary = summary_new(),
-        .slowest = slowest_new(slowest_per_name, true),
-        .tree = tree_new(trace_model(selection->trace), &(struct tree_options){ 0 }),
-        .marks = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
-    };
-    struct visitor visitor = {
-        .context = overview, .begin = visit_begin, .end = visit_end, .mark = visit_mark, .ignores_attributes = true
-    };
-    if (!walk(selection, &visitor, error)) {
-        overview_free(overview);
-        return NULL;
-    }
-    tree_finish(overview->tree);
-    return overview;
-}
-
-void overview_free(struct overview *overview)
-{
-    summary_free(overview->summary);
-    slowest_free(overview->slowest);
-    tree_free(overview->tree);
-    g_array_unref(overview->marks);
-    g_free(overview);
-}
+enum { MOST_LINKS = 50 };
 
 /* The calls from one name to another are a node on the second level of the inverted tree. */
 static uint32_t name_at_end(const struct tree_node *link, bool is_caller)
@@ -102,6 +53,28 @@ static int greatest_first(gconstpointer left, gconstpointer right)
     return COMPARE(b->amount, a->amount);
 }
 
+void write_problems(json_writer *json, const struct model *model)
+{
+    struct bounded_list list = list_open(json, "problems", SIZE_MAX);
+    for (int problem = 0; problem < PROBLEM_KINDS; problem++) {
+        if (!model->problems[problem])
+            continue;
+        WRITE_NUMBERS(list_open_item(&list), (int64_t)model->problems[problem]);
+        json_string(json, NULL, problem_message(problem));
+        list_close_item(&list);
+    }
+    json_close(json, ']');
+}
+
+void write_usage(json_writer *json, const struct usage_figures *figures)
+{
+    if (!figures->has_cpu)
+        return;
+    json_open(json, NULL, '[');
+    write_numbers(json, figures->usage.of, figures->has_parts ? USAGE_PARTS : 1);
+    json_close(json, ']');
+}
+
 static void write_figures(json_writer *json, uint32_t name, const struct summary_row *row)
 {
     const struct distribution *durations = &row->durations;
@@ -110,82 +83,92 @@ static void write_figures(json_writer *json, uint32_t name, const struct summary
                   durations->min_ns, distribution_percentile_ns(durations, 0.5),
                   distribution_percentile_ns(durations, 0.9), distribution_percentile_ns(durations, 0.99),
                   durations->max_ns);
+    struct usage_figures usage = usage_of_sum(&row->usage, row->total_ns, row->self_ns);
+    write_usage(json, &usage);
 }
 
-static void write_histogram(json_writer *json, const struct distribution *durations)
+void write_duration_bins(json_writer *json, const struct distribution *durations, int64_t min_ns, int64_t max_ns)
 {
-    int64_t bins[HISTOGRAM_BINS] = { 0 };
-    double low = log1p((double)durations->min_ns);
-    double width = log1p((double)durations->max_ns) - low;
-    struct bucket bucket;
-    for (size_t cursor = 0; width > 0 && distribution_next_bucket(durations, &cursor, &bucket);) {
-        double fraction = (log1p(((double)bucket.low_ns + (double)bucket.high_ns) / 2) - low) / width;
-        bins[(int)CLAMP(fraction * HISTOGRAM_BINS, 0, HISTOGRAM_BINS - 1)] += (int64_t)bucket.count;
+    struct bucket bins[MOST_DURATION_BINS];
+    size_t count = durations->count ? distribution_bins(durations, min_ns, max_ns, bins) : 0;
+    struct bounded_list list = list_open(json, NULL, SIZE_MAX);
+    for (size_t i = 0; i < count; i++) {
+        if (!bins[i].count)
+            continue;
+        WRITE_NUMBERS(list_open_item(&list), bins[i].low_ns, bins[i].high_ns, (int64_t)bins[i].count);
+        list_close_item(&list);
     }
-    json_open(json, NULL, '[');
-    write_numbers(json, bins, width > 0 ? HISTOGRAM_BINS : 0);
     json_close(json, ']');
 }
 
+/* The last link may stand for all those that are not listed. */
 static void write_links(json_writer *json, const GPtrArray *links, bool to_callers, struct dictionary *dictionary)
 {
-    json_open(json, NULL, '[');
-    for (guint i = 0; links && i < MIN(links->len, MOST_LINKS); i++) {
-        const struct tree_node *link = links->pdata[i];
-        json_open(json, NULL, '[');
-        WRITE_NUMBERS(json, dictionary_name(dictionary, name_at_end(link, to_callers)), (int64_t)link->count,
-                      link->total_ns, (int64_t)link->open);
-        json_close(json, ']');
+    struct bounded_list list = list_open(json, NULL, SIZE_MAX);
+    for (guint i = 0; links && i < links->len;) {
+        guint names = i < MOST_LINKS ? 1 : links->len - i;
+        uint32_t name = names == 1 ? dictionary_name(dictionary, name_at_end(links->pdata[i], to_callers)) : 0;
+        struct tree_node sum = { 0 };
+        for (guint limit = i + names; i < limit; i++) {
+            const struct tree_node *link = links->pdata[i];
+            sum.count += link->count;
+            sum.open += link->open;
+            sum.total_ns = add_durations(sum.total_ns, link->total_ns);
+        }
+        WRITE_NUMBERS(list_open_item(&list), name, (int64_t)sum.count, sum.total_ns, (int64_t)sum.open, names);
+        list_close_item(&list);
     }
     json_close(json, ']');
 }
 
 static void write_slowest(json_writer *json, const GPtrArray *calls)
 {
-    json_open(json, NULL, '[');
-    for (guint i = 0; calls && i < calls->len; i++) {
+    struct bounded_list list = list_open(json, NULL, SIZE_MAX);
+    for (guint i = 0; calls && i < MIN(calls->len, LISTED_SLOWEST); i++) {
         const struct instance *slow = &((const struct slow_call *)g_ptr_array_index(calls, i))->instance;
-        json_open(json, NULL, '[');
-        WRITE_NUMBERS(json, slow->thread, slow->start_ns, slow->end_ns - slow->start_ns);
-        json_close(json, ']');
+        WRITE_NUMBERS(list_open_item(&list), slow->thread, slow->start_ns, slow->end_ns - slow->start_ns);
+        list_close_item(&list);
     }
     json_close(json, ']');
 }
 
-static void write_details(json_writer *json, const GArray *names, const struct overview *overview,
-                          struct dictionary *dictionary, size_t allowance_bytes)
+/* Of the first `names` in the ranking. Returns how many fitted. */
+static uint32_t write_details(json_writer *json, const struct overview *overview, uint32_t names,
+                              struct dictionary *dictionary, size_t allowance_bytes)
 {
     struct tree *inverted = tree_bottom_up(overview->tree, 2, NULL);
     g_autoptr(GHashTable) callers = links_by_name(inverted, true);
     g_autoptr(GHashTable) callees = links_by_name(inverted, false);
     struct bounded_list list = list_open(json, "details", allowance_bytes);
-    for (bool fits = true; fits && list.count < names->len; fits = list_close_item(&list)) {
-        uint32_t name = g_array_index(names, struct ranked_name, list.count).name;
+    for (bool fits = true; fits && list.count < names; fits = list_close_item(&list)) {
+        uint32_t name = g_array_index(overview->ranking, uint32_t, list.count);
+        const struct distribution *durations = &summary_row(overview->summary, name)->durations;
         json_writer *item = list_open_item(&list);
-        write_histogram(item, &summary_row(overview->summary, name)->durations);
+        write_duration_bins(item, durations, durations->min_ns, durations->max_ns);
         write_links(item, g_hash_table_lookup(callers, GUINT_TO_POINTER(name)), true, dictionary);
         write_links(item, g_hash_table_lookup(callees, GUINT_TO_POINTER(name)), false, dictionary);
         write_slowest(item, slowest_calls(overview->slowest, name));
     }
     json_close(json, ']');
     tree_free(inverted);
+    return list.count;
 }
 
-/* Cuts `names` to those that fit. */
-static void write_scopes(json_writer *json, GArray *names, const struct summary *summary, struct dictionary *dictionary,
-                         size_t allowance_bytes)
+/* Returns how many names fitted. */
+static uint32_t write_scopes(json_writer *json, const struct overview *overview, struct dictionary *dictionary,
+                             size_t allowance_bytes)
 {
     struct bounded_list list = list_open(json, "scopes", allowance_bytes);
-    for (bool fits = true; fits && list.count < names->len; fits = list_close_item(&list)) {
-        uint32_t name = g_array_index(names, struct ranked_name, list.count).name;
+    for (bool fits = true; fits && list.count < overview->ranking->len; fits = list_close_item(&list)) {
+        uint32_t name = g_array_index(overview->ranking, uint32_t, list.count);
         uint32_t page_name = dictionary_name(dictionary, name);
         if (!page_name)
             break;
-        write_figures(list_open_item(&list), page_name, summary_row(summary, name));
+        write_figures(list_open_item(&list), page_name, summary_row(overview->summary, name));
     }
     json_close(json, ']');
-    json_integer(json, "scopes_left_out", names->len - list.count);
-    g_array_set_size(names, list.count);
+    json_integer(json, "scopes_left_out", overview->ranking->len - list.count);
+    return list.count;
 }
 
 static void write_marks(json_writer *json, const GArray *counts, struct dictionary *dictionary, size_t allowance_bytes)
@@ -205,17 +188,10 @@ static void write_marks(json_writer *json, const GArray *counts, struct dictiona
     json_close(json, ']');
 }
 
-void write_tables(json_writer *json, const struct model *model, const struct overview *overview,
-                  struct dictionary *dictionary, size_t allowance_bytes)
+uint32_t write_tables(json_writer *json, const struct overview *overview, struct dictionary *dictionary,
+                      size_t allowance_bytes)
 {
-    g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(struct ranked_name));
-    for (uint32_t name = 0; name < model->names->len; name++) {
-        const struct summary_row *row = summary_row(overview->summary, name);
-        if (row)
-            g_array_append_val(names, ((struct ranked_name){ name, row->total_ns }));
-    }
-    g_array_sort(names, greatest_first);
-    write_scopes(json, names, overview->summary, dictionary, allowance_bytes / 32 * 15);
-    write_details(json, names, overview, dictionary, allowance_bytes / 2);
+    uint32_t listed = write_scopes(json, overview, dictionary, allowance_bytes / 32 * 15);
     write_marks(json, overview->marks, dictionary, allowance_bytes / 32);
+    return write_details(json, overview, listed, dictionary, allowance_bytes / 2);
 }

@@ -2,14 +2,15 @@
 #ifndef LAPSE_OUTPUT_PAGE_TIMELINE_H
 #define LAPSE_OUTPUT_PAGE_TIMELINE_H
 
-#include "tool/analyze/slowest.h"
 #include "tool/output/page/dictionary.h"
+#include "tool/output/page/durations.h"
 
 #include <stdio.h>
 
 struct timeline_options {
     struct dictionary *dictionary;
-    struct slowest *slowest; /* these stay events of their own, however short */
+    const struct overview *overview;
+    struct duration_charts *charts; /* the same pass fills these in */
     uint32_t threads;        /* the page lists those below this id; the others' events are left out */
     size_t allowance_bytes;  /* for the timeline and the dictionary together */
     size_t dictionary_bytes; /* the most that the dictionary can take of that */
