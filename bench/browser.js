@@ -27,7 +27,7 @@ async function main() {
   page.setDefaultTimeout(300_000);
   const { mouse, keyboard } = page;
   const errors = [];
-  page.on("pageerror", (error) => errors.push(String(error.stack ?? error)));
+  page.on("pageerror", (error) => errors.push(`uncaught: ${error.stack ?? error}`));
   page.on("console", (said) => ["error", "warn"].includes(said.type()) && errors.push(said.text()));
   await page.evaluateOnNewDocument(reportViolations);
 

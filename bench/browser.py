@@ -1,4 +1,4 @@
-"""Drives one tab of headless Chromium or Firefox, through Puppeteer. The browser has no network, and opens files only."""
+"""Drives one tab of headless Chromium or Firefox, through Puppeteer. The browser has no network."""
 import json
 import os
 import shutil

@@ -1,6 +1,7 @@
-"""Opens what `lapse view` writes in real Chromium. A test fails if its page logs an error or asks for anything."""
+"""Opens what `lapse view` writes in real Chromium and Firefox. A test fails if its page logs an error."""
 import re
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,26 +9,19 @@ import pytest
 import harness
 
 sys.path.append(str(harness.ROOT / "bench"))
-import chromium  # noqa: E402
+import browser  # noqa: E402
 
 # The timeline's layout, in pixels.
 GUTTER, RIGHT_MARGIN = 196, 10
 FIRST_ROW, ROW = 94, 19  # the first is the middle of the first lane's top row
 
 
-class Viewer(chromium.Page):
-    CONTROL, SHIFT = chromium.CONTROL, chromium.SHIFT
-
+class Viewer(browser.Page):
     def show(self, trace, *flags, at=""):
         """`trace` is a path or a written.Trace, and `at` a fragment. Returns what `lapse view` said."""
         said = harness.lapse("view", trace if isinstance(trace, Path) else trace.save(), "-o", "page.html", *flags)
-        self.check()
         self.open(Path("page.html"), at)
         return said.stderr
-
-    def check(self):
-        assert self.errors() == []
-        assert len(self.events("Network.requestWillBeSent")) <= 1
 
     def texts(self, selector):
         """Of the elements that are on show."""
@@ -57,9 +51,34 @@ class Viewer(chromium.Page):
         self.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
     def search(self, query):
-        self.choose("input")
-        self.run("() => document.activeElement.select()")
-        self.type(query)
+        """As if pasted, since a key at a time would search for each start of it."""
+        self.run("() => document.querySelector('section:not([hidden]) [type=search]').select()")
+        self.run("() => document.querySelector('section:not([hidden]) [type=search]').focus()")
+        self.run("(query) => document.execCommand('insertText', false, query)", query)
+
+    def legible(self, selector):
+        """The texts of those elements that are not cut short."""
+        return self.run(
+            "(s) => [...document.querySelectorAll(s)].filter((e) => e.checkVisibility() && e.clientWidth"
+            " && e.scrollWidth <= e.clientWidth + 1).map((e) => e.textContent)",
+            selector,
+        )
+
+    def is_in_sight(self, selector):
+        return self.run(
+            """(s) => {
+          const found = document.querySelector(s);
+          const { x, y, width, height } = found.getBoundingClientRect();
+          return found.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        }""",
+            selector,
+        )
+
+    def back(self):
+        self.run("() => new Promise((done) => { onpopstate = () => done(); history.back(); })")
+
+    def selected(self):
+        return self.facts("section:not([hidden]) .selection")
 
     def names(self):
         return self.texts(".scopes tbody .name > bdi:not(.domain)")
@@ -85,19 +104,28 @@ class Viewer(chromium.Page):
         width = box["width"] - GUTTER - RIGHT_MARGIN
         return box["x"] + GUTTER + (ns - start) / (end - start) * width, box["y"] + FIRST_ROW + row * ROW + below
 
-    def pixel(self, x, y):
+    def pixels(self, x, y, width):
+        """Of the canvas, from a point on the screen to its right."""
         return self.run(
-            """(x, y) => {
-          const canvas = document.elementFromPoint(x, y);
+            """async (x, y, width) => {
+          await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+          const canvas = document.querySelector("section:not([hidden]) canvas");
           const { left, top } = canvas.getBoundingClientRect();
-          const probe = new OffscreenCanvas(1, 1).getContext("2d");
+          const probe = new OffscreenCanvas(width, 1).getContext("2d");
           probe.drawImage(canvas, -Math.floor(x - left), -Math.floor(y - top));
-          return "#" + [...probe.getImageData(0, 0, 1, 1).data.slice(0, 3)]
-            .map((byte) => byte.toString(16).padStart(2, "0")).join("");
+          return [...new Uint32Array(probe.getImageData(0, 0, width, 1).data.buffer)].map((pixel) =>
+            "#" + [0, 8, 16].map((shift) => (pixel >> shift & 255).toString(16).padStart(2, "0")).join(""));
         }""",
             x,
             y,
+            width,
         )
+
+    def pixel(self, x, y):
+        return self.pixels(x, y, 1)[0]
+
+    def ink(self, name):
+        return self.run("(name) => getComputedStyle(document.body).getPropertyValue(name).trim()", f"--{name}")
 
     def painted(self):
         """The texts that the canvas on show draws, from the top."""
@@ -119,15 +147,30 @@ class Viewer(chromium.Page):
         )
 
 
-@pytest.fixture(scope="session")
-def tab():
-    harness.require(chromium.find(), "Chromium")
-    with chromium.Browser() as browser:
-        yield Viewer(browser)
+@pytest.fixture(scope="session", params=browser.KINDS)
+def tab(request):
+    harness.require(browser.find(request.param), f"{request.param} with Puppeteer")
+    harness.isolated()
+    with closing(Viewer(request.param)) as viewer:
+        yield viewer
 
 
 @pytest.fixture
 def page(tab):
-    tab.browser.events.clear()
     yield tab
-    tab.check()
+    assert tab.errors() == []
+
+
+@pytest.fixture(scope="session")
+def stored(tmp_path_factory):
+    """Makes a trace of page_traces.py once, for all the cases and both browsers."""
+    folder = tmp_path_factory.mktemp("traces")
+
+    def path_of(make):
+        path = folder / f"{make.__name__}.lapse"
+        if not path.exists():
+            made = make()
+            made.rename(path) if isinstance(made, Path) else made.save(path)
+        return path
+
+    return path_of

@@ -4,10 +4,16 @@ import { domainOf, nameOf, shownName } from "./data";
 import { element, link } from "./dom";
 
 /** For a sentence: a C++ name has only its class and function. */
-export function nameLink(name: number, action: () => void): HTMLElement {
+export function briefName(name: number): string {
   const [before, main] = shownName(name);
-  const owner = /(\w+)(<.*>)?::$/.exec(before)?.[1];
-  const made = link(action, element("bdi", {}, owner ? `${owner}::${main}` : main));
+  let plain = before;
+  while (/<[^<>]*>/.test(plain)) plain = plain.replace(/<[^<>]*>/g, "");
+  const owner = /(\w+)::$/.exec(plain)?.[1];
+  return owner ? `${owner}::${main}` : main;
+}
+
+export function nameLink(name: number, action: () => void): HTMLElement {
+  const made = link(action, element("bdi", {}, briefName(name)));
   made.title = nameOf(name);
   return made;
 }

@@ -94,6 +94,7 @@ export class Surface {
     const characters = Array.from(before);
     let spare = room;
     for (const character of `…${main}${after && "…"}`) spare -= this.widthOf(character);
+    if (spare < 0) return this.label(main, color, x, y, room);
     let first = characters.length;
     while (first > 0 && (spare -= this.widthOf(characters[first - 1])) > 0) first--;
     return this.label(`${first > 0 ? "…" : ""}${characters.slice(first).join("")}${main}${after}`, color, x, y, room);

@@ -3,7 +3,7 @@ import { greatest, rollups, sort, sum } from "d3-array";
 import { profile, type Sample, type Usage } from "./data";
 import { type Child, element } from "./dom";
 import { count, counted, duration, percent } from "./format";
-import { nameTag } from "./name";
+import { briefName, nameTag } from "./name";
 
 const MOST_FUNCTIONS = 5;
 
@@ -41,7 +41,8 @@ export function describeSamples(from: number, to: number, thread?: number): Chil
   return element("section", { class: "sampled" },
     element("h3", {}, `Functions, from ${counted(samples.length, "sample")}${thinned}`),
     ...functions.slice(0, MOST_FUNCTIONS).map(([name, { ns, caller }]) => element("p", { class: "entry" },
-      nameTag(name), caller > 0 && element("span", { class: "note" }, "from"), caller > 0 && nameTag(caller),
-      element("span", { class: "note" }, `~${duration(ns)}`), element("span", { class: "amount" }, percent(ns, whole)))),
+      nameTag(name), caller > 0 && element("span", { class: "note caller" }, `from ${briefName(caller)}`),
+      element("span", { class: "note" }, `~${duration(ns)}`),
+      element("span", { class: "amount" }, percent(ns, whole)))),
     functions.length > MOST_FUNCTIONS && element("p", { class: "note" }, `${functions.length - MOST_FUNCTIONS} more`));
 }

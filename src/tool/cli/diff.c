@@ -129,7 +129,7 @@ static bool add_run(const struct call *call, const struct gathered_runs *runs, e
     uint64_t ended_before = comparison->ended, samples_before = comparison->samples;
     bool is_added = comparison_add(comparison, side, &selection, &error) &&
                     function_comparison_add(runs->functions, side, &selection, &error) &&
- (!runs->tree || paired_tree_add(runs->tree, side, &selection, &error));
+                    (!runs->tree || paired_tree_add(runs->tree, side, &selection, &error));
     if (!is_added)
         complain_of(error);
     selection_close(&selection);
@@ -178,7 +178,8 @@ static int run_diff(const struct call *call)
         return complain("-o names the file to write, and would replace a trace.\nGive another name.");
 
     struct comparison *comparison = comparison_new(read_metric(call));
-    struct gathered_runs runs = { comparison, function_comparison_new(), is_page ? paired_tree_new(comparison->model) : NULL };
+    struct gathered_runs runs = { comparison, function_comparison_new(),
+                                  is_page ? paired_tree_new(comparison->model) : NULL };
     bool is_whole = true;
     for (enum side side = SIDE_OLD; side < SIDES; side++)
         for (size_t i = 0; is_whole && i < sides[side].count; i++)

@@ -404,7 +404,8 @@ static void write_json(const struct diff *diff)
     report_end(diff->report);
 }
 
-struct judgement diff_judge(const struct comparison *comparison, const struct diff_options *options, GString *conclusion)
+struct judgement diff_judge(const struct comparison *comparison, const struct diff_options *options,
+                            GString *conclusion)
 {
     struct diff diff = { NULL, comparison, options, comparison_judge(comparison, &options->gate) };
     g_array_sort_with_data(diff.judgement.changes, compare_changes, &diff);

@@ -27,9 +27,10 @@ struct change_words {
 
 struct change_words change_words(const struct change *change);
 
-/* For a form that diff_write() does not write. The changes are in rank order, and `conclusion`, which is empty, gets the
- * lines with which the text form ends. */
-struct judgement diff_judge(const struct comparison *comparison, const struct diff_options *options, GString *conclusion);
+/* For a form that diff_write() does not write. The changes are in rank order, and `conclusion`, which is empty, gets
+ * the lines with which the text form ends. */
+struct judgement diff_judge(const struct comparison *comparison, const struct diff_options *options,
+                            GString *conclusion);
 
 /* Returns whether the gate fails. */
 bool diff_write(FILE *out, const struct comparison *comparison, const struct diff_options *options);

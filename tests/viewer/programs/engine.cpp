@@ -22,8 +22,10 @@
 #include <unistd.h>
 #include <vector>
 
-namespace acme {
-namespace engine {
+namespace acme
+{
+namespace engine
+{
 
 static volatile double sink;
 static long work = 1;
@@ -34,8 +36,9 @@ __attribute__((noinline)) static void transform_vertices(long count)
         sink = sink * 0.5 + std::sqrt(static_cast<double>(i));
 }
 
-class SceneLock {
-  public:
+class SceneLock
+{
+public:
     void lock()
     {
         lapse_lock_acquire_start(traced);
@@ -49,13 +52,15 @@ class SceneLock {
         mutex.unlock();
     }
 
-  private:
+private:
     std::mutex mutex;
     lapse_lock traced = lapse_lock_create(nullptr, "scene");
 };
 
-namespace render {
-namespace detail {
+namespace render
+{
+namespace detail
+{
 
 template <typename Vertex, typename Table> struct Pipeline {
     void update(int frame, const Table & /* materials */)
@@ -82,11 +87,10 @@ template <typename Vertex, typename Table> struct Pipeline {
 } // namespace detail
 } // namespace render
 
-class Streamer {
-  public:
-    explicit Streamer(SceneLock &lock) : scene(lock), thread([this] { serve(); })
-    {
-    }
+class Streamer
+{
+public:
+    explicit Streamer(SceneLock &lock) : scene(lock), thread([this] { serve(); }) {}
 
     ~Streamer()
     {
@@ -101,7 +105,7 @@ class Streamer {
         arrived.notify_one();
     }
 
-  private:
+private:
     void load(int frame, lapse_flow flow)
     {
         TRACE_FUNCTION();

@@ -41,7 +41,12 @@ export const embeddedComparison = (profile as { comparison?: Comparison }).compa
 
 /** 1 for a change for the worse, -1 for the better, and 0 for what may be chance. */
 export function directionOf({ verdict }: Change): number {
-  return ["slower", "higher", "appeared"].includes(verdict) ? 1 : ["faster", "lower", "went"].includes(verdict) ? -1 : 0;
+  return ["slower", "higher", "appeared"].includes(verdict) ? 1
+    : ["faster", "lower", "went"].includes(verdict) ? -1 : 0;
+}
+
+export function isInFlame({ kind }: Change): boolean {
+  return ["calls", "turns", "function"].includes(kind);
 }
 
 export function growth([old, fresh]: Pair): string {

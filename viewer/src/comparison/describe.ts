@@ -4,7 +4,7 @@ import { count, duration, roughly } from "../format";
 import { histogram } from "../histogram";
 import { nameTag } from "../name";
 import { entry, plainName, section } from "../summary/entries";
-import { type Change, growth, type Pair } from "./data";
+import { type Change, growth, isInFlame, type Pair } from "./data";
 
 const SIDES = [{ title: "old", color: "var(--accent)" }, { title: "new", color: "var(--waiting)" }];
 
@@ -15,6 +15,10 @@ export function titleOf({ name, kind }: Change): Child[] {
 
 export function valueText({ is_time: isTime }: Change, value: number): string {
   return isTime ? duration(value) : roughly(value);
+}
+
+function capitalised(text: string): string {
+  return text[0].toUpperCase() + text.slice(1);
 }
 
 function cells(...texts: string[]): HTMLElement[] {
@@ -28,7 +32,8 @@ function figures(change: Change): HTMLElement {
   const each = (part: 1 | 2 | 3): Pair | undefined =>
     durations?.every(([bins]) => bins.length > 0) ? [durations[0][part], durations[1][part]] : undefined;
   return element("section", { id: "beside" }, entry(undefined, plainName(""), "", ...cells("Old", "New", "Change")),
-    row(`Judged: ${change.figure}`, change.value, (value) => valueText(change, value)),
+    !["total", "count", "median", "p99"].includes(change.figure) &&
+      row(capitalised(change.figure), change.value, (value) => valueText(change, value)),
     row("Total", total), row("Count", calls, (value) => count(Math.round(value * 100) / 100)),
     row("Median", each(1)), row("P99", each(2)), row("Max", each(3)));
 }
@@ -45,13 +50,14 @@ function overlay({ durations }: Change): Child[] {
 }
 
 export function describeChange(change: Change, showInFlame: () => void): Child[] {
-  const { verdict, cause, fails, noise, path = [], kind } = change;
-  const words = verdict === "noise" ? "Changed by no more than chance explains" : verdict[0].toUpperCase() + verdict.slice(1);
+  const { verdict, cause, fails, noise, path = [] } = change;
+  const words = verdict === "noise" ? "Changed by no more than chance explains"
+    : capitalised(verdict);
   return [
     element("h2", {}, ...titleOf(change)),
     element("p", { id: "verdict" }, element("strong", {}, words), cause && `, from ${cause}`, ". ",
       fails === true && element("span", { class: "warning" }, "It fails the gate. "),
-      ["calls", "turns", "function"].includes(kind) && link(showInFlame, "Show in the flame graph")),
+      isInFlame(change) && link(showInFlame, "Show in the flame graph")),
     figures(change),
     facts("facts inline", [["Chance could move its time by", noise ? duration(noise) : ""]]),
     section("spread", "Durations", overlay(change)),

@@ -33,7 +33,8 @@ function viewOf(comparison: Comparison, side: "old" | "new", follow: FlameView["
       return node[6] === Bar.Rest ? [["Total", duration(node[3])]]
         : [["Old", duration(old)], ["New", duration(fresh)], ["Change", growth([old, fresh])]];
     },
-    timeIn: (names) => `${flame.is_whole ? "" : "At least "}${duration(new FlameGraph(flame).timeIn(names)[0])} on the ${side} side`,
+    timeIn: (names) =>
+      `${flame.is_whole ? "" : "At least "}${duration(new FlameGraph(flame).timeIn(names)[0])} on the ${side} side`,
   };
 }
 

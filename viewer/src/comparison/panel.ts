@@ -4,12 +4,12 @@ import { type Child, element, fill, joined, searchBox } from "../dom";
 import { count, counted } from "../format";
 import { leaveTrail, recall, recallNumber, remember } from "../fragment";
 import { type Column, Grid } from "../grid";
-import { nameLink } from "../name";
+import { briefName, nameLink } from "../name";
 import type { Panel } from "../panel";
 import { namesMatching } from "../query";
 import { Split } from "../split";
 import { problemPhrases, sentence } from "../summary/lead";
-import { type Change, type Comparison, directionOf, growth } from "./data";
+import { type Change, type Comparison, directionOf, growth, isInFlame } from "./data";
 import { describeChange, titleOf, valueText } from "./describe";
 
 const MOST_NAMES = 3;
@@ -40,7 +40,8 @@ export class VerdictsPanel implements Panel {
   readonly root: HTMLElement;
   readonly search = searchBox("Filter by name, domain or pattern", (filter) => this.change({ filter }));
   private readonly changes: Change[];
-  private readonly grid = new Grid<Change>("Verdicts", COLUMNS, (row) => this.change({ row: this.changes.indexOf(row) }),
+  private readonly grid = new Grid<Change>("Verdicts", COLUMNS,
+    (row) => this.change({ row: this.changes.indexOf(row) }),
     (sort) => this.change({ sort, row: this.changes.indexOf(this.grid.chosenRow ?? this.changes[0]) }));
   private readonly tally = element("output");
   private readonly split: Split;
@@ -48,12 +49,15 @@ export class VerdictsPanel implements Panel {
   constructor(comparison: Comparison, private readonly showInFlame: (name: number) => void) {
     this.changes = comparison.changes.flat();
     const leftOut = comparison.changes_left_out;
+    const conclusion = this.changes.filter(({ fails }) => fails).reduce(
+      (text, { name }) => text.split(nameOf(name)).join(briefName(name)), comparison.conclusion.replaceAll("\n", " "));
     this.split = new Split(element("div", { class: "column" },
       element("div", { class: "toolbar" }, this.search, this.tally), this.grid.root,
-      leftOut > 0 && element("p", { class: "notice" }, `${counted(leftOut, "more row")} did not fit, or came after --top.`)));
+      leftOut > 0 &&
+        element("p", { class: "notice" }, `${counted(leftOut, "more row")} did not fit, or came after --top.`)));
     this.root = element("div", { class: "column" },
       element("dl", { id: "lead" },
-        sentence(comparison.fails ? "failed" : "conclusion", "Verdict", [comparison.conclusion.replaceAll("\n", " ")]),
+        sentence(comparison.fails ? "failed" : "conclusion", "Verdict", [conclusion]),
         sentence("worse", "Worse", this.mention(1)), sentence("better", "Better", this.mention(-1)),
         sentence("problems", "Doubts", profile.problems.length > 0 ? problemPhrases() : [])),
       this.split.root);
@@ -81,8 +85,7 @@ export class VerdictsPanel implements Panel {
 
   /** Chooses the row of a name's calls, or of a function. */
   showName(name: number): void {
-    const isCalled = ({ kind }: Change): boolean => ["calls", "turns", "function"].includes(kind);
-    this.change({ filter: "", row: this.changes.findIndex((row) => row.name === name && isCalled(row)) });
+    this.change({ filter: "", row: this.changes.findIndex((row) => row.name === name && isInFlame(row)) });
   }
 
   private change(changes: Record<string, string | number>): void {

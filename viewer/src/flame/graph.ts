@@ -1,8 +1,8 @@
 // A call tree laid out as nested bars.
 //
-// A bar's children lie side by side below it, and its sampled functions after them, in its self time. Ranges may overlap
-// all of those and outlast their caller, so they have rows of their own, further down. Bars that would not fit under
-// their parent shrink together.
+// A bar's children lie side by side below it, and its sampled functions after them, in its self time. Ranges may
+// overlap all of those and outlast their caller, so they have rows of their own, further down. Bars that would not fit
+// under their parent shrink together.
 import { Bar, type Flame, type FlameNode } from "../data";
 
 /** Stands for the whole trace, above the roots. */
@@ -99,7 +99,7 @@ export class FlameGraph {
     return [matched || inRanges, unknown];
   }
 
-  /** Places a node's children of some kinds, past the width that others have taken. Returns the width that they take. */
+  /** Places a node's children of some kinds, past the width that others have taken. Returns their own width. */
   private place(parent: number, kinds: Bar[], row: number, taken: number): number {
     const children = this.children[parent + 1].filter((child) => kinds.includes(this.nodes[child][6]));
     const wanted = children.reduce((sum, child) => sum + this.nodes[child][3], 0);

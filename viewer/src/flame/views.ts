@@ -12,7 +12,8 @@ function describe(flame: Flame, [, , calls, total, self, open, kind]: FlameNode)
   const share = (ns: number): string => `${isSampled ? "~" : ""}${duration(ns)} · ${percent(ns, flame.total_ns)}`;
   if (kind === Bar.Rest) return [["Total", share(total)]];
   const times: [string, string][] = flame === profile.top_down
-    ? [["Total", share(total)], ["Self", kind === Bar.Range ? "" : share(self)]] : [["Self, on this path", share(total)]];
+    ? [["Total", share(total)], ["Self", kind === Bar.Range ? "" : share(self)]]
+    : [["Self, on this path", share(total)]];
   return [...times, [isSampled ? "Samples" : "Count", count(calls)],
     ["Never ended", open ? `${count(open)}, counted up to the last sign of life` : ""]];
 }

@@ -117,7 +117,8 @@ class Chart {
     this.line.hidden = budget === undefined;
     this.line.style.bottom = `${(100 * (budget ?? 0)) / top}%`;
     const isExact = over.every(([, , , calls]) => !calls);
-    this.verdict.value = budget === undefined ? "" : `${isExact ? "" : "at least "}${counted(over.length, "call")} over`;
+    this.verdict.value = budget === undefined ? ""
+      : `${isExact ? "" : "at least "}${counted(over.length, "call")} over`;
   }
 }
 

@@ -24,7 +24,8 @@ function figureColumn<Row>(
   const key = title.toLowerCase();
   const cell = (row: Row): HTMLElement => {
     const value = valueOf(row);
-    const made = element("td", { class: key, "data-value": String(value) }, value === undefined ? "" : show(value, row));
+    const made = element("td", { class: key, "data-value": String(value) },
+      value === undefined ? "" : show(value, row));
     if (barNs) made.style.setProperty("--share", `${(100 * (value ?? 0)) / barNs}%`);
     return made;
   };

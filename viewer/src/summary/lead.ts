@@ -10,6 +10,7 @@ import { hasCrashed, innermost, stacks } from "./stacks";
 
 const MOST_NAMES = 3;
 const MOST_SLOW_CALLS = 2;
+const MOST_CANDIDATES = 100;
 
 export function sentence(id: string, title: string, content: Child[]): Child {
   return content.some(Boolean) && element("div", { id }, element("dt", {}, title), element("dd", {}, ...content));
@@ -34,11 +35,12 @@ function whereTimeWent(jumps: Jumps): Child[] {
     [nameLink(name, () => jumps.toSummary(name)), ` (${percent(ns, whole)}${waiting(name)})`]);
   const first = profile.scopes.at(0);
   if (top.length > 0) {
-    return [`Of ${duration(whole)} in ${scopes.length > 0 ? "scopes" : "ranges"} on all threads, the most self time is in `,
+    const kind = scopes.length > 0 ? "scopes" : "ranges";
+    return [`Of ${duration(whole)} in ${kind} on all threads, the most self time is in `,
       ...joined(shares, ", "), ". "];
   }
-  return first && first[3] > 0
-    ? ["No name has much self time. ", nameLink(first[0], () => jumps.toSummary(first[0])), " has the most in all. "] : [];
+  if (!first?.[3]) return [];
+  return ["No name has much self time. ", nameLink(first[0], () => jumps.toSummary(first[0])), " has most in all. "];
 }
 
 function whatRan(jumps: Jumps): Child[] {
@@ -49,10 +51,18 @@ function whatRan(jumps: Jumps): Child[] {
   return whole > 0 ? ["Samples found the CPU in ", ...joined(shares, ", "), "."] : [];
 }
 
-/** A slow call makes those around it slow too, so these are calls that don't overlap on a thread. */
+/** A slow call makes those around it slow too. The outermost has the whole story, since its cause leads down. */
+function outermostAround(call: SlowCall): SlowCall {
+  const [, thread, start, length, typical] = call;
+  const around = profile.slow_calls.filter(([, itsThread, itsStart, itsLength, itsTypical]) => itsThread === thread &&
+    itsStart <= start && itsStart + itsLength >= start + length && itsLength - itsTypical > (length - typical) / 2);
+  return greatest(around, (one) => one[3]) ?? call;
+}
+
+/** Calls of different names that don't overlap on a thread. */
 function worstCalls(): SlowCall[] {
   const chosen: SlowCall[] = [];
-  for (const call of profile.slow_calls) {
+  for (const call of profile.slow_calls.slice(0, MOST_CANDIDATES).map(outermostAround)) {
     const [name, thread, start, length] = call;
     const isRepeat = chosen.some(([other, itsThread, itsStart, itsLength]) =>
       other === name || (itsThread === thread && start < itsStart + itsLength && itsStart < start + length));
@@ -66,7 +76,8 @@ function whatWasSlow(jumps: Jumps): Child[] {
     "A call of ", nameLink(name, () => jumps.toComparison(name, [thread, start, length])),
     ` took ${duration(length)}, where ${duration(typical)} is typical`, causes.length > 0 && `: ${causes[0]}`, "."));
   const longest = greatest(profile.scopes, (row) => row[10]);
-  return calls.length > 0 || !longest?.[1] ? calls : ["No call took much longer than is typical of its name. The longest was ",
+  if (calls.length > 0 || !longest?.[1]) return calls;
+  return ["No call took much longer than is typical of its name. The longest was ",
     nameLink(longest[0], () => jumps.toSummary(longest[0])), `, at ${duration(longest[10])}.`];
 }
 
@@ -77,7 +88,7 @@ function howItEnded(jumps: Jumps): Child[] {
   const [name, , start, length] = innermost(items);
   const wait = items.find((one) => one[4] === Open.Wait && one[0] !== name);
   return [
-    `${whereRan(thread)} ${hasCrashed(thread) ? "crashed after" : "had been"} ${duration(length)} in `,
+    `${whereRan(thread)} ${hasCrashed(thread) ? "crashed after" : "had spent"} ${duration(length)} in `,
     nameLink(name, () => jumps.toInstance(name, [thread, start, length])),
     ...(wait ? [", waiting for ", nameLink(wait[0], () => jumps.toInstance(wait[0], [thread, wait[2], wait[3]]))] : []),
     ". ", link(() => jumps.toStacks(), "Show what was open"),
@@ -108,5 +119,6 @@ export function lead(jumps: Jumps): HTMLElement {
     sentence("ending", "At the end", howItEnded(jumps)),
     sentence("time", "Time", [...whereTimeWent(jumps), ...whatRan(jumps)]),
     sentence("slow", "Slowest", whatWasSlow(jumps)),
-    sentence("problems", "Doubts", doubtful) || sentence("sound", "Doubts", ["None: the trace reports no loss or mistake."]));
+    sentence("problems", "Doubts", doubtful) ||
+      sentence("sound", "Doubts", ["None: the trace reports no loss or mistake."]));
 }

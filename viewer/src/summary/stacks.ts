@@ -9,7 +9,7 @@ import { amount, entry } from "./entries";
 
 const MOST_THREADS = 200;
 const MOST_ROWS = 40;
-export const OPEN_NOTES = { [Open.Scope]: "", [Open.Range]: "range", [Open.Hold]: "holding", [Open.Wait]: "waiting for" };
+const OPEN_NOTES = { [Open.Scope]: "", [Open.Range]: "range", [Open.Hold]: "holding", [Open.Wait]: "waiting for" };
 
 export function hasCrashed(thread: number): boolean {
   return profile.threads.at(thread)?.[4] === 1;

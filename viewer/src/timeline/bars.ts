@@ -20,6 +20,7 @@ interface Notable {
 
 const NARROW_PIXELS = 2;
 const LABEL_WIDTH = 30;
+const PREFIX_WIDTH = 120;
 const FAINTEST = 0.3;
 const UNMATCHED_ALPHA = 40;
 const PREFIXES: Partial<Record<Kind, string>> = { [Kind.Waits]: "waiting for ", [Kind.Holds]: "holding " };
@@ -89,7 +90,7 @@ function annotate(scene: Scene, { piece, placed, paint }: Notable): void {
   const y = screenY(scene, placed.top);
   if (flags & Flag.open) markOpen(scene, left, right, y, placed.height - 1);
   if (right - left < LABEL_WIDTH || placed.row.series[0] === Kind.Stalls) return;
-  const prefix = PREFIXES[placed.row.series[0]];
+  const prefix = right - left > PREFIX_WIDTH && PREFIXES[placed.row.series[0]];
   const name = shownName(pieces.nameOf(piece));
   const text: typeof name = flags & Flag.run ? ["", counted(pieces.extras(piece).events, "short event"), ""]
     : prefix && !name[0] ? ["", prefix + name[1], ""] : name;
@@ -113,6 +114,7 @@ export function drawBars(scene: Scene, rows: PlacedRow[]): void {
   rows.forEach((placed, index) => scan(scene, placed, pixels.subarray(index * width, (index + 1) * width), notables));
   lines.getContext("2d")?.putImageData(image, 0, 0);
   rows.forEach(({ top, height }, index) =>
-    surface.context.drawImage(lines, 0, index, width, 1, window.gutter, screenY(scene, top), window.pixels, height - 1));
+    surface.context.drawImage(lines, 0, index, width, 1,
+      window.gutter, screenY(scene, top), window.pixels, height - 1));
   for (const notable of notables) annotate(scene, notable);
 }

@@ -1,9 +1,9 @@
 // One piece of the timeline in words, for the tooltip and the selection.
 import { lookPaint } from "../colors";
-import { type Instance, Kind, profile, shownName, slowCallOf, textOf, type Usage, whereRan } from "../data";
+import { type Instance, Kind, profile, slowCallOf, textOf, type Usage, whereRan } from "../data";
 import { type Child, element, facts } from "../dom";
 import { count, counted, duration, exactTime } from "../format";
-import { nameTag } from "../name";
+import { briefName, nameTag } from "../name";
 import { describeUsage } from "../usage";
 import { Phase } from "./flows";
 import { holderOf } from "./links";
@@ -47,7 +47,8 @@ function counterFacts({ values }: Extras, isAfter: boolean): Fact[] {
 function flowFacts({ pieces: { start }, flows }: Scene, piece: number, { note }: Extras): Fact[] {
   if (!note) return [];
   const points = flows.through(piece);
-  const since = (other?: number): string => (other === undefined ? "" : duration(Math.abs(start[piece] - start[other])));
+  const since = (other?: number): string =>
+    (other === undefined ? "" : duration(Math.abs(start[piece] - start[other])));
   return [
     ["Point", `${Phase[note[2]].toLowerCase()}, ${points.indexOf(piece) + 1} of ${count(points.length)}`],
     ["Since the last", since(flows.previous.get(piece))], ["Until the next", since(flows.next.get(piece))],
@@ -59,7 +60,7 @@ function holderFacts(scene: Scene, piece: number): Fact[] {
   if (!holder) return [["Held by", "no thread that the page knows of"]];
   return [
     ["Held by", whereRan(holder.thread) + (holder.hasOthers ? " for longest, and by others" : "")],
-    ["Which was in", holder.scope === undefined ? "" : shownName(holder.scope).join("")],
+    ["Which was in", holder.scope === undefined ? "" : briefName(holder.scope)],
   ];
 }
 

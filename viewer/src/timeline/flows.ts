@@ -5,6 +5,8 @@ import type { Pieces, Row } from "./pieces";
 /** As `enum flow_phase`. */
 export enum Phase { Start, Step, End }
 
+const PHASES = [Phase.Start, Phase.Step, Phase.End];
+
 export class Flows {
   readonly rows: Row[];
   /** From a point to the one after it in its flow, and to the one before. A point drawn as density is in neither. */
@@ -17,7 +19,7 @@ export class Flows {
     for (const { first, limit } of this.rows) {
       for (let piece = first; piece < limit; piece++) {
         const { note } = pieces.extras(piece);
-        if (note) points.push([piece, `${note[0]} ${note[1]}`, note[2]]);
+        if (note) points.push([piece, `${note[0]} ${note[1]}`, PHASES[note[2]]]);
       }
     }
     points.sort((a, b) => pieces.start[a[0]] - pieces.start[b[0]] || a[2] - b[2]);
@@ -36,7 +38,7 @@ export class Flows {
   /** The points of the flow that this is a point of, in order. */
   through(point: number): number[] {
     let first = point;
-    for (let before: number | undefined = point; before !== undefined; before = this.previous.get(before)) first = before;
+    for (let one: number | undefined = point; one !== undefined; one = this.previous.get(one)) first = one;
     const points: number[] = [];
     for (let one: number | undefined = first; one !== undefined; one = this.next.get(one)) points.push(one);
     return points;

@@ -27,6 +27,8 @@ export interface PlacedRow {
 
 export const ROW = 19;
 export const STRIP = 6;
+/** As in the recorder's fibers.c. */
+const FIRST_FIBER_ID = 2 ** 30;
 const HEADING = 26;
 const PADDING = 5;
 const ROWS_AT_FIRST = 16;
@@ -58,7 +60,7 @@ function titleOf([kind, owner, key]: Series): [title: string | ShownName, note: 
   if (kind === Kind.Track) return [shownName(key), "track"];
   if (kind === Kind.Counter) return [shownName(key), ""];
   const [name, , tid, isMain] = profile.threads[owner];
-  return [threadTitle(owner), tid && (name || isMain) ? String(tid) : ""];
+  return [threadTitle(owner), tid >= FIRST_FIBER_ID ? "fiber" : tid && (name || isMain) ? String(tid) : ""];
 }
 
 function isDeep(rows: Row[]): boolean {

@@ -6,7 +6,7 @@ import { Flag, nearest, seek } from "./pieces";
 import { type Scene, screenY } from "./scene";
 
 /** With more points than this in sight, only the selected flow has arrows. */
-const MOST_ARROWS = 150;
+const MOST_ARROWS = 60;
 const ARROWHEAD = 7;
 
 export interface Holder {
@@ -92,7 +92,8 @@ export function drawLinks(scene: Scene, rows: PlacedRow[]): void {
   context.beginPath();
   context.rect(window.gutter, 0, surface.width, surface.height);
   context.clip();
-  drawFrom(new Set(visiblePoints(scene, rows).flatMap((point) => [flows.previous.get(point), point])), theme.muted, 0.75);
+  const inSight = visiblePoints(scene, rows).flatMap((point) => [flows.previous.get(point), point]);
+  drawFrom(new Set(inSight), theme.muted, 0.75);
   const point = flowPointOf(scene, selected);
   drawFrom(point === undefined ? [] : flows.through(point), theme.accent, 2);
   const holder = holderOf(scene, selected);

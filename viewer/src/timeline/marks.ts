@@ -18,6 +18,7 @@ export function drawMarks(scene: Scene, { row, top, height }: PlacedRow): void {
   const { surface, pieces, window, matches } = scene;
   const { context } = surface;
   const y = screenY(scene, top);
+  const shape = SHAPES[row.series[0]] ?? [];
   const edge = window.gutter + window.pixels;
   let piece = seek(pieces.end, window.from, row.first, row.limit);
   while (piece < row.limit && pieces.start[piece] <= window.to) {
@@ -29,10 +30,13 @@ export function drawMarks(scene: Scene, { row, top, height }: PlacedRow): void {
     context.fillStyle = shown < 0 ? theme.line : lookPaint(pieces.look[shown]).fill;
     if (isAlone) {
       context.beginPath();
-      for (const [across, down] of SHAPES[row.series[0]] ?? []) context.lineTo(x + across, y + 2 + down * (height - 4));
+      for (const [across, down] of shape) context.lineTo(x + across, y + 2 + down * (height - 4));
       context.fill();
       const room = (limit < row.limit ? Math.min(window.xOf(pieces.start[limit]), edge) : edge) - x - 16;
-      if (room > 40) surface.name(shownName(pieces.nameOf(piece)), theme.muted, x + 8, y + height / 2 - 1, room);
+      const isUnderArrow = scene.flows.next.get(piece) === limit;
+      if (room > 40 && !isUnderArrow) {
+        surface.name(shownName(pieces.nameOf(piece)), theme.muted, x + 8, y + height / 2 - 1, room);
+      }
     } else {
       context.fillRect(x, y + 2, Math.max(right - x, HALF_WIDTH - 1), height - 6);
     }

@@ -71,7 +71,8 @@ export class TimelinePanel implements Panel, Scene, Actions {
           button({ "aria-label": "Zoom in" }, () => this.window.zoom(0.5, this.surface.width / 2), "+"),
           button({}, () => this.window.jump(WHOLE), "Fit all")])),
       this.thinning.root,
-      this.lanes.all.every(({ rows }) => rows.length === 0) && element("p", { class: "notice" }, "There are no events to show."),
+      this.lanes.all.every(({ rows }) => rows.length === 0) &&
+        element("p", { class: "notice" }, "There are no events to show."),
       element("div", { class: "lanes" }, this.surface.root, this.divider), this.selection, hints(HINTS));
     this.search.addEventListener("keydown", ({ key, shiftKey }) => {
       if (key === "Enter") this.stepMatch(shiftKey ? -1 : 1);
@@ -218,7 +219,8 @@ export class TimelinePanel implements Panel, Scene, Actions {
   private neighbour(key: string): number {
     const { pieces, lanes, window, selected } = this;
     if (selected < 0) {
-      return nearest(pieces, lanes.rowsBetween(this.surface.top, Infinity).at(0)?.row ?? lanes.rows[0].row, window.from);
+      return nearest(pieces, lanes.rowsBetween(this.surface.top, Infinity).at(0)?.row ?? lanes.rows[0].row,
+        window.from);
     }
     const row = lanes.rowOf(selected);
     if (key === "ArrowLeft") return Math.max(selected - 1, row.first);
@@ -274,7 +276,8 @@ export class TimelinePanel implements Panel, Scene, Actions {
     const { matches, selected, measured, selection } = this;
     const threads = matches?.threads.length ?? 0;
     fill(this.tally, threads > 0 && link(() => this.stepThread(1), counted(threads, "thread")),
-      matches !== undefined && (matches.count > 0 || threads === 0) && (threads ? " · " : "") + matches.describe(selected));
+      matches !== undefined && (matches.count > 0 || threads === 0) &&
+        (threads ? " · " : "") + matches.describe(selected));
     selection.hidden = !measured && selected < 0;
     if (selected >= 0) fill(selection, ...this.describeSelected());
     else if (measured) fill(selection, ...this.describeMeasured(measured));

@@ -77,7 +77,8 @@ export class Pieces {
     const { cursor } = this;
     const isRun = this.flags[piece] & Flag.run;
     cursor.at = this.offset[piece];
-    const { fields, note }: Attachments = this.flags[piece] & Flag.fields ? readAttachments(cursor) : { fields: [] };
+    const { fields, note }: Attachments =
+      this.flags[piece] & Flag.fields ? readAttachments(cursor) : { fields: [] };
     const events = isRun ? cursor.number() : 1;
     if (isRun) cursor.number();
     const values = !isCounter ? [] : isRun ? [cursor.value(), cursor.value(), cursor.value()] : [cursor.value()];

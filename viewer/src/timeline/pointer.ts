@@ -128,8 +128,9 @@ export class Pointer {
     const isOnStrip = under?.usage.length && this.heightOf(event) < under.top + STRIP + 4;
     scene.surface.canvas.style.cursor = event.offsetY < HEAD ? "ew-resize" : lane || piece >= 0 ? "pointer" : "";
     if (piece >= 0) showTooltip(event, ...describePiece(scene, piece, time));
-    else if (lane && event.offsetX < window.gutter) showTooltip(event, element("h2", {}, lane.title.join("")), lane.note);
-    else if (isOnStrip) showTooltip(event, ...describeStrip(scene, under, time));
+    else if (lane && event.offsetX < window.gutter) {
+      showTooltip(event, element("h2", {}, lane.title.join("")), lane.note);
+    } else if (isOnStrip) showTooltip(event, ...describeStrip(scene, under, time));
     else hideTooltip();
   }
 

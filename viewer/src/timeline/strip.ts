@@ -8,7 +8,8 @@ import { nearest, type Pieces, type Row, seek } from "./pieces";
 import { type Scene, screenY } from "./scene";
 
 /** By `Kind`. */
-const PARTS: [title: string, ink: keyof typeof theme][] = [["CPU", "cpu"], ["Blocked", "blocked"], ["Preempted", "preempted"]];
+const PARTS: [title: string, ink: keyof typeof theme][] =
+  [["CPU", "cpu"], ["Blocked", "blocked"], ["Preempted", "preempted"]];
 const COLUMN_PIXELS = 2;
 
 /** How long the row had been busy by then. Within a piece, its busy time is spread evenly. */
@@ -46,7 +47,8 @@ export function drawStrip(scene: Scene, lane: Lane): void {
 /** Of the stretch between two readings that holds the time. */
 export function describeStrip({ pieces }: Scene, lane: Lane, ns: number): Child[] {
   const { start, end } = pieces;
-  const there = lane.usage.map((row) => nearest(pieces, row, ns)).filter((piece) => start[piece] <= ns && ns <= end[piece]);
+  const there = lane.usage.map((row) => nearest(pieces, row, ns))
+    .filter((piece) => start[piece] <= ns && ns <= end[piece]);
   if (there.length === 0) return [element("h2", {}, "No reading of the CPU covers this moment")];
   const [from, to] = [Math.min(...there.map((piece) => start[piece])), Math.max(...there.map((piece) => end[piece]))];
   const parts = [Kind.Cpu, Kind.Blocked, Kind.Preempted].map((kind): [string, string] => {

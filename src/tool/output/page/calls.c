@@ -10,15 +10,46 @@
 
 enum { MOST_CAUSES = 3, MOST_CHILDREN = 8, MAX_CAUSE_BYTES = 1024 };
 
+/* The class and function of a C++ name, as briefName() in viewer/src/name.ts has them; or NULL for any other text. */
+static char *brief_name(const char *text)
+{
+    size_t bytes;
+    size_t function = g_utf8_validate(text, -1, NULL) ? cpp_name_find_function(text, &bytes) : 0;
+    if (function < 3)
+        return NULL;
+    size_t end = function - 2, start;
+    for (int depth = 0; end && (depth || text[end - 1] == '>'); end--)
+        depth += (text[end - 1] == '>') - (text[end - 1] == '<');
+    for (start = end; start && (g_ascii_isalnum(text[start - 1]) || text[start - 1] == '_');)
+        start--;
+    return g_strdup_printf("%.*s%s%.*s", (int)(end - start), text + start, end > start ? "::" : "", (int)bytes,
+                           text + function);
+}
+
+/* A sentence has to fit on the first screen, and the whole names are a click away. `path` may be NULL. */
+static void abbreviate_names(GString *sentence, const struct model *model, const GArray *path)
+{
+    g_autoptr(GArray) alone = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(uint32_t)), 1);
+    for (guint i = 0; path && i < path->len; i++) {
+        uint32_t name = g_array_index(alone, uint32_t, 0) = g_array_index(path, uint32_t, i);
+        g_autofree char *brief = brief_name(model_name(model, name)->text);
+        if (!brief)
+            continue;
+        g_autoptr(GString) written = g_string_new(NULL);
+        append_short_path(written, model, alone);
+        g_string_replace(sentence, written->str, brief, 0);
+    }
+}
+
 static void write_causes(json_writer *json, const struct model *model, const GArray *causes)
 {
     json_open(json, NULL, '[');
     for (guint i = 0; i < MIN(causes->len, MOST_CAUSES); i++) {
-        g_autoptr(GString) raw = g_string_new(NULL);
-        append_cause(raw, model, &g_array_index(causes, struct cause, i));
+        const struct cause *cause = &g_array_index(causes, struct cause, i);
         g_autoptr(GString) text = g_string_new(NULL);
-        g_autofree char *valid = g_utf8_make_valid(raw->str, -1);
-        cpp_name_shorten(g_string_assign(text, valid), 2 * (size_t)WIDEST_CPP_NAME);
+        append_cause(text, model, cause);
+        abbreviate_names(text, model, cause->path);
+        abbreviate_names(text, model, cause->holder_path);
         if (text->len)
             write_bounded_string(json, NULL, text->str, MAX_CAUSE_BYTES);
     }

@@ -45,7 +45,8 @@ static size_t bytes_needed(const struct overview *overview, uint32_t names, uint
 struct duration_charts *duration_charts_new(const struct overview *overview, uint32_t names, size_t allowance_bytes)
 {
     struct duration_charts *charts = g_new(struct duration_charts, 1);
-    *charts = (struct duration_charts){ overview->ranking, .by_name = g_array_new(FALSE, TRUE, sizeof(struct duration_chart)) };
+    *charts = (struct duration_charts){ overview->ranking,
+                                        .by_name = g_array_new(FALSE, TRUE, sizeof(struct duration_chart)) };
     uint32_t share = MOST_POINTS;
     while (share > FEWEST_POINTS && bytes_needed(overview, names, share) > allowance_bytes / 4 * 3)
         share /= 2;

@@ -37,7 +37,8 @@ static uint8_t *put_value(uint8_t *out, const struct lapse_value *value)
     }
 }
 
-void encode_fields(GString *out, const struct attributes *attributes, const struct piece_note *note, struct dictionary *dictionary)
+void encode_fields(GString *out, const struct attributes *attributes, const struct piece_note *note,
+                   struct dictionary *dictionary)
 {
     uint8_t bytes[MAX_FIELD_BYTES];
     g_string_truncate(out, 0);

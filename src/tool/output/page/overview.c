@@ -35,8 +35,10 @@ static void visit_end(void *context, struct instance *instance)
     if (instance_has_ended(instance)) {
         note_start(overview, instance);
     } else if (!(instance->flags & (INSTANCE_LOST | INSTANCE_ABANDONED))) {
-        struct unended open = { instance->start_ns, instance->end_ns, instance->name,
-                                instance->thread,   instance->depth,  instance_nests(instance) ? OPEN_SCOPE : OPEN_RANGE };
+        struct unended open = {
+            instance->start_ns, instance->end_ns, instance->name,
+            instance->thread,   instance->depth,  instance_nests(instance) ? OPEN_SCOPE : OPEN_RANGE
+        };
         g_array_append_val(overview->unended, open);
     }
 }

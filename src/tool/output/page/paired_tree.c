@@ -44,7 +44,8 @@ static uint32_t child_like(struct paired_tree *tree, uint32_t parent, const stru
     const char *domain = model_domain(model, parts->domain);
     uint32_t name = model_add_name(tree->model, model_add_domain(tree->model, domain, strlen(domain)), parts->text,
                                    strlen(parts->text));
-    struct paired_child *child = keyed_table_ensure(tree->children[bar->kind], key_of_pair(parent, name), sizeof *child);
+    struct paired_child *child =
+        keyed_table_ensure(tree->children[bar->kind], key_of_pair(parent, name), sizeof *child);
     if (!child->index) {
         struct flame_bar empty = { parent, name, .kind = bar->kind };
         child->index = tree->bars[SIDE_OLD]->len;

@@ -23,8 +23,8 @@ enum piece_flag {
     PIECE_OPEN = 4,
     PIECE_LOST = 8,
     PIECE_CLIPPED = 16,
-    PIECE_FAILED = 32, /* a wait that did not get the lock */
-    PIECE_MIXED = 64,  /* a run of several looks; it has the one that took most of the time */
+    PIECE_FAILED = 32,       /* a wait that did not get the lock */
+    PIECE_MIXED = 64,        /* a run of several looks; it has the one that took most of the time */
     PIECE_NOT_ALL_CPU = 128, /* in a page that has usage: a call that is not known to have run throughout */
     PIECE_PARTIAL = 256,     /* it is no run, and yet was busy for less than its length */
 };

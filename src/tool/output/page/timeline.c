@@ -16,13 +16,13 @@ enum {
     CHECK_EVERY_BYTES = 256,
     LOOK_COUNT_BYTES = 12,
     LONGEST_UNREAD_NS = 1000000, /* a thread is read more often than this, so any longer time had a pause or a loss */
-    NOTABLE_WAIT_SHARE = 100, /* a stretch that was off the CPU for less than one part in this is drawn as running */
+    NOTABLE_WAIT_SHARE = 100,    /* a stretch that was off the CPU for less than one part in this is drawn as running */
 };
 
 /* What a thread has yet to add to its rows. */
 struct pending_pieces {
     struct piece running; /* the stretch on the CPU that has not been broken yet; `events` is 0 if there is none */
-    int64_t read_ns; /* its latest reading, if `is_read` */
+    int64_t read_ns;      /* its latest reading, if `is_read` */
     bool is_read;
     /* Of its latest wait that met a holder: the contention that lasted longest. */
     struct contention contention;
@@ -37,9 +37,9 @@ struct timeline {
     size_t check_at_bytes; /* the rows' size, at which to compare all with the allowance again */
     size_t bytes_for_pins;
     GString *fields;
-    GArray *pinned_marks; /* of uint8_t, by name */
-    GArray *look_events;  /* of int64_t, by look */
-    GArray *pending;      /* of struct pending_pieces, by thread */
+    GArray *pinned_marks;            /* of uint8_t, by name */
+    GArray *look_events;             /* of int64_t, by look */
+    GArray *pending;                 /* of struct pending_pieces, by thread */
     struct whereabouts *whereabouts; /* NULL if no thread waits for a lock */
     int64_t first_ns;
     int64_t last_ns;
@@ -49,7 +49,8 @@ struct timeline {
 
 static void keep_within_allowance(struct timeline *timeline)
 {
-    size_t taken_bytes = dictionary_bytes(timeline->options.dictionary) + (size_t)timeline->look_events->len * LOOK_COUNT_BYTES;
+    size_t taken_bytes =
+        dictionary_bytes(timeline->options.dictionary) + (size_t)timeline->look_events->len * LOOK_COUNT_BYTES;
     LAPSE_ASSERT(taken_bytes <= timeline->options.allowance_bytes);
     size_t allowance_bytes = timeline->options.allowance_bytes - taken_bytes;
     if (rows_bytes(&timeline->rows) > allowance_bytes)
@@ -67,7 +68,8 @@ static void charge_for_pin(struct timeline *timeline, struct piece *piece)
         timeline->bytes_for_pins -= bytes;
 }
 
-/* Adds what happened from `at` until the piece's end. The piece has any flags and values, and the label may be NO_ID. */
+/* Adds what happened from `at` until the piece's end. The piece has any flags and values, and the label may be NO_ID.
+ */
 static void add_noted(struct timeline *timeline, struct row_id row, const struct point *at, struct piece *piece,
                       const struct piece_note *note)
 {
@@ -281,7 +283,8 @@ static void visit_sample(void *context, const struct stack_sample *sample)
 {
     struct timeline *timeline = context;
     uint32_t name = name_of_stack(timeline->model, sample->stack);
-    struct point at = { sample->time_ns, model_add_label(timeline->model, name, NULL, 0, 0), name, .thread = sample->thread };
+    struct point at = { sample->time_ns, model_add_label(timeline->model, name, NULL, 0, 0), name,
+                        .thread = sample->thread };
     timeline->events++;
     add_at(timeline, (struct row_id){ ROW_SAMPLES, sample->thread, 0 }, &at, &(struct piece){ .end_ns = at.time_ns });
 }
@@ -299,7 +302,8 @@ static void end_running(struct timeline *timeline, uint32_t thread)
     running->events = 0;
 }
 
-static void add_usage(struct timeline *timeline, uint32_t thread, int64_t start_ns, int64_t end_ns, const struct usage *usage)
+static void add_usage(struct timeline *timeline, uint32_t thread, int64_t start_ns, int64_t end_ns,
+                      const struct usage *usage)
 {
     if (end_ns <= start_ns)
         return;
@@ -317,8 +321,9 @@ static void add_usage(struct timeline *timeline, uint32_t thread, int64_t start_
     };
     for (size_t part = 0; part < G_N_ELEMENTS(rows); part++)
         if (usage->of[part] > notable_ns)
-            add_stretch(timeline, rows[part], thread,
-                        (struct piece){ start_ns, end_ns, .busy_ns = (uint64_t)usage->of[part], .flags = PIECE_PARTIAL });
+            add_stretch(
+                timeline, rows[part], thread,
+                (struct piece){ start_ns, end_ns, .busy_ns = (uint64_t)usage->of[part], .flags = PIECE_PARTIAL });
 }
 
 /* The waits lie in the reading's gap, as far as they fit. From the reading before up to those, the thread ran. */

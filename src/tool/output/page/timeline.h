@@ -11,9 +11,9 @@ struct timeline_options {
     struct dictionary *dictionary;
     const struct overview *overview;
     struct duration_charts *charts; /* the same pass fills these in */
-    uint32_t threads;        /* the page lists those below this id; the others' events are left out */
-    size_t allowance_bytes;  /* for the timeline and the dictionary together */
-    size_t dictionary_bytes; /* the most that the dictionary can take of that */
+    uint32_t threads;               /* the page lists those below this id; the others' events are left out */
+    size_t allowance_bytes;         /* for the timeline and the dictionary together */
+    size_t dictionary_bytes;        /* the most that the dictionary can take of that */
 };
 
 struct timeline;
