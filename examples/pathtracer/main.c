@@ -9,10 +9,11 @@
 #include <lapse/trace.h>
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { WORKERS = 4 };
+enum { MAX_WORKERS = 4 };
 
 static struct scene scene;
 static struct picture picture;
@@ -34,13 +35,21 @@ static void *work(void *name)
     return NULL;
 }
 
+/* With more workers than cores, much of each scope's time would be a wait for a core. */
+static int count_workers(void)
+{
+    cpu_set_t cores;
+    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MAX_WORKERS;
+    return count < MAX_WORKERS ? count : MAX_WORKERS;
+}
+
 /* The main thread is a worker too, so the picture is finished even if no other can be started. */
 static void render(void)
 {
-    pthread_t threads[WORKERS];
-    char names[WORKERS][24];
+    pthread_t threads[MAX_WORKERS];
+    char names[MAX_WORKERS][24];
     int started = 1;
-    for (; started < WORKERS; started++) {
+    for (int workers = count_workers(); started < workers; started++) {
         snprintf(names[started], sizeof names[started], "worker %d", started);
         if (pthread_create(&threads[started], NULL, work, names[started]) != 0)
             break;
