@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(lapse VERSION 0.1.0 LANGUAGES C DESCRIPTION "A profiler for annotated code")
+project(lapse VERSION 0.1.0 LANGUAGES C DESCRIPTION "A profiler for C and C++")
 
 include(CMakeDependentOption)
 

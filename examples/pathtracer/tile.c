@@ -102,7 +102,10 @@ static void shade(struct wave *wave)
 void render_tile(const struct scene *scene, int tile, struct picture *picture)
 {
     LAPSE_SCOPE_WITH("render_tile", LAPSE_FIELD("tile", tile));
-    struct wave wave = { .scene = scene, .seed = (uint64_t)tile };
+    /* On the stack it would be larger than the part that a sample copies, and hide the callers. */
+    static _Thread_local struct wave wave;
+    wave.scene = scene;
+    wave.seed = (uint64_t)tile;
     for (int sample = 0; sample < SAMPLES; sample++) {
         shoot_camera_rays(&wave, tile, picture);
         for (int bounce = 0; bounce < MAX_BOUNCES && wave.count > 0; bounce++) {

@@ -10,6 +10,7 @@ const size_t command_count = G_N_ELEMENTS(commands);
 const struct example program_examples[] = {
     { "lapse record -- ./app", "run ./app, and record it into trace.lapse" },
     { "lapse report", "show where its time went" },
-    { "lapse report --view slowest", "find the slowest calls" },
+    { "lapse report --view why", "say why the slow calls were slow" },
+    { "lapse record --sample -- ./app", "see which functions ran too, even with no annotations" },
     { 0 },
 };

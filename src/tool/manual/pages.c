@@ -83,9 +83,10 @@ void append_program_page(GString *out)
 {
     append_head(out, "lapse", PROGRAM_SUMMARY);
     g_string_append(out, "\\fBlapse\\fP \\fICOMMAND\\fP [\\fIOPTION\\fP...] [\\fIARGUMENT\\fP...]\n.SH DESCRIPTION\n");
-    append_text(out, "Lapse records a program that is annotated with TRACE_* macros, NVTX or spans, keeps its events "
-                     "through a crash, and reports where the time went. A trace is a packed file or a folder of "
-                     "streams, and is trace.lapse unless another is named.");
+    append_text(out, "Lapse records a program that is annotated with TRACE_* macros, NVTX or spans, and samples any "
+                     "program. It keeps the events through a crash, and reports where the time went, why a call was "
+                     "slow, and what ran there. A trace is a packed file or a folder of streams, and is trace.lapse "
+                     "unless another is named.");
     g_string_append(out, "\n.SH COMMANDS\n");
     for (size_t i = 0; i < command_count; i++)
         append_entry(out, commands[i]->name, commands[i]->summary);
@@ -101,7 +102,8 @@ void append_program_page(GString *out)
     g_string_append(out, ".SH SEE ALSO\n");
     for (size_t i = 0; i < command_count; i++)
         g_string_append_printf(out, ".BR lapse\\-%s (1)%s\n", commands[i]->name, i + 1 < command_count ? "," : "");
-    g_string_append(out, ".PP\nThe whole manual is in \\fIshare/doc/lapse\\fP, under the installation's prefix.\n");
+    g_string_append(out, ".PP\nThe whole manual is in \\fIshare/doc/lapse\\fP, under the installation's prefix. "
+                         "Start with \\fIdocs/tutorial.md\\fP there.\n");
 }
 
 void append_command_page(GString *out, const struct command *command)
