@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from building import STRICT, build, need
-from harness import BUILD, ROOT, counts, peer, record, run, unsanitized
+from harness import BUILD, ROOT, counts, peer, program, record, run, unsanitized
+from manual import PAGES, prose, title
 
 pytestmark = unsanitized
 
@@ -41,8 +42,8 @@ def counts_of(text):
     return {row["name"]: row["count"] for row in json.loads(text)["scopes"]}
 
 
-def profile(prefix, program, **options):
-    run(prefix / "bin/lapse", "record", "-o", "run.lapse", "--", Path(program).resolve(), **options)
+def profile(prefix, app, **options):
+    run(prefix / "bin/lapse", "record", "-o", "run.lapse", "--", Path(app).resolve(), **options)
     return counts_of(run(prefix / "bin/lapse", "report", "run.lapse", "--format", "json").stdout)
 
 
@@ -100,6 +101,29 @@ def test_record_finds_its_own_injection_library_even_through_a_link(prefix):
     assert Path(injected).resolve() == prefix / "lib/liblapse-nvtx.so"
 
 
+def test_record_finds_the_libraries_that_it_preloads(prefix):
+    def loaded(*command):
+        maps = run(*command, "--", "cat", "/proc/self/maps").stdout
+        return {Path(path).name for path in re.findall(rf"{re.escape(str(prefix))}/lib/\S+", maps)}
+
+    recording = (prefix / "bin/lapse", "record")
+    assert loaded(*recording, "--functions") == {"liblapse-functions.so"}
+    assert loaded(*recording, "--openusd") == {"liblapse-openusd.so"}
+    assert loaded(program("sampler_refuse"), "errno", *recording, "--sample") == {"liblapse-sample.so"}
+
+
+def test_every_header_and_page_is_installed(prefix):
+    def files(folder):
+        return {str(path.relative_to(folder)) for path in folder.rglob("*")}
+
+    assert files(ROOT / "include") - files(prefix / "include") == {"lapse/port.h"}  # which is for bare metal
+    assert files(BUILD / "manual/man1") == files(prefix / "share/man/man1")
+    manual = prefix / "share/doc/lapse"
+    for page in PAGES:
+        links = re.findall(r"\]\((?!\w+:)([^)#]+)", prose((manual / title(page)).read_text()))
+        assert [link for link in links if not ((manual / title(page)).parent / link).exists()] == []
+
+
 def test_nothing_installed_points_back_at_the_build(prefix):
     for path in (prefix / "bin/lapse", *prefix.glob("lib/*.so")):
         assert set(re.findall(r"R(?:UN)?PATH +(.*)", run("objdump", "-p", path).stdout)) <= {
@@ -119,7 +143,9 @@ def test_deb_depends_on_what_its_programs_load(packages):
         "libdw1",
         "libelf1",
         "libglib2.0-0",
+        "libncursesw6",
         "libsqlite3-0",
+        "libtinfo6",
         "libyajl2",
         "libzstd1",
         "zlib1g",

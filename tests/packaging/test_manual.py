@@ -86,6 +86,9 @@ def test_bash_completes_commands_choices_and_paths():
     assert (
         bash("report", "--view", "s") == bash("report", "--view", "=", "s") == {"summary", "slowest", "spans", "stacks"}
     )
+    assert bash("top", "--view", "") == {"summary", "tree", "stacks"}
+    assert bash("record", "--sample", "--", "printen") == bash("record", "--sample", "printen") == {"printenv"}
+    assert bash("record", "--sample", "=", "99", "--fu") == {"--functions"}
     assert bash("report", "--top", "") == set()
     assert bash("report", "--top", "3", "m") == bash("export", "-o", "") == {"my run.lapse"}
     assert bash("record", "--", "printen") == {"printenv"}
@@ -100,6 +103,9 @@ def test_bash_completes_commands_choices_and_paths():
         ("lapse report --top 3 --bott", "lapse report --top 3 --bottom-up"),
         ("lapse export -o setu", "lapse export -o setup"),
         ("lapse record -- printen", "lapse record -- printenv"),
+        ("lapse record --sample=99 --functi", "lapse record --sample=99 --functions"),
+        ("lapse record --sample printen", "lapse record --sample printenv"),
+        ("lapse top --view st", "lapse top --view stacks"),
     ],
 )
 def test_zsh_completes(typed, completed):

@@ -43,6 +43,8 @@ static const char bash_logic[] = "    *) return ;;\n"
                                  "            [[ $past == = ]] || flag=\n"
                                  "        elif ! $ended && [[ $past == -- ]]; then\n"
                                  "            ended=true\n"
+                                 "        elif ! $ended && [[ $past == = ]]; then\n"
+                                 "            flag=${COMP_WORDS[i - 1]}\n"
                                  "        elif ! $ended && [[ $past == -* ]]; then\n"
                                  "            [[ ${takes[$past]--} == - ]] || flag=$past\n"
                                  "        elif $runs; then\n"
@@ -92,14 +94,17 @@ void append_bash_completion(GString *out)
 static void append_zsh_flag(GString *out, const struct flag *flag, const char *name)
 {
     g_autoptr(GString) spec = g_string_new(NULL);
-    g_string_printf(spec, "*%s%s[", name, !flag_needs_value(flag) ? "" : name[1] == '-' ? "=" : "+");
+    bool is_value_optional = flag->value && !flag_needs_value(flag);
+    g_string_printf(spec, "*%s%s[", name, !flag->value ? "" : is_value_optional ? "=-" : name[1] == '-' ? "=" : "+");
     for (const char *at = flag->help; *at; at++) {
         if (strchr("[]:\\", *at))
             g_string_append_c(spec, '\\');
         g_string_append_c(spec, *at == '\n' ? ' ' : *at);
     }
     g_string_append_c(spec, ']');
-    if (flag_needs_value(flag)) {
+    if (is_value_optional) {
+        g_string_append(spec, ":: : ");
+    } else if (flag->value) {
         g_autofree char *choices = choices_of(flag);
         g_autofree char *value = g_strdelimit(g_strdup(flag->value), ":", ' ');
         if (*choices)
