@@ -55,6 +55,22 @@ def test_long_names_keep_their_function(view):
     assert "pxrInternal" not in lapse("report", "--view", view, "--format", "markdown").stdout
 
 
+@pytest.mark.parametrize("columns", [40, 61, 80])
+def test_line_that_is_too_wide_is_wrapped_and_keeps_its_figures(columns):
+    trace = written.Trace()
+    thread = trace.process().thread()
+    thread.begin(0, "parent")
+    for i in range(5):
+        thread.begin(thread.now, f"child_number_{i}")
+        thread.end(thread.now + 1234 * (i + 1))
+    thread.end(thread.now + 10)
+    trace.save()
+    arguments = ("report", "--view", "slowest", "--name", "parent")
+    text = on_terminal(columns, *arguments)
+    assert text.split() == lapse(*arguments).stdout.split() and "child_number_4" in text
+    assert max(map(len, text.splitlines())) <= columns
+
+
 def test_other_names_stay_whole():
     names = [f"SELECT count({'a, ' * 50}b) FROM t", "pxrInternal_ alone", "a::b<" * 30, "short::name(int)"]
     text = lapse("report", trace_of(*names[:2], names[3])).stdout

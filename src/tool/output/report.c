@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* A line for people that is wider than this many terminals is shortened before it is wrapped. */
+enum { MOST_WIDTHS = 4, HANGING_INDENT = 2 };
+
 json_writer *report_part(struct report *report, const char *key)
 {
     bool is_first = !report->parts++;
@@ -25,32 +28,70 @@ json_writer *report_part(struct report *report, const char *key)
     return report->json;
 }
 
-void report_line(struct report *report, const char *format, ...)
+/* Breaks `text` at spaces, and indents the further lines. A word that no line can hold is shortened. */
+static void append_wrapped(GString *out, const char *text, size_t width, size_t indent)
+{
+    indent = MIN(indent, width / 2);
+    for (size_t used = 0; *text;) {
+        size_t spaces = strspn(text, " "), length = strcspn(text + spaces, " ");
+        g_autofree char *word = g_strndup(text + spaces, length);
+        text += spaces + length;
+        size_t word_width = MIN(display_width(word), width - indent);
+        if (used + spaces + word_width > width) {
+            g_string_append(out, used ? "\n" : "");
+            used = 0;
+            spaces = indent;
+        }
+        g_string_append_printf(out, "%*s", (int)spaces, "");
+        append_shortened(out, word, word_width);
+        used += spaces + word_width;
+    }
+}
+
+/* `visible` has been escaped for a terminal. */
+static void write_line(struct report *report, const char *visible, size_t indent)
+{
+    const struct table_style *style = &report->options->style;
+    g_autoptr(GString) line = g_string_new(NULL);
+    if (style->format == TABLE_MARKDOWN)
+        append_markdown(line, visible);
+    else if (style->width && display_width(visible) > style->width)
+        append_wrapped(line, visible, style->width, indent);
+    else
+        g_string_append(line, visible);
+    fprintf(report->out, style->format == TABLE_MARKDOWN ? "\n%s\n\n" : "%s\n", line->str);
+}
+
+/* For a text with whole names in it, which may be of any length. */
+static void write_shortened_line(struct report *report, const char *text, size_t indent)
 {
     const struct table_style *style = &report->options->style;
     if (!style_is_for_people(style))
         return;
+    g_autoptr(GString) visible = g_string_new(NULL);
+    g_autoptr(GString) shortened = g_string_new(NULL);
+    append_for_terminal(visible, text);
+    cpp_name_shorten(visible, style->width ? style->width : 2 * WIDEST_CPP_NAME); /* a line has a name and more */
+    bool is_bounded = style->width && style->format == TABLE_TEXT;
+    append_shortened(shortened, visible->str, is_bounded ? (size_t)MOST_WIDTHS * style->width : SIZE_MAX);
+    write_line(report, shortened->str, indent);
+}
+
+void report_line(struct report *report, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GString) visible = g_string_new(NULL);
-    append_for_terminal(visible, text);
-    cpp_name_shorten(visible, style->width ? style->width : 2 * WIDEST_CPP_NAME); /* a line has a name and more */
-    if (style->format == TABLE_MARKDOWN) {
-        append_markdown(line, visible->str);
-        fprintf(report->out, "\n%s\n\n", line->str);
-        return;
-    }
-    append_shortened(line, visible->str, style->width ? style->width : SIZE_MAX);
-    fprintf(report->out, "%s\n", line->str);
+    write_shortened_line(report, text, strspn(text, " ") + HANGING_INDENT);
 }
 
 void report_fact(struct report *report, const char *title, GString *text)
 {
+    int title_width = 9 + (int)strspn(title, " ");
+    g_autofree char *line = g_strdup_printf("%-*s %s", title_width, title, text->str);
     if (text->len)
-        report_line(report, "%-*s %s", 9 + (int)strspn(title, " "), title, text->str);
+        write_shortened_line(report, line, (size_t)title_width + 1);
     g_string_truncate(text, 0);
 }
 
