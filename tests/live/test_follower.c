@@ -157,7 +157,8 @@ static void small_ring_is_read_or_counted(void **state)
 {
     struct tally *tally = *state;
     start(tally, 64 << 10);
-    record_rounds(&(atomic_int){ 1 });
+    atomic_int running = 1;
+    record_rounds(&running);
     const struct follow_status *status = poll_while_threads_record(tally, record_rounds);
     assert_true(status->skipped_events > ROUNDS && status->read_events > 0);
     assert_int_equal(status->read_events + status->skipped_events, (THREADS + 1) * ROUNDS * EVENTS_A_ROUND);

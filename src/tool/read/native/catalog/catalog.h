@@ -60,7 +60,8 @@ struct stream {
     GArray *blocks; /* of struct block: by kind, then lane, then sequence */
     GArray *lanes;  /* of struct lane */
     uint64_t event_bytes;
-    bool defers; /* some block holds deferred events */
+    bool defers;            /* some block holds deferred events */
+    bool lacks_short_calls; /* it is an export, from which the calls under `min_duration_ns` have all been taken */
 
     /* From its entries. */
     enum lapse_clock clock;
@@ -81,7 +82,6 @@ struct stream {
     uint64_t dropped_events;
     uint64_t open_losses;      /* see LAPSE_OPEN_LOSS_COUNT */
     int64_t min_duration_ns;   /* 0 if calls of any length were recorded */
-    bool lacks_short_calls;    /* it is an export, from which they have all been taken already */
     GArray *short_calls;       /* of struct short_calls, with no process: those that its writer took back. Or NULL */
     uint64_t snapshot_wall_ns; /* when it was read while it ran; 0 if it had ended */
     uint32_t *labels;          /* the model's label for each low id, or NO_ID */
