@@ -1,11 +1,13 @@
 """Runs the server example for a long time under a ring, with triggers, and with `lapse top` on a terminal.
 It fails unless memory, descriptors and disk stay flat after the first minute. Run `bench/run live` first, to build."""
 import argparse
+import fcntl
 import os
 import re
 import statistics
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from live import cpu_seconds
@@ -15,6 +17,7 @@ from tools import BUILD, LAPSE, lapse_json, print_table, run, scratch
 FLAGS = "--ring 8M --snapshot-when request>200us --snapshot-when sort>10s --snapshot-after 500ms --snapshot-keep 4"
 TMUX = ("tmux", "-u", "-S", "socket", "-f", "/dev/null")
 SAMPLES_A_MINUTE = 30
+QUEUE_BYTES = max(4096, os.sysconf("SC_PAGESIZE"))
 KEYS = "tsos"  # one is pressed at each sample, so that every view and order is drawn
 
 
@@ -27,6 +30,18 @@ def measures(pids: dict[str, int]) -> dict[str, float]:
         found[f"{name}: descriptors"] = len(os.listdir(f"/proc/{pid}/fd"))
     found["Disk, MiB"] = int(run("du", "-sk", ".", statuses=(0, 1)).output.split()[0]) / 1024
     return found
+
+
+def limit_backlog(pid: int) -> None:
+    """Shrinks the server's queues, which are pipes, to 512 requests each. A ring and its readers need room for the most
+    spans that were ever open at once, and on a busy machine a long queue would set a new record now and then."""
+    for path in Path(f"/proc/{pid}/fd").iterdir():
+        if int(path.name) > 2 and path.is_fifo():
+            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+                while fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ) > QUEUE_BYTES:
+                    with suppress(OSError):  # it is too full at present
+                        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, QUEUE_BYTES)
+                    time.sleep(0.01)
 
 
 def events_a_second() -> float:
@@ -64,6 +79,7 @@ def soak(minutes: int, rate: int) -> bool:
             top = run(*TMUX, "new-session", "-d", "-x", 120, "-y", 30, "-PF", "#{pane_pid}", LAPSE, "top").output
             time.sleep(1)
             pids = {"Server": lapse_json("info", "trace.lapse")["processes"][0]["pid"]}
+            limit_backlog(pids["Server"])
             pids |= {"`lapse record`": record.pid, "`lapse top`": int(top)}
             medians = watch(pids, minutes)[1:]
             shares = {name: cpu_seconds(pid) / (minutes * 60) for name, pid in pids.items()}

@@ -60,16 +60,28 @@ static GArray *list_numbers(const char *prefix)
     return numbers;
 }
 
+/* The caller may run for months, and would keep the most memory that packing ever took. glibc raises its threshold to
+ * the largest block that was ever freed, unless it is set, and malloc_trim() leaves the top of a thread's heap alone.
+ */
+static bool pack_and_give_back(const char *trace, const char *path, const GByteArray *entries, GError **error)
+{
+#ifdef __GLIBC__
+    mallopt(M_TRIM_THRESHOLD, 128 << 10);
+#endif
+    bool is_packed = pack_copy(trace, path, entries, NULL, error);
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    return is_packed;
+}
+
 /* The number is chosen last, since `lapse top` or another rank may be saving one too. */
 char *snapshot_save(const char *trace, const GByteArray *entries, GError **error)
 {
     g_autofree char *prefix = prefix_of(trace);
     g_autofree char *folder = g_path_get_dirname(prefix);
     g_autofree char *hidden = g_strdup_printf("%s/.snapshot-%016" G_GINT64_MODIFIER "x", folder, random_id());
-    bool is_packed = pack_copy(trace, hidden, entries, NULL, error);
-#ifdef __GLIBC__
-    malloc_trim(0); /* the caller may run for months, and would keep the most that packing ever took */
-#endif
+    bool is_packed = pack_and_give_back(trace, hidden, entries, error);
     if (!is_packed)
         return NULL;
     g_autoptr(GArray) numbers = list_numbers(prefix);
