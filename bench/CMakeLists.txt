@@ -13,6 +13,11 @@ foreach(name crowd gated lapse nested paced planted realistic spaced)
   add_bench(${name} ${name}.c lapse)
 endforeach()
 
+add_bench(functions functions.c)
+target_sources(bench_functions PRIVATE programs/hooked.c)
+set_source_files_properties(programs/hooked.c PROPERTIES COMPILE_OPTIONS -finstrument-functions)
+add_dependencies(bench lapse_functions)
+
 add_bench(uftrace nested.c)
 target_compile_options(bench_uftrace PRIVATE -pg -DTRACE_DISABLE)
 target_link_options(bench_uftrace PRIVATE -pg)

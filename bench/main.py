@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import causes
+import choosing
 import gate
 import live
 import reading
@@ -21,6 +22,7 @@ GROUPS: dict[str, Callable[[], None]] = {
     "importing": reading.measure_importing,
     "causes": causes.measure,
     "gate": gate.measure,
+    "choosing": choosing.measure,
     "live": live.measure,
     "openusd": stock.measure,
 }
