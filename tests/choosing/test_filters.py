@@ -61,6 +61,22 @@ def test_excluded_calls_time_is_its_parents_own():
     assert found["db/span"]["self_ns"] == found["db/span"]["total_ns"] >= 25e6
 
 
+@pytest.mark.parametrize("flags", [(), HOUR])
+def test_thread_may_begin_with_excluded_calls(flags):
+    trace = record(CALLS, "noise_first", flags=("--exclude-name", "noise", *flags))
+    assert ((short_calls if flags else counts)(trace), problems(trace)) == (dict.fromkeys(KINDS, 3), {})
+
+
+@pytest.mark.parametrize("flags", [("--exclude-name", "doze", "--exclude-name", "spin"), ("--min-duration", "190ms")])
+def test_waits_and_samples_of_a_call_that_is_left_out_are_its_callers(flags):
+    trace = record(CALLS, "hidden_work", flags=("--sample", *flags))
+    outer = rows(trace)["outer"]
+    assert outer["blocked_ns"] >= 50e6 and outer["cpu_ns"] >= 80e6
+    if ended(trace) == {"outer": 1}:
+        assert outer["self_cpu_ns"] == outer["cpu_ns"]
+    assert report(trace, "--view", "functions", "--inside", "outer")["samples"] > 0
+
+
 NAMES = [
     *[
         ("", name)

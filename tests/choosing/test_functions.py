@@ -174,6 +174,21 @@ def test_filters_and_the_capture_range_take_names_of_functions(plain):
     assert "main;tree;nap" in paths(trace)
 
 
+@pytest.mark.parametrize("build", ["gcc", "clang-late"])
+@pytest.mark.parametrize("scenario", ["tree", "jumps", "signals", "forks"])
+def test_short_calls_are_counted_exactly_across_jumps_and_signals(plain, build, scenario):
+    whole = traced(plain(build), scenario, trace="whole.lapse")
+    assert paths(traced(plain(build), scenario, flags=("--min-duration", "1ns"))) == paths(whole)
+    trace = traced(plain(build), scenario, flags=("--min-duration", "1h"))
+    assert {qualified(row): row["short_calls"] for row in report(trace)["left_out"]["names"]} == counts(whole)
+
+
+def test_rule_takes_the_name_of_a_function(plain):
+    flags = "--ring", "1M", "--snapshot-when", "nap>20ms", "--min-duration", "1ms"
+    traced(plain(), "tree", flags=flags)
+    assert "main;tree;nap" in paths("trace.snapshot-1.lapse")
+
+
 def test_functions_with_no_name_are_shown_as_addresses(plain):
     [address] = [int(line.split()[0], 16) for line in run("nm", plain()).stdout.splitlines() if line.endswith(" leaf")]
     run("strip", "--remove-section=.note.gnu.build-id", plain(), "-o", "stripped")

@@ -150,10 +150,14 @@ void lapse_call_begin(struct lapse_lane *taken, lapse_label label, uintptr_t sta
         begin_call_fast(lane, lane->writer.length, label, tag, hook);
         return;
     }
+    if (label_is_short(label) && can_hold_fast(lane) && !lane->writer.mistakes) {
+        hold_call_fast(lane, label, tag, hook);
+        return;
+    }
     if (lapse_lane_add_frame(lane, label, tag)) {
         /* A hidden frame too must be found by its label. */
         lane->stack.top->label = label & LAPSE_LABEL_ID;
-        lane->stack.top->call = (struct lapse_call){ (uint32_t)return_address, (uint32_t)place };
+        lane->stack.top->call = call_of(hook);
     }
     lane_close(lane);
 }

@@ -42,12 +42,24 @@ LAPSE_INLINE bool hook_is_tail_call(struct lapse_hook hook)
     return hook.place == hook.return_address;
 }
 
+LAPSE_INLINE struct lapse_call call_of(struct lapse_hook hook)
+{
+    return (struct lapse_call){ (uint32_t)hook.return_address, (uint32_t)hook.place };
+}
+
 /* The lane can_begin_fast(), and the label is short. Gives the lane back. */
 LAPSE_INLINE void begin_call_fast(struct lapse_lane *lane, size_t length, lapse_label label, uint64_t tag,
                                   struct lapse_hook hook)
 {
-    lane->stack.top[1].call = (struct lapse_call){ (uint32_t)hook.return_address, (uint32_t)hook.place };
+    lane->stack.top[1].call = call_of(hook);
     begin_fast(lane, length, label, tag, 0, 0);
+}
+
+/* The same for a lane that can_hold_fast(). */
+LAPSE_INLINE void hold_call_fast(struct lapse_lane *lane, lapse_label label, uint64_t tag, struct lapse_hook hook)
+{
+    lane->stack.top[1].call = call_of(hook);
+    hold_fast(lane, label, tag, 0);
 }
 
 /* These cope with anything. `taken` is from lane_take(). The hook's members come one by one, to stay in registers. */

@@ -225,6 +225,7 @@ int main(int count, char **words)
         { "plugins", plugins }, { "forks", forks }, { "killed", killed },   { "coroutines", coroutines }
     };
     arguments = words + 2;
+    usleep(1000); /* the first call then comes after a long gap, and a reading */
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(scenarios[i].name, words[1]) == 0)
             scenarios[i].play();

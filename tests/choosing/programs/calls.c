@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LONG_US = 25000 };
@@ -125,6 +126,38 @@ SCENARIO(deep)
 {
     for (int i = 0; i < 20; i++)
         recurse(5000);
+}
+
+static void *make_noise_first(void *unused)
+{
+    lapse_domain *domain = lapse_domain_create("io");
+    for (int i = 0; i < 100; i++)
+        lapse_push(domain, "noise");
+    make_each_kind(domain, 3, false);
+    for (int i = 0; i < 100; i++)
+        lapse_pop(domain);
+    return unused;
+}
+
+/* Excluded calls come before the thread has written anything, and nest deeper than its first stack. */
+SCENARIO(noise_first)
+{
+    join_thread(start_thread(make_noise_first, NULL));
+}
+
+/* Sleeps, and then works, in calls that a filter leaves out. */
+SCENARIO(hidden_work)
+{
+    TRACE_SCOPE("outer");
+    for (int i = 0; i < 200; i++) {
+        TRACE_SCOPE("doze");
+        CHECK(usleep(500) == 0);
+    }
+    for (clock_t until = clock() + CLOCKS_PER_SEC / 10; clock() < until;) {
+        TRACE_SCOPE("spin");
+        for (volatile int i = 0; i < 20000; i++)
+            continue;
+    }
 }
 
 static atomic_bool is_done;

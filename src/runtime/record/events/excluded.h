@@ -5,9 +5,11 @@
 
 #include "runtime/record/events/scopes.h"
 
+/* Nothing is written, so the lane need not be up to date or have a chunk. One that is not the thread's has no frames.
+ */
 LAPSE_INLINE bool can_hide_fast(const struct lapse_lane *lane, lapse_label label)
 {
-    return label_is_ignored(label) && can_begin_fast(lane);
+    return label_is_ignored(label) && lane->stack.top != lane->stack.ceiling && !lane->stack.excess_count;
 }
 
 /* Gives the lane back. */
@@ -22,8 +24,8 @@ LAPSE_INLINE void hide_fast(struct lapse_lane *lane, uint64_t tag)
 
 LAPSE_INLINE bool can_end_hidden_fast(const struct lapse_lane *lane, uint64_t tag)
 {
-    return lane_can_end_fast(lane) && lane->stack.top->tag == (tag | LAPSE_TAG_SLOW) &&
-           lane->stack.top->flags == LAPSE_FRAME_HIDDEN;
+    return lane->stack.hidden_count && lane->stack.top->tag == (tag | LAPSE_TAG_SLOW) &&
+           lane->stack.top->flags == LAPSE_FRAME_HIDDEN && !lane->stack.excess_count;
 }
 
 /* Gives the lane back. */

@@ -1,7 +1,6 @@
 /* Ranges and spans: what may overlap, and end on another thread. */
-#include "runtime/record/events/attributes.h"
+#include "runtime/record/events/excluded.h"
 #include "runtime/record/lane/capture.h"
-#include "runtime/record/lane/held.h"
 
 /* Fills in the slot of something whose attributes end at `out`, and opens it. This comes before the clock is read, so
  * that a ring's list of open ids has all that began before the list's time. */
@@ -83,6 +82,14 @@ LAPSE_NOINLINE static uint64_t start_slowly(const struct lapse_event *event, uin
     return id;
 }
 
+/* For a name that is left out. Gives the lane back. */
+LAPSE_INLINE uint64_t start_unrecorded(struct lapse_lane *lane)
+{
+    uint64_t id = LAPSE_ID_UNRECORDED | ++lane->stack.last_token;
+    lane_give_back(lane);
+    return id;
+}
+
 LAPSE_INLINE struct lapse_range_slot *take_slot_fast(struct lapse_lane *lane, lapse_label label)
 {
     return LAPSE_LIKELY(lane_can_start_fast(lane) && label_is_plain(label)) ? slot_take_from_page(&lane->slots) : NULL;
@@ -93,10 +100,9 @@ LAPSE_INLINE uint64_t start(const struct lapse_event *event, uint32_t flags, uin
     lapse_label label = event_label(event);
     struct lapse_lane *lane = lane_take();
     struct lapse_range_slot *slot = take_slot_fast(lane, label);
-    if (LAPSE_UNLIKELY(!slot)) {
-        lane_give_back(lane);
-        return start_slowly(event, flags, parent);
-    }
+    if (LAPSE_UNLIKELY(!slot))
+        return can_hide_fast(lane, label) ? start_unrecorded(lane)
+                                          : (lane_give_back(lane), start_slowly(event, flags, parent));
     uint64_t id = start_in(lane, slot, event, NULL, label, flags, parent);
     lane_close(lane);
     return id;
@@ -134,6 +140,8 @@ uint64_t lapse_record_range_start_styled(lapse_label label, struct lapse_style s
         }
         slot_free(slot);
     }
+    if (can_hide_fast(lane, label))
+        return start_unrecorded(lane);
     lane_give_back(lane);
     return start_styled_slowly(label, style, payload);
 }

@@ -4,7 +4,6 @@
 
 #include "runtime/record/events/excluded.h"
 #include "runtime/record/lane/capture.h"
-#include "runtime/record/lane/held.h"
 
 static const struct lapse_event no_attributes;
 
@@ -142,12 +141,35 @@ LAPSE_NOINLINE static uint64_t begin_label(struct lapse_lane *taken, lapse_label
     return begin_any(taken, &no_attributes, &name, tag);
 }
 
+LAPSE_NOINLINE static uint64_t begin_held_or_any(struct lapse_lane *taken, lapse_label label, uint64_t tag)
+{
+    if (!label_is_short(label) || !can_hold_fast(taken) || tag_kind(tag) == LAPSE_TAG_TURN)
+        return begin_label(taken, label, tag);
+    tag = tag ? tag : ++taken->stack.last_token;
+    return hold_fast(taken, label, tag, tag);
+}
+
+LAPSE_NOINLINE static int push_held_or_any(struct lapse_lane *taken, lapse_label label, uint32_t domain)
+{
+    if (!label_is_short(label) || !can_hold_fast(taken))
+        return (int)begin_label(taken, label, LAPSE_TAG_PUSH | domain);
+    return (int)hold_fast(taken, label, LAPSE_TAG_PUSH | domain, taken->stack.levels[domain]++);
+}
+
 LAPSE_NOINLINE uint64_t lapse_lane_begin_slowly(struct lapse_lane *taken, lapse_label label, uint64_t tag)
 {
     if (!tag || !can_hide_fast(taken, label))
-        return begin_label(taken, label, tag);
-    uint64_t level = tag_kind(tag) == LAPSE_TAG_PUSH ? taken->stack.levels[tag_value(tag)]++ : tag;
+        return begin_held_or_any(taken, label, tag);
     hide_fast(taken, tag);
+    return tag;
+}
+
+LAPSE_NOINLINE int lapse_lane_push_slowly(struct lapse_lane *taken, lapse_label label, uint32_t domain)
+{
+    if (!can_hide_fast(taken, label))
+        return push_held_or_any(taken, label, domain);
+    int level = (int)taken->stack.levels[domain]++;
+    hide_fast(taken, LAPSE_TAG_PUSH | domain);
     return level;
 }
 
@@ -238,11 +260,28 @@ LAPSE_NOINLINE static int end_any(struct lapse_lane *taken, uint64_t tag)
     return level;
 }
 
-LAPSE_NOINLINE int lapse_lane_end_slowly(struct lapse_lane *taken, uint64_t tag)
+LAPSE_NOINLINE static int end_held_or_any(struct lapse_lane *taken, uint64_t tag)
 {
-    if (!can_end_hidden_fast(taken, tag))
+    if (!held_can_be_fast(taken) || taken->stack.top->tag != tag || !lapse_held_take_back_top(taken))
         return end_any(taken, tag);
     int level = tag_kind(tag) == LAPSE_TAG_PUSH ? (int)--taken->stack.levels[tag_value(tag)] : 0;
+    lane_give_back(taken);
+    return level;
+}
+
+LAPSE_NOINLINE void lapse_lane_end_slowly(struct lapse_lane *taken, uint64_t tag)
+{
+    if (can_end_hidden_fast(taken, tag))
+        end_hidden_fast(taken);
+    else
+        end_held_or_any(taken, tag);
+}
+
+LAPSE_NOINLINE int lapse_lane_pop_slowly(struct lapse_lane *taken, uint32_t domain)
+{
+    if (!can_end_hidden_fast(taken, LAPSE_TAG_PUSH | domain))
+        return end_held_or_any(taken, LAPSE_TAG_PUSH | domain);
+    int level = (int)--taken->stack.levels[domain];
     end_hidden_fast(taken);
     return level;
 }
@@ -273,19 +312,22 @@ uint64_t lapse_record_scope_begin_event(const struct lapse_event *event, struct 
     return begin_event(event, home.anchor);
 }
 
-LAPSE_NOINLINE static uint64_t begin_anchored_slowly(lapse_label label, struct lapse_scope_home home)
+LAPSE_NOINLINE static uint64_t begin_anchored_slowly(struct lapse_lane *taken, struct lapse_scope_home home,
+                                                     lapse_label label)
 {
+    if (can_hold_fast(taken) && !anchor_is_skipped(taken->stack.top->tag & ~LAPSE_TAG_SLOW, home))
+        return hold_fast(taken, label, home.anchor, home.anchor);
+    lane_give_back(taken);
     return lapse_record_scope_begin_event(&(struct lapse_event){ .label = label }, home);
 }
 
 LAPSE_HOT LAPSE_NOINLINE uint64_t lapse_lane_begin_at_home(struct lapse_lane *taken, struct lapse_scope_home home,
                                                            lapse_label label)
 {
-    size_t length = taken->writer.length;
+    size_t length = writer_length(&taken->writer);
     if (can_begin_fast(taken) && LAPSE_LIKELY(!anchor_is_skipped(taken->stack.top->tag, home)))
         return begin_fast(taken, length, label, home.anchor, 0, home.anchor);
-    lane_give_back(taken);
-    return begin_anchored_slowly(label, home);
+    return begin_anchored_slowly(taken, home, label);
 }
 
 LAPSE_NOINLINE static uint64_t begin_any_named(lapse_label site, const char *name, size_t name_bytes,
@@ -305,7 +347,7 @@ uint64_t lapse_record_scope_begin_named(lapse_label site, const char *name, size
 {
     lapse_label label = label_find_in_one_probe(site, name, name_bytes);
     if (LAPSE_UNLIKELY(!label_is_short(label)))
-        return begin_any_named(site, name, name_bytes, home);
+        return label_is_ignored(label) ? 0 : begin_any_named(site, name, name_bytes, home);
     return LAPSE_LIKELY(home.anchor) ? lapse_lane_begin_at_home(lane_take(), home, label)
                                      : lapse_record_scope_begin(label);
 }
@@ -364,7 +406,7 @@ LAPSE_NOINLINE static int push_styled_slowly(uint32_t domain, lapse_label label,
                                              struct lapse_value payload)
 {
     if (label_is_ignored(label))
-        return (int)lapse_lane_begin_slowly(lane_take(), label, LAPSE_TAG_PUSH | domain);
+        return lapse_lane_push_slowly(lane_take(), label, domain);
     struct lapse_event event = event_of_style(label, style, payload);
     return (int)begin_event(&event, LAPSE_TAG_PUSH | domain);
 }
@@ -413,7 +455,7 @@ LAPSE_NOINLINE int lapse_record_push_new_string(uint32_t domain, lapse_label sit
     size_t bytes = strlen(name);
     lapse_label label = site ? label_find_run_time(site, name, bytes) : 0;
     struct lapse_lane *lane = lane_take();
-    if (label && lane->writer.block)
+    if (label && lane->stack.top)
         remember_name(lane, name, label);
     lane_give_back(lane);
     return label ? lapse_record_push(domain, label) : push_any_named(domain, site, name, bytes);

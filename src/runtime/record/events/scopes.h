@@ -8,16 +8,19 @@
 
 #include "runtime/record/events/attributes.h"
 #include "runtime/record/lane/anchor.h"
+#include "runtime/record/lane/held.h"
 
 /* The longer endings. Each gives the lane back, and returns `result`. */
 uint64_t lapse_lane_begin_after_gap(struct lapse_lane *lane, uint64_t result, uint64_t now, size_t offset);
 int lapse_lane_end_after_long_gap(struct lapse_lane *lane, int result, uint64_t now);
 
-/* The slow paths. `taken` is from lane_take(). A begin returns the token or, for a push, the level. An end returns the
- * level for a pop, or -1 if nothing matches; tag 0 is the token of a scope that was not recorded. */
+/* The slow paths. `taken` is from lane_take(). A begin returns the token, and tag 0 is the token of a scope that was
+ * not recorded. A push and a pop return the level, which is -1 if nothing matches. */
 uint64_t lapse_lane_begin_slowly(struct lapse_lane *taken, lapse_label label, uint64_t tag);
 uint64_t lapse_lane_begin_at_home(struct lapse_lane *taken, struct lapse_scope_home home, lapse_label label);
-int lapse_lane_end_slowly(struct lapse_lane *taken, uint64_t tag);
+void lapse_lane_end_slowly(struct lapse_lane *taken, uint64_t tag);
+int lapse_lane_push_slowly(struct lapse_lane *taken, lapse_label label, uint32_t domain);
+int lapse_lane_pop_slowly(struct lapse_lane *taken, uint32_t domain);
 int lapse_record_push_new_string(uint32_t domain, lapse_label site, const char *name);
 
 /* For a lane that has been entered. The first returns false past the limit of depth. The second is for a scope that the
@@ -59,6 +62,20 @@ LAPSE_INLINE uint64_t begin_fast(struct lapse_lane *lane, size_t length, lapse_l
     return result;
 }
 
+/* The same two under --min-duration. */
+
+LAPSE_INLINE bool can_hold_fast(const struct lapse_lane *lane)
+{
+    return held_can_be_fast(lane) && lane->stack.top != lane->stack.ceiling;
+}
+
+LAPSE_INLINE uint64_t hold_fast(struct lapse_lane *lane, lapse_label label, uint64_t tag, uint64_t result)
+{
+    push_frame(lane, label, tag, 0);
+    lapse_held_begin_fast(lane);
+    return result;
+}
+
 /* Whether the end is of the innermost scope, and nothing is unusual. */
 LAPSE_INLINE bool can_end_fast(const struct lapse_lane *lane, uint64_t tag)
 {
@@ -89,7 +106,7 @@ LAPSE_INLINE int end_fast(struct lapse_lane *lane, size_t length, int result)
 LAPSE_INLINE uint64_t record_scope_begin_anchored(lapse_label label, uintptr_t anchor)
 {
     struct lapse_lane *lane = lane_take();
-    size_t length = lane->writer.length;
+    size_t length = writer_length(&lane->writer);
     uint64_t tag = LAPSE_SCOPE_HOME(anchor).anchor;
     if (!can_begin_fast(lane) || LAPSE_UNLIKELY(lane->stack.top->tag <= tag))
         return lapse_lane_begin_at_home(lane, LAPSE_SCOPE_HOME(anchor), label);
@@ -100,7 +117,7 @@ LAPSE_INLINE uint64_t record_scope_begin_anchored(lapse_label label, uintptr_t a
 LAPSE_INLINE void record_scope_end_or(uint64_t token, void (*end_slowly)(uint64_t token))
 {
     struct lapse_lane *lane = lane_take();
-    size_t length = lane->writer.length;
+    size_t length = writer_length(&lane->writer);
     if (LAPSE_LIKELY(can_end_fast(lane, token))) {
         end_fast(lane, length, 0);
     } else {
@@ -113,9 +130,9 @@ LAPSE_INLINE void record_scope_end_or(uint64_t token, void (*end_slowly)(uint64_
 LAPSE_INLINE int record_push(uint32_t domain, lapse_label label)
 {
     struct lapse_lane *lane = lane_take();
-    size_t length = lane->writer.length;
+    size_t length = writer_length(&lane->writer);
     if (LAPSE_UNLIKELY(!label_is_short(label)) || !can_begin_fast(lane))
-        return (int)lapse_lane_begin_slowly(lane, label, LAPSE_TAG_PUSH | domain);
+        return lapse_lane_push_slowly(lane, label, domain);
     return (int)begin_fast(lane, length, label, LAPSE_TAG_PUSH | domain, 0, lane->stack.levels[domain]++);
 }
 
@@ -131,9 +148,9 @@ LAPSE_INLINE int record_push_string(uint32_t domain, lapse_label site, const cha
 LAPSE_INLINE int record_pop(uint32_t domain)
 {
     struct lapse_lane *lane = lane_take();
-    size_t length = lane->writer.length;
+    size_t length = writer_length(&lane->writer);
     if (LAPSE_UNLIKELY(!can_end_fast(lane, LAPSE_TAG_PUSH | domain)))
-        return lapse_lane_end_slowly(lane, LAPSE_TAG_PUSH | domain);
+        return lapse_lane_pop_slowly(lane, domain);
     return end_fast(lane, length, (int)--lane->stack.levels[domain]);
 }
 

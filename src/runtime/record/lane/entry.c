@@ -30,7 +30,7 @@ static void catch_up(struct lapse_lane *lane)
     lapse_chunk_reopen(lane);
     settings->mode = lapse_recorder.mode;
     settings->min_duration_ns = destination ? destination->min_duration_ns : 0;
-    settings->is_always_slow = destination && (destination->min_duration_ns || destination->checks_every_label);
+    settings->checks_every_label = destination && destination->checks_every_label;
     settings->captures = destination && destination->awaits_capture ? &destination->control->captures : NULL;
     if (settings->captures) {
         /* If the capture range never opens, the stream's names let `lapse record` suggest the one that was meant. */

@@ -37,14 +37,14 @@ static struct held_record *record_at(const struct lapse_held *held, uint32_t ind
 }
 
 /* Release, paired with a reader's acquire: whoever sees the length sees the records. */
-static void publish(struct lapse_lane *lane)
+LAPSE_INLINE void publish(struct lapse_lane *lane)
 {
     lane->held.length = lane->writer.length;
     __atomic_store_n(&lane->writer.block->last_ticks, lapse_held_word(lane->held.take_backs, lane->held.length),
                      __ATOMIC_RELEASE);
 }
 
-static void commit_oldest(struct lapse_lane *lane)
+LAPSE_INLINE void commit_oldest(struct lapse_lane *lane)
 {
     struct lapse_held *held = &lane->held;
     uint32_t length = ++held->first == held->next ? held->length : record_at(held, held->first)->offset;
@@ -58,7 +58,21 @@ static void forget_committed(struct lapse_lane *lane)
         lane->held.first = lane->held.next;
 }
 
-/* The record lies from writer_next() to `end`, and has moved the lane's time by `dt`. */
+/* The record lies from writer_next() up to `length`, and has moved the lane's time by `dt`. */
+LAPSE_INLINE void add_record(struct lapse_lane *lane, uint32_t length, uint64_t dt, uint64_t id, uint32_t counted_label)
+{
+    struct lapse_held *held = &lane->held;
+    struct lapse_writer *writer = &lane->writer;
+    forget_committed(lane);
+    if (LAPSE_UNLIKELY(held->next - held->first == MOST_HELD))
+        commit_oldest(lane);
+    *record_at(held, held->next++) =
+        (struct held_record){ writer->ticks, writer->ticks - dt, id, writer->length, counted_label };
+    writer->length = length;
+    publish(lane);
+}
+
+/* The same for one that ends at `end`, which may be the first of its lane or block. */
 static void hold(struct lapse_lane *lane, const uint8_t *end, uint64_t dt, uint64_t id, uint32_t counted_label)
 {
     struct lapse_held *held = &lane->held;
@@ -67,13 +81,7 @@ static void hold(struct lapse_lane *lane, const uint8_t *end, uint64_t dt, uint6
         writer_commit(writer, end);
         return;
     }
-    forget_committed(lane);
-    if (held->next - held->first == MOST_HELD)
-        commit_oldest(lane);
-    *record_at(held, held->next++) =
-        (struct held_record){ writer->ticks, writer->ticks - dt, id, writer->length, counted_label };
-    writer->length = (uint32_t)(end - writer_content(writer));
-    publish(lane);
+    add_record(lane, (uint32_t)(end - writer_content(writer)), dt, id, counted_label);
     if (!(writer->block_flags & LAPSE_BLOCK_HOLDS)) {
         writer->block_flags |= LAPSE_BLOCK_HOLDS;
         __atomic_fetch_or(&writer->block->flags, LAPSE_BLOCK_HOLDS, __ATOMIC_RELEASE);
@@ -86,7 +94,8 @@ void lapse_held_put_scope(struct lapse_lane *lane, uint8_t *out)
     struct lapse_frame *frame = lane->stack.top;
     struct lapse_wire_value label = lapse_wire_number(frame->label);
     uint64_t dt = lane_reach_now(lane, &out, frame->label);
-    frame->attributes.offset = lane->writer.length;
+    if (frame->flags & LAPSE_FRAME_HAS_ATTRIBUTES)
+        frame->attributes.offset = lane->writer.length;
     frame->ticks = lane->writer.ticks;
     if (tag_kind(frame->tag) == LAPSE_TAG_TURN)
         out = LAPSE_PUT_RECORD(out, LAPSE_RECORD_SPAN_ENTER, dt, label,
@@ -94,6 +103,30 @@ void lapse_held_put_scope(struct lapse_lane *lane, uint8_t *out)
     else
         out = LAPSE_PUT_RECORD(out, LAPSE_RECORD_BEGIN, dt, label);
     hold(lane, out, dt, 0, frame->label);
+}
+
+/* If the clock has stepped back, that mistake waits for the next event that takes a slow path. */
+LAPSE_NOINLINE static void begin_after_long_gap(struct lapse_lane *lane)
+{
+    lapse_held_put_scope(lane, writer_next(&lane->writer));
+    lane_give_back(lane);
+}
+
+/* The lane's time stays still while calls are taken back, so a short record would seldom do. */
+LAPSE_HOT void lapse_held_begin_fast(struct lapse_lane *lane)
+{
+    struct lapse_writer *writer = &lane->writer;
+    uint64_t now = writer_now_fast(writer), dt = now - writer->ticks;
+    if (!writer_is_medium_gap(writer, dt, now) || LAPSE_UNLIKELY(!(writer->block_flags & LAPSE_BLOCK_HOLDS))) {
+        begin_after_long_gap(lane);
+        return;
+    }
+    struct lapse_frame *frame = lane->stack.top;
+    uint32_t label = frame->label;
+    frame->ticks = writer->ticks = now;
+    lapse_put_medium_begin(writer_next(writer), dt, label);
+    add_record(lane, writer->length + LAPSE_MEDIUM_BEGIN_BYTES, dt, 0, label);
+    lane_give_back(lane);
 }
 
 void lapse_held_put_slot(struct lapse_lane *lane, uint8_t *out, struct lapse_range_slot *slot, uint64_t parent)
@@ -142,24 +175,24 @@ LAPSE_NOINLINE static struct count_block *add_count_block(struct lapse_lane *lan
     return block;
 }
 
-static bool count_call(struct lapse_lane *lane, uint32_t label)
+LAPSE_INLINE bool count_call(struct lapse_lane *lane, uint32_t label, bool may_add_block)
 {
     if (label >= MOST_COUNT_BLOCKS * BLOCK_COUNTS)
         return false;
     struct count_block **block = &lane->held.memory->count_blocks[label / BLOCK_COUNTS];
-    if (!*block && !(*block = add_count_block(lane, label - label % BLOCK_COUNTS)))
+    if (!*block && (!may_add_block || !(*block = add_count_block(lane, label - label % BLOCK_COUNTS))))
         return false;
     (*block)->counts[label % BLOCK_COUNTS]++;
     return true;
 }
 
-bool lapse_held_take_back(struct lapse_lane *lane, uint64_t id, uint64_t now)
+LAPSE_INLINE bool take_back(struct lapse_lane *lane, uint64_t id, uint64_t now, bool may_add_block)
 {
     struct lapse_held *held = &lane->held;
     forget_committed(lane);
     const struct held_record *newest = record_at(held, held->next - 1);
     if (held->first == held->next || newest->id != id || now - newest->ticks >= held->min_ticks ||
-        (newest->counted_label && !count_call(lane, newest->counted_label)))
+        (newest->counted_label && !count_call(lane, newest->counted_label, may_add_block)))
         return false;
     held->next--;
     held->take_backs++;
@@ -171,6 +204,19 @@ bool lapse_held_take_back(struct lapse_lane *lane, uint64_t id, uint64_t now)
     /* While calls come and go this fast, no reader can copy what is held. So what will be kept must not stay there. */
     while (held->first != held->next && now - record_at(held, held->first)->ticks >= held->min_ticks)
         commit_oldest(lane);
+    return true;
+}
+
+bool lapse_held_take_back(struct lapse_lane *lane, uint64_t id, uint64_t now)
+{
+    return take_back(lane, id, now, true);
+}
+
+LAPSE_HOT bool lapse_held_take_back_top(struct lapse_lane *lane)
+{
+    if (lane->held.first == lane->held.next || !take_back(lane, 0, writer_now_fast(&lane->writer), false))
+        return false;
+    lane->stack.top--;
     return true;
 }
 

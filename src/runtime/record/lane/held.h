@@ -28,6 +28,17 @@ LAPSE_INLINE bool held_is_any(const struct lapse_lane *lane)
  * or a span's, or 0 for the innermost scope that is not hidden. */
 bool lapse_held_take_back(struct lapse_lane *lane, uint64_t id, uint64_t now);
 
+/* Whether the lane holds begins, and nothing else is unusual. The limits of the other fast paths are then 0. */
+LAPSE_INLINE bool held_can_be_fast(const struct lapse_lane *lane)
+{
+    return lane->writer.length < lane->held.fast_limit && lane_is_up_to_date(lane) && !lapse_own_loss.status_number;
+}
+
+/* For such a lane. The first is for a top frame that has a short label and no attributes, and gives the lane back.
+ * The second is for a top frame that is not hidden: it returns true if it took that back, and removed the frame. */
+void lapse_held_begin_fast(struct lapse_lane *lane);
+bool lapse_held_take_back_top(struct lapse_lane *lane);
+
 /* Makes all that is held permanent. This comes before a block is closed or left. */
 void lapse_held_commit(struct lapse_lane *lane);
 

@@ -21,9 +21,13 @@ void lapse_lane_set_limits(struct lapse_lane *lane)
 {
     const struct lapse_lane_settings *settings = &lane->settings;
     struct lapse_fast_limits *limits = settings->limits;
-    uint32_t end =
-        lapse_os_clock_is_counter() && !lane->stack.excess_count && !settings->is_always_slow ? lane->writer.limit : 0;
+    uint32_t end = lapse_os_clock_is_counter() && !lane->stack.excess_count && !settings->checks_every_label
+                       ? lane->writer.limit
+                       : 0;
     uint32_t start = settings->mode == LAPSE_MODE_ON && !settings->captures ? end : 0;
+    lane->held.fast_limit = settings->min_duration_ns ? start : 0;
+    if (settings->min_duration_ns)
+        start = end = 0;
     /* Other threads read this cache line on every event, so it is left alone if it can be. */
     if (limits == &lapse_no_limits || (limits->start == start && limits->end == end))
         return;

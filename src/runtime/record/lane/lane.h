@@ -23,7 +23,7 @@ struct lapse_lane_settings {
     struct lapse_captures *captures; /* NULL unless the recording waits for a capture range */
     struct lapse_capture_holder *capture_holder;
     uint64_t min_duration_ns; /* 0 if calls of any length are kept */
-    bool is_always_slow;      /* the recording has a rule that the fast paths don't know */
+    bool checks_every_label;  /* the options leave out a label that the fast paths would take */
 };
 
 /* lane/chunk.c. A chunk is a live block of events, mapped from the stream's file. */
@@ -103,7 +103,8 @@ struct lapse_held {
     uint32_t first, next; /* they count on for ever, and are equal if there is none */
     uint32_t length;      /* the writer's, when it last held or took back */
     uint32_t take_backs;
-    uint64_t min_ticks; /* a little under the recording's least duration, or 0 while the clock's rate is unknown */
+    uint32_t fast_limit; /* as in `struct lapse_fast_limits`, but no announcement zeroes it */
+    uint64_t min_ticks;  /* a little under the recording's least duration, or 0 while the clock's rate is unknown */
     uint32_t count_block_count;
     bool is_out_of_room; /* for those blocks */
     struct lapse_held_memory *memory;
@@ -172,18 +173,29 @@ LAPSE_INLINE void lane_keep_switch(struct lapse_lane *lane, struct lapse_thrown_
         lane->unwritten_switch = thrown;
 }
 
+/* A relaxed load and a comparison, which compilers never make one instruction of. */
+LAPSE_INLINE bool is_below_limit(size_t length, const _Atomic uint32_t *limit)
+{
+#if defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
+    bool is_below;
+    __asm__ volatile("cmp{l %2, %k1| %k1, %2}" : "=@ccb"(is_below) : "r"(length), "m"(*(const uint32_t *)limit));
+    return is_below;
+#else
+    return length < atomic_load_explicit(limit, memory_order_relaxed);
+#endif
+}
+
 /* Whether an end may take its fast path: the lane is up to date, has room, and uses the processor's counter. */
 LAPSE_INLINE bool lane_can_end_fast(const struct lapse_lane *lane)
 {
-    return LAPSE_LIKELY(lane->writer.length < atomic_load_explicit(&lane->settings.limits->end, memory_order_relaxed));
+    return LAPSE_LIKELY(is_below_limit(writer_length(&lane->writer), &lane->settings.limits->end));
 }
 
 /* The same for anything new, which must also be wanted. Another process may close the capture range at any moment, so
  * a recording that has one looks each time. */
 LAPSE_INLINE bool lane_can_start_fast(const struct lapse_lane *lane)
 {
-    uint32_t length = lane->writer.length;
-    return LAPSE_LIKELY(length < atomic_load_explicit(&lane->settings.limits->start, memory_order_relaxed)) ||
+    return LAPSE_LIKELY(is_below_limit(writer_length(&lane->writer), &lane->settings.limits->start)) ||
            (lane_can_end_fast(lane) && lane_is_recording(lane));
 }
 

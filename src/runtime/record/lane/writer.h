@@ -41,6 +41,14 @@ LAPSE_INLINE uint8_t *writer_content(const struct lapse_writer *writer)
     return (uint8_t *)(writer->block + 1);
 }
 
+/* For fast paths. If a compiler knew that it had 32 bits, it would keep a copy in each width. */
+LAPSE_INLINE size_t writer_length(const struct lapse_writer *writer)
+{
+    size_t length = writer->length;
+    __asm__("" : "+r"(length));
+    return length;
+}
+
 /* Where the next record goes. */
 LAPSE_INLINE uint8_t *writer_next(const struct lapse_writer *writer)
 {
