@@ -73,6 +73,14 @@ def test_plain_report_shows_functions_only_if_there_are_no_scopes():
     assert "functions" not in report(sampled.game().save(), "--name", "absent")
 
 
+def test_view_that_needs_annotations_says_so():
+    only_sampled(("main work", 3))
+    for view in "why", "slowest", "stacks":
+        assert f"only samples, and --view {view} needs annotations" in lapse("report", "--view", view).stderr
+    assert lapse("report", "--view", "tree").stderr == ""
+    assert "only samples" not in lapse("report", sampled.game().save(), "--view", "why").stderr
+
+
 def test_unsampled_trace_says_how_to_get_samples():
     trace = written.Trace()
     trace.process().thread().scope(0, 10, "work")

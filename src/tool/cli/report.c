@@ -100,6 +100,17 @@ static int complain_of_library(void)
     return complain_of(g_error_new_literal(TRACE_ERROR, 0, lapse_report_error()));
 }
 
+/* For a view that has nothing to show, because of how the trace was recorded. */
+static void warn_of_contents(const struct model *model, const char *title, const char *view)
+{
+    static const char *const views_of_samples[] = { "summary", "tree", "functions", NULL };
+    if (!g_strcmp0(view, "functions") && !model_is_sampled(model))
+        complain("%s holds no samples.\nRecord it with: lapse record --sample -- COMMAND", title);
+    else if (view && !g_strv_contains(views_of_samples, view) && model_is_sampled(model) && !model->labels->len)
+        complain("%s holds only samples, and --view %s needs annotations.\nTry --view functions or --view tree.", title,
+                 view);
+}
+
 /* Says why a view is empty when the filters ask its events for what they can't have. */
 static void warn_of_view(const struct lapse_report_options *options)
 {
@@ -142,8 +153,7 @@ static int run_report(const struct call *call)
         warn_of_names(&to_terminal, model, "histogram", (const char *const[]){ options.histogram, NULL });
         warn_of_names(&to_terminal, model, "counter", options.counters);
         warn_of_view(&options);
-        if (!g_strcmp0(options.view, "functions") && !model_is_sampled(model))
-            complain("%s holds no samples.\nRecord it with: lapse record --sample -- COMMAND", title);
+        warn_of_contents(model, title, options.view);
     }
     selection_warn(&report->selection);
     if (status == EXIT_OK && report->selection.matched)
