@@ -77,6 +77,24 @@ def test_an_imported_run_that_stops_inside_a_call_fails():
     assert "stopped inside 'step'" in objections(run(step=[1000] * 400), "cut.json")[0]
 
 
+def test_calls_that_a_recording_left_out_cannot_flatter_it():
+    def limited(path, limit, short):
+        trace = written.Trace(status=0)
+        process = trace.process()
+        thread = process.thread()
+        for _ in range(50):
+            thread.scope(thread.now, thread.now + 1000, "step").scope(thread.now, thread.now + 9000, "frame")
+        process.entries.append(written.entry(13, limit, "", 1))
+        process.entries.append(written.entry(14, process.label("step"), short.to_bytes(8, "little")))
+        return trace.save(path)
+
+    whole, cut = limited("whole", 0, 0), limited("cut", 500, 20)
+    assert objections(whole, limited("uncut", 500, 0)) == objections(cut, limited("alike", 500, 5)) == []
+    assert "longer --min-duration" in objections(whole, cut)[0]
+    assert "no true median" in judge(cut, cut, "--metric", "median")["incomparable"][0]["reason"]
+    assert judge(whole, cut, "--metric", "median", "--name", "frame")["incomparable"] == []
+
+
 def test_rings_compare_by_the_call_however_much_each_kept():
     def ring(path, kept, length=1000):
         return steps(path, count=400, length=length, ring=1 << 20, lost_blocks=40 - kept // 10)

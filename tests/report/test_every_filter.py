@@ -109,7 +109,7 @@ def kinds_in(data, half):
 
 def test_no_filter_is_left_out():
     listed = re.findall(r"^ +(--[a-z-]+) ", lapse("report", "--help").stdout.partition("Filters:")[2], re.M)
-    assert set(listed) == {*FILTERS, "--align"}
+    assert set(listed) == {*FILTERS, "--align", "--no-samples"}
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
@@ -128,6 +128,7 @@ def test_each_filter_keeps_one_half(output):
             expected = set()  # the paths of no counters
         assert kinds_in(data, wanted) >= expected, flag
         assert kinds_in(data, unwanted) <= STILL_KEPT.get(flag, set()), flag
+    assert b"_function" not in run_output(output, "--no-samples")[0]
 
 
 def hosts(late_ns):

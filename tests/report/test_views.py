@@ -256,3 +256,8 @@ def test_tree_shows_ranges_where_they_began_and_apart_from_scopes():
         ("frame", False, 90),
         ("upload", False, 10),
     ]
+
+
+def test_name_with_no_ended_call_shows_people_no_mean(shop):
+    [row] = [line for line in lapse("report", shop).stdout.splitlines() if line.startswith("stuck")]
+    assert row.split() == ["stuck", "0", "1", "0", "ns", "0.0%", "0", "ns", "0.0%"]

@@ -25,6 +25,7 @@ const struct flag filter_flags[] = {
     { "from", 0, "TIME", NULL, "only from this long after the start of the trace, such as 1.5s" },
     { "to", 0, "TIME", NULL, "only up to this time. Scopes that cross either end are clipped" },
     { "last", 0, "TIME", NULL, "only this much of the end of the trace" },
+    { "no-samples", 0, NULL, NULL, "all but the samples of lapse record --sample" },
     { "rename", 0, "REGEX=>NAME", NULL, "before other filters, replace the part of each name that matches" },
     { "align", 0, "MARK", NULL, "move each host and file in time, so that they all have this mark at once" },
     { 0 },

@@ -31,7 +31,6 @@ static const struct flag flags[] = {
     { "output", 'o', "FILE", NULL,
       "where to write it; a name that ends in .gz is compressed (default: standard output)" },
     { "table", 0, "TABLE", NULL, "csv: write this table of lapse sql, in place of a row for each event" },
-    { "no-samples", 0, NULL, NULL, "leave out the samples of lapse record --sample" },
     { 0 },
 };
 

@@ -12,7 +12,6 @@ static const struct flag flags[] = {
     { "by", 0, "MEMBER", REPORT_MEMBERS, "compare these in the summary, or give each its own tree" },
     { "histogram", 0, "NAME", NULL, "draw the distribution of this name's durations" },
     { "subtract-overhead", 0, NULL, NULL, "take the measured cost of recording out of each scope" },
-    { "no-samples", 0, NULL, NULL, "leave out the samples of lapse record --sample" },
     { "iterations", 0, "N", NULL, "tree: divide times and counts by N" },
     { "fold-recursion", 0, NULL, NULL, "tree: merge a call into its nearest ancestor of the same name" },
     { "bottom-up", 0, NULL, NULL, "tree: start from where the time was spent, and show the callers" },

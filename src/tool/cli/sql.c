@@ -5,7 +5,6 @@
 
 static const struct flag flags[] = {
     { "format", 0, "FORMAT", "text|csv|json|markdown", "how to write the rows (default: text)" },
-    { "no-samples", 0, NULL, NULL, "leave out the samples of lapse record --sample" },
     { 0 },
 };
 

@@ -281,8 +281,19 @@ void table_integer_or_null(struct table *table, int64_t number, bool is_known)
         table_null(table);
 }
 
+bool table_blank_statistics(struct table *table, const struct distribution *durations, size_t cells)
+{
+    if (durations->count || !table->layout)
+        return false;
+    while (cells--)
+        table_null(table);
+    return true;
+}
+
 void table_mean_to_max(struct table *table, const struct distribution *durations)
 {
+    if (table_blank_statistics(table, durations, 4))
+        return;
     table_duration(table, distribution_mean_ns(durations));
     table_nanoseconds(table, distribution_percentile_ns(durations, 0.5));
     table_nanoseconds(table, distribution_percentile_ns(durations, 0.99));

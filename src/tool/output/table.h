@@ -37,6 +37,9 @@ void table_boolean(struct table *table, bool truth);
 void table_json(struct table *table, const json_writer *json, const char *text); /* the other formats show `text` */
 void table_null(struct table *table);
 void table_integer_or_null(struct table *table, int64_t number, bool is_known);
+/* No durations have no mean and no percentiles, so for people this leaves their cells blank, and returns true. JSON and
+ * CSV have always had zeros there. */
+bool table_blank_statistics(struct table *table, const struct distribution *durations, size_t cells);
 /* Four cells: the mean, the median, the 99th percentile and the maximum. */
 void table_mean_to_max(struct table *table, const struct distribution *durations);
 

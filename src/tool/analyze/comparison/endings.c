@@ -11,9 +11,25 @@ static bool is_crash(int signal)
            signal != SIGKILL;
 }
 
-struct run_ending ending_of(const struct model *model)
+/* They are counted under the names that they were recorded with, so after a renaming any may pass. */
+static bool lacks_short_calls(const struct model *model, const struct filter *filter)
 {
-    struct run_ending ending = { .exit_status = model->exit_status, .fatal_signal = model->fatal_signal };
+    g_autoptr(GList) all = left_out_list_calls(&model->left_out);
+    for (const GList *link = all; link; link = link->next) {
+        const struct short_calls *calls = link->data;
+        if (calls->count &&
+            (filter->renames || filter_passes_name(filter, model, model_label(model, calls->label)->name)))
+            return true;
+    }
+    return false;
+}
+
+struct run_ending ending_of(const struct model *model, const struct filter *filter)
+{
+    struct run_ending ending = { .exit_status = model->exit_status,
+                                 .fatal_signal = model->fatal_signal,
+                                 .min_duration_ns = model->left_out.min_duration_ns,
+                                 .lacks_short_calls = lacks_short_calls(model, filter) };
     for (uint32_t id = 0; id < model->processes->len; id++) {
         const struct process *process = model_process(model, id);
         if (!ending.fatal_signal || is_crash(process->signal))
@@ -64,6 +80,22 @@ static char *object_to_losses(const struct comparison *comparison, const struct 
                                    problem_message(losses[i]));
     if (comparison->metric == METRIC_COUNT && ending->problems[PROBLEM_OVERWRITTEN_EVENTS])
         return g_strdup("is a ring that has overwritten some calls, so it has no true count");
+    return NULL;
+}
+
+/* A slowdown lifts short calls over the limit, which can lower the mean and every percentile of those that are kept. */
+static char *object_to_short_calls(const struct comparison *comparison, const struct run_ending *ending)
+{
+    if (!ending->lacks_short_calls)
+        return NULL;
+    for (guint i = 0; i < comparison->measurements->runs->len; i++) {
+        const struct measured_run *other = run_at(comparison->measurements, i);
+        if (other->ending.min_duration_ns < ending->min_duration_ns)
+            return g_strdup_printf("lacks calls that %s would have kept: it has a longer --min-duration", other->title);
+    }
+    if (comparison->metric >= METRIC_MEAN && comparison->metric <= METRIC_COUNT)
+        return g_strdup_printf("lacks the calls that --min-duration left out, so it has no true %s",
+                               metric_name(comparison->metric));
     return NULL;
 }
 
@@ -138,6 +170,8 @@ GArray *objections_to(const struct comparison *comparison, double tolerance)
         char *reason = object_to_end(comparison->measurements, &run->ending);
         if (!reason)
             reason = object_to_losses(comparison, &run->ending);
+        if (!reason)
+            reason = object_to_short_calls(comparison, &run->ending);
         if (!reason && run->side == SIDE_NEW)
             reason = object_to_open_calls(comparison, run, tolerance);
         if (reason)

@@ -264,7 +264,6 @@ static void conclude_run(struct measurer *measurer, bool is_filtered)
     run->has_batches = measurer->pace->count >= BATCHES;
     if (run->has_batches)
         pace_batches(measurer->pace, start_ns, run->batches_ns);
-    run->ending = ending_of(measurer->model);
 }
 
 static void clear_sequence(void *sequence)
@@ -299,6 +298,7 @@ bool comparison_add(struct comparison *comparison, enum side side, struct select
         return false;
     conclude_subjects(&measurer);
     conclude_run(&measurer, comparison->measurements->is_filtered);
+    run->ending = ending_of(model, &selection->filter);
     for (int problem = 0; problem < PROBLEM_KINDS; problem++)
         comparison->model->problems[problem] += model->problems[problem];
     return true;

@@ -50,6 +50,8 @@ struct run_ending {
     bool is_running;
     bool has_unfinished_process; /* one that was not seen to end by its own choice */
     uint64_t problems[PROBLEM_KINDS];
+    int64_t min_duration_ns; /* that it was recorded with, or 0 */
+    bool lacks_short_calls;  /* of a name that may pass the filters */
 };
 
 struct measured_run {
@@ -101,7 +103,7 @@ static inline const struct path_figures *path_in(const struct measured_run *run,
 }
 
 /* endings.c */
-struct run_ending ending_of(const struct model *model);
+struct run_ending ending_of(const struct model *model, const struct filter *filter);
 /* Of struct objection. `tolerance` is the fraction of the old run by which an open call may outlast
  * the old ones, and of a name's calls that may be missing where one is left open. */
 GArray *objections_to(const struct comparison *comparison, double tolerance);

@@ -62,13 +62,15 @@ static void write_figures(struct table *table, const void *item)
     table_nanoseconds(table, row->self_ns);
     table_percent(table, group->self_percent);
     table_nanoseconds(table, durations->sum_ns);
-    table_duration(table, distribution_mean_ns(durations));
-    table_duration(table, distribution_stddev_ns(durations));
-    table_nanoseconds(table, durations->min_ns);
-    table_nanoseconds(table, distribution_percentile_ns(durations, 0.5));
-    table_nanoseconds(table, distribution_percentile_ns(durations, 0.9));
-    table_nanoseconds(table, distribution_percentile_ns(durations, 0.99));
-    table_nanoseconds(table, durations->max_ns);
+    if (!table_blank_statistics(table, durations, 7)) {
+        table_duration(table, distribution_mean_ns(durations));
+        table_duration(table, distribution_stddev_ns(durations));
+        table_nanoseconds(table, durations->min_ns);
+        table_nanoseconds(table, distribution_percentile_ns(durations, 0.5));
+        table_nanoseconds(table, distribution_percentile_ns(durations, 0.9));
+        table_nanoseconds(table, distribution_percentile_ns(durations, 0.99));
+        table_nanoseconds(table, durations->max_ns);
+    }
     table_share(table, group->wall_percent);
     table_usage(table, &group->usage, 1);
 }
