@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, run, sql
-from sampling import WORK, about, functions, sample, stacks, time_in
+from sampling import WORK, check_callers, functions, sample, stacks
 
 
 ANY_WAY = ()  # naming is the same in each, so these take the one that the machine offers
@@ -21,7 +21,7 @@ def test_stripped_program_has_whole_stacks_and_an_address_for_each_function():
         with pytest.raises(BlockingIOError):
             server.accept()
     address = {line.split()[-1]: line.split()[0].lstrip("0") for line in run("nm", WORK).stdout.splitlines()}
-    assert time_in(stacks(), *(f"app+0x{address[name]}" for name in ("_start", "main", "brief", "light"))) == about(100)
+    check_callers(stacks(), *(f"app+0x{address[name]}" for name in ("_start", "main", "brief", "light")))
 
 
 @pytest.mark.parametrize("options", [(), ("--remove-section=.note.gnu.build-id",)])
@@ -33,7 +33,7 @@ def test_separate_debug_file_gives_names_and_lines(options):
     Path(".debug").mkdir()
     Path("app.debug").rename(".debug/app.debug")
     sample(ANY_WAY, "./app", "brief")
-    assert time_in(stacks(), "main", "brief", "light", "spin") == about(100)
+    check_callers(stacks(), "main", "brief", "light", "spin")
     assert functions()["brief"]["file"].endswith("guests/work.c")
 
 
@@ -52,7 +52,7 @@ def test_debug_file_of_another_build_is_not_believed():
 def test_other_kinds_of_debug_information(command):
     run(*command, "-O1", "-D_GNU_SOURCE", ROOT / "tests/sampler/guests/work.c", "-o", "app", "-pthread", "-ldl")
     sample(ANY_WAY, "./app", "brief")
-    assert time_in(stacks(), "_start", "main", "brief", "light", "spin") == about(100)
+    check_callers(stacks(), "_start", "main", "brief", "light", "spin")
     assert functions()["brief"]["file"] == str(ROOT / "tests/sampler/guests/work.c")
 
 

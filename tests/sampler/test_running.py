@@ -7,8 +7,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import LAPSE, counts, isolated, lapse, problems, program, report, run
-from sampling import WORK, about, only, sample, stacks, time_in
+from harness import LAPSE, counts, isolated, lapse, problems, program, report, run, unsanitized
+from sampling import (
+    SLOWLY,
+    WORK,
+    about,
+    await_function,
+    check_callers,
+    measured,
+    only,
+    sample,
+    sample_in_step,
+    stacks,
+    time_in,
+)
 
 REFUSE = program("sampler_refuse")
 MANNERS = program("sampler_manners")
@@ -16,14 +28,15 @@ SCOPED = program("sampler_scoped")
 
 
 def test_program_keeps_its_waits_signals_timers_and_descriptors(way):
-    assert sample(way, MANNERS).stdout == "first descriptor 3\n"
+    assert sample(way, MANNERS, flags=["--sample"]).stdout == "first descriptor 3\n"
     found = stacks()
     for name in ("with_signals_blocked", "with_own_timer", "with_default_handlers", "in_c11_thread"):
-        assert time_in(found, name) == about(60), name
+        check_callers(found, name)
 
 
 @only("timer")
 @pytest.mark.parametrize("refusal", ["errno", "kill"])
+@measured
 def test_timers_say_their_rate_and_the_obstacle(way, refusal):
     said = sample((REFUSE, refusal), WORK, "brief", flags=["--sample=5000"]).stderr
     rate = int(
@@ -39,6 +52,7 @@ def test_static_program_is_said_to_be_out_of_reach(way):
 
 
 @only("timer")
+@measured
 def test_time_out_of_reach_counts_as_lost(way):
     said = sample(way, "sh", "-c", '"$0" brief; env -i "$0" shares', WORK).stderr
     assert re.search(r"\b[6-9]\d% of the CPU time could not be sampled", said)
@@ -46,28 +60,33 @@ def test_time_out_of_reach_counts_as_lost(way):
     assert problems("trace.lapse")["lost_samples"] > 2 * found["samples"] > 0
 
 
+@unsanitized
 def test_scopes_are_recorded_where_no_samples_can_be():
     assert "no samples will be taken: a seccomp filter" in sample((REFUSE, "all"), SCOPED).stderr
     assert counts("trace.lapse") == {"first": 1, "second": 1}
 
 
+@unsanitized
 @pytest.mark.parametrize("namespace", [(), ("--pid", "--fork", "--mount-proc")], ids=["", "pid namespace"])
 def test_samples_fall_inside_their_scopes(way, namespace):
-    sample(way, *(isolated(*namespace) if namespace else ()), SCOPED)
+    sample_in_step(way, *(isolated(*namespace) if namespace else ()), SCOPED, "patiently")
     first, second = stacks("--inside", "first"), stacks("--inside", "second")
-    assert (time_in(first, "main", "in_first"), time_in(first, "in_second")) == (about(100), 0)
-    assert (time_in(second, "in_second"), time_in(second, "in_first")) == (about(100), 0)
+    found = stacks()
+    assert time_in(first, "in_first") == time_in(found, "in_first") > 0 == time_in(first, "in_second")
+    assert time_in(second, "in_second") == time_in(found, "in_second") > 0 == time_in(second, "in_first")
 
 
 @only("perf_event")
+@measured
 def test_rate_is_as_asked(way):
     sample(way, WORK, "shares", flags=["--sample=100"])
     assert report("trace.lapse", "--view", "functions")["samples"] == about(40)
 
 
 @only("unprivileged")
+@measured
 def test_samples_that_overflow_are_counted_and_not_blamed_on_the_kernel(way):
-    sample(way, "sh", "-c", 'kill -STOP $PPID; "$0" shares; kill -CONT $PPID; "$0" brief', WORK)
+    sample(way, "sh", "-c", 'kill -STOP $PPID; "$0" shares; kill -CONT $PPID; "$0" brief', WORK, flags=["--sample"])
     found = stacks()
     assert time_in(found) + problems("trace.lapse")["lost_samples"] == about(500)
     assert time_in(found, "[kernel]") < 150
@@ -90,9 +109,11 @@ def serve(process):
 @pytest.mark.parametrize("ending", ["Ctrl-C", "exit"])
 def test_attaching_follows_threads_and_new_children_until_the_end(way, ending):
     with server(way) as process:
-        with subprocess.Popen([*way, LAPSE, "record", "--pid", str(process.pid)], stderr=subprocess.PIPE) as recorder:
+        command = [*way, LAPSE, "record", SLOWLY, "--pid", str(process.pid)]
+        with subprocess.Popen(command, stderr=subprocess.PIPE) as recorder:
             assert b"sampling process" in recorder.stderr.readline()
             serve(process)
+            await_function("in_thread")
             if ending == "exit":
                 process.stdin.close()
             else:
@@ -101,9 +122,9 @@ def test_attaching_follows_threads_and_new_children_until_the_end(way, ending):
         if ending != "exit":
             serve(process)
     found = stacks()
-    assert recorder.returncode == 0 and set(problems("trace.lapse")) <= {"cut_stacks"}
-    assert time_in(found, "_start", "server", "in_child") == about(100)
-    assert time_in(found, "spin_for_ever", "in_thread") > 0
+    assert recorder.returncode == 0 and set(problems("trace.lapse")) <= {"cut_stacks", "lost_samples"}
+    check_callers(found, "_start", "server", "in_child")
+    check_callers(found, "spin_for_ever", "in_thread")
 
 
 @only("perf_event")

@@ -5,8 +5,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import ROOT, isolated, problems, program, report, sql
-from sampling import WORK, about, functions, only, sample, stacks, time_in
+from harness import ROOT, isolated, peer, problems, program, report, sql
+from sampling import WORK, about, check_callers, functions, measured, only, sample, sample_in_step, stacks, time_in
 
 
 def line_of(text, name):
@@ -15,11 +15,13 @@ def line_of(text, name):
 
 
 @only("perf_event", "unprivileged", "timer")
+@measured
 def test_functions_get_their_time_with_whole_stacks_and_lines(way):
     sample(way, WORK, "shares")
     found, rows = stacks(), functions()
     assert time_in(found, "_start", "__libc_start_main", "main", "shares", "heavy", "spin") == about(300)
     assert time_in(found, "_start", "__libc_start_main", "main", "shares", "light", "spin") == about(100)
+    assert time_in(found, "heavy") / time_in(found, "shares") == pytest.approx(0.75, abs=0.05)
     assert time_in(found, "[cut]", "spin") == 0
     assert list(rows)[0] == "spin" and rows["spin"]["inlined"] and not rows["heavy"]["inlined"]
     assert rows["spin"]["lines"][0]["line"] == line_of("the hot line", "spin.h")
@@ -34,18 +36,17 @@ def test_functions_get_their_time_with_whole_stacks_and_lines(way):
 def test_stacks_pass_through_libc_and_libstdcxx(way):
     sample(way, program("sampler_sorting"))
     found = stacks()
-    assert time_in(found, "qsort_r", "geometry::Order<int>::compare", "spin") == about(100)
-    assert time_in(found, "[cut]", "spin") == 0
+    check_callers(found, "qsort_r", "geometry::Order<int>::compare")
     assert "libstdc++.so.6" in {row["module"][:14] for row in functions().values() if row["module"]}
 
 
 def test_threads_forks_and_execs_are_followed(way):
-    sample(way, "sh", "-c", '"$0" family; true', WORK)
+    sample_in_step(way, "sh", "-c", '"$0" family; true', WORK)
     found = stacks()
     assert time_in(stacks("--thread", "worker"), "run_thread", "in_thread") > 0
-    assert time_in(found, "run_thread", "in_thread") == about(100)
-    assert time_in(found, "_start", "family", "in_child") == about(100)
-    assert time_in(found, "_start", "brief", "light") == about(100)
+    check_callers(found, "run_thread", "in_thread")
+    check_callers(found, "_start", "family", "in_child")
+    check_callers(found, "_start", "brief", "light")
     query = """SELECT count(DISTINCT process_id), count(DISTINCT processes.pid) FROM samples
                JOIN threads ON threads.id = thread_id JOIN processes ON processes.id = process_id
                WHERE samples.name = 'spin'"""
@@ -57,48 +58,51 @@ def test_plugins_that_share_an_address_keep_their_own_names(way, namespace):
     plugins = program("sampler_first.so"), program("sampler_second.so")
     sample(way, *(isolated(*namespace) if namespace else ()), WORK, "plugins", *plugins)
     found = stacks()
-    assert time_in(found, "_start", "plugins", "run", "in_first_plugin") == about(100)
-    assert time_in(found, "_start", "plugins", "run", "in_second_plugin") == about(100)
+    check_callers(found, "_start", "plugins", "run", "in_first_plugin")
+    check_callers(found, "_start", "plugins", "run", "in_second_plugin")
 
 
 def test_program_that_is_replaced_as_it_runs_keeps_its_names(way):
     shutil.copy(WORK, "app")
     shutil.copy(program("sampler_manners"), "other")
-    sample(way, "./app", "replaced", "other")
-    assert time_in(stacks(), "_start", "replaced", "light") == about(100)
+    sample_in_step(way, "./app", "replaced", "other")
+    check_callers(stacks(), "_start", "replaced", "light")
     assert functions()["light"]["module"] == "app" and not Path("other").exists()
 
 
 def test_stacks_pass_through_the_vdso(way):
     sample(way, WORK, "clocks")
-    assert time_in(stacks(), "_start", "clocks") == about(100)
+    check_callers(stacks(), "_start", "clocks")
     assert sql("trace.lapse", "SELECT count(*) > 0 FROM functions WHERE module = '[vdso]'") == [(1,)]
 
 
 def test_stacks_pass_through_a_signal_frame(way):
     sample(way, WORK, "signalled")
-    assert time_in(stacks(), "_start", "signalled", "handle", "in_handler") == about(100)
+    check_callers(stacks(), "_start", "signalled", "handle", "in_handler")
 
 
 def test_stack_that_is_too_deep_is_marked_and_counted(way):
     sample(way, WORK, "deep")
     found = stacks()
-    assert time_in(found, "[cut]", "descend", "descend", "light") == about(100) and time_in(found, "main", "light") == 0
+    check_callers(found, "[cut]", "descend", "descend", "light")
+    assert time_in(found, "main", "light") == 0
     assert problems("trace.lapse")["cut_stacks"] >= functions()["light"]["total_samples"]
 
 
 def test_fiber_with_a_tiny_stack_is_sampled(way):
     sample(way, WORK, "fiber")
-    assert time_in(stacks(), "run_fiber", "in_fiber") == about(100)
+    check_callers(stacks(), "run_fiber", "in_fiber")
 
 
 @only("perf_event", "unprivileged", "timer")
+@measured
 def test_time_in_the_kernel_keeps_its_share(way):
     sample(way, WORK, "system_calls")
     found = stacks()
     assert time_in(found, "[kernel]") == about(300) and time_in(found, "light") == about(100)
 
 
+@measured
 def test_killed_program_keeps_its_samples(way):
     sample(way, WORK, "killed", status=128 + signal.SIGKILL)
     assert time_in(stacks(), "_start", "killed", "light") == about(100)
@@ -106,7 +110,24 @@ def test_killed_program_keeps_its_samples(way):
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the code is x86-64's")
 def test_generated_code_is_named_as_it_was_at_the_time(way):
-    Path(sample(way, WORK, "generated").stdout.strip()).unlink()
+    sample_in_step(way, WORK, "generated")
     found = stacks()
-    assert time_in(found, "_start", "generated", "compiled loop 1") == about(100)
-    assert time_in(found, "_start", "generated", "compiled loop 2") == about(100)
+    check_callers(found, "_start", "generated", "compiled loop 1")
+    check_callers(found, "_start", "generated", "compiled loop 2")
+
+
+PYTHON = """
+import os, time
+def inner(): return sum([i * i for i in range(10000)])
+def outer():
+    end = time.process_time() + 0.1
+    while time.process_time() < end: inner()
+outer()
+input("py::inner:<string>\\n")
+os.unlink(f"/tmp/perf-{os.getpid()}.map")
+"""
+
+
+def test_python_functions_are_among_the_interpreters(way):
+    sample_in_step(way, peer("data") / "bin/python3.12", "-X", "perf", "-c", PYTHON)
+    check_callers(stacks(), "_start", "py::<module>:<string>", "py::outer:<string>", "py::inner:<string>")

@@ -1,17 +1,15 @@
 """Real samples, where they meet capture ranges, pauses, rings and snapshots."""
 import pytest
 from harness import lapse, problems, program, record, report, unsanitized
+from sampling import SLOWLY
 
 pytestmark = unsanitized
 PROGRAM = program("samples_phases")
 
 
 def functions(trace, *flags):
-    return {row["name"] for row in report(trace, "--view", "functions", *flags)["functions"]} & {
-        "before",
-        "during",
-        "after",
-    }
+    names = {row["name"] for row in report(trace, "--view", "functions", *flags)["functions"]}
+    return names & {"before", "during", "after"}
 
 
 @pytest.mark.parametrize(
@@ -23,7 +21,7 @@ def functions(trace, *flags):
     ],
 )
 def test_samples_are_kept_while_the_recording_is(flags, scenario, expected):
-    assert functions(record(PROGRAM, scenario, flags=["--sample", *flags])) == expected
+    assert functions(record(PROGRAM, scenario, flags=[SLOWLY, *flags])) == expected
 
 
 def test_capture_range_that_never_opens_keeps_no_samples():
@@ -32,7 +30,7 @@ def test_capture_range_that_never_opens_keeps_no_samples():
 
 
 def test_snapshot_of_a_ring_has_the_samples_of_the_call_that_broke_the_rule():
-    record(PROGRAM, "plain", flags=["--sample", "--ring", "1M", "--snapshot-when", "middle>1ms"])
+    record(PROGRAM, "plain", flags=[SLOWLY, "--ring", "1M", "--snapshot-when", "middle>1ms"])
     assert functions("trace.snapshot-1.lapse", "--inside", "middle") == {"during"}
     assert "damaged_blocks" not in problems("trace.snapshot-1.lapse")
 

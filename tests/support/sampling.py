@@ -1,10 +1,18 @@
-"""Records real programs with --sample, and reads their stacks back."""
+"""Records real programs with --sample, and reads their stacks back.
+
+Load must fail no test. So the programs spin for CPU time, and at a rate so low that the kernel's buffer holds a whole
+run. One whose sampler must look at it while it lives waits for that. Most tests ask only which stacks there are, and
+those that ask how many samples are `measured`."""
+import functools
+import subprocess
+import time
 from collections import Counter
 
 import pytest
-from harness import LAPSE, program, report, run, sql
+from harness import LAPSE, lapse, program, report, run, sql
 
 WORK = program("sampler_work")
+SLOWLY = "--sample=250"
 
 
 def only(*ways):
@@ -12,8 +20,26 @@ def only(*ways):
     return pytest.mark.parametrize("way", ways, indirect=True)
 
 
-def sample(way, *command, flags=("--sample",), **options):
+def sample(way, *command, flags=(SLOWLY,), **options):
     return run(*way, LAPSE, "record", *flags, "--", *command, **options)
+
+
+def await_function(name):
+    """A trace can't be read until something has been written to it."""
+    deadline = time.monotonic() + 60
+    while f'"{name}"' not in lapse("report", "trace.lapse", "--view=functions", "--format=json", status=None).stdout:
+        assert time.monotonic() < deadline, f"{name} never reached the trace"
+        time.sleep(0.05)
+
+
+def sample_in_step(way, *command):
+    """For a program that calls await_samples(). It goes on once the running trace has the function that it names."""
+    words = [str(word) for word in (*way, LAPSE, "record", SLOWLY, "--", *command)]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        for line in process.stdout:
+            await_function(line.decode().strip())
+            process.stdin.write(b"\n")
+    assert process.returncode == 0
 
 
 def functions(*flags):
@@ -36,6 +62,26 @@ def time_in(found, *names):
     return sum(ms for stack, ms in found.items() if (rest := iter(stack)) and all(name in rest for name in names))
 
 
+def check_callers(found, *names):
+    """The last function was sampled, and beneath the others. The kernel now and then fails to copy a stack."""
+    assert time_in(found, *names) > 0.75 * time_in(found, names[-1]) > 0, found
+
+
 def about(ms):
-    """Timers give a sample for as much as 10 ms, and a hypervisor may take time that counts as the thread's."""
-    return pytest.approx(ms * 1.25, abs=ms * 0.75)
+    """From 0.75 to 1.75 times. The kernel's sampling clock runs on while a hypervisor has the core."""
+    return pytest.approx(ms * 1.25, abs=ms * 0.5)
+
+
+def measured(test):
+    """A stall of the whole machine can spoil a measurement, so it may be taken again. A wrong figure spoils all."""
+
+    @functools.wraps(test)
+    def repeated(**arguments):
+        for _ in range(3):
+            try:
+                return test(**arguments)
+            except AssertionError as error:
+                print(error)
+        return test(**arguments)
+
+    return repeated

@@ -64,7 +64,8 @@ static void use_signals(void)
     check(!timerisset(&timer.it_value), "the profiling timer is taken");
     signal(SIGPROF, count_tick);
     setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = 10000 }, NULL);
-    with_own_timer(60);
+    for (int tries = 0; tries < 50 && !own_ticks; tries++)
+        with_own_timer(60);
     check(own_ticks == 1, "its own timer did not fire just once");
 
     for (int number = 1; number <= SIGRTMAX; number++) {

@@ -2,7 +2,9 @@
 #ifndef SPIN_H
 #define SPIN_H
 
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -28,6 +30,15 @@ INLINE void spin(long ms)
         __asm__ volatile("" : : "r"(#name));                           \
         return 0;                                                      \
     }
+
+/* Waits until the test has seen the function in the trace, so that the sampler has met the process as it now is. */
+INLINE void await_samples(const char *function)
+{
+    char byte;
+    if (write(STDOUT_FILENO, function, strlen(function)) < 0 || write(STDOUT_FILENO, "\n", 1) < 0 ||
+        read(STDIN_FILENO, &byte, 1) != 1)
+        _exit(1);
+}
 
 /* Put after a call, so that the caller stays on the stack. */
 #define STAY() __asm__ volatile("")

@@ -46,7 +46,7 @@ static void *run_thread(void *unused)
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     pthread_setname_np(pthread_self(), "worker");
     in_thread(MS);
-    STAY();
+    await_samples("in_thread");
     return unused;
 }
 
@@ -77,7 +77,7 @@ SCENARIO replaced(void)
 {
     rename(arguments[2], arguments[0]);
     light(MS);
-    STAY();
+    await_samples("light");
 }
 
 SCENARIO clocks(void)
@@ -167,19 +167,22 @@ SCENARIO generated(void)
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     FILE *map = fopen(path, "w");
     for (int version = 1; version <= 2; version++) {
-        fprintf(map, "not a line\n%lx %zx compiled loop %d\n", (unsigned long)code, sizeof loop, version);
+        char name[32];
+        snprintf(name, sizeof name, "compiled loop %d", version);
+        fprintf(map, "not a line\n%lx %zx %s\n", (unsigned long)code, sizeof loop, name);
         fflush(map);
         for (long end = cpu_ms() + MS; cpu_ms() < end;)
             ((void (*)(long))code)(500000);
-        usleep(200000);
+        await_samples(name);
     }
-    puts(path);
+    fclose(map);
+    unlink(path);
 }
 
 static void *spin_for_ever(void *unused)
 {
     while (in_thread(MS) == 0)
-        continue;
+        usleep(1000);
     return unused;
 }
 
