@@ -42,8 +42,17 @@ def declared():
     return trace
 
 
+def write_maps(folder):
+    """A perf map, and a listing as in /proc/PID/maps."""
+    (folder / "maps/perf").write_text("1000 40 py::f:a.py\n0x1020 0x8 JS:*g b.js:1:2\nff0 20 later\n2000 1 unfinish")
+    (folder / "maps/listing").write_text(
+        "1000-5000 r-xp 00001000 fe:01 1234   /bin/app (deleted)\n2000-3000 rwxp 00000000 00:00 0 \n"
+        "6000-7000 r--p 00000000 fe:01 7   /data\n7fff0000-7fff2000 r-xp 00000000 00:00 0   [vdso]\n"
+    )
+
+
 def main(lapse, folder):
-    for name in "trace", "json", "perfetto", "schema":
+    for name in "trace", "json", "perfetto", "schema", "maps":
         (folder / name).mkdir(parents=True, exist_ok=True)
     for make in samples.shop, samples.hostile, gapped, long_block, declared, sampled.game, sampled.ragged:
         plain = make().save(folder / "trace" / make.__name__)
@@ -54,6 +63,7 @@ def main(lapse, folder):
     (folder / "perfetto/deflated").write_bytes(packets.trace(packets.deflated(*packets.sdk_trace())))
     for path in (TESTS / "openusd/recordings").glob("*.libtrace.json"):
         (folder / "json" / path.name).write_bytes(path.read_bytes())
+    write_maps(folder)
     for seed in range(20):
         (folder / "schema" / str(seed)).write_bytes(random.Random(seed).randbytes(600))
 
