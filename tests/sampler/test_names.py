@@ -6,7 +6,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from harness import ROOT, run, sql
+from harness import ROOT, run, sql, unsanitized
 from sampling import WORK, check_callers, functions, sample, stacks
 
 
@@ -56,6 +56,7 @@ def test_other_kinds_of_debug_information(command):
     assert functions()["brief"]["file"] == str(ROOT / "tests/sampler/guests/work.c")
 
 
+@unsanitized  # libelf leaks on some damaged files
 def test_damaged_binaries_are_sampled_all_the_same():
     """Each has noise in one part that running it does not need."""
     listing = run("readelf", "--wide", "--section-headers", WORK).stdout

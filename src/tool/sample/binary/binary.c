@@ -49,15 +49,23 @@ static int find_elf(Dwfl_Module *module, void **context, const char *name, Dwarf
     return -1;
 }
 
+static GElf_Word checksum_of(int descriptor)
+{
+    Bytef piece[16 << 10];
+    uLong checksum = 0;
+    off_t offset = 0;
+    for (ssize_t bytes; (bytes = pread(descriptor, piece, sizeof piece, offset)) > 0; offset += bytes)
+        checksum = crc32(checksum, piece, (uInt)bytes);
+    return (GElf_Word)checksum;
+}
+
 static bool is_debug_file_of(const struct binary *binary, int descriptor, GElf_Word checksum)
 {
     Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
     const void *id;
     ssize_t id_bytes = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
-    size_t bytes = 0;
-    const char *content = elf && id_bytes <= 0 ? elf_rawfile(elf, &bytes) : NULL;
-    bool matches = id_bytes > 0 ? binary_has_build_id(binary, id, (size_t)id_bytes)
-                                : content && crc32_z(0, (const Bytef *)content, bytes) == checksum;
+    bool matches =
+        id_bytes > 0 ? binary_has_build_id(binary, id, (size_t)id_bytes) : checksum_of(descriptor) == checksum;
     elf_end(elf);
     return matches;
 }
