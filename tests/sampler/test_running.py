@@ -84,9 +84,10 @@ def test_rate_is_as_asked(way):
 
 
 @only("unprivileged")
+@pytest.mark.parametrize("work", ["shares", "restless"])
 @measured
-def test_samples_that_overflow_are_counted_and_not_blamed_on_the_kernel(way):
-    sample(way, "sh", "-c", 'kill -STOP $PPID; "$0" shares; kill -CONT $PPID; "$0" brief', WORK, flags=["--sample"])
+def test_samples_that_overflow_are_counted_and_not_blamed_on_the_kernel(way, work):
+    sample(way, "sh", "-c", 'kill -STOP $PPID; "$0" $1; kill -CONT $PPID; "$0" brief', WORK, work, flags=["--sample"])
     found = stacks()
     assert time_in(found) + problems("trace.lapse")["lost_samples"] == about(500)
     assert time_in(found, "[kernel]") < 150

@@ -151,6 +151,15 @@ SCENARIO system_calls(void)
     STAY();
 }
 
+SCENARIO restless(void)
+{
+    for (int i = 0; i < 4 * MS; i++) {
+        light(1);
+        for (int nap = 0; nap < 3; nap++)
+            usleep(1);
+    }
+}
+
 SCENARIO killed(void)
 {
     light(MS);
@@ -214,7 +223,7 @@ int main(int count, char **given)
         void (*run)(void);
     } scenarios[] = { ROW(shares), ROW(brief),     ROW(family), ROW(plugins), ROW(replaced),
                       ROW(clocks), ROW(signalled), ROW(deep),   ROW(fiber),   ROW(system_calls),
-                      ROW(killed), ROW(generated), ROW(server) };
+                      ROW(killed), ROW(generated), ROW(server), ROW(restless) };
     arguments = given;
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(given[1], scenarios[i].name) == 0) {

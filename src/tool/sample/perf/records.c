@@ -16,7 +16,10 @@ static const uint64_t register_mask = (1ULL << LAPSE_OS_REGISTERS) - 1;
 #define REGISTER_NUMBER(index) (index)
 #endif
 
-enum { LONGEST_THROTTLING_NS = 10000000 }; /* the next tick ends it, if the thread is still running */
+enum {
+    LONGEST_THROTTLING_NS = 10000000, /* the next tick ends it, if the thread is still running */
+    RECENT_RECORDS = 4096,
+};
 
 /* It starts a sample, and ends every other record. */
 struct perf_stamp {
@@ -141,6 +144,36 @@ static void take_name(struct tasks *tasks, const struct perf_event_header *heade
     }
 }
 
+static void count_record(struct perf_cpu *cpu, uint32_t type)
+{
+    cpu->samples += type == PERF_RECORD_SAMPLE;
+    cpu->switches += type == PERF_RECORD_SWITCH;
+    while (cpu->samples + cpu->switches > RECENT_RECORDS) {
+        cpu->samples -= cpu->samples / 2;
+        cpu->switches /= 2;
+    }
+}
+
+/* The kernel counts the records that it lost, whatever their kind. A ring with no room for a sample may still take the
+ * small records of switches, and then those lost are the samples that were due in the silence. Otherwise they are taken
+ * to be mixed as the recent ones were. */
+static uint64_t samples_among(const struct perf_cpu *cpu, uint64_t lost_records, uint64_t silent_periods)
+{
+    if (!cpu->switches || (lost_records + 1 >= silent_periods && lost_records <= silent_periods + 1))
+        return lost_records;
+    uint64_t recent = cpu->samples + cpu->switches;
+    return MIN((lost_records * cpu->samples + recent - 1) / recent, silent_periods + 1);
+}
+
+static void take_loss(const struct perf_reading *reading, struct perf_cpu *cpu, const struct perf_loss *record,
+                      uint64_t silence_ns)
+{
+    uint64_t samples = samples_among(cpu, record->records, silence_ns / reading->attributes->sample_period);
+    cpu->samples += samples;
+    cpu->switches += reading->attributes->context_switch ? record->records - samples : 0;
+    tasks_add_lost(reading->tasks, samples);
+}
+
 static void take_record(const struct perf_reading *reading, struct perf_cpu *cpu,
                         const struct perf_event_header *header, uint64_t time_ns)
 {
@@ -150,6 +183,9 @@ static void take_record(const struct perf_reading *reading, struct perf_cpu *cpu
         header->type == PERF_RECORD_SAMPLE ? body : (const void *)((const char *)header + header->size - sizeof *stamp);
     struct task_id id = { 0, stamp->pid, stamp->tid };
     struct tasks *tasks = reading->tasks;
+    uint64_t silence_ns = time_ns - MIN(cpu->recorded_ns, time_ns);
+    cpu->recorded_ns = time_ns;
+    count_record(cpu, header->type);
     if (header->type == PERF_RECORD_LOST || cpu->throttled_ns)
         cpu->running = (struct task_id){ 0 };
     count_running_time(reading, cpu, time_ns);
@@ -179,7 +215,7 @@ static void take_record(const struct perf_reading *reading, struct perf_cpu *cpu
             cpu->running = (struct task_id){ 0 };
         break;
     case PERF_RECORD_LOST:
-        tasks_add_lost(tasks, ((const struct perf_loss *)body)->records);
+        take_loss(reading, cpu, body, silence_ns);
         break;
     case PERF_RECORD_THROTTLE:
         cpu->throttled_ns = time_ns;

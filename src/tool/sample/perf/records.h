@@ -14,7 +14,10 @@ struct perf_cpu {
     int event;              /* the one that the ring is mapped from */
     struct task_id running; /* all 0 if no sampled thread is known to be */
     uint64_t counted_ns;    /* up to when its time has been counted */
+    uint64_t recorded_ns;   /* the time of its latest record */
     uint64_t throttled_ns;  /* since when the kernel has held back samples, or 0 */
+    uint64_t samples;       /* among its recent records */
+    uint64_t switches;      /* likewise */
     bool is_full;
 };
 
