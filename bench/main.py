@@ -12,6 +12,7 @@ import live
 import reading
 import realism
 import recording
+import sampling
 import stock
 from tools import floor_ns
 
@@ -21,6 +22,7 @@ GROUPS: dict[str, Callable[[], None]] = {
     "viewing": reading.measure_viewing,
     "importing": reading.measure_importing,
     "causes": causes.measure,
+    "sampling": sampling.measure,
     "gate": gate.measure,
     "choosing": choosing.measure,
     "live": live.measure,

@@ -10,22 +10,10 @@ from pathlib import Path
 
 from tools import LAPSE, lapse_json, median_seconds, peak_mib, print_table, remove, run, scratch, spread, times
 
-ROUNDS = 5
+ROUNDS = 9
 SAMPLE = (LAPSE, "record", "--sample=1000", "-o", "trace.lapse", "--")
-PERF = (
-    "perf",
-    "record",
-    "--quiet",
-    "--no-buildid-cache",
-    "-e",
-    "cpu-clock",
-    "-F",
-    "1000",
-    "--call-graph",
-    "dwarf",
-    "--",
-)
-PERF_REPORT = ("perf", "report", "--stdio", "--no-inline", "-g", "none")
+PERF = tuple("perf record --quiet --no-buildid-cache -o perf.data -e cpu-clock -F 1000 --call-graph dwarf --".split())
+PERF_REPORT = ("perf", "report", "-i", "perf.data", "--stdio", "--no-inline", "-g", "none")
 # Times the program alone, without a profiler's own start and end.
 TIMED = (
     "bash",
@@ -34,7 +22,7 @@ TIMED = (
     "-",
 )
 
-QUERY = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500000)
+QUERY = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 800000)
 SELECT count(*), max(k) FROM (SELECT printf('%x', i * 7919 % 100003) AS k, sum(i) FROM n GROUP BY k ORDER BY 2)"""
 SOURCE = """#include <bits/stdc++.h>
 int count(const std::string &text) {
@@ -70,7 +58,7 @@ class Profile:
 def programs() -> dict[str, tuple[str, ...]]:
     generator = random.Random(1)
     words = ["".join(generator.choices("etaoinshrdlu", k=generator.randint(2, 9))) for _ in range(20_000)]
-    Path("text").write_text(" ".join(generator.choices(words, k=300_000)))
+    Path("text").write_text(" ".join(generator.choices(words, k=220_000)))
     Path("count.cpp").write_text(SOURCE)
     run("g++", "-E", "count.cpp", "-o", "count.ii")
     compiler = run("g++", "-print-prog-name=cc1plus").output.strip()
@@ -78,7 +66,7 @@ def programs() -> dict[str, tuple[str, ...]]:
         "`xz`": ("xz", "-T1", "-c", "text"),
         "`sqlite3`": ("sqlite3", ":memory:", QUERY),
         "`cc1plus`": (compiler, "-quiet", "-O2", "count.ii", "-o", "-"),
-        "`xz`, 2 threads": ("xz", "-T2", "--block-size=1000000", "-c", "text"),
+        "`xz`, 2 threads": ("xz", "-T2", "--block-size=400000", "-c", *["text"] * 3),
     }
 
 
@@ -110,7 +98,7 @@ def perf_function(offset: str, name: str, module: str) -> Function:
 
 
 def read_perf(profile: Profile) -> None:
-    for sample in run("perf", "script", "--no-inline", "-F", "ip,sym,dso").output.split("\n\n"):
+    for sample in run("perf", "script", "-i", "perf.data", "--no-inline", "-F", "ip,sym,dso").output.split("\n\n"):
         frames = re.findall(r"^\s*(\w+) (.*) \((.*)\)$", sample, re.M)
         if frames and not frames[0][2].startswith("[kernel"):
             profile.add([perf_function(*frames[0]), *(named(module, name) for _, name, module in frames[1:])], 1)

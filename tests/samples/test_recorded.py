@@ -30,7 +30,7 @@ def test_capture_range_that_never_opens_keeps_no_samples():
 
 
 def test_snapshot_of_a_ring_has_the_samples_of_the_call_that_broke_the_rule():
-    record(PROGRAM, "plain", flags=[SLOWLY, "--ring", "1M", "--snapshot-when", "middle>1ms"])
+    record(PROGRAM, "plain", flags=[SLOWLY, "--ring", "1M", "--snapshot-when", "middle>1ms", "--snapshot-after", "1h"])
     assert functions("trace.snapshot-1.lapse", "--inside", "middle") == {"during"}
     assert "damaged_blocks" not in problems("trace.snapshot-1.lapse")
 
