@@ -1,6 +1,6 @@
 /* Fuzzes what a sampled program says of its code: its perf map, and its listing of mappings. */
-#include "runtime/os/clock.h"
 #include "tool/sample/process/code_map.h"
+#include "runtime/os/clock.h"
 
 #include <fcntl.h>
 #include <string.h>
