@@ -142,7 +142,7 @@ void lapse_call_begin(struct lapse_lane *taken, lapse_label label, uintptr_t sta
     bool is_direct = caller && anchor_of(caller) == callers_stack;
     if (left && !settle_signal_stack(lane, stack_pointer))
         end_frames_below(lane, left, stack_pointer,
-                         anchor_of(left) < callers_stack ? callers_stack : anchor_of(caller));
+                         caller && anchor_of(left) >= callers_stack ? anchor_of(caller) : callers_stack);
     lapse_jump_ticks = 0;
 
     uint64_t tag = stack_pointer | LAPSE_ANCHOR_IS_FUNCTION | (is_direct ? LAPSE_ANCHOR_HAS_DIRECT_CALLER : 0);
