@@ -51,14 +51,27 @@ def write_maps(folder):
     )
 
 
+def filtered():
+    trace = written.Trace()
+    process = trace.process()
+    thread = process.thread(block_bytes=100).begin(0, "outer").span_new(1, "span", 9)
+    for start in range(10, 400, 40):
+        thread.begin(start, "crossed").begin(start + 1, "crossing").end(start + 2, 1).end(start + start % 30 + 3)
+        thread.range_start(start + 33, "range", start).range_end(start + 34, start).interval(start + 35, "told", 1, 9)
+    process.entries += [written.entry(13, 20, "a*\0b\0"), written.entry(14, 1, "\7\0\0\0\0\0\0\0" * 3)]
+    return trace
+
+
 def main(lapse, folder):
     for name in "trace", "json", "perfetto", "schema", "maps":
         (folder / name).mkdir(parents=True, exist_ok=True)
-    for make in samples.shop, samples.hostile, gapped, long_block, declared, sampled.game, sampled.ragged:
+    for make in samples.shop, samples.hostile, gapped, long_block, declared, filtered, sampled.game, sampled.ragged:
         plain = make().save(folder / "trace" / make.__name__)
         for copy in "trace/{}.lapse", "json/{}.json", "json/{}.json.gz", "perfetto/{}.pftrace":
             path = folder / copy.format(make.__name__)
             subprocess.run([lapse, "export", plain, "-o", path], check=True, capture_output=True)
+    for path in (TESTS / "frozen/traces/held2.lapse").glob("*-*.lapse"):
+        (folder / "trace/held").write_bytes(path.read_bytes())
     (folder / "perfetto/sdk").write_bytes(packets.trace(*packets.sdk_trace()))
     (folder / "perfetto/deflated").write_bytes(packets.trace(packets.deflated(*packets.sdk_trace())))
     for path in (TESTS / "openusd/recordings").glob("*.libtrace.json"):
