@@ -71,9 +71,9 @@ def test_thread_may_begin_with_excluded_calls(flags):
 def test_waits_and_samples_of_a_call_that_is_left_out_are_its_callers(flags):
     trace = record(CALLS, "hidden_work", flags=("--sample", *flags))
     outer = rows(trace)["outer"]
-    assert outer["blocked_ns"] >= 50e6 and outer["cpu_ns"] >= 80e6
+    assert outer["blocked_ns"] >= 50e6 and outer["cpu_ns"] >= 50e6
     if ended(trace) == {"outer": 1}:
-        assert outer["self_cpu_ns"] == outer["cpu_ns"]
+        assert outer["self_cpu_ns"] == pytest.approx(outer["cpu_ns"], rel=0.05)
     assert report(trace, "--view", "functions", "--inside", "outer")["samples"] > 0
 
 

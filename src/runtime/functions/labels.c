@@ -236,7 +236,7 @@ static lapse_label make_label(uintptr_t function)
     lapse_label label = *name ? lapse_record_label(lapse_record_domain(DOMAIN, strlen(DOMAIN)), name, strlen(name),
                                                    found ? texts + found->file : NULL, found ? found->line : 0, 0)
                               : NEVER_RECORDED;
-    if (label & LAPSE_LABEL_EXCLUDED && !(label & LAPSE_LABEL_CAPTURES))
+    if (label_is_never_recorded(label))
         label = NEVER_RECORDED;
     if (found)
         __atomic_store_n(&found->label, label, __ATOMIC_RELEASE);

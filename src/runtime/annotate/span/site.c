@@ -4,6 +4,7 @@
 #include "runtime/annotate/span/filter.h"
 #include "runtime/annotate/span/layer.h"
 #include "runtime/os/memory.h"
+#include "runtime/record/names/labels.h"
 
 #include <string.h>
 
@@ -54,6 +55,9 @@ bool lapse_span_site_decide(struct lapse_span_site *site)
         accepted = OWN_LISTENERS | lapse_layers_accepting(gate, target, level_of(site));
     if (accepted && !register_site(site))
         return false;
+    const struct lapse_span_metadata *metadata = accepted ? __atomic_load_n(&site->known, __ATOMIC_ACQUIRE) : NULL;
+    if (metadata && label_is_never_recorded(metadata->label))
+        accepted &= ~(uint32_t)LAPSE_GATE_RECORD;
     __atomic_fetch_or(&site->muted, (gate | OWN_LISTENERS) & ~accepted, __ATOMIC_RELAXED);
     __atomic_fetch_or(&site->accepted, accepted, __ATOMIC_RELEASE);
     return gate & accepted;

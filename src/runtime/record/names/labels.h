@@ -76,6 +76,12 @@ LAPSE_INLINE bool label_is_ignored(uint32_t label)
     return label & atomic_load_explicit(&lapse_ignored_bits, memory_order_relaxed) && !(label & LAPSE_LABEL_CAPTURES);
 }
 
+/* The same, in every recording that the process may make. */
+LAPSE_INLINE bool label_is_never_recorded(uint32_t label)
+{
+    return (label & (LAPSE_LABEL_EXCLUDED | LAPSE_LABEL_CAPTURES)) == LAPSE_LABEL_EXCLUDED;
+}
+
 /* The label for a run-time name at the call site whose label is `site`, or for a field's key with site 0. */
 LAPSE_INLINE uint32_t label_find_run_time(uint32_t site, const char *name, size_t bytes)
 {
