@@ -154,12 +154,14 @@ def rows_for(ours: Profile, theirs: Profile) -> dict[str, str]:
 
 
 def measure_killed(seconds: int) -> list[str]:
-    """The program is killed after that much CPU time, so it is due 1,000 samples for each second."""
+    """The kernel kills the program after roughly that much CPU time, and the shell says how much it had."""
     remove("trace.lapse")
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(printf('%x', i)) FROM n"
-    peak = peak_mib(*SAMPLE, "sh", "-c", f'(ulimit -t {seconds}; exec sqlite3 :memory: "$0"); true', endless)
+    script = f'(ulimit -t {seconds}; exec sqlite3 :memory: "$0"); LC_ALL=C; times > times'
+    peak = peak_mib(*SAMPLE, "bash", "-c", script, endless)
+    used = sum(map(float, re.findall(r"m([\d.]+)s", Path("times").read_text().splitlines()[1])))
     kept = lapse_json("report", "--view", "functions", "--process", "sqlite3")["samples"]
-    return [f"{seconds} s", f"{peak:.1f} MiB", f"{kept:,}"]
+    return [f"{used * 1000:,.0f} ms of CPU", f"{peak:.1f} MiB", f"{kept:,}"]
 
 
 def measure() -> None:

@@ -160,10 +160,13 @@ def test_nvtx_ranges_and_marks_set_off_rules_in_the_domains_that_are_recorded():
 
 def test_snapshot_has_the_samples_up_to_its_cause(puppet):
     run = puppet(*RING, *when("alarm"), "--sample")
-    run.do("begin busy", "burn 100", "end", "marks alarm")
+    run.do("begin busy", "burn 100", "end")
+    busy = "--view", "functions", "--inside", "busy"
+    wait_until(lambda: report("trace.lapse", *busy)["samples"])  # the first wait for libc's DWARF to be read
+    run.do("marks alarm")
     snapshot = await_snapshot(1)
     run.finish()
-    assert report(snapshot, "--view", "functions", "--inside", "busy")["samples"] > 0
+    assert report(snapshot, *busy)["samples"] > 0
 
 
 def test_each_rank_watches_its_own_process(puppet, monkeypatch):

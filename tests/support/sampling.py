@@ -5,11 +5,11 @@ run. One whose sampler must look at it while it lives waits for that. Most tests
 those that ask how many samples are `measured`."""
 import functools
 import subprocess
-import time
 from collections import Counter
 
 import pytest
 from harness import LAPSE, lapse, program, report, run, sql
+from waiting import wait_until
 
 WORK = program("sampler_work")
 SLOWLY = "--sample=250"
@@ -26,10 +26,8 @@ def sample(way, *command, flags=(SLOWLY,), **options):
 
 def await_function(name):
     """A trace can't be read until something has been written to it."""
-    deadline = time.monotonic() + 60
-    while f'"{name}"' not in lapse("report", "trace.lapse", "--view=functions", "--format=json", status=None).stdout:
-        assert time.monotonic() < deadline, f"{name} never reached the trace"
-        time.sleep(0.05)
+    words = "report", "trace.lapse", "--view=functions", "--format=json"
+    wait_until(lambda: f'"{name}"' in lapse(*words, status=None).stdout, lambda: name)
 
 
 def sample_in_step(way, *command):

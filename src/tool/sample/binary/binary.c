@@ -123,11 +123,6 @@ struct binary *binary_adopt(int descriptor, const char *path)
     return binary;
 }
 
-struct binary *binary_open(const char *path)
-{
-    return binary_adopt(open_regular_file(path), path);
-}
-
 void binary_close(struct binary *binary)
 {
     g_clear_pointer(&binary->sources, source_index_free);

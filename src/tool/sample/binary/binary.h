@@ -13,8 +13,7 @@ struct binary;
 /* Returns a descriptor for reading, or -1. It opens no device or FIFO, since that may wait or have effects. */
 int open_regular_file(const char *path);
 
-/* These never fail, and read little until a name is asked for. The second takes over `descriptor`, which may be -1. */
-struct binary *binary_open(const char *path);
+/* It never fails, and reads little until a name is asked for. It takes over `descriptor`, which may be -1. */
 struct binary *binary_adopt(int descriptor, const char *path);
 void binary_close(struct binary *binary);
 
