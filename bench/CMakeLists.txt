@@ -9,7 +9,7 @@ function(add_bench name source)
   add_dependencies(bench bench_${name})
 endfunction()
 
-foreach(name crowd gated lapse nested paced planted realistic spaced)
+foreach(name crowd gated lapse metered nested paced planted realistic spaced)
   add_bench(${name} ${name}.c lapse)
 endforeach()
 

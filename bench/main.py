@@ -14,6 +14,7 @@ import realism
 import recording
 import sampling
 import stock
+import usage
 from tools import floor_ns
 
 GROUPS: dict[str, Callable[[], None]] = {
@@ -21,6 +22,7 @@ GROUPS: dict[str, Callable[[], None]] = {
     "reading": reading.measure,
     "viewing": reading.measure_viewing,
     "importing": reading.measure_importing,
+    "usage": usage.measure,
     "causes": causes.measure,
     "sampling": sampling.measure,
     "gate": gate.measure,

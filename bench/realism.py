@@ -10,8 +10,8 @@ from tools import BUILD, LAPSE, PEERS, check_trace, floor_ns, lapse_json, print_
 BATCHES, BATCH_SCOPES = 8000, 801
 CAPTURED = "--capture-range", "capture"
 SPACED = {
-    "10 µs long and 10 µs apart": (10, 10_000, ()),
-    "The same, inside a capture range": (10, 10_000, CAPTURED),
+    "10 µs long and 10 µs apart": (10, 10_000, ("--no-usage",)),
+    "The same, inside a capture range": (10, 10_000, ("--no-usage", *CAPTURED)),
     "100 µs long and 100 µs apart": (100, 1500, ()),
     "1 ms long and 1 ms apart": (1000, 300, ()),
 }

@@ -8,6 +8,7 @@
  * NVIDIA's headers in place of Lapse's.
  *
  * A pool has two workers for each core, which take turns at whole frames, so that no frame loses its core unplanned. */
+#include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -78,6 +79,9 @@ struct plant {
 struct frame {
     struct plant plants[2];
     int64_t off_cpu_ns;
+    int64_t start_ns; /* on the monotonic clock */
+    int64_t end_ns;
+    pid_t tid;
 };
 
 /* The workers of one core, and a helper there that holds its lock or takes it from them. */
@@ -315,9 +319,12 @@ static void *work(void *argument)
         for (int i = 0; i < 2; i++)
             prepare(core, &plants[i]);
         int64_t before_ns = off_cpu_ns();
+        frames[n].tid = gettid();
         PUSH_FRAME(n);
+        frames[n].start_ns = read_clock(CLOCK_MONOTONIC);
         for (int place = 0; place < PLACES; place++)
             run_place(core, &frames[n], place);
+        frames[n].end_ns = read_clock(CLOCK_MONOTONIC);
         POP();
         frames[n].off_cpu_ns = off_cpu_ns() - before_ns;
         for (int i = 0; i < 2; i++)
@@ -345,6 +352,8 @@ static void print_frame(int n)
         unplanned_ns -= plants[i].cause <= PREEMPTED || plants[i].cause == RECORDER ? plants[i].length_ns : 0;
     printf("{\"frame\": %d, \"ms\": %g, \"unplanned_ms\": %g", n, (double)plants[0].length_ns / 1e6,
            (double)unplanned_ns / 1e6);
+    printf(", \"tid\": %d, \"start_ns\": %" PRId64 ", \"end_ns\": %" PRId64, frames[n].tid, frames[n].start_ns,
+           frames[n].end_ns);
     print_plant("first", &plants[0]);
     print_plant("second", &plants[1]);
     printf("}\n");

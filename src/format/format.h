@@ -107,6 +107,7 @@ enum lapse_entry_type {
     LAPSE_ENTRY_SNAPSHOT,
     LAPSE_ENTRY_DEATH,
     LAPSE_ENTRY_TRIGGER,
+    LAPSE_ENTRY_LOOK, /* also among a stream's definitions */
     /* In sample blocks. */
     LAPSE_ENTRY_SAMPLER = 32,
     LAPSE_ENTRY_LOST_SAMPLES,

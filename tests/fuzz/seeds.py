@@ -62,10 +62,29 @@ def filtered():
     return trace
 
 
+def metered():
+    trace = written.Trace()
+    ms = 10**6
+    process = trace.process(
+        cores=1, samples=((0, 0, written.WALL_NS), (900 * ms, 900 * ms, written.WALL_NS + 900 * ms))
+    )
+    for index in range(2):
+        thread = process.thread(block_bytes=120).usage(0, totals=(ms, 0)).begin(0, "outer")
+        for start in range(0, 400 * ms, 50 * ms):
+            end = start + (40 if start == 150 * ms else 4) * ms
+            thread.begin(start, "frame").lock(start, "lock", "acquire")
+            thread.usage(end, ms, (end - start) // 2, 100, held=900, form=start // (175 * ms))
+            thread.lock(end, "lock", "success").lock(end, "lock", "releasing").end(end).stall(end + ms, ms)
+        thread.usage(400 * ms, totals=(99 * ms, 9 * ms)).begin(400 * ms, "hang")
+        process.look(880 * ms, thread, 200 * ms, 90 * ms, index)
+    return trace
+
+
 def main(lapse, folder):
     for name in "trace", "json", "perfetto", "schema", "maps":
         (folder / name).mkdir(parents=True, exist_ok=True)
-    for make in samples.shop, samples.hostile, gapped, long_block, declared, filtered, sampled.game, sampled.ragged:
+    makers = gapped, long_block, declared, filtered, metered
+    for make in samples.shop, samples.hostile, *makers, sampled.game, sampled.ragged:
         plain = make().save(folder / "trace" / make.__name__)
         for copy in "trace/{}.lapse", "json/{}.json", "json/{}.json.gz", "perfetto/{}.pftrace":
             path = folder / copy.format(make.__name__)

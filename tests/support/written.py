@@ -168,6 +168,7 @@ class Process:
         dropped=0,
         finished=True,
         stream=None,
+        cores=None,
     ):
         serial = next(_serials)
         self.stream = (1 << 40) + serial if stream is None else stream
@@ -184,6 +185,7 @@ class Process:
                 boot,
                 "run",
                 command.replace(" ", "\0"),
+                *([cores] if cores else []),
             ),
         ]
         self.entries += [entry(3, *sample) for sample in samples]
@@ -199,6 +201,14 @@ class Process:
         """Declares a kind of record, for Thread.declared(). `names` has a word for each letter of `types`."""
         self.kinds[kind] = (types, finishes)
         self.entries.append(entry(10, kind, name, int(finishes), types, names))
+        return self
+
+    def look(self, at, thread, cpu, queued=0, is_runnable=False):
+        """The kernel's totals for a thread, as the recorder takes them when it finishes."""
+        self.entries += [
+            entry(11, self.stream),
+            entry(24, self.stream, WALL_NS + at, thread.tid, cpu, queued, int(is_runnable)),
+        ]
         return self
 
     def domain(self, name):

@@ -202,3 +202,135 @@ def test_diff_by_cpu_names_a_trace_with_no_readings():
     trace.process().thread().scope(0, MS, "step")
     result = lapse("diff", steps("old.lapse", 1, 1), trace.save("plain.lapse"), "--metric", "cpu", status=2)
     assert "plain.lapse have none" in result.stderr
+
+
+def hung(*looks, end_ms=1000, totals=(70 * MS, 9 * MS)):
+    """A thread that computes for 100 ms and then has no more events. Each look has its time and the growth of the
+    kernel's totals, in milliseconds."""
+    trace = written.Trace()
+    process = trace.process(
+        samples=((0, 0, written.WALL_NS), (end_ms * MS, end_ms * MS, written.WALL_NS + end_ms * MS))
+    )
+    main = process.thread().usage(0, totals=totals).begin(0, "outer").usage(100 * MS).begin(100 * MS, "hang")
+    for at, cpu, queued, is_runnable in looks:
+        process.look(at * MS, main, (170 + cpu) * MS, (9 + queued) * MS, is_runnable)
+    return trace.save()
+
+
+def open_usage(trace, *flags):
+    return {row["name"]: parts(row) for row in report(trace, "--view", "stacks", *flags)["stacks"]}
+
+
+@pytest.mark.parametrize(
+    "looks, expected",
+    [
+        pytest.param([(1000, 20, 10, False)], (20, 870, 10), id="asleep"),
+        pytest.param([(950, 20, 10, False)], (20, 870, 10), id="asleep when last seen"),
+        pytest.param([(950, 211, 633, True)], (225, 0, 675), id="running, with totals that lag"),
+        pytest.param([(1000, 290, 0, True)], (300, 600, 0), id="running after a sleep"),
+        pytest.param([(600, 0, 0, False), (990, 50, 0, False), (5000, 4000, 0, True)], (50, 850, 0), id="the nearest"),
+        pytest.param([(300, 0, 0, False)], None, id="too early"),
+        pytest.param([(5000, 2000, 0, False)], None, id="too late"),
+        pytest.param([(1000, -160, 0, False)], None, id="another thread"),
+        pytest.param([], None, id="no look"),
+    ],
+)
+def test_wait_that_is_unfinished_at_the_end_counts(looks, expected):
+    found = {"outer": None, "hang": None}
+    if expected:
+        found = {"outer": (100 + expected[0], *expected[1:], 0, 0), "hang": (*expected, 0, 0)}
+    assert open_usage(hung(*looks)) == found
+    for flags in (), ("--exclude-name", "none"):
+        lapse("export", "trace.lapse", *flags, "-o", "copy.lapse")
+        assert open_usage("copy.lapse") == found
+
+
+def test_window_has_its_part_of_an_unfinished_wait():
+    trace = hung((1000, 90, 0, False))
+    assert open_usage(trace, "--last", "100ms")["hang"] == (10, 90, 0, 0, 0)
+    assert open_usage(trace, "--to", "600ms")["hang"] == (50, 450, 0, 0, 0)
+
+
+def test_short_unread_end_leaves_a_long_scope_its_usage():
+    assert open_usage(hung(end_ms=102)) == {"outer": (102, 0, 0, 0, 0), "hang": None}
+
+
+def test_look_needs_the_threads_earlier_totals():
+    assert open_usage(hung((1000, 0, 0, False), totals=(0, 0)))["hang"] is None
+
+
+def crowd(threads, preempted_ms, cores=2, step_ms=0):
+    """Each worker lives for a second. The main thread sleeps throughout."""
+    trace, main = read_thread(cores=cores)
+    main.begin(0, "main").usage(1000 * MS, blocked=999 * MS).end(1000 * MS)
+    for start in (index * step_ms * MS for index in range(threads)):
+        worker = main.process.thread(name="worker", at=start).usage(start).begin(start, "work")
+        worker.usage(start + 1000 * MS, preempted=preempted_ms * MS).end(start + 1000 * MS)
+    return trace.save()
+
+
+WAITING = "% of this run was spent waiting for a core"
+OTHERS = ".\nOther threads or programs had the cores, or there was a limit on CPU time.\n"
+
+
+@pytest.mark.parametrize(
+    "shape, note",
+    [
+        pytest.param((4, 520), f"52{WAITING}: 4 threads on 2 cores.\n", id="too many threads"),
+        pytest.param((2, 300), f"30{WAITING}{OTHERS}", id="enough cores"),
+        pytest.param((4, 300, 2, 1000), f"30{WAITING}{OTHERS}", id="one after another"),
+        pytest.param((4, 200), f"20{WAITING}.\n", id="more cores than the process says"),
+        pytest.param((4, 520, None), f"52{WAITING}.\n", id="unknown cores"),
+        pytest.param((2, 50), None, id="little waiting"),
+    ],
+)
+def test_summary_and_tree_tell_of_crowded_cores(shape, note):
+    lapse("export", crowd(*shape), "--exclude-name", "none", "-o", "copy.lapse")
+    for flags in ["trace.lapse"], ["trace.lapse", "--view", "tree"], ["copy.lapse", "--group-by", "site"]:
+        text = lapse("report", *flags).stdout
+        assert f"\n\n{note}\n" in text + "\n" if note else "core" not in text
+    assert "core" not in lapse("report", "trace.lapse", "--format", "csv").stdout
+
+
+def test_crowding_is_of_the_chosen_threads_and_window():
+    assert "52% of this part of the run" in lapse("report", crowd(4, 520), "--from", "500ms").stdout
+    assert "core" not in lapse("report", "trace.lapse", "--thread", "100").stdout
+
+
+def imported(*events):
+    Path("in.json").write_text(json.dumps([{"pid": 1, "tid": 1, **event} for event in events]))
+    return "in.json"
+
+
+def test_imported_thread_times_give_cpu_time():
+    trace = imported(
+        dict(ph="X", name="outer", ts=0, dur=10_000, tts=500, tdur=6000),
+        dict(ph="X", name="inner", ts=1000, dur=4000, tdur=1000),
+        dict(ph="B", name="paired", ts=10_000, tts=7000),
+        dict(ph="E", ts=15_000, tts=9000),
+        dict(ph="X", name="over", ts=20_000, dur=1000, tdur=1003),
+        dict(ph="X", name="without", ts=21_000, dur=1000, tts=1),
+        dict(ph="X", name="negative", ts=22_000, dur=1000, tdur=-1),
+        dict(ph="X", name="text", ts=23_000, dur=1000, tdur="soon"),
+        dict(ph="B", name="half", ts=24_000, tts=7000),
+        dict(ph="E", ts=25_000),
+        dict(ph="B", name="backwards", ts=26_000, tts=7000),
+        dict(ph="E", ts=27_000, tts=6000),
+    )
+    expected = {name: (ms, None, None, None, None) for name, ms in dict(outer=6, inner=1, paired=2, over=1).items()}
+    expected |= dict.fromkeys(["without", "negative", "text", "half", "backwards"])
+    lapse("export", trace, "-o", "copy.lapse")
+    for path in trace, "copy.lapse":
+        assert usage(path) == expected
+        assert rows(path)["outer"]["self_cpu_ns"] == 5 * MS
+    assert problems(trace) == {}
+
+
+def test_many_imported_scopes_each_keep_their_cpu_time():
+    trace = imported(*(dict(ph="X", name="step", ts=10 * at, dur=5, tdur=at % 5) for at in range(1000)))
+    assert rows(trace)["step"]["cpu_ns"] == 2 * MS
+
+
+def test_chrome_export_reads_back_with_its_cpu_time(frame):
+    lapse("export", frame, "-o", "out.json")
+    assert {name: row[0] for name, row in usage("out.json").items()} == {name: row[0] for name, row in FRAME.items()}

@@ -1,4 +1,7 @@
 """Readings of real programs, held against the kernel's figures as each program read them itself."""
+import os
+import subprocess
+
 import pytest
 from harness import LAPSE, lapse, problems, program, report, rows, run, sql, unsanitized
 
@@ -47,6 +50,7 @@ def test_threads_that_share_a_core_are_preempted_in_their_work():
     assert found["compute"]["preempted_ns"] > found["compute"]["cpu_ns"] > 10 * found["compute"]["blocked_ns"]
     # Reading the CPU clock often ends a time slice. That wait must not move out of the scope.
     assert found["compute"]["preempted_ns"] > 0.8 * found["worker"]["preempted_ns"]
+    assert "waiting for a core: 3 threads on 1 core." in lapse("report").stdout
 
 
 def test_sleeps_shorter_than_the_period_are_found_in_their_scope():
@@ -88,3 +92,31 @@ def test_refused_call_gives_coarser_figures_and_is_counted(call):
 def test_usage_is_unknown_if_both_clocks_are_refused():
     play("refused", "getrusage", "clock_gettime")
     assert [row["name"] for row in report("trace.lapse")["scopes"] if row["cpu_ns"] is None] == ["rest"]
+
+
+def check_unfinished(trace, printed):
+    found = {row["name"]: row for row in report(trace, "--view", "stacks")["stacks"]}
+    assert found["hang"]["cpu_ns"] == pytest.approx(int(printed.split()[1]), abs=15 * MS)
+    for row in found["hang"], found["main"]:
+        assert row["blocked_ns"] > 300 * MS and sum(row[key] for key in PARTS) == row["open_ns"]
+
+
+@pytest.mark.parametrize("end, trace", [("exit", "trace.lapse"), ("snapshot", "snapshot.lapse")])
+def test_recorder_counts_a_wait_that_is_unfinished(end, trace):
+    check_unfinished(trace, run(WAITS, "unfinished", end, env={"LAPSE_OUTPUT": "trace.lapse"}, input="").stdout)
+
+
+@unsanitized
+@pytest.mark.parametrize("flags", [(), ("--ring", "1M")])
+def test_wait_counts_through_a_kill(flags):
+    check_unfinished("trace.lapse", lapse("record", *flags, WAITS, "unfinished", "kill", status=137, input="").stdout)
+
+
+def test_wait_counts_while_the_program_hangs():
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    with subprocess.Popen([WAITS, "unfinished", "exit"], env=os.environ | {"LAPSE_OUTPUT": "live"}, **pipes) as child:
+        printed = child.stdout.readline()
+        check_unfinished("live", printed)
+        lapse("export", "live", "-o", "copy.lapse")
+    assert child.returncode == 0
+    check_unfinished("copy.lapse", printed)

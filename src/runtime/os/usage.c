@@ -5,12 +5,13 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { NS_PER_SECOND = 1000000000, NS_PER_MICROSECOND = 1000 };
+enum { NS_PER_SECOND = 1000000000, NS_PER_MICROSECOND = 1000, TEXT_BYTES = 72 };
 
 static uint64_t length_ns(struct timeval length)
 {
@@ -53,14 +54,25 @@ static const char *take_number(const char *at, uint64_t *number)
 
 /* libc's wrappers are cancellation points, and a program may have replaced them. A descriptor that the program closes
  * at this very moment is not closed again, since its number may by then be another's. */
-static bool read_schedule(const char *path, struct lapse_os_schedule *schedule)
+static void read_thread_file(uint32_t thread_id, const char *name, char text[TEXT_BYTES])
 {
+    char path[48];
+    if (thread_id)
+        snprintf(path, sizeof path, "/proc/self/task/%u/%s", thread_id, name);
+    else
+        stpcpy(stpcpy(path, "/proc/thread-self/"), name);
     int saved_errno = errno;
-    char text[72] = "";
+    memset(text, 0, TEXT_BYTES);
     long descriptor = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0 && (syscall(SYS_read, descriptor, text, sizeof text - 1) >= 0 || errno != EBADF))
+    if (descriptor >= 0 && (syscall(SYS_read, descriptor, text, TEXT_BYTES - 1) >= 0 || errno != EBADF))
         syscall(SYS_close, descriptor);
     errno = saved_errno;
+}
+
+bool lapse_os_thread_schedule(uint32_t thread_id, struct lapse_os_schedule *schedule)
+{
+    char text[TEXT_BYTES];
+    read_thread_file(thread_id, "schedstat", text);
     struct lapse_os_schedule found;
     if (!take_number(take_number(text, &found.cpu_ns), &found.queued_ns))
         return false;
@@ -68,16 +80,13 @@ static bool read_schedule(const char *path, struct lapse_os_schedule *schedule)
     return true;
 }
 
-bool lapse_os_thread_schedule(uint32_t process_id, uint32_t thread_id, struct lapse_os_schedule *schedule)
+/* The state follows the thread's name, which is in brackets and may hold anything. */
+bool lapse_os_thread_is_runnable(uint32_t thread_id)
 {
-    char path[64];
-    if (!thread_id)
-        return read_schedule("/proc/thread-self/schedstat", schedule);
-    if (process_id)
-        snprintf(path, sizeof path, "/proc/%u/task/%u/schedstat", process_id, thread_id);
-    else
-        snprintf(path, sizeof path, "/proc/self/task/%u/schedstat", thread_id);
-    return read_schedule(path, schedule);
+    char text[TEXT_BYTES];
+    read_thread_file(thread_id, "stat", text);
+    const char *name_end = strrchr(text, ')');
+    return name_end && strncmp(name_end, ") R", 3) == 0;
 }
 
 uint32_t lapse_os_core_count(void)
@@ -85,7 +94,7 @@ uint32_t lapse_os_core_count(void)
     int saved_errno = errno;
     cpu_set_t cores;
     CPU_ZERO(&cores);
-    sched_getaffinity(0, sizeof cores, &cores);
+    sched_getaffinity(getpid(), sizeof cores, &cores);
     errno = saved_errno;
     return (uint32_t)CPU_COUNT(&cores);
 }

@@ -23,10 +23,14 @@ struct lapse_os_schedule {
     uint64_t queued_ns; /* for which it was able to run, and had no core. A wait counts once it is over */
 };
 
-/* From /proc, which takes several times as long as the two above. An id of 0 means the caller's own. */
-bool lapse_os_thread_schedule(uint32_t process_id, uint32_t thread_id, struct lapse_os_schedule *schedule);
+/* From /proc, which takes several times as long as the two above. The thread is of this process, and 0 means the
+ * caller. */
+bool lapse_os_thread_schedule(uint32_t thread_id, struct lapse_os_schedule *schedule);
 
-/* How many cores the calling thread may run on, or 0. */
+/* Whether a thread of this process has a core, or is waiting for one. */
+bool lapse_os_thread_is_runnable(uint32_t thread_id);
+
+/* How many cores the process's main thread may run on, or 0. */
 uint32_t lapse_os_core_count(void);
 
 #endif

@@ -14,6 +14,14 @@ struct usage {
 /* Which of an instance's times is divided: its length, its `self_ns` or its `total_ns`. */
 enum usage_extent { USAGE_WHOLE, USAGE_SELF, USAGE_TOTAL, USAGE_EXTENTS };
 
+/* How much the busy threads of a run waited for a core. */
+struct crowding {
+    double covered_ns; /* the sum of their times */
+    double preempted_ns;
+    uint32_t threads; /* the most that were alive at once */
+    uint32_t cores;   /* that they shared; 0 if unknown */
+};
+
 /* What JSON, CSV and SQL call each part. */
 static inline const char *usage_key(enum usage_part part)
 {

@@ -260,6 +260,7 @@ struct selection {
     uint64_t matched;                  /* out: the events that passed the filters in the last walk */
     uint64_t seen;                     /* out: and all those that it read */
     struct distribution stalls;        /* out: of the threads and the window that pass the filters */
+    struct crowding crowding;          /* out: likewise */
     bool is_walked;                    /* out: the last walk read to the end */
     bool has_flows;                    /* out: it read a point of a flow */
     const char *title;                 /* what messages call the trace; may be NULL outside the program */

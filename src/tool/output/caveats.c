@@ -1,4 +1,5 @@
-/* What a report says besides its figures: of gaps, the recorder's stalls, problems, and killed processes. */
+/* What a report says besides its figures: of gaps, crowded cores, the recorder's stalls, problems, and killed
+ * processes. */
 #include "tool/output/labels.h"
 #include "tool/output/left_out.h"
 #include "tool/output/report.h"
@@ -6,6 +7,7 @@
 #include "tool/output/triggers.h"
 
 enum { NOTABLE_STALL_NS = 1000000, NOTABLE_STALLED_PERCENT = 1, MOST_DEATHS = 8 };
+enum { NOTABLE_PREEMPTED_NS = 20000000, NOTABLE_PREEMPTED_PERCENT = 10 };
 
 enum { DOMINANT_PERCENT = 40, LEAST_CPU_TO_SAMPLE_NS = 20000000 };
 
@@ -105,6 +107,27 @@ static void write_left_out(struct report *report)
         for (char **each = sentences; *each; each++)
             report_line(report, "%s", *each);
     }
+}
+
+void report_crowding(struct report *report)
+{
+    const struct crowding *crowding = &report->selection->crowding;
+    const struct filter *filter = &report->selection->filter;
+    if (!style_is_for_people(&report->options->style) || report->options->is_usd ||
+        crowding->preempted_ns < MAX(NOTABLE_PREEMPTED_NS, crowding->covered_ns * NOTABLE_PREEMPTED_PERCENT / 100))
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool is_whole = filter->from_ns <= 0 && filter->to_ns == INT64_MAX && !filter->threads && !filter->processes;
+    g_string_printf(text, "%.0f%% of %s was spent waiting for a core",
+                    100 * crowding->preempted_ns / MAX(crowding->covered_ns, crowding->preempted_ns),
+                    is_whole ? "this run" : "this part of the run");
+    if (crowding->cores && crowding->threads > crowding->cores)
+        g_string_append_printf(text, ": %u threads on %u core%s", crowding->threads, crowding->cores,
+                               crowding->cores > 1 ? "s" : "");
+    fputs("\n", report->out);
+    report_line(report, "%s.", text->str);
+    if (crowding->threads <= crowding->cores)
+        report_line(report, "Other threads or programs had the cores, or there was a limit on CPU time.");
 }
 
 void report_end(struct report *report)

@@ -100,6 +100,9 @@ bool report_suggest_samples(struct report *report, uint32_t name, double self_pe
 /* Lines for people about the processes that a signal killed. */
 void report_deaths(struct report *report);
 
+/* After a walk: tells people if much of the time was spent waiting for a core. */
+void report_crowding(struct report *report);
+
 /* Ends a report with what it has to say of gaps and stalls. In JSON it also adds "problems", and closes the object. */
 void report_end(struct report *report);
 

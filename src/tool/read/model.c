@@ -91,6 +91,7 @@ static void free_process(void *item)
     struct process *process = item;
     gaps_clear(&process->pauses);
     gaps_clear(&process->losses);
+    g_clear_pointer(&process->looks, g_hash_table_unref);
     g_free(process);
 }
 
@@ -202,6 +203,11 @@ uint32_t model_add_thread(struct model *model, uint32_t process)
     return append(model->threads, g_memdup2(&thread, sizeof thread));
 }
 
+static void shift_look(G_GNUC_UNUSED void *tid, void *look, void *shift_ns)
+{
+    ((struct thread_look *)look)->time_ns += *(const int64_t *)shift_ns;
+}
+
 void model_shift_times(struct model *model, const GArray *shifts_ns, int sign)
 {
     for (uint32_t id = 0; id < shifts_ns->len; id++) {
@@ -210,6 +216,8 @@ void model_shift_times(struct model *model, const GArray *shifts_ns, int sign)
         process->last_ns += shift_ns;
         process->pauses.shift_ns += shift_ns;
         process->losses.shift_ns += shift_ns;
+        if (process->looks)
+            g_hash_table_foreach(process->looks, shift_look, &shift_ns);
     }
     for (uint32_t id = 0; id < model->threads->len; id++) {
         struct thread *thread = model_thread(model, id);

@@ -37,6 +37,14 @@ enum process_end {
     PROCESS_EXEC,
 };
 
+/* The kernel's totals for a thread, as seen from outside it at about the end of its process's recording. */
+struct thread_look {
+    int64_t time_ns;
+    int64_t cpu_ns;
+    int64_t queued_ns;
+    bool is_runnable; /* so the totals lack its present turn on a core, or its present wait for one */
+};
+
 struct process {
     int64_t pid;
     int64_t rank;        /* -1 if it has none */
@@ -46,6 +54,7 @@ struct process {
     const char *clock; /* "tsc", "cntvct", "monotonic", "port" or "imported" */
     uint64_t ring_bytes;
     uint32_t streams;
+    uint32_t cores; /* that it could run on; 0 if unknown */
     uint32_t input; /* which of the paths that were opened holds it, from 0 */
     bool finished;  /* its recording stopped in good order */
     bool running;
@@ -61,6 +70,7 @@ struct process {
     int64_t fatal_tid;      /* the thread that took that signal, or 0 if unknown */
     struct gap_list pauses; /* whole once the trace is open */
     struct gap_list losses; /* of any of its threads */
+    GHashTable *looks;      /* from a tid to its struct thread_look; or NULL */
     /* Its death if that was seen, the moment of reading if it is running, and otherwise its last sign of life so far.
      */
     int64_t last_ns;

@@ -311,7 +311,8 @@ static void *hang(void *unused)
     return unused;
 }
 
-/* unfinished exit|kill|stay: a thread is still waiting at the end. */
+/* unfinished exit|kill|snapshot: a thread is still waiting at the end. It tells its CPU time once it is, and ends
+ * when its input does. */
 SCENARIO(unfinished)
 {
     start_thread(hang, NULL);
@@ -320,9 +321,10 @@ SCENARIO(unfinished)
         rest(MS);
     rest(400L * MS);
     tell_truths();
+    CHECK(getchar() == EOF);
+    if (!strcmp(arguments[0], "snapshot"))
+        CHECK(lapse_recording_snapshot("snapshot.lapse") == 0);
     if (!strcmp(arguments[0], "kill"))
         raise(SIGKILL);
-    if (!strcmp(arguments[0], "stay"))
-        CHECK(getchar() == EOF);
     exit(0);
 }

@@ -1,6 +1,7 @@
 /* Starts and ends recordings: from the environment, by <lapse/recording.h>, and at exit. */
 #include "runtime/os/process.h"
 #include "runtime/os/thread_exit.h"
+#include "runtime/record/control/looks.h"
 #include "runtime/record/control/overhead.h"
 #include "runtime/record/control/snapshot.h"
 #include "runtime/record/events.h"
@@ -150,6 +151,11 @@ static void give_up_captures(void)
     record_switch(closing);
 }
 
+static void add_look(void *entries, const struct lapse_wire_value *values, size_t count)
+{
+    lapse_entries_add(entries, LAPSE_ENTRY_LOOK, values, count);
+}
+
 static void finish(void)
 {
     struct lapse_stream *stream = lapse_recorder.stream;
@@ -157,6 +163,7 @@ static void finish(void)
         return;
     lapse_entries_define_names(&stream->entries);
     lapse_threads_finish(stream);
+    lapse_looks_take(stream, add_look, &stream->entries);
     lapse_entries_finish(&stream->entries);
     /* A thread that goes on must reopen its chunk. */
     lapse_state_announce(lapse_recorder.mode);

@@ -6,6 +6,7 @@
 #include "format/held.h"
 #include "runtime/os/memory.h"
 #include "runtime/os/process.h"
+#include "runtime/record/control/looks.h"
 #include "runtime/record/lane/lane.h"
 
 #include <errno.h>
@@ -47,6 +48,11 @@ static void add_entry(struct snapshot *snapshot, enum lapse_entry_type type, con
 
 #define ADD_ENTRY(snapshot, type, ...) add_entry(snapshot, type, LAPSE_WIRE_VALUES(__VA_ARGS__))
 
+static void add_look(void *snapshot, const struct lapse_wire_value *values, size_t count)
+{
+    add_entry(snapshot, LAPSE_ENTRY_LOOK, values, count);
+}
+
 /* A snapshot has a run id of its own, so that the recording never takes it for a part of its folder. */
 static void prepare_opening(struct snapshot *snapshot)
 {
@@ -60,6 +66,7 @@ static void prepare_opening(struct snapshot *snapshot)
               lapse_wire_text(command, command_bytes));
     ADD_ENTRY(snapshot, LAPSE_ENTRY_SNAPSHOT, lapse_wire_number(snapshot->stream->file.stream_id),
               lapse_wire_number(lapse_os_clock_sync().wall_ns));
+    lapse_looks_take(snapshot->stream, add_look, snapshot);
 }
 
 typedef void chunk_visitor(struct lapse_block *copy, const struct lapse_block *live);

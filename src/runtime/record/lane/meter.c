@@ -36,7 +36,7 @@ static void worsen(struct lapse_used *used, enum lapse_reading_form form)
 static uint64_t read_queued(struct lapse_used *used)
 {
     struct lapse_os_schedule schedule = { 0 };
-    bool is_read = lapse_os_thread_schedule(0, 0, &schedule);
+    bool is_read = lapse_os_thread_schedule(0, &schedule);
     uint64_t told_ns = meter.queued_ns + meter.told_queued_ns;
     bool is_known = is_read && meter.has_queued;
     if (!is_known)

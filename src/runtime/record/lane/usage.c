@@ -36,6 +36,11 @@ void lapse_usage_choose(bool takes_readings)
     is_chosen = takes_readings;
 }
 
+bool lapse_usage_is_chosen(void)
+{
+    return is_chosen;
+}
+
 void lapse_usage_restart(struct lapse_lane *lane)
 {
     uint64_t rate = lapse_os_clock_rate();

@@ -17,6 +17,7 @@ enum lapse_moment {
 
 /* For the recording that is about to start. Needs the recorder's lock. */
 void lapse_usage_choose(bool takes_readings);
+bool lapse_usage_is_chosen(void);
 
 /* For a lane that has a new stream or a new thread. Its next event takes the first reading. Needs that lock too. */
 void lapse_usage_restart(struct lapse_lane *lane);

@@ -3,6 +3,7 @@
 
 #include "format/block.h"
 #include "runtime/os/process.h"
+#include "runtime/os/usage.h"
 #include "runtime/record/names/labels.h"
 #include "runtime/record/state.h"
 
@@ -147,7 +148,7 @@ static bool add_process(struct lapse_entry_writer *entries, const char *run_id)
         recorder->process_key = lapse_os_process_key(recorder->forks > 1);
     return ADD(entries, LAPSE_ENTRY_PROCESS, NUMBER(recorder->process_key), NUMBER(recorder->process_id),
                NUMBER(lapse_os_parent_id()), NUMBER((uint64_t)(lapse_run_rank() + 1)), text(host), text(boot_id),
-               text(run_id), lapse_wire_text(command, command_bytes));
+               text(run_id), lapse_wire_text(command, command_bytes), NUMBER(lapse_os_core_count()));
 }
 
 static void add_left_out(struct lapse_entry_writer *entries, uint64_t min_duration_ns)

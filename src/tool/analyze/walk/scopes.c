@@ -400,7 +400,11 @@ void walk_scopes_stall(struct walker *walker, const struct event *event)
 void walk_scopes_finish(struct walker *walker, uint32_t thread_id, int64_t time_ns, uint16_t flags)
 {
     struct walked_thread *thread = &walker->threads[thread_id];
-    walk_usage_finish(walker, thread, time_ns);
+    struct reading last;
+    if (walk_usage_finish(walker, thread_id, time_ns, &last)) {
+        walk_scopes_reach(walker, thread, time_ns, true);
+        walk_usage_follow(walker, &(struct event){ time_ns, .thread = thread_id, .reading = &last });
+    }
     while (thread->top != thread->frames)
         walk_scopes_end(walker, thread_id, 0, time_ns, flags);
     g_clear_pointer(&thread->frames, g_free);

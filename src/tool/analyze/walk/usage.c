@@ -10,8 +10,10 @@
 enum {
     /* A thread is read at its first event after this long, so a shorter gap ends with a reading only by chance. */
     PERIOD_NS = 250000,
-    /* A scope may stay open this long past its thread's last event, and still have usage. */
+    /* A scope may stay open unread for this long, or for a twentieth of its length, and still have usage. */
     LONGEST_UNREAD_NS = 500000,
+    /* How far the kernel's totals for a runnable thread may lag: its longest tick. */
+    LONGEST_LAG_NS = 10000000,
 };
 
 /* What a reading or a stall found between two times, evenly spread for all that is known. */
@@ -136,6 +138,13 @@ static void hold(const struct walker *walker, struct walked_thread *thread, int6
         usage_add(&thread->top->account->self, &held);
 }
 
+static void cover(const struct walker *walker, struct thread_usage *state, int64_t time_ns)
+{
+    int64_t start_ns = window_clamp(walker, state->read_ns);
+    state->first_ns = state->covered_ns ? state->first_ns : start_ns;
+    state->covered_ns = add_durations(state->covered_ns, MAX(window_clamp(walker, time_ns) - start_ns, 0));
+}
+
 /* Only some readings give the kernel's totals. */
 static void follow_totals(struct thread_usage *state, const struct reading *reading, int64_t time_ns)
 {
@@ -196,6 +205,7 @@ void walk_usage_follow(struct walker *walker, const struct event *event)
     charge.usage = apply(walker, thread, &charge);
     hold(walker, thread, event->time_ns, reading->held_ns);
     follow_totals(state, reading, event->time_ns);
+    cover(walker, state, event->time_ns);
     state->read_ns = event->time_ns;
     usage_add(&charge.usage, &earlier);
     charge.usage.of[USAGE_RECORDER] = state->held_ns;
@@ -211,10 +221,46 @@ void walk_usage_stall(struct walker *walker, struct walked_thread *thread, int64
         apply(walker, thread, &(struct charge){ start_ns, end_ns, .usage.of[USAGE_RECORDER] = held_ns });
 }
 
-void walk_usage_finish(const struct walker *walker, struct walked_thread *thread, int64_t time_ns)
+/* Works out from a look what a reading at `end_ns` would have found. The thread is taken to have gone on from the look
+ * as it then was, so the look must cover more time than it leaves out. */
+static bool read_from_look(const struct thread_usage *state, const struct thread_look *look, int64_t end_ns,
+                           struct reading *reading)
 {
-    if (MIN(time_ns, walker->to_ns) - thread->cursor_ns > LONGEST_UNREAD_NS)
-        walk_usage_forget(thread);
+    double seen_ns = (double)look->time_ns - (double)state->read_ns, rest_ns = (double)end_ns - (double)look->time_ns;
+    double cpu_ns = (double)(look->cpu_ns - state->cpu_ns), queued_ns = (double)(look->queued_ns - state->queued_ns);
+    /* Less CPU time than before means another thread with the same id. */
+    if (!state->cpu_ns || seen_ns <= (rest_ns < 0 ? -2 * rest_ns : rest_ns) || cpu_ns < -LONGEST_LAG_NS)
+        return false;
+    cpu_ns = CLAMP(cpu_ns, 0, seen_ns);
+    queued_ns = CLAMP(queued_ns, 0, seen_ns - cpu_ns);
+    double blocked_ns = seen_ns - cpu_ns - queued_ns, length_ns = seen_ns + rest_ns;
+    blocked_ns = CLAMP(blocked_ns + (look->is_runnable ? -LONGEST_LAG_NS : rest_ns), 0, length_ns);
+    reading->blocked_ns = llround(blocked_ns);
+    reading->preempted_ns = queued_ns > 0 ? llround((length_ns - blocked_ns) * queued_ns / (cpu_ns + queued_ns)) : 0;
+    return true;
+}
+
+bool walk_usage_finish(const struct walker *walker, uint32_t thread_id, int64_t time_ns, struct reading *last)
+{
+    struct walked_thread *thread = &walker->threads[thread_id];
+    int64_t end_ns = MIN(time_ns, walker->to_ns);
+    if (thread->top == thread->frames || end_ns - thread->cursor_ns <= LONGEST_UNREAD_NS)
+        return false;
+    /* Before the window, the cursor does not follow the thread's events. The last was soon after a reading. */
+    int64_t unread_ns = thread->has_reached_window ? thread->cursor_ns : thread->usage.read_ns;
+    GHashTable *looks = walker_process(walker, thread_id)->looks;
+    const struct thread_look *look =
+        looks ? g_hash_table_lookup(looks, GSIZE_TO_POINTER(model_thread(walker->model, thread_id)->tid)) : NULL;
+    struct reading reading = { .gap_ns = time_ns - unread_ns };
+    if (look && thread->usage.flags && reading.gap_ns > 0 && read_from_look(&thread->usage, look, time_ns, &reading)) {
+        *last = reading;
+        return true;
+    }
+    for (struct scope_frame *frame = thread->top; frame > thread->frames; frame--)
+        if (end_ns - thread->cursor_ns > (end_ns - window_clamp(walker, frame->instance.start_ns)) / 20)
+            frame->instance.flags &= ~INSTANCE_HAS_USAGE;
+    thread->usage.breaks++;
+    return false;
 }
 
 /* Recursive calls count in a total as conclude() in scopes.c counts their lengths. */

@@ -185,6 +185,7 @@ static void finish(struct walker *walker)
     for (uint32_t thread = 0; thread < walker->thread_count; thread++)
         walk_scopes_finish(walker, thread, walker_last_ns(walker, thread),
                            walker->is_cut_off ? INSTANCE_LOST : INSTANCE_OPEN);
+    walker->selection->crowding = walk_crowding(walker);
     walk_ranges_finish(walker);
     walk_spans_finish(walker);
     walk_counters_finish(walker);

@@ -24,6 +24,8 @@ struct tracked_span;
 struct thread_usage {
     struct usage sums;        /* of all that has been charged in the window */
     int64_t read_ns;          /* the time of the last reading */
+    int64_t covered_ns;       /* how much of the window readings have covered */
+    int64_t first_ns;         /* and from when */
     int64_t held_ns;          /* how long that held the thread */
     int64_t gap_preempted_ns; /* what it found in its gap */
     int64_t cpu_ns;           /* these two are the kernel's totals by then; 0 if unknown */
@@ -188,11 +190,15 @@ void walk_scopes_amend(struct walker *walker, const struct event *event);
 void walk_scopes_stall(struct walker *walker, const struct event *event);
 void walk_scopes_finish(struct walker *walker, uint32_t thread, int64_t time_ns, uint16_t flags);
 
+/* crowding.c, once every thread is finished */
+struct crowding walk_crowding(const struct walker *walker);
+
 /* usage.c. The two that close give an instance its usage, in `charged`; a frame must have an account. */
 void walk_usage_follow(struct walker *walker, const struct event *event);
 void walk_usage_stall(struct walker *walker, struct walked_thread *thread, int64_t start_ns, int64_t end_ns);
 void walk_usage_forget(struct walked_thread *thread); /* that of all that is open */
-void walk_usage_finish(const struct walker *walker, struct walked_thread *thread, int64_t time_ns);
+/* For the time from a thread's last event to its end. Returns true if it has filled in a `last` reading to follow. */
+bool walk_usage_finish(const struct walker *walker, uint32_t thread, int64_t time_ns, struct reading *last);
 void walk_usage_close(struct walked_thread *thread, struct scope_frame *frame, int64_t time_ns,
                       struct usage charged[USAGE_EXTENTS]);
 void walk_usage_close_range(const struct walked_thread *thread, const struct thread_usage *at_start,

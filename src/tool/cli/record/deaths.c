@@ -6,6 +6,7 @@
 #include "runtime/os/process.h"
 #include "tool/cli/record/crash.h"
 #include "tool/output/export/packer.h"
+#include "tool/read/native/catalog/look.h"
 
 #include <poll.h>
 #include <string.h>
@@ -18,7 +19,8 @@ enum {
     MOST_WATCHED = 512,  /* descriptors, of the usual 1,024 */
     MOST_DEATHS = 50000, /* which stay well within what a trace's own entries may take */
     LONGEST_REST_US = 50000,
-    REST_PER_LOOK = 100, /* so looking takes at most a hundredth of a core */
+    REST_PER_LOOK = 100,       /* so each kind of looking takes at most a hundredth of a core */
+    LOOK_KEPT_NS = 1000000000, /* once its thread has gone, as it may have with its process */
 };
 
 /* The first version of the kernel's `struct pidfd_info`. Linux gives the exit status from 6.15 on. */
@@ -35,6 +37,7 @@ struct watched_process {
     int pidfd; /* -1 for the command */
     uint64_t birth_id;
     GPtrArray *paths;        /* of its streams' files */
+    GHashTable *looks;       /* from a tid to the latest struct look at that thread */
     unsigned unlocked_looks; /* in a row. At 2 it has replaced itself with a program that doesn't record */
     int64_t death_us;        /* on the wall clock; 0 while it lives */
     pid_t fatal_tid;         /* 0 if unknown */
@@ -48,6 +51,7 @@ struct death_watch {
     time_t start_time;
     int64_t start_us;
     int64_t next_look_us;
+    int64_t next_thread_look_us;
     unsigned deaths;
 };
 
@@ -57,6 +61,7 @@ static void free_process(void *item)
     if (process->pidfd >= 0)
         close(process->pidfd);
     g_ptr_array_unref(process->paths);
+    g_hash_table_unref(process->looks);
     g_free(process);
 }
 
@@ -66,12 +71,13 @@ static struct watched_process *add_process(struct death_watch *watch, pid_t id, 
     *process = (struct watched_process){ .id = id,
                                          .pidfd = pidfd,
                                          .birth_id = lapse_os_birth_id((uint32_t)id),
-                                         .paths = g_ptr_array_new_with_free_func(g_free) };
+                                         .paths = g_ptr_array_new_with_free_func(g_free),
+                                         .looks = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
     g_ptr_array_add(watch->processes, process);
     return process;
 }
 
-struct death_watch *death_watch_new(const char *folder, pid_t command, GByteArray *entries)
+struct death_watch *death_watch_new(const char *folder, pid_t command, bool takes_readings, GByteArray *entries)
 {
     struct death_watch *watch = g_new(struct death_watch, 1);
     *watch = (struct death_watch){ .folder = folder,
@@ -79,7 +85,8 @@ struct death_watch *death_watch_new(const char *folder, pid_t command, GByteArra
                                    .processes = g_ptr_array_new_with_free_func(free_process),
                                    .seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                                    .start_time = time(NULL),
-                                   .start_us = g_get_monotonic_time() };
+                                   .start_us = g_get_monotonic_time(),
+                                   .next_thread_look_us = takes_readings ? 0 : INT64_MAX };
     add_process(watch, command, -1);
     return watch;
 }
@@ -147,9 +154,34 @@ static void look_at_folder(struct death_watch *watch)
     }
 }
 
-static void note_death(struct watched_process *process)
+static gboolean is_older(G_GNUC_UNUSED void *tid, void *look, void *wall_ns)
+{
+    return ((const struct look *)look)->wall_ns < *(const uint64_t *)wall_ns;
+}
+
+/* A thread can't be looked at once it is dead, so the latest look at each is kept in case it is the last. */
+static void look_at_threads(struct watched_process *process)
+{
+    g_autoptr(GArray) looks = look_at_process(process->id, process->birth_id);
+    for (guint i = 0; i < looks->len; i++) {
+        const struct look *look = &g_array_index(looks, struct look, i);
+        g_hash_table_insert(process->looks, number_key(look->tid), g_memdup2(look, sizeof *look));
+    }
+    if (!process->death_us)
+        g_hash_table_foreach_remove(process->looks, is_older, &(uint64_t){ g_get_real_time() * 1000 - LOOK_KEPT_NS });
+}
+
+static void append_look(G_GNUC_UNUSED void *tid, void *look, void *entries)
+{
+    look_append(entries, look);
+}
+
+/* A main thread can still be looked at until it is reaped. */
+static void note_death(const struct death_watch *watch, struct watched_process *process)
 {
     process->death_us = g_get_real_time();
+    if (watch->next_thread_look_us != INT64_MAX)
+        look_at_threads(process);
     check_for_crash(process);
 }
 
@@ -165,6 +197,7 @@ static void append_death(struct death_watch *watch, const struct watched_process
         APPEND_ENTRY(watch->entries, LAPSE_ENTRY_DEATH, ENTRY_NUMBER(process->birth_id),
                      ENTRY_NUMBER(process->death_us * 1000), ENTRY_NUMBER(exit_status + 1), ENTRY_NUMBER(signal),
                      ENTRY_NUMBER(fatal_tid), ENTRY_NUMBER(process->unlocked_looks >= 2));
+    g_hash_table_foreach(process->looks, append_look, watch->entries);
 }
 
 /* The kernel tells the signal once the process's own parent has reaped it. Whether any other exit was meant is for
@@ -191,7 +224,7 @@ static bool follow_processes(struct death_watch *watch, int descriptor, int time
     for (guint i = count; i-- > 1;) {
         struct watched_process *process = watch->processes->pdata[i];
         if (polled[i].revents && !process->death_us)
-            note_death(process);
+            note_death(watch, process);
         /* Older kernels never tell of the reaping, so the dead also make way for the living. */
         if (polled[i].revents & ~POLLIN || (process->death_us && count >= MOST_WATCHED)) {
             append_descendant(watch, process);
@@ -208,6 +241,17 @@ static int64_t thread_time_us(void)
     return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
 }
 
+static void look_at_writers(struct death_watch *watch, int64_t now_us)
+{
+    int64_t cpu_us = thread_time_us();
+    for (guint i = 0; i < watch->processes->len; i++) {
+        struct watched_process *process = watch->processes->pdata[i];
+        if (process->paths->len && !process->death_us)
+            look_at_threads(process);
+    }
+    watch->next_thread_look_us = now_us + REST_PER_LOOK * (thread_time_us() - cpu_us);
+}
+
 void death_watch_wait(struct death_watch *watch, int descriptor)
 {
     for (int64_t now_us = g_get_monotonic_time();; now_us = g_get_monotonic_time()) {
@@ -221,13 +265,15 @@ void death_watch_wait(struct death_watch *watch, int descriptor)
         rest_us = MIN((now_us - watch->start_us) / 4, LONGEST_REST_US);
         cpu_us = thread_time_us() - cpu_us;
         watch->next_look_us = now_us + MAX(rest_us, REST_PER_LOOK * cpu_us);
+        if (now_us >= watch->next_thread_look_us)
+            look_at_writers(watch, now_us);
     }
 }
 
 int death_watch_finish(struct death_watch *watch)
 {
     struct watched_process *command = watch->processes->pdata[0];
-    note_death(command);
+    note_death(watch, command);
     int status = 0;
     waitpid(command->id, &status, 0);
     append_death(watch, command, WIFEXITED(status) ? WEXITSTATUS(status) : -1, status);

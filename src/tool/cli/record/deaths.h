@@ -6,12 +6,14 @@
 #define LAPSE_CLI_RECORD_DEATHS_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 struct death_watch;
 
-/* It appends a death entry to `entries` for each death that it sees. Both arguments must outlast it. */
-struct death_watch *death_watch_new(const char *folder, pid_t command, GByteArray *entries);
+/* It appends a death entry to `entries` for each death that it sees, and with `takes_readings` its last looks at that
+ * process's threads. Both pointers must outlast it. */
+struct death_watch *death_watch_new(const char *folder, pid_t command, bool takes_readings, GByteArray *entries);
 
 /* Watches until `descriptor` can be read. */
 void death_watch_wait(struct death_watch *watch, int descriptor);

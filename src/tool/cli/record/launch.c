@@ -79,9 +79,11 @@ static bool has_died(pid_t child)
 }
 
 /* The terminal signals the whole group, so the command has those already. */
-static int wait_for(pid_t child, const sigset_t *awaited, struct run_folder *folder)
+static int wait_for(pid_t child, const sigset_t *awaited, char *const *environment, struct run_folder *folder)
 {
-    struct death_watch *watch = death_watch_new(folder->path, child, folder->outcome);
+    const char *no_usage = g_environ_getenv((char **)environment, "LAPSE_NO_USAGE");
+    bool takes_readings = !no_usage || !*no_usage || g_str_equal(no_usage, "0");
+    struct death_watch *watch = death_watch_new(folder->path, child, takes_readings, folder->outcome);
     int pending = signalfd(-1, awaited, SFD_CLOEXEC);
     while (!has_died(child)) {
         if (pending >= 0)
@@ -116,7 +118,7 @@ int launch(const char *const *arguments, char *const *environment, struct run_fo
     if (cause)
         complain("cannot run %s: %s.\nIf it is a script, check the #! on its first line.", arguments[0],
                  g_strerror(cause));
-    int status = cause ? -1 : wait_for(child, &awaited, folder);
+    int status = cause ? -1 : wait_for(child, &awaited, environment, folder);
 
     /* What was meant for the command must not stop the packing. A later signal may, and leaves the folder whole. */
     while (sigtimedwait(&awaited, NULL, &(struct timespec){ 0 }) > 0)

@@ -452,7 +452,7 @@ static void finish_stream(struct rewriter *rewriter, uint32_t id, const char *bo
                  ENTRY_NUMBER(64), ENTRY_NUMBER(0), ENTRY_TEXT(LAPSE_RELEASE));
     APPEND_ENTRY(entries, LAPSE_ENTRY_PROCESS, ENTRY_NUMBER(0), ENTRY_NUMBER(process->pid), ENTRY_NUMBER(0),
                  ENTRY_NUMBER(process->rank + 1), ENTRY_TEXT(process->host), ENTRY_TEXT(boot_id), ENTRY_TEXT(""),
-                 lapse_wire_text(command, command_bytes));
+                 lapse_wire_text(command, command_bytes), ENTRY_NUMBER(process->cores));
     APPEND_ENTRY(entries, LAPSE_ENTRY_CLOCK_SYNC, ENTRY_NUMBER(0), ENTRY_NUMBER(0), ENTRY_NUMBER(wall_ns));
     APPEND_ENTRY(entries, LAPSE_ENTRY_CLOCK_SYNC, ENTRY_NUMBER(last_ns), ENTRY_NUMBER(last_ns),
                  ENTRY_NUMBER(wall_ns ? wall_ns + last_ns : 0));

@@ -259,6 +259,7 @@ static void write_tables(struct report *report, const struct groups groups[REPOR
         report_line(report, "A span's latency is its life. A turn is one stretch of work on it.");
     if (report_wants_part(report, groups[TIMING_LOCK_WAIT].rows->len))
         write_rows(report, TIMING_LOCK_WAIT, &groups[TIMING_LOCK_WAIT], false);
+    report_crowding(report);
     point_to_samples(report, &groups[TIMING_CALL]);
 }
 

@@ -215,6 +215,7 @@ static bool write_tree(struct report *report, GError **error)
     if (view.has_samples && view.outline.hides_rare_functions)
         report_line(report, "Functions under %d%% are left out: see --min-percent and --no-samples.",
                     LEAST_SAMPLED_PERCENT);
+    report_crowding(report);
     outline_close(&view.outline);
     return true;
 }

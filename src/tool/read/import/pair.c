@@ -35,6 +35,9 @@ static void keep(struct pairing *pairing, struct imported_record *begin, const s
         begin->kind = RECORD_BEGIN;
         begin->duration_ns = end ? end->time_ns - begin->time_ns : NEVER_ENDS;
         begin->reach_ns = import->ties_need_order ? begin->duration_ns : 0;
+        bool has_cpu = end && begin->flags & end->flags & RECORD_HAS_CPU && end->cpu_ns >= begin->cpu_ns;
+        begin->cpu_ns = has_cpu ? end->cpu_ns - begin->cpu_ns : 0;
+        begin->flags &= has_cpu ? ~0U : ~(unsigned)RECORD_HAS_CPU;
     } else {
         begin->id = pairing->first_id + begin->serial;
     }

@@ -127,6 +127,8 @@ static bool add_scope_edge(struct import *import, const struct parsed_event *par
     else if (thread->last_begin_ns != parsed->time_ns && !import->keeps_tie_order)
         record.flags |= RECORD_EARLY;
     record.group = record.thread;
+    record.cpu_ns = parsed->cpu_time_ns;
+    record.flags |= parsed->has_cpu_time && record.cpu_ns >= 0 ? RECORD_HAS_CPU : 0;
     return add(import, &import->edges, record, parsed);
 }
 
@@ -144,7 +146,8 @@ static bool add_complete(struct import *import, const struct parsed_event *parse
         return false;
     struct imported_record record = record_of(import, parsed, RECORD_BEGIN);
     record.duration_ns = record.reach_ns = length_ns;
-    record.flags |= RECORD_COMPLETE;
+    record.cpu_ns = parsed->cpu_duration_ns;
+    record.flags |= RECORD_COMPLETE | (parsed->has_cpu_duration && record.cpu_ns >= 0 ? RECORD_HAS_CPU : 0);
     import->ties_need_order = true;
     return add(import, &import->records, record, parsed);
 }

@@ -14,6 +14,8 @@ struct flow_link {
 struct parsed_event {
     int64_t time_ns;
     int64_t duration_ns;
+    int64_t cpu_time_ns; /* "tts" and "tdur": the same two, on the thread's CPU clock */
+    int64_t cpu_duration_ns;
     uint64_t id;      /* a hash of "id", or of what is in "id2" */
     uint64_t scope;   /* a hash of "scope" */
     uint64_t bind_id; /* a hash of it */
@@ -34,6 +36,8 @@ struct parsed_event {
     bool has_keys;
     bool has_time;
     bool has_duration;
+    bool has_cpu_time;
+    bool has_cpu_duration;
     bool has_delta;
     bool has_id;
     bool has_local_id;

@@ -35,6 +35,7 @@ enum record_flag {
     RECORD_OF_TRACK = 1024,     /* a range's edge whose id is a track's. An end then closes the innermost range */
     RECORD_CLIPPED = 2048,      /* as RECORD_OPEN: see DIALECT_CLIPPED */
     RECORD_RUNNING = 4096,      /* likewise DIALECT_RUNNING */
+    RECORD_HAS_CPU = 8192,      /* see `cpu_ns` */
 };
 
 #define NEVER_ENDS INT64_MAX
@@ -54,6 +55,7 @@ struct imported_record {
         uint64_t id;
         double value;
     };
+    int64_t cpu_ns; /* of a scope's edge, its thread's CPU clock; of a whole scope, how far that moved */
     uint32_t label; /* an end may be NAMELESS */
     uint32_t thread;
     uint32_t attribute_bytes;

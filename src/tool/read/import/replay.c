@@ -14,6 +14,8 @@ enum {
 
 struct replayed_scope {
     int64_t end_ns;
+    int64_t length_ns; /* these two only with RECORD_HAS_CPU */
+    int64_t cpu_ns;
     int64_t earliest_ns;        /* the first end of this scope and those around it */
     int64_t earliest_strict_ns; /* the same, of those that are meant to nest */
     uint32_t flags;             /* of its record */
@@ -42,6 +44,7 @@ struct replay {
     const uint8_t *record_attributes; /* of the record being played */
     struct event events[BATCH_EVENTS];
     struct attributes attributes[BATCH_EVENTS];
+    struct reading readings[BATCH_EVENTS];
     struct lapse_field fields[BATCH_FIELDS];
 };
 
@@ -112,6 +115,15 @@ static uint16_t clipping_of(uint32_t record_flags)
     return (record_flags & RECORD_CLIPPED ? EVENT_CLIPPED : 0) | (record_flags & RECORD_RUNNING ? EVENT_RUNNING : 0);
 }
 
+static void add_reading(struct replay *replay, uint32_t task, const struct replayed_scope *scope)
+{
+    struct reading *reading = &replay->readings[replay->event_count];
+    *reading = (struct reading){ .gap_ns = scope->length_ns,
+                                 .blocked_ns = MAX(scope->length_ns - scope->cpu_ns, 0),
+                                 .form = LAPSE_READING_WHOLE_SCOPE };
+    add_event(replay, EVENT_USAGE, task, scope->end_ns)->reading = reading;
+}
+
 static void end_scope(struct replay *replay, uint32_t task)
 {
     struct replay_stack *stack = &replay->stacks[task];
@@ -121,6 +133,8 @@ static void end_scope(struct replay *replay, uint32_t task)
     enum event_kind kind = scope->flags & RECORD_LOST   ? EVENT_DISCARD
                            : scope->flags & RECORD_OPEN ? EVENT_ABANDON
                                                         : EVENT_END;
+    if (scope->flags & RECORD_HAS_CPU && kind == EVENT_END && index == stack->depth - 1)
+        add_reading(replay, task, scope);
     struct event *event = add_event(replay, kind, task, scope->end_ns);
     event->position = --stack->depth - index;
     event->flags = clipping_of(scope->flags);
@@ -134,7 +148,7 @@ static void begin_scope(struct replay *replay, const struct imported_record *rec
     struct replay_stack *stack = &replay->stacks[record->thread];
     int64_t limit_ns = earliest_end_ns(stack, stack->depth);
     bool has_room = stack->crossing < MAX_CROSSING;
-    struct replayed_scope scope = { .end_ns = NEVER_ENDS, .flags = record->flags };
+    struct replayed_scope scope = { NEVER_ENDS, record->duration_ns, record->cpu_ns, .flags = record->flags };
     if (record->duration_ns != NEVER_ENDS) {
         scope.end_ns = record->time_ns + record->duration_ns;
     } else if (!(record->flags & RECORD_CROSSES) || !has_room) {
@@ -218,7 +232,7 @@ static void play(struct replay *replay, const struct imported_record *record)
     }
 }
 
-/* Adds at most one event. Returns false if the batch has no room for it. */
+/* Adds at most two events. Returns false if the batch has no room for it. */
 static bool step_to_record(struct replay *replay, const struct imported_record *sorted)
 {
     struct import *import = replay->import;
@@ -244,7 +258,7 @@ static bool step_to_record(struct replay *replay, const struct imported_record *
     return true;
 }
 
-/* Adds at most one event. Returns false at the end of the batch. */
+/* Adds at most two events. Returns false at the end of the batch. */
 static bool step(struct replay *replay)
 {
     const struct imported_record *record = record_reader_peek(&replay->reader);
@@ -287,7 +301,7 @@ static size_t read_batch(struct source *base, const struct event **events, GErro
         source->replay = replay_new(source->import, source->start_ns);
     struct replay *replay = source->replay;
     replay->event_count = replay->field_count = replay->packed_bytes = 0;
-    while (replay->event_count < BATCH_EVENTS && replay->field_count + MAX_UNPACKED_FIELDS <= BATCH_FIELDS &&
+    while (replay->event_count + 2 <= BATCH_EVENTS && replay->field_count + MAX_UNPACKED_FIELDS <= BATCH_FIELDS &&
            step(replay))
         continue;
     *events = replay->events;

@@ -15,6 +15,8 @@ enum key {
     KEY_NAME,
     KEY_CATEGORY,
     KEY_DURATION,
+    KEY_CPU_TIME,
+    KEY_CPU_DURATION,
     KEY_ARGUMENTS,
     KEY_ID,
     KEY_ID2,
@@ -38,6 +40,8 @@ static enum key event_key(const struct json_token *token)
            : JSON_IS(token, "cat")      ? KEY_CATEGORY
            : JSON_IS(token, "dur")      ? KEY_DURATION
            : JSON_IS(token, "args")     ? KEY_ARGUMENTS
+           : JSON_IS(token, "tts")      ? KEY_CPU_TIME
+           : JSON_IS(token, "tdur")     ? KEY_CPU_DURATION
            : JSON_IS(token, "id")       ? KEY_ID
            : JSON_IS(token, "id2")      ? KEY_ID2
            : JSON_IS(token, "scope")    ? KEY_SCOPE
@@ -101,6 +105,12 @@ static void read_value(struct event_object *object, enum key key, const struct j
     case KEY_DURATION:
         parsed->has_duration = parse_microseconds(token->text, token->bytes, &parsed->duration_ns);
         parsed->is_malformed = !parsed->has_duration;
+        break;
+    case KEY_CPU_TIME:
+        parsed->has_cpu_time = parse_microseconds(token->text, token->bytes, &parsed->cpu_time_ns);
+        break;
+    case KEY_CPU_DURATION:
+        parsed->has_cpu_duration = parse_microseconds(token->text, token->bytes, &parsed->cpu_duration_ns);
         break;
     case KEY_PID:
         parsed->pid = interned_of(object, token);

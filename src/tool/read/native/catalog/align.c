@@ -175,11 +175,8 @@ static void describe_times(struct process *process, const struct stream *stream)
 {
     if (stream->has_syncs)
         process->last_ns = MAX(process->last_ns, timebase_clamped_ns(&stream->timebase, stream->last_sync.ticks));
-    if (stream->snapshot_wall_ns && stream->last_sync.wall_ns && !stream->identity.finished) {
-        __int128 seen_ns = (__int128)stream->snapshot_wall_ns - stream->last_sync.wall_ns +
-                           timebase_clamped_ns(&stream->timebase, stream->last_sync.ticks);
-        process->last_ns = (int64_t)CLAMP(seen_ns, process->last_ns, 3 * LONGEST_NS);
-    }
+    if (stream->snapshot_wall_ns && stream->last_sync.wall_ns && !stream->identity.finished)
+        process->last_ns = MAX(process->last_ns, stream_time_of_wall(stream, stream->snapshot_wall_ns));
     if (stream->overhead_ticks[1] && process->overhead_around_ns == 0) {
         process->overhead_inside_ns = overhead_ns(&stream->timebase, stream->overhead_ticks[0]);
         process->overhead_around_ns = overhead_ns(&stream->timebase, stream->overhead_ticks[1]);

@@ -108,6 +108,8 @@ struct catalog {
     /* Streams that have only blocks of unknown kinds, which only packing keeps. The first is about the whole trace. */
     GPtrArray *unknown_streams;
 
+    GArray *looks; /* of struct look, until the processes have them */
+
     /* From trace blocks. */
     GByteArray *trace_entries;        /* all but those that describe one packed file */
     GHashTable *packs;                /* the ids of the packs and run files that were read */
@@ -132,6 +134,14 @@ static inline bool stream_time_of_monotonic(const struct stream *stream, uint64_
         return false;
     *time_ns = stream->timebase.first_ns + since_ns + (int64_t)((double)since_ns * stream->monotonic_drift);
     return true;
+}
+
+/* Converts a time on the wall clock, which may lie past the stream's last tick. It must have a sync with that clock. */
+static inline int64_t stream_time_of_wall(const struct stream *stream, uint64_t wall_ns)
+{
+    __int128 time_ns =
+        (__int128)wall_ns - stream->last_sync.wall_ns + timebase_clamped_ns(&stream->timebase, stream->last_sync.ticks);
+    return (int64_t)CLAMP(time_ns, 0, 3 * LONGEST_NS);
 }
 
 static inline bool catalog_defers(const struct catalog *catalog)

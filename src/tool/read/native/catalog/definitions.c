@@ -8,6 +8,7 @@ struct entry_reader {
     struct stream *stream;
     GHashTable *domains; /* id to the model's domain + 1 */
     GHashTable *lanes;   /* number to index + 1 */
+    GArray *looks;       /* the catalog's, or NULL */
     uint32_t highest_label;
     GError *error;
 };
@@ -83,6 +84,7 @@ static void read_process(struct entry_reader *reader, struct lapse_cursor *value
     size_t bytes;
     const char *arguments = get_name(reader, values, &bytes);
     identity->command = definitions_command_text(reader->model, arguments, bytes);
+    identity->cores = (uint32_t)lapse_get_number(values);
     const char *end = arguments + strnlen(arguments, bytes);
     const char *slash = memrchr(arguments, '/', (size_t)(end - arguments));
     const char *name = slash ? slash + 1 : arguments;
@@ -259,6 +261,10 @@ static void read_entry(struct entry_reader *reader, unsigned type, struct lapse_
     case LAPSE_ENTRY_SHORT_CALLS:
         read_short_calls(stream, values);
         break;
+    case LAPSE_ENTRY_LOOK:
+        if (reader->looks)
+            looks_add(reader->looks, values);
+        break;
     case LAPSE_ENTRY_FINISH:
         stream->identity.finished = true;
         break;
@@ -339,7 +345,9 @@ bool definitions_read(struct catalog *catalog, struct stream *stream, GError **e
     g_autoptr(GHashTable) lanes = number_table_new(NULL);
     for (guint i = 0; i < stream->lanes->len; i++)
         g_hash_table_insert(lanes, number_key(stream_lane(stream, i)->number), GUINT_TO_POINTER(i + 1));
-    struct entry_reader reader = { .model = catalog->model, .stream = stream, .domains = domains, .lanes = lanes };
+    struct entry_reader reader = {
+        .model = catalog->model, .stream = stream, .domains = domains, .lanes = lanes, .looks = catalog->looks
+    };
     struct buffer content = { 0 };
     read_blocks(catalog, &reader, &content, read_early_entry);
     read_blocks(catalog, &reader, &content, read_entry);

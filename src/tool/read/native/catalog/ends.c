@@ -42,9 +42,7 @@ static void apply_death(struct process *process, const struct stream *stream, co
     process->running = false;
     if (process->finished || !death->wall_ns || !stream->last_sync.wall_ns)
         return;
-    __int128 death_ns = (__int128)death->wall_ns - stream->last_sync.wall_ns +
-                        timebase_clamped_ns(&stream->timebase, stream->last_sync.ticks);
-    process->last_ns = (int64_t)CLAMP(death_ns, process->last_ns, 3 * LONGEST_NS);
+    process->last_ns = MAX(process->last_ns, stream_time_of_wall(stream, death->wall_ns));
 }
 
 void ends_describe(struct catalog *catalog)
@@ -76,4 +74,5 @@ void ends_describe(struct catalog *catalog)
         if (stream)
             apply_death(model_process(model, stream->process), stream, &death);
     }
+    looks_apply(catalog, latest);
 }

@@ -1,6 +1,7 @@
 /* Gathers the blocks of files and folders into streams, and streams into processes. */
 #include "tool/read/native/catalog/open.h"
 
+#include "tool/read/native/catalog/look.h"
 #include "tool/read/native/catalog/scan.h"
 #include "tool/read/native/catalog/steps.h"
 
@@ -22,6 +23,7 @@ struct catalog *catalog_new(struct model *model)
         .streams_by_id = number_table_new(NULL),
         .processes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
         .unknown_streams = g_ptr_array_new_with_free_func(stream_free),
+        .looks = g_array_new(false, false, sizeof(struct look)),
         .trace_entries = g_byte_array_new(),
         .packs = number_table_new(NULL),
     };
@@ -32,6 +34,7 @@ struct catalog *catalog_new(struct model *model)
 void catalog_free(struct catalog *catalog)
 {
     g_hash_table_unref(catalog->packs);
+    g_array_unref(catalog->looks);
     g_byte_array_unref(catalog->trace_entries);
     g_ptr_array_unref(catalog->processes);
     g_ptr_array_unref(catalog->unknown_streams);

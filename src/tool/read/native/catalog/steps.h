@@ -21,6 +21,10 @@ void align_processes(struct catalog *catalog);
 void ends_describe(struct catalog *catalog);
 bool pauses_find(struct catalog *catalog, GError **error);
 
+/* For each look entry of a stream; and at the end, with the latest stream of each birth id. */
+void looks_add(GArray *looks, struct lapse_cursor *values);
+void looks_apply(struct catalog *catalog, GHashTable *latest);
+
 /* The entries of all trace blocks. */
 struct lapse_cursor manifest_entries(const struct catalog *catalog);
 

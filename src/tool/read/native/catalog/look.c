@@ -1,0 +1,53 @@
+#include "tool/read/native/catalog/look.h"
+
+#include "format/encode.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Looks must leave room for the rest of a trace's own entries. */
+enum { TEXT_BYTES = 72, MOST_ENTRY_BYTES = 1 << 20 };
+
+static bool read_start(const char *threads, const char *tid, const char *name, char text[TEXT_BYTES])
+{
+    g_autofree char *path = g_build_filename(threads, tid, name, NULL);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    ssize_t bytes = read(descriptor, text, TEXT_BYTES - 1);
+    close(descriptor);
+    text[MAX(bytes, 0)] = '\0';
+    return bytes > 0;
+}
+
+GArray *look_at_process(int64_t pid, uint64_t birth_id)
+{
+    GArray *looks = g_array_new(false, false, sizeof(struct look));
+    g_autofree char *threads = g_strdup_printf("/proc/%" G_GINT64_FORMAT "/task", pid);
+    g_autoptr(GDir) folder = g_dir_open(threads, 0, NULL);
+    for (const char *tid; folder && (tid = g_dir_read_name(folder));) {
+        char status[TEXT_BYTES], totals[TEXT_BYTES], *rest;
+        if (!read_start(threads, tid, "stat", status) || !read_start(threads, tid, "schedstat", totals))
+            continue;
+        struct look look = { birth_id, (uint64_t)g_get_real_time() * 1000, .tid = g_ascii_strtoull(tid, NULL, 10) };
+        look.cpu_ns = g_ascii_strtoull(totals, &rest, 10);
+        look.queued_ns = g_ascii_strtoull(rest, NULL, 10);
+        /* The state follows the thread's name, which is in brackets and may hold anything. */
+        look.is_runnable = g_str_has_prefix(strrchr(status, ')') ?: "", ") R");
+        g_array_append_val(looks, look);
+    }
+    return looks;
+}
+
+void look_append(GByteArray *entries, const struct look *look)
+{
+    uint8_t entry[64];
+    const uint8_t *end =
+        lapse_put_entry(entry, LAPSE_ENTRY_LOOK,
+                        LAPSE_WIRE_VALUES(lapse_wire_number(look->birth_id), lapse_wire_number(look->wall_ns),
+                                          lapse_wire_number(look->tid), lapse_wire_number(look->cpu_ns),
+                                          lapse_wire_number(look->queued_ns), lapse_wire_number(look->is_runnable)));
+    if (entries->len < MOST_ENTRY_BYTES)
+        g_byte_array_append(entries, entry, (guint)(end - entry));
+}
