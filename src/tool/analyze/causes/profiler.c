@@ -259,6 +259,20 @@ static void end_range(const struct profiler *profiler, const struct instance *in
     profile_unref(profile);
 }
 
+/* A scope that outlives its parent is listed among the children of the nearest one that is still open. */
+static void count_as_orphan(const struct profiled_thread *thread, const struct profiled_scope *scope,
+                            const struct instance *instance)
+{
+    const struct profiled_scope *open = scope - 1;
+    while (open > thread->scopes && open->has_ended)
+        open--;
+    if (open->has_ended || !instance_has_ended(instance))
+        return;
+    struct profile_place place = place_inside(&open->place, instance->name);
+    struct profile_figures figures = { .ended = 1, .ended_ns = instance->end_ns - instance->start_ns };
+    profile_count(place.profile, place.node, &figures, place.is_own);
+}
+
 static void end(void *context, struct instance *instance)
 {
     struct profiler *profiler = context;
@@ -281,6 +295,8 @@ static void end(void *context, struct instance *instance)
     charge_wait(profiler, thread, instance->end_ns);
     struct profiled_scope *scope = &thread->scopes[instance->user[0] - 1];
     count_scope(instance, scope, scope > thread->scopes ? scope - 1 : NULL);
+    if (scope > thread->scopes && scope[-1].has_ended)
+        count_as_orphan(thread, scope, instance);
     if (scope->is_wanted)
         end_wanted(profiler, instance, scope);
     profile_unref(scope->place.profile);
