@@ -43,9 +43,19 @@ def absences(script: str) -> dict[int, list[tuple[int, int]]]:
 def compare_with_perf(shape: str) -> Sequence[str]:
     """Taking a reading is the recorder's time, which perf sees as time on a core."""
     remove("trace.lapse")
-    perf = "perf", "record", "--quiet", "--event=dummy:u", "--switch-events", "--clockid=CLOCK_MONOTONIC", "--output=perf.data"
+    perf = (
+        "perf",
+        "record",
+        "--quiet",
+        "--event=dummy:u",
+        "--switch-events",
+        "--clockid=CLOCK_MONOTONIC",
+        "--output=perf.data",
+    )
     printed = run(*perf, LAPSE, "record", program("planted"), shape, "program", 10, 10, 2).output
-    away = absences(run("perf", "script", "--input=perf.data", "--show-switch-events", "--ns", "--fields=tid,time").output)
+    away = absences(
+        run("perf", "script", "--input=perf.data", "--show-switch-events", "--ns", "--fields=tid,time").output
+    )
     calls = lapse_json("report", "--view", "slowest", "--name", "frame", "--top", 1_000_000)["slowest"]
     said_ns = {call["fields"]["payload"]: call["cpu_ns"] + call["recorder_ns"] for call in calls}
     errors_ns, total_ns = [], 0

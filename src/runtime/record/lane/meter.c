@@ -6,12 +6,16 @@
 
 /* The two clocks are read a moment apart, so time off the CPU is told only once it has added up to this. */
 enum { JITTER_NS = 2000 };
+/* A thread that had no switch can have lost time only to a hypervisor. So its CPU clock, which is over half the cost of
+ * a reading, is read only after a gap that could hold a notable loss, or once it has been left for this long. */
+enum { LONGEST_UNCLOCKED_GAP_NS = 2 * LAPSE_METER_PERIOD_NS, LONGEST_UNCLOCKED_NS = 8 * LAPSE_METER_PERIOD_NS };
 
 static LAPSE_THREAD_LOCAL struct meter {
     struct lapse_os_counts counts;
     uint64_t wall_ns;
     uint64_t cpu_ns;
-    int64_t untold_ns; /* off the CPU */
+    uint64_t unclocked_ns; /* from `wall_ns` to the last reading, and taken to be on the CPU */
+    int64_t untold_ns;     /* off the CPU */
     uint64_t queued_ns;
     /* Since `queued_ns` was read: the time off the CPU that came with switches, and the part that was told as
      * preemption. */
@@ -58,6 +62,7 @@ static uint64_t read_clocks(struct lapse_used *used)
     meter.untold_ns += (int64_t)(growth(wall_ns, meter.wall_ns) - growth(cpu_ns, meter.cpu_ns));
     meter.wall_ns = wall_ns;
     meter.cpu_ns = cpu_ns;
+    meter.unclocked_ns = 0;
     /* Clocks that differ in rate must not build up a debt that hides later waits. */
     if (meter.untold_ns < -JITTER_NS)
         meter.untold_ns = -JITTER_NS;
@@ -88,6 +93,13 @@ void lapse_meter_read(struct lapse_used *used, uint64_t gap_ns)
     uint64_t sleeps = growth(meter.counts.sleeps, before.sleeps);
     bool may_have_slept = sleeps || !knows_counts;
     bool has_switched = may_have_slept || meter.counts.preemptions != before.preemptions;
+    used->page_faults += growth(meter.counts.page_faults, before.page_faults);
+    used->sleeps += sleeps;
+    if (!has_switched && meter.has_clock && gap_ns < LONGEST_UNCLOCKED_GAP_NS) {
+        meter.unclocked_ns = growth(lapse_os_monotonic_ns(), meter.wall_ns);
+        if (meter.unclocked_ns < LONGEST_UNCLOCKED_NS)
+            return;
+    }
     /* A few short waits can do without /proc. It is read after a preemption too, or a later sleep would get that. */
     bool reads_queued = has_switched && meter.switched_ns + gap_ns >= LAPSE_METER_PERIOD_NS;
     uint64_t queued_ns = reads_queued ? read_queued(used) : 0;
@@ -102,13 +114,11 @@ void lapse_meter_read(struct lapse_used *used, uint64_t gap_ns)
         off_ns = preempted_ns = 0;
     used->blocked_ns += off_ns - preempted_ns;
     used->preempted_ns += preempted_ns;
-    used->page_faults += growth(meter.counts.page_faults, before.page_faults);
-    used->sleeps += sleeps;
 }
 
 struct lapse_meter_totals lapse_meter_totals(void)
 {
     if (!meter.has_clock || !meter.has_queued)
         return (struct lapse_meter_totals){ 0 };
-    return (struct lapse_meter_totals){ meter.cpu_ns, meter.queued_ns + meter.told_queued_ns };
+    return (struct lapse_meter_totals){ meter.cpu_ns + meter.unclocked_ns, meter.queued_ns + meter.told_queued_ns };
 }
