@@ -4,7 +4,8 @@ The traces whose names end in 2 are of format 2, and test_frozen.py holds them t
 recordings of program2.c: packed, packed after a kill, killed, and in a ring. The written one has the deferred records
 that those lack, and kinds that no release knows. sampled2 is a recording of a pipeline by `lapse record
 --sample`, and ragged2 a written one with every entry, column and flag of sample blocks. filtered2 and held2 are
-recordings with --exclude-name and --min-duration: packed, and killed while begins were held."""
+recordings with --exclude-name and --min-duration: packed, and killed while begins were held. metered2 is a written one
+with readings of each form, and looks; waited2 is a recording of tests/usage/programs/waits.c, killed during a wait."""
 import json
 from pathlib import Path
 

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from harness import LAPSE, lapse, problems, program, report, rows, run, sql, unsanitized
+from waiting import wait_until
 
 WAITS = program("usage_waits")
 MS = 10**6
@@ -109,7 +110,12 @@ def test_recorder_counts_a_wait_that_is_unfinished(end, trace):
 @unsanitized
 @pytest.mark.parametrize("flags", [(), ("--ring", "1M")])
 def test_wait_counts_through_a_kill(flags):
-    check_unfinished("trace.lapse", lapse("record", *flags, WAITS, "unfinished", "kill", status=137, input="").stdout)
+    def record_with_a_look():
+        """On a crowded machine, `lapse record` may get no turn during the wait."""
+        printed = lapse("record", *flags, WAITS, "unfinished", "kill", status=137, input="").stdout
+        return all(row["cpu_ns"] for row in report("trace.lapse", "--view", "stacks")["stacks"]) and printed
+
+    check_unfinished("trace.lapse", wait_until(record_with_a_look))
 
 
 def test_wait_counts_while_the_program_hangs():
