@@ -45,7 +45,10 @@ def test_odd_host_loses_nothing(what, when, under_record):
         assert len(lapse("record", HOSTS, what, when).stderr.splitlines()) == 1
     else:
         assert run(HOSTS, what, when, env=ALONE).stderr == ""
-    assert (counts("trace.lapse"), problems("trace.lapse")) == ({"step": 2 * MANY}, {})
+    found = problems("trace.lapse")
+    if what == "descriptors_used_up":  # then a thread that loses its core can't open /proc
+        found.pop("refused_readings", None)
+    assert (counts("trace.lapse"), found) == ({"step": 2 * MANY}, {})
     assert marks("trace.lapse") == ({"child": 1} if what == "privileges_dropped" else {})
 
 

@@ -37,7 +37,7 @@ struct watched_process {
     int pidfd; /* -1 for the command */
     uint64_t birth_id;
     GPtrArray *paths;        /* of its streams' files */
-    GHashTable *looks;       /* from a tid to the latest struct look at that thread */
+    GHashTable *looks;       /* from a tid to the latest struct look_entry at that thread */
     unsigned unlocked_looks; /* in a row. At 2 it has replaced itself with a program that doesn't record */
     int64_t death_us;        /* on the wall clock; 0 while it lives */
     pid_t fatal_tid;         /* 0 if unknown */
@@ -156,7 +156,7 @@ static void look_at_folder(struct death_watch *watch)
 
 static gboolean is_older(G_GNUC_UNUSED void *tid, void *look, void *wall_ns)
 {
-    return ((const struct look *)look)->wall_ns < *(const uint64_t *)wall_ns;
+    return ((const struct look_entry *)look)->wall_ns < *(const uint64_t *)wall_ns;
 }
 
 /* A thread can't be looked at once it is dead, so the latest look at each is kept in case it is the last. */
@@ -164,7 +164,7 @@ static void look_at_threads(struct watched_process *process)
 {
     g_autoptr(GArray) looks = look_at_process(process->id, process->birth_id);
     for (guint i = 0; i < looks->len; i++) {
-        const struct look *look = &g_array_index(looks, struct look, i);
+        const struct look_entry *look = &g_array_index(looks, struct look_entry, i);
         g_hash_table_insert(process->looks, number_key(look->tid), g_memdup2(look, sizeof *look));
     }
     if (!process->death_us)

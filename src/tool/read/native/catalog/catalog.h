@@ -108,7 +108,7 @@ struct catalog {
     /* Streams that have only blocks of unknown kinds, which only packing keeps. The first is about the whole trace. */
     GPtrArray *unknown_streams;
 
-    GArray *looks; /* of struct look, until the processes have them */
+    GArray *looks; /* of struct look_entry, until the processes have them */
 
     /* From trace blocks. */
     GByteArray *trace_entries;        /* all but those that describe one packed file */

@@ -1,4 +1,5 @@
 /* Reads a stream's definition and status blocks. */
+#include "tool/read/native/catalog/look.h"
 #include "tool/read/native/catalog/steps.h"
 
 #include <string.h>
@@ -263,7 +264,7 @@ static void read_entry(struct entry_reader *reader, unsigned type, struct lapse_
         break;
     case LAPSE_ENTRY_LOOK:
         if (reader->looks)
-            looks_add(reader->looks, values);
+            look_read(reader->looks, values);
         break;
     case LAPSE_ENTRY_FINISH:
         stream->identity.finished = true;

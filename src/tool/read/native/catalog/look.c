@@ -23,14 +23,15 @@ static bool read_start(const char *threads, const char *tid, const char *name, c
 
 GArray *look_at_process(int64_t pid, uint64_t birth_id)
 {
-    GArray *looks = g_array_new(false, false, sizeof(struct look));
+    GArray *looks = g_array_new(false, false, sizeof(struct look_entry));
     g_autofree char *threads = g_strdup_printf("/proc/%" G_GINT64_FORMAT "/task", pid);
     g_autoptr(GDir) folder = g_dir_open(threads, 0, NULL);
     for (const char *tid; folder && (tid = g_dir_read_name(folder));) {
         char status[TEXT_BYTES], totals[TEXT_BYTES], *rest;
         if (!read_start(threads, tid, "stat", status) || !read_start(threads, tid, "schedstat", totals))
             continue;
-        struct look look = { birth_id, (uint64_t)g_get_real_time() * 1000, .tid = g_ascii_strtoull(tid, NULL, 10) };
+        struct look_entry look = { birth_id, (uint64_t)g_get_real_time() * 1000,
+                                   .tid = g_ascii_strtoull(tid, NULL, 10) };
         look.cpu_ns = g_ascii_strtoull(totals, &rest, 10);
         look.queued_ns = g_ascii_strtoull(rest, NULL, 10);
         /* The state follows the thread's name, which is in brackets and may hold anything. */
@@ -40,7 +41,19 @@ GArray *look_at_process(int64_t pid, uint64_t birth_id)
     return looks;
 }
 
-void look_append(GByteArray *entries, const struct look *look)
+void look_read(GArray *looks, struct lapse_cursor *values)
+{
+    struct look_entry look;
+    look.birth_id = lapse_get_number(values);
+    look.wall_ns = lapse_get_number(values);
+    look.tid = lapse_get_number(values);
+    look.cpu_ns = lapse_get_number(values);
+    look.queued_ns = lapse_get_number(values);
+    look.is_runnable = lapse_get_number(values);
+    g_array_append_val(looks, look);
+}
+
+void look_append(GByteArray *entries, const struct look_entry *look)
 {
     uint8_t entry[64];
     const uint8_t *end =

@@ -3,12 +3,14 @@
 #ifndef LAPSE_READ_NATIVE_CATALOG_LOOK_H
 #define LAPSE_READ_NATIVE_CATALOG_LOOK_H
 
+#include "format/decode.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 /* The values of a look entry, in order. */
-struct look {
+struct look_entry {
     uint64_t birth_id;
     uint64_t wall_ns;
     uint64_t tid;
@@ -17,10 +19,14 @@ struct look {
     bool is_runnable;
 };
 
-/* Returns a struct look for each thread that the process has now, which may be none. Free it with g_array_unref(). */
+/* Returns a struct look_entry for each thread that the process has now, which may be none. Free it with
+ * g_array_unref(). */
 GArray *look_at_process(int64_t pid, uint64_t birth_id);
 
+/* Appends to an array of them the one whose entry has these values. */
+void look_read(GArray *looks, struct lapse_cursor *values);
+
 /* Appends its entry, unless `entries` is large enough already. */
-void look_append(GByteArray *entries, const struct look *look);
+void look_append(GByteArray *entries, const struct look_entry *look);
 
 #endif

@@ -6,18 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void looks_add(GArray *looks, struct lapse_cursor *values)
-{
-    struct look look;
-    look.birth_id = lapse_get_number(values);
-    look.wall_ns = lapse_get_number(values);
-    look.tid = lapse_get_number(values);
-    look.cpu_ns = lapse_get_number(values);
-    look.queued_ns = lapse_get_number(values);
-    look.is_runnable = lapse_get_number(values);
-    g_array_append_val(looks, look);
-}
-
 /* A pid from another host or namespace names some other process, which has not mapped the stream's file. */
 static bool is_written_here(const struct stream *stream)
 {
@@ -34,10 +22,10 @@ static void look_at_writer(G_GNUC_UNUSED void *birth_id, void *item, void *entri
         return;
     g_autoptr(GArray) looks = look_at_process(stream->identity.pid, stream->birth_id);
     for (guint i = 0; i < looks->len; i++)
-        look_append(entries, &g_array_index(looks, struct look, i));
+        look_append(entries, &g_array_index(looks, struct look_entry, i));
 }
 
-static void keep_if_nearer(struct process *process, const struct stream *stream, const struct look *look)
+static void keep_if_nearer(struct process *process, const struct stream *stream, const struct look_entry *look)
 {
     struct thread_look seen = { stream_time_of_wall(stream, look->wall_ns), (int64_t)MIN(look->cpu_ns, LONGEST_NS),
                                 (int64_t)MIN(look->queued_ns, LONGEST_NS), look->is_runnable };
@@ -54,9 +42,9 @@ void looks_apply(struct catalog *catalog, GHashTable *latest)
     struct lapse_cursor values;
     for (unsigned type; (type = lapse_get_entry(&in, &values));)
         if (type == LAPSE_ENTRY_LOOK)
-            looks_add(catalog->looks, &values);
+            look_read(catalog->looks, &values);
     for (guint i = 0; i < catalog->looks->len; i++) {
-        const struct look *look = &g_array_index(catalog->looks, struct look, i);
+        const struct look_entry *look = &g_array_index(catalog->looks, struct look_entry, i);
         const struct stream *stream = g_hash_table_lookup(latest, number_key(look->birth_id));
         if (stream && stream->last_sync.wall_ns)
             keep_if_nearer(model_process(catalog->model, stream->process), stream, look);

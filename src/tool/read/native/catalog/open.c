@@ -23,7 +23,7 @@ struct catalog *catalog_new(struct model *model)
         .streams_by_id = number_table_new(NULL),
         .processes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
         .unknown_streams = g_ptr_array_new_with_free_func(stream_free),
-        .looks = g_array_new(false, false, sizeof(struct look)),
+        .looks = g_array_new(false, false, sizeof(struct look_entry)),
         .trace_entries = g_byte_array_new(),
         .packs = number_table_new(NULL),
     };

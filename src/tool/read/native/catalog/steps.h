@@ -21,8 +21,7 @@ void align_processes(struct catalog *catalog);
 void ends_describe(struct catalog *catalog);
 bool pauses_find(struct catalog *catalog, GError **error);
 
-/* For each look entry of a stream; and at the end, with the latest stream of each birth id. */
-void looks_add(GArray *looks, struct lapse_cursor *values);
+/* Once the processes' ends are known, with the latest stream of each birth id. */
 void looks_apply(struct catalog *catalog, GHashTable *latest);
 
 /* The entries of all trace blocks. */
