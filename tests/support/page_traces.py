@@ -59,7 +59,8 @@ def hitch():
     for index in range(20):
         start, slept = thread.now, 35 * MS * (index == 10)
         thread.begin(start, "frame").begin(start, "load").usage(start + MS + slept, blocked=slept).end(thread.now)
-        thread.begin(thread.now, "draw").usage(thread.now + 2 * MS)
+        # As from the recorder, a reading with nothing to place has no gap.
+        thread.begin(thread.now, "draw").mark(thread.now + 2 * MS, "drawn").usage(thread.now)
         thread.usage(thread.now + 2 * MS, preempted=2 * MS * (index == 19)).end(thread.now).end(thread.now)
     return trace
 

@@ -1,4 +1,5 @@
 """The page of `lapse view`, in real Chromium and Firefox."""
+import html
 import re
 import shlex
 from pathlib import Path
@@ -107,6 +108,16 @@ def test_theme_switches(page):
     before = page.pixel(*page.point(5800))
     page.choose("button.theme")
     assert abs(int(page.pixel(*page.point(5800))[1:3], 16) - int(before[1:3], 16)) > 150
+
+
+def test_works_inside_a_notebook(page):
+    source = lapse("view", samples.shop().save(), "-o", "-").stdout
+    Path("notebook.html").write_text(
+        f'<!doctype html><meta charset="utf-8"><iframe srcdoc="{html.escape(source)}"></iframe>'
+    )
+    page.open(Path("notebook.html"))
+    page.run("() => frames[0].document.querySelector('#flame-tab').click()")
+    assert page.run("() => [frames[0].document.querySelector('#flame').hidden, frames[0].location.hash]") == [False, ""]
 
 
 def test_names_stay_text_and_the_network_is_forbidden(page):
@@ -414,6 +425,18 @@ def test_opens_on_the_answer(page):
     assert page.text("#details h2") == "draw"
 
 
+def test_cause_names_a_template_by_its_class(page):
+    trace = written.Trace()
+    thread = trace.process().thread()
+    for calls in 1, 1, 9, 1, 1:
+        thread.begin(thread.now, "frame")
+        for _ in range(calls):
+            thread.scope(thread.now, thread.now + traces.MS, "acme::render::Pipeline<std::vector<float>>::skin")
+        thread.end(thread.now)
+    page.show(trace)
+    assert page.text("#slow dd").endswith("8.00 ms in frame > Pipeline::skin, from more calls: 9 instead of 1.")
+
+
 def test_chart_has_a_budget_and_its_spike_opens_the_call(page):
     page.show(traces.hitch())
     page.choose("#chart input")
@@ -441,7 +464,7 @@ def test_usage_is_in_the_table_the_details_and_the_lane(page):
     page.choose("#slowest .entry")
     assert "CPU 5.00 ms Blocked 35.0 ms" in page.text(".selection .usage")
     page.press("0")
-    strip = [page.point(ms * 10**6, below=-11) for ms in (30, 70, 134)]
+    strip = [page.point(ms * 10**6, below=-11) for ms in (32, 70, 134)]
     assert [page.pixel(x, y + 2) for x, y in strip] == [page.ink(part) for part in ("cpu", "blocked", "preempted")]
     page.hover(*strip[1])
     assert page.facts(".tooltip")["Blocked"] == "35.0 ms"

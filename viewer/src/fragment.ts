@@ -1,6 +1,8 @@
 // The view, kept in the URL's fragment, so that a reload, the Back button or a colleague gets the same one.
 
 const WRITE_DELAY_MS = 150; // browsers refuse history updates that come too often
+/** A page that is pasted into another, as in a notebook, has none of its own, and must leave the history alone. */
+const HAS_ADDRESS = !["about:", "data:"].includes(location.protocol);
 
 let values = new URLSearchParams(location.hash.slice(1));
 let timer = 0;
@@ -9,7 +11,7 @@ let isNewStep = false;
 function write(): void {
   clearTimeout(timer);
   const fragment = values.toString();
-  if (fragment === location.hash.slice(1)) return;
+  if (!HAS_ADDRESS || fragment === location.hash.slice(1)) return;
   if (isNewStep) history.pushState(null, "", `#${fragment}`);
   else history.replaceState(null, "", `#${fragment}`);
 }

@@ -1,5 +1,5 @@
 // One call beside a typical call of its name, and why it took longer.
-import { type Figures, type Instance, nameOf, type SlowChild, slowCallOf, whereRan } from "../data";
+import { type Figures, type Instance, type SlowChild, slowCallOf, whereRan } from "../data";
 import { type Child, element, link } from "../dom";
 import { count, duration } from "../format";
 import { nameTag } from "../name";
@@ -7,10 +7,9 @@ import type { Jumps } from "../panel";
 import { describeSamples, describeUsage } from "../usage";
 import { amount, entry, plainName, section } from "./entries";
 
-function unexplained(name: number, [, start, length]: Instance, typical: number): Child[] {
+function unexplained(length: number, typical: number): Child[] {
   return [element("p", {}, length <= typical * 1.1 ? "This call is no slower than is usual."
-    : `The page has causes only for the slowest calls. For this one, run lapse report --view slowest with --name ${
-      nameOf(name)} --from ${start}ns --to ${start + length + 1}ns and see its children.`)];
+    : "The page has causes only for the slowest calls. lapse report --view why sums up those of all slow ones.")];
 }
 
 export function describeCall(figures: Figures, instance: Instance, jumps: Jumps): Child[] {
@@ -29,7 +28,7 @@ export function describeCall(figures: Figures, instance: Instance, jumps: Jumps)
     element("p", {}, `At ${duration(start)} on ${whereRan(thread)}. `,
       link(() => jumps.toInstance(name, instance), "Show in the timeline")),
     section("causes", "Why", causes.length > 0 ? causes.map((cause) => element("p", {}, cause))
-      : unexplained(name, instance, typical)),
+      : unexplained(length, typical)),
     usage !== undefined && describeUsage(usage, length),
     element("section", { id: "beside" }, entry(undefined, plainName(""), "", ...headings),
       entry(undefined, plainName("In all"), "", amount(length, whole), amount(typical, whole)), ...children.map(child)),

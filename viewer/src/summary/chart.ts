@@ -11,6 +11,7 @@ import { hideTooltip, showTooltip } from "../tooltip";
 const SVG = "http://www.w3.org/2000/svg";
 /** A click goes to the tallest bar within this many pixels, since a spike is hard to hit. */
 const REACH_PIXELS = 4;
+const LEAST_HEIGHT = 0.015;
 
 class Chart {
   readonly root: HTMLElement;
@@ -105,9 +106,10 @@ class Chart {
     const budget = parseDuration(this.budget.value);
     const top = Math.max(longest, budget ?? 0, 1);
     const over = points.filter(([, , length]) => length > (budget ?? Infinity));
+    const heightOf = ([, , length]: ChartPoint): number => Math.max(length / top, LEAST_HEIGHT);
     const bars = (some: ChartPoint[], color: string): Element => {
       const path = document.createElementNS(SVG, "path");
-      path.setAttribute("d", some.map((point) => `M${this.placeOf(point)} 1V${1 - point[2] / top}`).join(""));
+      path.setAttribute("d", some.map((point) => `M${this.placeOf(point)} 1V${1 - heightOf(point)}`).join(""));
       path.style.stroke = color;
       path.style.strokeWidth = `${Math.max(1.5, Math.min(200 / points.length, 7))}px`;
       return path;

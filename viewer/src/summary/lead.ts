@@ -11,6 +11,8 @@ import { hasCrashed, innermost, stacks } from "./stacks";
 const MOST_NAMES = 3;
 const MOST_SLOW_CALLS = 2;
 const MOST_CANDIDATES = 100;
+/** Of the first slow call's excess, for another to be worth a line. */
+const NOTABLE_SHARE = 0.05;
 
 export function sentence(id: string, title: string, content: Child[]): Child {
   return content.some(Boolean) && element("div", { id }, element("dt", {}, title), element("dd", {}, ...content));
@@ -62,8 +64,10 @@ function outermostAround(call: SlowCall): SlowCall {
 /** Calls of different names that don't overlap on a thread. */
 function worstCalls(): SlowCall[] {
   const chosen: SlowCall[] = [];
-  for (const call of profile.slow_calls.slice(0, MOST_CANDIDATES).map(outermostAround)) {
-    const [name, thread, start, length] = call;
+  const candidates = profile.slow_calls.slice(0, MOST_CANDIDATES).map(outermostAround);
+  for (const call of sort(candidates, ([, , , length, typical]) => typical - length)) {
+    const [name, thread, start, length, typical] = call;
+    if (chosen.length > 0 && length - typical < (chosen[0][3] - chosen[0][4]) * NOTABLE_SHARE) break;
     const isRepeat = chosen.some(([other, itsThread, itsStart, itsLength]) =>
       other === name || (itsThread === thread && start < itsStart + itsLength && itsStart < start + length));
     if (!isRepeat && chosen.push(call) === MOST_SLOW_CALLS) break;

@@ -33,7 +33,7 @@ const HEADING = 26;
 const PADDING = 5;
 const ROWS_AT_FIRST = 16;
 const HEIGHTS: Partial<Record<Kind, number>> = {
-  [Kind.Marks]: 14, [Kind.Flows]: 12, [Kind.Samples]: 12, [Kind.Stalls]: 6, [Kind.Counter]: 40,
+  [Kind.Marks]: 14, [Kind.Flows]: 12, [Kind.Samples]: 15, [Kind.Stalls]: 6, [Kind.Counter]: 40,
 };
 const byTop = bisector(({ top }: { top: number }) => top);
 const byFirst = bisector(({ first }: Row) => first);

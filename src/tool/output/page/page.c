@@ -76,8 +76,11 @@ static void write_caveats(json_writer *json, struct selection *selection)
         report_end(&report);
         fclose(report.out);
     }
-    write_bounded_string(json, "caveats", text ? text : "", MAX_CAVEAT_BYTES);
+    /* A flag that they suggest is one of that command's. */
+    g_autoptr(GString) lines = g_string_new(text);
     free(text);
+    g_string_replace(lines, "\n--", "\nlapse report --", 0);
+    write_bounded_string(json, "caveats", lines->str, MAX_CAVEAT_BYTES);
 }
 
 static void write_run(json_writer *json, const struct page *page, struct selection *selection)

@@ -15,8 +15,7 @@ enum {
     PIN_BYTES = 32,   /* about what a pinned piece takes, with the run that it splits */
     CHECK_EVERY_BYTES = 256,
     LOOK_COUNT_BYTES = 12,
-    LONGEST_UNREAD_NS = 1000000, /* a thread is read more often than this, so any longer time had a pause or a loss */
-    NOTABLE_WAIT_SHARE = 100,    /* a stretch that was off the CPU for less than one part in this is drawn as running */
+    NOTABLE_WAIT_SHARE = 100, /* a stretch that was off the CPU for less than one part in this is drawn as running */
 };
 
 /* What a thread has yet to add to its rows. */
@@ -329,7 +328,8 @@ static void add_usage(struct timeline *timeline, uint32_t thread, int64_t start_
 /* The waits lie in the reading's gap, as far as they fit. From the reading before up to those, the thread ran. */
 static void visit_reading(void *context, uint32_t thread, int64_t time_ns, const struct reading *reading)
 {
-    struct pending_pieces *pending = pending_of(context, thread);
+    struct timeline *timeline = context;
+    struct pending_pieces *pending = pending_of(timeline, thread);
     int64_t read_ns = pending->is_read ? MIN(pending->read_ns, time_ns) : time_ns - reading->gap_ns;
     pending->read_ns = time_ns;
     pending->is_read = reading->form != LAPSE_READING_REFUSED;
@@ -339,9 +339,10 @@ static void visit_reading(void *context, uint32_t thread, int64_t time_ns, const
     int64_t start_ns = time_ns - MIN(length_ns, time_ns - read_ns);
     struct usage waits = { .of = { [USAGE_BLOCKED] = reading->blocked_ns, [USAGE_PREEMPTED] = reading->preempted_ns } };
     waits = usage_fitted(waits, time_ns - start_ns);
-    if (start_ns - read_ns <= LONGEST_UNREAD_NS)
-        add_usage(context, thread, read_ns, start_ns, &(struct usage){ 0 });
-    add_usage(context, thread, start_ns, time_ns, &waits);
+    if (!gaps_meet(&model_thread(timeline->model, thread)->losses, read_ns, start_ns) &&
+        !gaps_meet(&model_process(timeline->model, process_of(timeline, thread))->pauses, read_ns, start_ns))
+        add_usage(timeline, thread, read_ns, start_ns, &(struct usage){ 0 });
+    add_usage(timeline, thread, start_ns, time_ns, &waits);
 }
 
 struct timeline *timeline_of(struct selection *selection, const struct timeline_options *options, GError **error)
