@@ -76,6 +76,14 @@ def steady(load_ns, last):
     return trace
 
 
+def hang():
+    trace = written.Trace("app", signal=9)
+    process = trace.process(finished=False)
+    process.thread().begin(0, "run").scope(0, 11_200_000, "load").begin(11_200_000, "wait")
+    process.thread().mark(3_000_000_000, "alive")
+    return trace
+
+
 def deep():
     return record(program("record_events"), "deep", 10000)
 

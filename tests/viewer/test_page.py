@@ -261,11 +261,7 @@ def test_crash_shows_the_stack_of_each_thread(page, stored):
 
 
 def test_hang_has_its_length_and_its_place(page):
-    trace = written.Trace("app", signal=9)
-    process = trace.process(finished=False)
-    process.thread().begin(0, "run").scope(0, 11_200_000, "load").begin(11_200_000, "wait")
-    process.thread().mark(3_000_000_000, "alive")
-    page.show(trace)
+    page.show(traces.hang())
     assert (page.text(".run strong"), page.text(".badge")) == ("3.00 s", "Killed by signal 9")
     assert "2.99 s in wait" in page.text("#ending dd") and "wait (99.6%)" in page.text("#time dd")
     page.press("3")

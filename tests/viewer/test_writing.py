@@ -10,7 +10,7 @@ import sampled
 import samples
 from harness import lapse
 
-TRACES = [samples.shop, samples.hostile, sampled.game, traces.hitch, traces.wide, traces.crash, traces.engine]
+TRACES = [samples.shop, samples.hostile, sampled.game, traces.hitch, traces.wide, traces.hang, traces.engine]
 
 
 def data_of(page):

@@ -3,10 +3,6 @@
 #include "tool/library/open_report.h"
 #include "tool/output/text.h"
 
-/* cmake/viewer.cmake makes these from viewer/. */
-extern const char viewer_script[];
-extern const char viewer_style[];
-
 struct page_job {
     struct page page;
     FILE *out;
