@@ -12,6 +12,7 @@ enum {
     PATIENCE = 255,
     /* A reading or a turnover that takes this long may have lost the core. */
     INTERRUPTED_NS = 100000,
+    TRIES_AT_SWITCH = 3,
     /* A fiber that has been suspended for this long says so at its next event. */
     SUSPENDED_NS = 4000,
     /* Readings give the kernel's totals this often. */
@@ -198,14 +199,27 @@ static bool is_due_at_switch(const struct lapse_lane *lane, uint64_t ticks)
     return is_due(lane, ticks + lane->writer.skew_ticks) && lane_is_up_to_date(lane);
 }
 
+/* Whether the reading that began at `*ticks` may have lost the core. The meter may or may not have counted that wait,
+ * so the switch moves to after it, and the reading is to be taken again. */
+static bool was_interrupted(const struct lapse_lane_usage *usage, uint64_t *ticks)
+{
+    if (ns_in(usage, read_ticks - *ticks) < INTERRUPTED_NS)
+        return false;
+    *ticks = read_ticks;
+    return true;
+}
+
 void lapse_usage_suspend(struct lapse_lane *lane)
 {
     struct lapse_lane_usage *usage = &lane->usage;
     if (!usage->has_begun)
         return;
     usage->left_ticks = lapse_os_ticks();
-    if (is_due_at_switch(lane, usage->left_ticks))
-        read_meter(lane, usage->left_ticks - read_ticks);
+    for (int tries = is_due_at_switch(lane, usage->left_ticks) ? TRIES_AT_SWITCH : 0; tries > 0; tries--) {
+        read_meter(lane, 2 * LAPSE_METER_PERIOD_NS); /* as after a long gap, so that nothing is left for later */
+        if (!was_interrupted(usage, &usage->left_ticks))
+            break;
+    }
     usage->has_totals = false;
 }
 
@@ -216,9 +230,11 @@ void lapse_usage_resume(struct lapse_lane *lane)
         return;
     uint64_t ticks = lapse_os_ticks();
     /* What the thread has used since it was last read is not this lane's. */
-    if (is_due_at_switch(lane, ticks)) {
+    for (int tries = is_due_at_switch(lane, ticks) ? TRIES_AT_SWITCH : 0; tries > 0; tries--) {
         lapse_meter_reset(&usage->owed);
         note_reading(usage);
+        if (!was_interrupted(usage, &ticks))
+            break;
     }
     usage->owed.blocked_ns += ns_in(usage, ticks - usage->left_ticks);
     plan(lane);
