@@ -34,7 +34,6 @@ bool batch_shape_init(struct batch_shape *shape, const struct table_schema *tabl
     *shape = (struct batch_shape){
         .columns = g_array_new(false, false, sizeof(struct table_column)),
         .places = g_array_new(false, false, sizeof(size_t)),
-        .width = table->column_count,
         .most_rows = request->batch_rows ? (size_t)MIN(request->batch_rows, MOST_ROWS) : DEFAULT_ROWS,
         .trace_number = request->trace_number,
         .names = g_string_chunk_new(256),
@@ -151,14 +150,18 @@ bool batch_maker_flush(struct batch_maker *maker)
     return is_whole;
 }
 
-bool batch_maker_add(struct batch_maker *maker, const union datum *rows, size_t count)
+bool batch_maker_add(struct batch_maker *maker, const struct rows *rows)
 {
     const struct batch_shape *shape = maker->shape;
-    while (count) {
-        size_t step = MIN(count, STEP_ROWS), text_bytes = 0;
+    size_t width = rows->table->column_count;
+    for (size_t done = 0, step; done < rows->count; done += step) {
+        step = MIN(rows->count - done, STEP_ROWS);
         step = MIN(step, shape->most_rows - maker->rows);
+        size_t text_bytes = 0;
         for (guint i = 0; i < shape->columns->len; i++) {
-            if (!arrow_column_append(maker->columns[i], rows + g_array_index(shape->places, size_t, i), shape->width,
+            size_t place = g_array_index(shape->places, size_t, i);
+            bool is_uniform = place < 32 && rows->uniform >> place & 1;
+            if (!arrow_column_append(maker->columns[i], rows->data + done * width + place, is_uniform ? 0 : width,
                                      step))
                 return false;
             text_bytes += arrow_column_text_bytes(maker->columns[i]);
@@ -166,8 +169,6 @@ bool batch_maker_add(struct batch_maker *maker, const union datum *rows, size_t 
         maker->rows += step;
         if ((maker->rows == shape->most_rows || text_bytes >= MOST_TEXT_BYTES) && !batch_maker_flush(maker))
             return false;
-        rows += step * shape->width;
-        count -= step;
     }
     return true;
 }

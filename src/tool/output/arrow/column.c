@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_SPARES = 2, KNOWN_TEXTS = 256, SHORT_TEXT_BYTES = 16 };
+enum { MOST_SPARES = 2, KNOWN_TEXTS = 256, SHORT_TEXT_BYTES = 16, CACHE_LINE_BYTES = 64 };
 
 /* In the order of an ArrowArray's. A text column's values are its offsets. */
 enum buffer_role { VALIDITY, VALUES, TEXT, BUFFER_ROLES };
@@ -155,15 +155,22 @@ static bool write_numbers(const struct arrow_column *column, const union datum *
         }
         return true;
     }
-    const bool has_nulls = column->type != DATUM_BITS;
-    for (size_t i = 0; i < count; i++, data += stride) {
-        int64_t number = data->integer;
-        values[i] = (uint64_t)number + offset;
-        if (G_UNLIKELY(number == NULL_INTEGER) && has_nulls) {
+    /* Null is negative, so most runs are spared the second look. */
+    int64_t signs = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        signs |= data[i * stride].integer;
+        values[i] = (uint64_t)data[i * stride].integer + offset;
+    }
+    for (size_t i = 0; signs < 0 && column->type != DATUM_BITS && i < count; i++) {
+        if (data[i * stride].integer == NULL_INTEGER) {
             values[i] = 0;
             set_null(storage, i);
         }
     }
+    /* The other columns' turns come in between, so the processor doesn't foresee this column's next one. */
+    for (size_t i = count; i < 2 * count; i += CACHE_LINE_BYTES / sizeof *values)
+        __builtin_prefetch((const void *)((uintptr_t)values + i * sizeof *values), 1, 2);
     return true;
 }
 
@@ -279,8 +286,9 @@ static bool goes_on_repeating(struct arrow_column *column, const union datum *da
         column->first_text_bytes = known ? known->bytes : 0;
     }
     int64_t differences = 0;
+    size_t distinct = stride ? count : 1;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < distinct; i++)
         differences |= data[i * stride].integer ^ column->first.integer;
     column->repeats += differences ? 0 : count;
     return !differences;

@@ -18,7 +18,8 @@ const char *arrow_format(enum datum_type type);
 struct arrow_column *arrow_column_new(enum datum_type type, uint32_t trace_number);
 void arrow_column_free(struct arrow_column *column);
 
-/* Takes every `stride`th of `data`. This and arrow_column_finish() return false if they run out of memory. */
+/* Takes every `stride`th of `data`, or with 0 the first again and again. This and arrow_column_finish() return false if
+ * they run out of memory. */
 bool arrow_column_append(struct arrow_column *column, const union datum *data, size_t stride, size_t count);
 
 /* The bytes of text in the batch so far. */

@@ -8,12 +8,13 @@ struct csv_table {
     GString *scratch;
 };
 
-static void write_rows(void *context, enum table_id id, const union datum *data, size_t count)
+static void write_rows(void *context, const struct rows *rows)
 {
     struct csv_table *csv = context;
-    const struct table_schema *schema = &table_schemas[id];
-    for (size_t i = 0; i < count * schema->column_count; i++) {
-        struct lapse_value value = datum_value(schema->columns[i % schema->column_count].type, data[i], csv->scratch);
+    const struct table_schema *schema = rows->table;
+    for (size_t i = 0; i < rows->count * schema->column_count; i++) {
+        struct lapse_value value =
+            datum_value(schema->columns[i % schema->column_count].type, rows->data[i], csv->scratch);
         if (value.type == LAPSE_TYPE_STRING)
             table_text(csv->table, value.as.string);
         else if (value.type == LAPSE_TYPE_F64)

@@ -72,12 +72,13 @@ static void bind_value(sqlite3_stmt *row, int column, struct lapse_value value)
         sqlite3_bind_null(row, column);
 }
 
-static void insert_rows(void *context, enum table_id id, const union datum *data, size_t count)
+static void insert_rows(void *context, const struct rows *rows)
 {
     struct table_loader *loader = context;
-    const struct table_schema *table = &table_schemas[id];
-    sqlite3_stmt *insert = loader->inserts[id];
-    for (size_t row = 0; row < count && !loader->has_failed; row++) {
+    const struct table_schema *table = rows->table;
+    const union datum *data = rows->data;
+    sqlite3_stmt *insert = loader->inserts[table - table_schemas];
+    for (size_t row = 0; row < rows->count && !loader->has_failed; row++) {
         for (size_t i = 0; i < table->column_count; i++)
             bind_value(insert, (int)i + 1, datum_value(table->columns[i].type, *data++, loader->scratch));
         if (sqlite3_step(insert) != SQLITE_DONE)

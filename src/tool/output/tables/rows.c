@@ -17,6 +17,8 @@ enum { RUN_DATA = 3072 };
 struct row_run {
     union datum *data; /* NULL if the table is not wanted */
     union datum *next;
+    uint32_t uniform; /* as in `struct rows`, unless `is_mixed` */
+    bool is_mixed;
 };
 
 /* A flow's point that belongs to the next scope of its thread. */
@@ -26,14 +28,24 @@ struct unbound_point {
     struct attributes attributes; /* with no fields */
 };
 
+/* The data of an event's row that follow from its label. */
+struct label_data {
+    union datum domain; /* its text is NULL until they are worked out */
+    union datum name;
+    union datum file;
+    union datum line;
+};
+
 struct row_maker {
     const struct row_sink *sink;
     const struct model *model;
     struct row_run runs[TABLE_COUNT];
+    GArray *labels;         /* of struct label_data */
     GArray *unbound_points; /* by thread: a GSList of struct unbound_point */
     size_t unbound_count;
     GArray *has_stack;    /* of bool, by call stack: whether it has its row */
     GArray *has_function; /* likewise */
+    uint64_t last_sort;   /* the thread and flags of the last instance */
     int64_t last_id;
     int64_t last_flow_id;
 };
@@ -67,9 +79,11 @@ static void flush(struct row_maker *maker, enum table_id table)
 {
     struct row_run *run = &maker->runs[table];
     size_t count = run->data ? (size_t)(run->next - run->data) / table_schemas[table].column_count : 0;
+    struct rows rows = { &table_schemas[table], run->data, count, run->is_mixed ? 0 : run->uniform };
     if (count)
-        maker->sink->take(maker->sink->context, table, run->data, count);
+        maker->sink->take(maker->sink->context, &rows);
     run->next = run->data;
+    run->is_mixed = false;
 }
 
 static inline bool wants(const struct row_maker *maker, enum table_id table)
@@ -115,27 +129,46 @@ static void add_fields(struct row_maker *maker, int64_t id, const struct attribu
     flush(maker, FIELDS_TABLE); /* while the values last */
 }
 
-/* Adds the event's fields, and its own row up to its time. Returns where that goes on, or NULL if it is not wanted. */
-static inline union datum *start_event(struct row_maker *maker, enum table_id table, int64_t id, const struct point *at)
+static LAPSE_NOINLINE const struct label_data *learn_label(struct row_maker *maker, uint32_t id)
 {
-    const struct attributes *attributes = at->attributes;
-    if (attributes && wants(maker, FIELDS_TABLE))
-        add_fields(maker, id, attributes);
-    if (!wants(maker, table))
-        return NULL;
-    const struct label *label = model_label(maker->model, at->label);
+    const struct label *label = model_label(maker->model, id);
     const struct name *name = model_name(maker->model, label->name);
-    return PUT(maker->runs[table].next, integer(id), text(model_domain(maker->model, name->domain)), text(name->text),
-               integer(at->thread), text(attributes ? attributes->category : NULL),
-               integer(attributes ? attributes->color : 0), text_unless_empty(label->file),
-               integer_if(*label->file, label->line), integer(at->time_ns));
+    struct label_data *data = ARRAY_ITEM(maker->labels, struct label_data, id);
+    *data = (struct label_data){ text(model_domain(maker->model, name->domain)), text(name->text),
+                                 text_unless_empty(label->file), integer_if(*label->file, label->line) };
+    return data;
 }
 
-#define ADD_EVENT(maker, table, id, at, ...)                   \
-    do {                                                       \
-        union datum *rest = start_event(maker, table, id, at); \
-        if (rest)                                              \
-            end_row(maker, table, PUT(rest, __VA_ARGS__));     \
+static inline const struct label_data *known_label(const struct row_maker *maker, uint32_t id)
+{
+    const struct label_data *all = (const struct label_data *)maker->labels->data;
+    return id < maker->labels->len && all[id].domain.text ? &all[id] : NULL;
+}
+
+/* Nine data, with which each event's row starts. */
+#define EVENT_DATA(id, label, at)                                       \
+    integer(id), (label)->domain, (label)->name, integer((at)->thread), \
+        text((at)->attributes ? (at)->attributes->category : NULL),     \
+        integer((at)->attributes ? (at)->attributes->color : 0), (label)->file, (label)->line, integer((at)->time_ns)
+
+/* Adds the event's fields. Returns its label's data, or NULL if its own row is not wanted. */
+static const struct label_data *start_event(struct row_maker *maker, enum table_id table, int64_t id,
+                                            const struct point *at)
+{
+    if (at->attributes && wants(maker, FIELDS_TABLE))
+        add_fields(maker, id, at->attributes);
+    if (!wants(maker, table))
+        return NULL;
+    const struct label_data *known = known_label(maker, at->label);
+    return known ? known : learn_label(maker, at->label);
+}
+
+#define ADD_EVENT(maker, table, id, at, ...)                                      \
+    do {                                                                          \
+        int64_t event_id = id;                                                    \
+        const struct label_data *label = start_event(maker, table, event_id, at); \
+        if (label)                                                                \
+            ADD_ROW(maker, table, EVENT_DATA(event_id, label, at), __VA_ARGS__);  \
     } while (0)
 
 /* Two data. What never ended stays out of sums and averages, as it does in reports. */
@@ -187,25 +220,68 @@ static void number_instance(void *context, struct instance *instance)
         bind_points(maker, instance->thread, instance);
 }
 
+/* `kind`, `flags` and `attributes` are the instance's. They come apart from it so that they can be constants. */
+LAPSE_INLINE void add_scope_row(struct row_maker *maker, const struct instance *instance,
+                                const struct label_data *label, enum instance_kind kind, uint16_t flags,
+                                const struct attributes *attributes, struct usage_figures usage)
+{
+    bool is_open = flags & INSTANCE_OPEN;
+    bool nests = kind <= INSTANCE_TURN;
+    uint32_t track = kind == INSTANCE_INTERVAL ? instance_track(instance) : NO_ID;
+    struct point at = { .time_ns = instance->start_ns, .thread = instance->thread, .attributes = attributes };
+    ADD_ROW(maker, SCOPES_TABLE, EVENT_DATA((int64_t)instance->user[0], label, &at),
+            END_AND_DURATION(is_open, instance->start_ns, instance->end_ns), integer_if(!is_open, instance->self_ns),
+            integer_if(nests && instance->user[1], (int64_t)instance->user[1]), integer_if(nests, instance->depth),
+            text(instance_kind_name(kind)), integer(is_open), integer((flags & INSTANCE_CLIPPED) != 0),
+            integer_if(!is_open, instance->end_thread), integer_if(kind == INSTANCE_TURN, (int64_t)instance->id),
+            text(track != NO_ID ? name_of_label(maker->model, track)->text : NULL), USAGE_DATA(usage));
+}
+
+static LAPSE_NOINLINE void add_any_instance(struct row_maker *maker, const struct instance *instance)
+{
+    if (instance->flags & INSTANCE_LOST)
+        return;
+    struct point at = instance_start(instance);
+    const struct label_data *label = start_event(maker, SCOPES_TABLE, (int64_t)instance->user[0], &at);
+    if (!label)
+        return;
+    maker->runs[SCOPES_TABLE].is_mixed = true;
+    add_scope_row(maker, instance, label, instance->kind, instance->flags, instance->attributes,
+                  instance->flags & INSTANCE_OPEN ? (struct usage_figures){ 0 } : usage_of_instance(instance));
+}
+
+/* Most instances are plain: scopes that ended, with no attributes and no wait, and of the same thread and flags as the
+ * one before. Much of their rows is constant, and the sink need not look for changes there. */
 static void add_instance(void *context, struct instance *instance)
 {
     struct row_maker *maker = context;
-    if (instance->flags & INSTANCE_LOST)
-        return;
-    bool is_open = instance->flags & INSTANCE_OPEN;
-    bool nests = instance_nests(instance);
-    uint32_t track = instance_track(instance);
-    struct point at = instance_start(instance);
-    struct usage_figures usage = usage_of_instance(instance);
-    usage.has_cpu &= !is_open;
-    usage.has_parts &= !is_open;
-    ADD_EVENT(maker, SCOPES_TABLE, (int64_t)instance->user[0], &at,
-              END_AND_DURATION(is_open, instance->start_ns, instance->end_ns), integer_if(!is_open, instance->self_ns),
-              integer_if(nests && instance->user[1], (int64_t)instance->user[1]), integer_if(nests, instance->depth),
-              text(instance_kind_name(instance->kind)), integer(is_open),
-              integer((instance->flags & INSTANCE_CLIPPED) != 0), integer_if(!is_open, instance->end_thread),
-              integer_if(instance->kind == INSTANCE_TURN, (int64_t)instance->id),
-              text(track != NO_ID ? name_of_label(maker->model, track)->text : NULL), USAGE_DATA(usage));
+    const struct label_data *label = known_label(maker, instance->label);
+    uint16_t flags = instance->flags & ~INSTANCE_RECURSIVE;
+    uint64_t sort = key_of_pair(instance->thread, flags);
+    if (G_UNLIKELY(!label || sort != maker->last_sort || flags & ~INSTANCE_HAS_USAGE ||
+                   instance->kind != INSTANCE_SCOPE || instance->attributes)) {
+        maker->last_sort = sort;
+        add_any_instance(maker, instance);
+    } else if (flags) {
+        struct usage_figures on_cpu = { .usage.of[USAGE_CPU] = instance->end_ns - instance->start_ns,
+                                        .self_cpu_ns = instance->self_ns,
+                                        .has_cpu = true,
+                                        .has_parts = true };
+        add_scope_row(maker, instance, label, INSTANCE_SCOPE, 0, NULL, on_cpu);
+    } else {
+        add_scope_row(maker, instance, label, INSTANCE_SCOPE, 0, NULL, (struct usage_figures){ 0 });
+    }
+}
+
+static uint32_t columns_uniform_among_plain_scopes(void)
+{
+    static const char *const names[] = { "thread_id",    "category",      "color",      "kind",  "open",
+                                         "clipped",      "end_thread_id", "span_id",    "track", "blocked_ns",
+                                         "preempted_ns", "recorder_ns",   "page_faults" };
+    uint32_t columns = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        columns |= 1U << table_column_named(&table_schemas[SCOPES_TABLE], names[i], NULL);
+    return columns;
 }
 
 static void add_mark(void *context, const struct point *mark)
@@ -409,11 +485,14 @@ static bool read_summary(struct row_maker *maker, struct selection *selection, G
 
 bool rows_read(struct selection *selection, const struct row_sink *sink, GError **error)
 {
+    g_autoptr(GArray) labels = g_array_new(false, true, sizeof(struct label_data));
     g_autoptr(GArray) unbound = g_array_new(false, true, sizeof(GSList *));
     g_autoptr(GArray) has_stack = g_array_new(false, true, sizeof(bool));
     g_autoptr(GArray) has_function = g_array_new(false, true, sizeof(bool));
     struct row_maker maker = { .sink = sink,
                                .model = trace_model(selection->trace),
+                               .runs[SCOPES_TABLE].uniform = columns_uniform_among_plain_scopes(),
+                               .labels = labels,
                                .unbound_points = unbound,
                                .has_stack = has_stack,
                                .has_function = has_function,

@@ -9,8 +9,7 @@
 
 struct row_sink {
     void *context;
-    /* Takes `count` rows of one table, which follow one another in `rows`. */
-    void (*take)(void *context, enum table_id table, const union datum *rows, size_t count);
+    void (*take)(void *context, const struct rows *rows);
     const bool *stop; /* as a visitor's */
     uint32_t tables;  /* a bit for each that is wanted */
     /* These two save work, and leave nonsense in those columns. */

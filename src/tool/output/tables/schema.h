@@ -74,6 +74,14 @@ struct table_schema {
     size_t column_count;
 };
 
+/* Some rows of one table, which follow one another in `data`. */
+struct rows {
+    const struct table_schema *table;
+    const union datum *data;
+    size_t count;
+    uint32_t uniform; /* a bit for each column that is known to be the same in all of them */
+};
+
 extern const struct table_schema table_schemas[TABLE_COUNT];
 
 /* Both return -1 with `error` set. */

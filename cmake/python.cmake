@@ -1,0 +1,10 @@
+# The Python package. It finds the report library from its own place, which is the same in the build tree.
+set(python_folder lib/lapse/python/lapse)
+file(GLOB python_files CONFIGURE_DEPENDS python/lapse/*.py python/lapse/py.typed)
+foreach(file ${python_files})
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/${python_folder}/${name} COPYONLY)
+endforeach()
+if(LAPSE_INSTALL)
+  install(FILES ${python_files} DESTINATION ${python_folder})
+endif()
