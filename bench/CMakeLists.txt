@@ -1,6 +1,6 @@
 # The programs that bench/run measures. Those that need a peer are built where it is installed, and only on request.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_custom_target(bench DEPENDS lapse_cli lapse_nvtx lapse_openusd example_pathtracer example_server)
+add_custom_target(bench DEPENDS lapse_cli lapse_report lapse_nvtx lapse_openusd example_pathtracer example_server)
 
 function(add_bench name source)
   add_executable(bench_${name} EXCLUDE_FROM_ALL programs/${source})

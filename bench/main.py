@@ -7,6 +7,7 @@ from pathlib import Path
 
 import causes
 import choosing
+import fleet
 import gate
 import live
 import reading
@@ -25,6 +26,7 @@ GROUPS: dict[str, Callable[[], None]] = {
     "usage": usage.measure,
     "causes": causes.measure,
     "sampling": sampling.measure,
+    "python": fleet.measure,
     "gate": gate.measure,
     "choosing": choosing.measure,
     "live": live.measure,

@@ -18,6 +18,8 @@ REFUSE_DAMAGE = 1
 class Error(Exception):
     """A trace can't be read, an option makes no sense, or the library can't be found."""
 
+    __module__ = "lapse"
+
 
 TextList = POINTER(c_char_p)
 WarningVisitor = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p)
@@ -27,7 +29,10 @@ class ReportOptions(ctypes.Structure):
     _fields_ = [
         ("size", c_uint64),
         *((name, c_char_p) for name in ("view", "format", "sort", "by", "group_by", "histogram")),
-        *((name, TextList) for name in ("counters", "names", "domains", "categories", "threads", "processes", "inside")),
+        *(
+            (name, TextList)
+            for name in ("counters", "names", "domains", "categories", "threads", "processes", "inside")
+        ),
         ("from_ns", c_int64),
         ("to_ns", c_int64),
         ("top", c_uint64),

@@ -93,7 +93,9 @@ def report_options(plain: Mapping[str, Any]) -> ReportOptions:
     return options
 
 
-def table_request(name: str | None, columns: Sequence[str] | None, trace_number: int = 0, flags: int = 0) -> TableRequest:
+def table_request(
+    name: str | None, columns: Sequence[str] | None, trace_number: int = 0, flags: int = 0
+) -> TableRequest:
     return TableRequest(
         size=ctypes.sizeof(TableRequest),
         name=None if name is None else encode(name),

@@ -74,7 +74,9 @@ class Table:
 
 
 def table_names() -> list[str]:
-    return [name.decode() for name in itertools.takewhile(bool, map(library().lapse_report_table_name, itertools.count()))]
+    return [
+        name.decode() for name in itertools.takewhile(bool, map(library().lapse_report_table_name, itertools.count()))
+    ]
 
 
 class Trace:
@@ -125,10 +127,13 @@ class Trace:
             libc().free(text)
 
     def _repr_html_(self) -> str:
-        page = html.escape(self.page(NOTEBOOK_PAGE_BYTES))
+        # The page keeps its state in its address, which would otherwise be taken relative to the notebook's.
+        page = html.escape(self.page(NOTEBOOK_PAGE_BYTES).replace("<meta", '<base href="about:srcdoc"><meta', 1))
         # The sandbox keeps the page and the notebook out of each other's reach.
         style = "width: 100%; height: 720px; border: 0"
-        return f'<iframe title="Lapse" sandbox="allow-scripts allow-downloads" style="{style}" srcdoc="{page}"></iframe>'
+        return (
+            f'<iframe title="Lapse" sandbox="allow-scripts allow-downloads" style="{style}" srcdoc="{page}"></iframe>'
+        )
 
 
 def path_list(paths: PathLike | Iterable[PathLike]) -> list[str]:

@@ -25,7 +25,7 @@ def find(traces: PathLike | Iterable[PathLike]) -> list[str]:
         paths = sorted(glob.glob(paths[0], recursive=True))
     if not paths:
         raise Error(f"no trace matches {traces!r}.")
-    return list(map(os.path.abspath, paths))
+    return [os.path.abspath(path) for path in paths]
 
 
 def as_text(path: str) -> str:

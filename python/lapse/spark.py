@@ -97,7 +97,8 @@ def read(
     """A table of docs/sql.md and a `trace` column, over the traces of a glob or a list, as a DataFrame.
 
     Executors make only the `columns`, and only the rows that pass the filters, which are those of `lapse.read`.
-    A damaged or vanished trace fails the query, unless `skip_damaged` is set. Small traces share about `tasks` tasks."""
+    A damaged or vanished trace fails the query, unless `skip_damaged` is set. Small traces share about `tasks` tasks.
+    """
     if tasks < 1:
         raise ValueError(f"tasks must be at least 1, not {tasks}")
     query = Query.of(table, columns, skip_damaged, filters)

@@ -3,6 +3,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -186,3 +187,10 @@ def test_fetch_content_needs_only_a_c_compiler_and_leaks_nothing(tmp_path):
     assert "Total Tests: 0" in run("ctest", "--test-dir", "build", "--show-only").stdout
     run("cmake", "--install", "build", "--prefix", tmp_path / "prefix")
     assert not Path("prefix").exists()
+
+
+def test_python_package_finds_the_library_beside_it(prefix):
+    code = "import lapse, sys; lapse.read(sys.argv[1]); print(open('/proc/self/maps').read())"
+    env = {"PYTHONPATH": str(prefix / "lib/lapse/python"), "PYTHONDONTWRITEBYTECODE": "1", "PATH": ""}
+    maps = run(sys.executable, "-c", code, ROOT / "tests/frozen/traces/written2.lapse", env=env).stdout
+    assert f"{prefix}/lib/liblapse-report.so" in maps

@@ -133,3 +133,20 @@ def perfetto(trace, query):
     """Rows of strings, from Perfetto's own trace processor."""
     output = run("node", ROOT / "tests/support/perfetto-query.js", peer("perfetto"), trace, query).stdout
     return [line.split("\t") for line in output.splitlines()[1:]]
+
+
+def run_with_data_tools(cases, before=()):
+    """Runs a file of tests in the Python that has pyarrow, Spark and the like, and the package from this build."""
+    python = peer("data") / "bin/python"
+    env = {
+        "PYTHONPATH": f"{LIBDIR}/lapse/python:{ROOT}/examples/fleet",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "LAPSE_BUILD": str(BUILD),
+        "JAVA_HOME": str(peer("data") / "lib/jvm"),
+        "PYSPARK_PYTHON": str(python),
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SPARK_LOCAL_HOSTNAME": "localhost",
+    }
+    command = (python, "-m", "pytest", "--tb=short", "--basetemp", Path("cases").resolve(), cases)
+    result = run(*before, *command, env=env, status=None, timeout=560)
+    assert result.returncode == 0, result.stdout[-8000:] + result.stderr[-2000:]
