@@ -112,7 +112,12 @@ def measure() -> None:
         rates = {"`summary` or `distribution`": summary_ns, "Two columns of `scopes`, through Spark": measure_spark()}
     hours = {title: rate_ns * RANKS * RANK_SCOPES / 3600e9 for title, rate_ns in rates.items()}
     print_table(
-        [f"Estimate for 10,000 ranks of 100M scopes ({stored_tb:.1f} TB)", "One core, measured", "Core-hours", "On 1,000 cores"],
+        [
+            f"Estimate for 10,000 ranks of 100M scopes ({stored_tb:.1f} TB)",
+            "One core, measured",
+            "Core-hours",
+            "On 1,000 cores",
+        ],
         [
             [title, f"{rates[title]:.0f} ns a scope", f"{hours[title]:.1f}", f"{hours[title] * 3600 / CORES:.0f} s"]
             for title in rates

@@ -17,7 +17,9 @@ def count_scopes(way: str) -> int:
         return sum(pyarrow.table(lapse.fleet.read("trace.lapse", "summary"))["count"].to_pylist())
     scopes = lapse.read("trace.lapse").scopes
     scopes = scopes.select("name", "duration_ns") if "two" in way else scopes
-    return len(pyarrow.table(scopes)) if "whole" in way else sum(map(len, pyarrow.RecordBatchReader.from_stream(scopes)))
+    return (
+        len(pyarrow.table(scopes)) if "whole" in way else sum(map(len, pyarrow.RecordBatchReader.from_stream(scopes)))
+    )
 
 
 def time_pyarrow(way: str) -> dict[str, Any]:
@@ -27,7 +29,9 @@ def time_pyarrow(way: str) -> dict[str, Any]:
 
 
 def descendants(pid: int) -> list[int]:
-    children = [int(child) for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()]
+    children = [
+        int(child) for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()
+    ]
     return children + [each for child in children for each in descendants(child)]
 
 
@@ -35,7 +39,9 @@ def kill_an_executor(spark: Any, job: Any) -> None:
     """Once a fifth of the tasks are done."""
     tracker = spark.sparkContext.statusTracker()
     executor = next(
-        pid for pid in descendants(os.getpid()) if b"CoarseGrainedExecutorBackend" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        pid
+        for pid in descendants(os.getpid())
+        if b"CoarseGrainedExecutorBackend" in Path(f"/proc/{pid}/cmdline").read_bytes()
     )
     while not job.done():
         stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))

@@ -62,7 +62,7 @@ def with_spark(spark: Any, traces: str, folder: Path) -> None:
         lapse.spark.read(spark, traces, table).createOrReplaceTempView(table)
     for name, query in QUERIES.items():
         path = str(folder.resolve() / f"{name}.parquet")
-        spark.sql(query).write.parquet(path, mode="overwrite")
+        spark.sql(query).write.parquet(path, mode="overwrite", compression="zstd")
         spark.read.parquet(path).show(truncate=False)
 
 

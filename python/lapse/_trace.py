@@ -23,13 +23,25 @@ class TraceWarning(UserWarning):
 
 
 class Report:
-    """Owns a `struct lapse_report`. A stream has a reference of its own."""
+    """Owns a `struct lapse_report`. A stream has a reference of its own.
+
+    A report's threads don't exist in a child of fork(). So a child never uses or closes it, but opens its own."""
 
     def __init__(self, paths: list[str]) -> None:
-        self.handle = ctypes.c_void_p()
-        check(library().lapse_report_open(self.handle, text_list(paths), len(paths)))
-        # The report's threads don't exist in a child of fork(), so only this process may close it.
-        weakref.finalize(self, _close, self.handle, os.getpid())
+        self._open(paths)
+        self._paths = [os.path.abspath(path) for path in paths]
+
+    def _open(self, paths: list[str]) -> None:
+        handle = ctypes.c_void_p()
+        check(library().lapse_report_open(handle, text_list(paths), len(paths)))
+        self._handle, self._owner = handle, os.getpid()
+        weakref.finalize(self, _close, handle, self._owner)
+
+    @property
+    def handle(self) -> ctypes.c_void_p:
+        if os.getpid() != self._owner:
+            self._open(self._paths)
+        return self._handle
 
 
 def _close(handle: ctypes.c_void_p, owner: int) -> None:

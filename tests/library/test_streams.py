@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import sampled
 import samples
 import written
 from harness import ROOT, lapse, program, run
@@ -55,6 +56,8 @@ TRACES = {
     "shop": lambda: samples.shop().save(),
     "hostile": lambda: samples.hostile().save(),
     "extremes": extremes,
+    "sampled": lambda: sampled.game().save(),
+    "ragged": lambda: sampled.ragged().save(),
     **{name: lambda name=name: ROOT / f"tests/frozen/traces/{name}.lapse" for name in ("written2", "killed2")},
 }
 
@@ -96,7 +99,8 @@ def test_column_that_repeats_for_a_long_time_may_then_change():
     assert len(assert_equal_to_sqlite(trace.save(), 700)["scopes"][1]) == STEPS + 2
 
 
-def test_each_view_has_the_rows_of_its_csv():
+@pytest.mark.parametrize("name", ["shop", "sampled", "killed2"])
+def test_each_view_has_the_rows_of_its_csv(name):
     def spelled(text):
         try:
             return float({"true": 1, "false": 0}.get(text, text))
@@ -104,9 +108,10 @@ def test_each_view_has_the_rows_of_its_csv():
             return text
 
     views = "summary tree counters marks slowest why history locks spans flows stacks functions".split()
-    streamed = printed(client(samples.shop().save(), "views", *views))
+    trace = TRACES[name]()
+    streamed = printed(client(trace, "views", *views))
     for view in views:
-        header, *rows = csv.reader(io.StringIO(lapse("report", "--view", view, "--format", "csv").stdout))
+        header, *rows = csv.reader(io.StringIO(lapse("report", trace, "--view", view, "--format", "csv").stdout))
         assert streamed[view][0] == header
         assert [[spelled("" if cell is None else cell) for cell in row] for row in streamed[view][1]] == [
             list(map(spelled, row)) for row in rows

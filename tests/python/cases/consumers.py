@@ -189,6 +189,19 @@ def test_streams_outlive_their_trace_and_leave_nothing_open():
     assert in_use() == before
 
 
+@pytest.mark.filterwarnings("ignore:This process:DeprecationWarning")
+def test_child_of_fork_reads_its_parents_trace():
+    trace = lapse.read(harness.record(harness.program("python_steps")))
+    expected = rows(trace.view())
+    child = os.fork()
+    if not child:
+        try:
+            os._exit(rows(trace.view()) != expected)
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+
+
 def test_notebook_shows_the_page():
     trace = lapse.read(samples.hostile().save())
     shown, _ = DisplayFormatter().format(trace)

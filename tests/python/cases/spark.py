@@ -21,7 +21,6 @@ def spark(tmp_path_factory):
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.sql.shuffle.partitions": "1",
         "spark.sql.codegen.wholeStage": "false",
-        "spark.sql.python.filterPushdown.enabled": "true",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     }
     session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
@@ -33,7 +32,9 @@ def test_rows_are_those_of_each_trace_whatever_was_asked_before(spark):
     fleets.ranks(3)
     scopes = lapse.spark.read(spark, "*.lapse", "scopes")
     assert scopes.columns == [*lapse.read("rank-0.lapse").scopes.to_arrow().column_names, "trace"]
+    spark.conf.set("spark.sql.python.filterPushdown.enabled", "true")
     assert scopes.filter("name = 'none' AND start_ns > 5").collect() == []
+    spark.conf.unset("spark.sql.python.filterPushdown.enabled")
     sums = F.count("*"), F.countDistinct("id"), F.sum("duration_ns"), F.min("id")
     found = scopes.withColumn("task", F.spark_partition_id()).groupBy("trace", "task").agg(*sums).collect()
     reported = [harness.rows(f"rank-{rank}.lapse")["step"] for rank in range(3)]
