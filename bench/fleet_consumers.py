@@ -12,20 +12,17 @@ import lapse.fleet
 import pyarrow  # type: ignore[import]
 
 
-def count_scopes(way: str) -> int:
-    if way == "summary":
-        return sum(pyarrow.table(lapse.fleet.read("trace.lapse", "summary"))["count"].to_pylist())
-    scopes = lapse.read("trace.lapse").scopes
-    scopes = scopes.select("name", "duration_ns") if "two" in way else scopes
-    return (
-        len(pyarrow.table(scopes)) if "whole" in way else sum(map(len, pyarrow.RecordBatchReader.from_stream(scopes)))
-    )
-
-
 def time_pyarrow(way: str) -> dict[str, Any]:
     pyarrow.table({"warm": [1]})  # Its first table imports pandas.
     start = time.perf_counter()
-    return {"scopes": count_scopes(way), "seconds": time.perf_counter() - start}
+    if way == "summary":
+        count = sum(pyarrow.table(lapse.fleet.read("trace.lapse", "summary"))["count"].to_pylist())
+    else:
+        scopes = lapse.read("trace.lapse").scopes
+        scopes = scopes.select("name", "duration_ns") if "two" in way else scopes
+        batches = [pyarrow.table(scopes)] if "whole" in way else pyarrow.RecordBatchReader.from_stream(scopes)
+        count = sum(map(len, batches))
+    return {"scopes": count, "seconds": time.perf_counter() - start}
 
 
 def descendants(pid: int) -> list[int]:
@@ -44,7 +41,7 @@ def kill_an_executor(spark: Any, job: Any) -> None:
         if b"CoarseGrainedExecutorBackend" in Path(f"/proc/{pid}/cmdline").read_bytes()
     )
     while not job.done():
-        stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
+        stages = [stage for stage in map(tracker.getStageInfo, tracker.getActiveStageIds()) if stage]
         if any(stage.numTasks / 5 <= stage.numCompletedTasks < stage.numTasks / 2 for stage in stages):
             os.kill(executor, signal.SIGKILL)
             return

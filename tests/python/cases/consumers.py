@@ -222,6 +222,22 @@ def test_fleet_has_distinct_ids_that_join():
     assert rows(lapse.fleet.read(["rank-1.lapse"], "spans", columns=["trace"])) == [(os.path.abspath("rank-1.lapse"),)]
 
 
+def test_killed_runs_and_rings_are_not_damage():
+    stored = sorted(harness.ROOT.glob("tests/frozen/traces/[kr]*.lapse"))
+    scopes = lapse.fleet.read(stored, "scopes")  # noqa: F841
+    found = duckdb.sql("SELECT trace, count(duration_ns) FROM scopes GROUP BY trace ORDER BY trace").fetchall()
+    assert len(found) == 4 and found == [(str(path), sum(harness.counts(path).values())) for path in stored]
+
+
+def test_tables_of_a_growing_folder_stay_as_they_were_when_it_was_read():
+    """Nothing but the trace that `read` opened can give that, so the streams take turns with it."""
+    folder = samples.shop().save_folder()
+    trace = lapse.read(folder)
+    expected = rows(trace.scopes)
+    samples.hostile().save(folder / "1-1.lapse")
+    assert rows(trace.scopes) == expected != rows(lapse.read(folder).scopes)
+
+
 def test_merged_distributions_give_percentiles_within_one_percent():
     durations = fleets.ranks(6)
     buckets = rows(lapse.fleet.read("*.lapse", "distribution", columns=["duration_ns", "count"]))
