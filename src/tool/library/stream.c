@@ -52,7 +52,7 @@ static void queue_batch(void *context, struct ArrowArray *batch)
     g_mutex_unlock(&report->lock);
 }
 
-static void take_rows(void *context, const struct rows *rows)
+static void take_rows(void *context, const struct table_rows *rows)
 {
     struct table_stream *stream = context;
     stream->has_stopped |= stream->is_released;
@@ -243,9 +243,9 @@ static int queue_rows(struct table_stream *stream, const struct view_rows *rows,
     if (!batch_shape_init(&stream->shape, &rows->schema, request, &error))
         return library_fail_with(EINVAL, error);
     struct batch_maker *maker = batch_maker_new(&stream->shape, queue_batch, stream);
-    struct rows all = { .table = &rows->schema,
-                        .data = (const union datum *)rows->data->data,
-                        .count = rows->data->len / MAX(rows->schema.column_count, 1) };
+    struct table_rows all = { .table = &rows->schema,
+                              .data = (const union datum *)rows->data->data,
+                              .count = rows->data->len / MAX(rows->schema.column_count, 1) };
     bool is_made = (batch_maker_add(maker, &all) && batch_maker_flush(maker)) || memory_fail(&error);
     batch_maker_free(maker);
     stream->has_ended = true;

@@ -150,7 +150,7 @@ bool batch_maker_flush(struct batch_maker *maker)
     return is_whole;
 }
 
-bool batch_maker_add(struct batch_maker *maker, const struct rows *rows)
+bool batch_maker_add(struct batch_maker *maker, const struct table_rows *rows)
 {
     const struct batch_shape *shape = maker->shape;
     size_t width = rows->table->column_count;

@@ -29,7 +29,7 @@ struct batch_maker *batch_maker_new(const struct batch_shape *shape,
 void batch_maker_free(struct batch_maker *maker);
 
 /* Both return false if they run out of memory, and the maker is then of no more use. */
-bool batch_maker_add(struct batch_maker *maker, const struct rows *rows);
+bool batch_maker_add(struct batch_maker *maker, const struct table_rows *rows);
 bool batch_maker_flush(struct batch_maker *maker);
 
 void batch_free(void *batch);

@@ -8,7 +8,7 @@ struct csv_table {
     GString *scratch;
 };
 
-static void write_rows(void *context, const struct rows *rows)
+static void write_rows(void *context, const struct table_rows *rows)
 {
     struct csv_table *csv = context;
     const struct table_schema *schema = rows->table;

@@ -72,7 +72,7 @@ static void bind_value(sqlite3_stmt *row, int column, struct lapse_value value)
         sqlite3_bind_null(row, column);
 }
 
-static void insert_rows(void *context, const struct rows *rows)
+static void insert_rows(void *context, const struct table_rows *rows)
 {
     struct table_loader *loader = context;
     const struct table_schema *table = rows->table;

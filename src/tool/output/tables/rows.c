@@ -17,7 +17,7 @@ enum { RUN_DATA = 3072 };
 struct row_run {
     union datum *data; /* NULL if the table is not wanted */
     union datum *next;
-    uint32_t uniform; /* as in `struct rows`, unless `is_mixed` */
+    uint32_t uniform; /* as in `struct table_rows`, unless `is_mixed` */
     bool is_mixed;
 };
 
@@ -79,7 +79,7 @@ static void flush(struct row_maker *maker, enum table_id table)
 {
     struct row_run *run = &maker->runs[table];
     size_t count = run->data ? (size_t)(run->next - run->data) / table_schemas[table].column_count : 0;
-    struct rows rows = { &table_schemas[table], run->data, count, run->is_mixed ? 0 : run->uniform };
+    struct table_rows rows = { &table_schemas[table], run->data, count, run->is_mixed ? 0 : run->uniform };
     if (count)
         maker->sink->take(maker->sink->context, &rows);
     run->next = run->data;

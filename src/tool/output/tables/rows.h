@@ -9,7 +9,7 @@
 
 struct row_sink {
     void *context;
-    void (*take)(void *context, const struct rows *rows);
+    void (*take)(void *context, const struct table_rows *rows);
     const bool *stop; /* as a visitor's */
     uint32_t tables;  /* a bit for each that is wanted */
     /* These two save work, and leave nonsense in those columns. */

@@ -75,7 +75,7 @@ struct table_schema {
 };
 
 /* Some rows of one table, which follow one another in `data`. */
-struct rows {
+struct table_rows {
     const struct table_schema *table;
     const union datum *data;
     size_t count;
