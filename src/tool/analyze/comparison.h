@@ -35,7 +35,13 @@ enum metric {
 };
 
 /* Such as "total" or "typical call". */
-const char *metric_name(enum metric metric);
+static inline const char *metric_name(enum metric metric)
+{
+    static const char *const names[] = { "total", "self",  "cpu",          "mean",    "median", "p90",
+                                         "p99",   "count", "typical call", "elapsed", "peak" };
+    LAPSE_ASSERT(metric < G_N_ELEMENTS(names));
+    return names[metric];
+}
 
 /* VERDICT_NOISE means that the figure changed, but by no more than chance explains. */
 enum verdict { VERDICT_SAME, VERDICT_NOISE, VERDICT_SLOWER, VERDICT_FASTER, VERDICT_APPEARED, VERDICT_WENT };

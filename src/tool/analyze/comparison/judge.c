@@ -38,14 +38,6 @@ struct finding {
     double impact_ns;
 };
 
-const char *metric_name(enum metric metric)
-{
-    static const char *const names[] = { "total", "self",  "cpu",          "mean",    "median", "p90",
-                                         "p99",   "count", "typical call", "elapsed", "peak" };
-    LAPSE_ASSERT(metric < G_N_ELEMENTS(names));
-    return names[metric];
-}
-
 /* 1 if it rose by more than the noise and more than that fraction of what it was, -1 if it fell so, or else 0. */
 static int direction(struct estimate estimate, double fraction)
 {
