@@ -205,6 +205,19 @@ static void scopes_that_outlast_a_gap_stay_and_the_others_go(void **state)
     lapse_pop(LAPSE_GLOBAL);
 }
 
+static void one_late_poll_does_not_slow_the_later_ones(void **state)
+{
+    struct tally *tally = *state;
+    start(tally, 0);
+    lapse_range open_range = lapse_range_start(LAPSE_GLOBAL, "range");
+    for (int i = 0; i < ROUNDS; i++)
+        lapse_range_end(lapse_range_start(LAPSE_GLOBAL, "range"));
+    int64_t wait_ns = follower_poll(tally->follower)->wait_ns;
+    assert_true(follower_poll(tally->follower)->wait_ns < wait_ns / 8);
+    assert_int_equal(open_calls(tally), 1);
+    lapse_range_end(open_range);
+}
+
 static void start_holding(const struct tally *tally, uint64_t ring_bytes)
 {
     struct lapse_options options = LAPSE_OPTIONS(.ring_bytes = ring_bytes, .min_duration_ns = UINT64_C(3600000000000));
@@ -281,6 +294,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(small_ring_is_read_or_counted, set_up, tear_down),
         cmocka_unit_test_setup_teardown(ring_that_is_polled_in_time_skips_nothing_over_many_laps, set_up, tear_down),
         cmocka_unit_test_setup_teardown(scopes_that_outlast_a_gap_stay_and_the_others_go, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(one_late_poll_does_not_slow_the_later_ones, set_up, tear_down),
         cmocka_unit_test_setup_teardown(held_begins_are_open_until_they_end, set_up, tear_down),
         cmocka_unit_test_setup_teardown(begins_that_are_taken_back_while_it_reads_leave_nothing_open, set_up,
                                         tear_down),

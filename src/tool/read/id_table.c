@@ -8,20 +8,36 @@ static void link_entry(struct id_table *table, struct id_entry *entry)
     *bucket = entry;
 }
 
+static void resize(struct id_table *table, size_t bucket_count)
+{
+    struct id_table old = *table;
+    table->bucket_count = bucket_count;
+    table->buckets = g_new0(struct id_entry *, bucket_count);
+    for (size_t i = 0; i < old.bucket_count; i++) {
+        for (struct id_entry *entry = old.buckets[i], *next; entry; entry = next) {
+            next = entry->next;
+            link_entry(table, entry);
+        }
+    }
+    g_free(old.buckets);
+}
+
+bool id_table_shrink(struct id_table *table)
+{
+    enum { FEW_BUCKETS = 4096, BUCKETS_AN_ITEM = 4 };
+    size_t bucket_count = table->bucket_count;
+    while (bucket_count > FEW_BUCKETS && bucket_count > BUCKETS_AN_ITEM * table->count)
+        bucket_count /= 2;
+    if (bucket_count == table->bucket_count)
+        return false;
+    resize(table, bucket_count);
+    return true;
+}
+
 void *id_table_add(struct id_table *table, uint64_t id, size_t bytes)
 {
-    if (table->count++ == table->bucket_count) {
-        struct id_table old = *table;
-        table->bucket_count = MAX(2 * old.bucket_count, 16);
-        table->buckets = g_new0(struct id_entry *, table->bucket_count);
-        for (size_t i = 0; i < old.bucket_count; i++) {
-            for (struct id_entry *entry = old.buckets[i], *next; entry; entry = next) {
-                next = entry->next;
-                link_entry(table, entry);
-            }
-        }
-        g_free(old.buckets);
-    }
+    if (table->count++ == table->bucket_count)
+        resize(table, MAX(2 * table->bucket_count, 16));
     struct id_entry *entry = memset(g_malloc(bytes), 0, bytes); /* calloc() has no per-thread cache */
     entry->id = id;
     link_entry(table, entry);

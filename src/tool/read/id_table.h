@@ -6,6 +6,7 @@
 #define LAPSE_READ_ID_TABLE_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct id_entry {
@@ -38,6 +39,9 @@ void *id_table_add(struct id_table *table, uint64_t id, size_t bytes);
 
 /* Takes an item out, and frees it. */
 void id_table_remove(struct id_table *table, void *item);
+
+/* Gives up buckets if there are far more than items, and returns whether it did. */
+bool id_table_shrink(struct id_table *table);
 
 /* Frees every item, after calling `visit` on it unless that is NULL, and leaves the table empty. */
 void id_table_clear(struct id_table *table, void (*visit)(void *context, void *item), void *context);

@@ -2,6 +2,8 @@
  * After a gap in any lane, an open life may have lost its end. It is doubted until something later restates it. */
 #include "tool/read/native/follow/lives.h"
 
+#include <malloc.h>
+
 /* A program that never ends its ranges must not fill the memory. */
 enum { MOST_LIVES = 1 << 20 };
 
@@ -81,6 +83,13 @@ void lives_sweep(struct followed_source *source)
             if (is_over(source, life))
                 id_table_remove(&source->lives, life);
         }
+    }
+    /* One late poll may take in a whole ring's lives. Their buckets would slow every later one, and their memory stay.
+     */
+    if (id_table_shrink(&source->lives)) {
+#ifdef __GLIBC__
+        malloc_trim(0);
+#endif
     }
 }
 
