@@ -82,12 +82,13 @@ def make_fleet() -> dict[str, list[int]]:
 
 
 def measure_spark() -> float:
-    """Returns the nanoseconds that one executor takes for a scope's row."""
+    """Returns the nanoseconds that an executor takes for a scope's row, when each of the two has one large trace."""
     expected = make_fleet()
     found: Any = json.loads(run(*ISOLATED, *consumer("spark", FEW_TRACES)).output.splitlines()[-1])
     for case in "many", "summary", "killed":
         if found[case]["sums"] != expected:
             raise SystemExit(f"Spark found {found[case]['sums']} in the case '{case}', but lapse report {expected}")
+    check_count("Spark", sum(count for count, _ in found["large"]["sums"].values()), 2 * SCOPES)
     few, many = found["few"]["seconds"], found["many"]["seconds"]
     print_table(
         ["Spark, with two executors", "Time", "Counts and sums"],
@@ -98,7 +99,7 @@ def measure_spark() -> float:
             [f"`summary` of {10 * FEW_TRACES}", f"{found['summary']['seconds']:.1f} s", "equal"],
         ],
     )
-    return float(2 * (many - few) * 1e9 / (9 * FEW_TRACES * TRACE_SCOPES))
+    return float(found["large"]["seconds"] * 1e9 / SCOPES)
 
 
 def measure() -> None:

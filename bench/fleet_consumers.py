@@ -75,6 +75,7 @@ def time_spark(few: int) -> dict[str, Any]:
     try:
         query(paths[:few])  # warms the executors up
         found = {"few": query(paths[:few]), "many": query(paths), "summary": query(paths, "summary")}
+        found["large"] = query([Path("trace.lapse")] * 2)
         with ThreadPoolExecutor() as pool:
             job = pool.submit(query, paths)
             kill_an_executor(spark, job)
