@@ -44,7 +44,7 @@ def commands(block):
 
 
 def sessions(page):
-    if page.name in ("why.md", "live.md"):
+    if page.name == "live.md":
         return []
     return [block for block in blocks(page.read_text()) if block.language == "console"]
 

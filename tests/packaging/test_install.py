@@ -194,3 +194,9 @@ def test_python_package_finds_the_library_beside_it(prefix):
     env = {"PYTHONPATH": str(prefix / "lib/lapse/python"), "PYTHONDONTWRITEBYTECODE": "1", "PATH": ""}
     maps = run(sys.executable, "-c", code, ROOT / "tests/frozen/traces/written2.lapse", env=env).stdout
     assert f"{prefix}/lib/liblapse-report.so" in maps
+
+
+def test_debians_python_is_led_to_the_package(prefix):
+    code = "import site, sys; site.addsitedir(sys.argv[1]); import lapse; print(lapse.__file__)"
+    found = run(sys.executable, "-I", "-B", "-c", code, prefix / "lib/python3/dist-packages").stdout
+    assert found == f"{prefix}/lib/lapse/python/lapse/__init__.py\n"

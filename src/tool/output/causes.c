@@ -6,10 +6,9 @@
 #include "tool/output/text.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A longer path is shown by its first and last names. */
-enum { FIRST_NAMES = 2, LAST_NAMES = 6, WIDEST_NAME = 60, NARROWEST_LINE = 30 };
+enum { FIRST_NAMES = 2, LAST_NAMES = 6, WIDEST_NAME = 60 };
 
 #define SOLE_LOCK_SHARE 0.9
 #define NOTABLE_CROWDING 0.1
@@ -233,26 +232,4 @@ void table_holder(struct table *table, const struct model *model, const struct c
     append_holder(text, model, cause->holder, cause->holder_path);
     json_cause_holder(json, NULL, model, cause);
     table_json(table, json, text->str);
-}
-
-void report_sentence(struct report *report, const char *lead, const char *text)
-{
-    const struct table_style *style = &report->options->style;
-    size_t indent = display_width(lead);
-    if (style->format != TABLE_TEXT || style->width < indent + NARROWEST_LINE) {
-        report_line(report, "%s%s", style->format == TABLE_TEXT ? lead : lead + strspn(lead, " "), text);
-        return;
-    }
-    g_autoptr(GString) visible = g_string_new(NULL);
-    append_for_terminal(visible, text);
-    g_auto(GStrv) parts = g_strsplit(visible->str, " ", -1);
-    g_autoptr(GString) line = g_string_new(lead);
-    for (size_t i = 0; parts[i]; i++) {
-        if (i && display_width(line->str) + 1 + display_width(parts[i]) > style->width) {
-            report_line(report, "%s", line->str);
-            g_string_printf(line, "%*s", (int)indent + 1, "");
-        }
-        g_string_append(g_string_append(line, i ? " " : ""), parts[i]);
-    }
-    report_line(report, "%s", line->str);
 }

@@ -34,7 +34,4 @@ void json_causes(json_writer *json, const char *key, const struct model *model, 
 void table_cause_path(struct table *table, const struct model *model, const struct cause *cause);
 void table_holder(struct table *table, const struct model *model, const struct cause *cause);
 
-/* As report_line(), but what is too wide goes on in further lines, under the end of `lead`. */
-void report_sentence(struct report *report, const char *lead, const char *text);
-
 #endif

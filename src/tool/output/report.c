@@ -8,6 +8,8 @@
 
 /* A line for people that is wider than this many terminals is shortened before it is wrapped. */
 enum { MOST_WIDTHS = 4, HANGING_INDENT = 2 };
+/* With no terminal, C++ names are shortened to fit this, which has room for a name and more. */
+enum { LONGEST_PIPED_LINE = 2 * WIDEST_CPP_NAME };
 
 json_writer *report_part(struct report *report, const char *key)
 {
@@ -71,7 +73,7 @@ static void write_shortened_line(struct report *report, const char *text, size_t
     g_autoptr(GString) visible = g_string_new(NULL);
     g_autoptr(GString) shortened = g_string_new(NULL);
     append_for_terminal(visible, text);
-    cpp_name_shorten(visible, style->width ? style->width : 2 * WIDEST_CPP_NAME); /* a line has a name and more */
+    cpp_name_shorten(visible, style->width ? style->width : LONGEST_PIPED_LINE);
     bool is_bounded = style->width && style->format == TABLE_TEXT;
     append_shortened(shortened, visible->str, is_bounded ? (size_t)MOST_WIDTHS * style->width : SIZE_MAX);
     write_line(report, shortened->str, indent);
@@ -84,6 +86,17 @@ void report_line(struct report *report, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     write_shortened_line(report, text, strspn(text, " ") + HANGING_INDENT);
+}
+
+void report_sentence(struct report *report, const char *lead, const char *text)
+{
+    const struct table_style *style = &report->options->style;
+    if (!style_is_for_people(style))
+        return;
+    g_autoptr(GString) visible = g_string_new(style->format == TABLE_TEXT ? lead : lead + strspn(lead, " "));
+    append_for_terminal(visible, text);
+    cpp_name_shorten(visible, style->width ? SIZE_MAX : LONGEST_PIPED_LINE);
+    write_line(report, visible->str, display_width(lead) + HANGING_INDENT);
 }
 
 void report_fact(struct report *report, const char *title, GString *text)

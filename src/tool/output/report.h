@@ -74,8 +74,12 @@ extern const struct view usd_tree_view, usd_summary_view;
  * line between parts, and returns NULL. */
 json_writer *report_part(struct report *report, const char *key);
 
-/* A line for people, escaped, in text and Markdown alone. */
+/* A line for people, escaped, in text and Markdown alone. Its C++ names are shortened to fit the terminal, and what is
+ * still too wide goes on in further lines. */
 void report_line(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Such a line that a terminal gets whole, however many lines that takes. It goes on under the end of `lead`. */
+void report_sentence(struct report *report, const char *lead, const char *text);
 
 /* Such a line with a title, which may be indented, unless `text` is empty. Empties `text`. */
 void report_fact(struct report *report, const char *title, GString *text);
