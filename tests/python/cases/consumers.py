@@ -223,10 +223,10 @@ def test_fleet_has_distinct_ids_that_join():
 
 
 def test_killed_runs_and_rings_are_not_damage():
-    stored = sorted(harness.ROOT.glob("tests/frozen/traces/[kr]*.lapse"))
+    stored = [harness.ROOT / f"tests/frozen/traces/{name}.lapse" for name in ("killed", "killed2", "ring", "ring2")]
     scopes = lapse.fleet.read(stored, "scopes")  # noqa: F841
     found = duckdb.sql("SELECT trace, count(duration_ns) FROM scopes GROUP BY trace ORDER BY trace").fetchall()
-    assert len(found) == 4 and found == [(str(path), sum(harness.counts(path).values())) for path in stored]
+    assert found == [(str(path), sum(harness.counts(path).values())) for path in stored]
 
 
 def test_tables_of_a_growing_folder_stay_as_they_were_when_it_was_read():
