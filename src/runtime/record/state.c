@@ -176,7 +176,8 @@ void lapse_state_count_drops_in(struct lapse_status_block *block)
 {
     enum { MOST_YIELDS = 1000000 }; /* a thread may have been cancelled, or have jumped away, while it was counting */
     struct fork_page *page = fork_page();
-    struct lapse_status *status = page->status = block ? &block->status : spare_status;
+    struct lapse_status *status = block ? &block->status : spare_status;
+    page->status = status;
     status_number++;
     page->open_losses = block ? &block->open_losses : NULL;
     for (int i = 0; page->droppers && i < MOST_YIELDS; i++)
