@@ -80,6 +80,32 @@ def metered():
     return trace
 
 
+def write_running(folder):
+    """Streams as their writers have them: definitions and last blocks are live, and each block is aligned."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for make in samples.shop, gapped, long_block, declared, filtered, metered:
+        process = make().processes[0]
+        entries = b"".join(process.entries) + written.entry(3, 10**6, 10**6, written.WALL_NS + 10**6)
+        blocks = [written.block(written.DEFINITIONS, entries, process.stream, flags=0, room=len(entries))]
+        blocks += [each for thread in process.threads for each in (*thread.sealed, thread.live_block())]
+        (folder / make.__name__).write_bytes(b"".join(each + bytes(-len(each) % 64) for each in blocks))
+
+
+def write_texts(folder):
+    """In the order of text.c's parsers."""
+    folder.mkdir(parents=True, exist_ok=True)
+    texts = [
+        "rows>=0x10;table='a b';table!=-1e3\n16",
+        "(a+)[0-9]=>\\1 \\\\\naa1",
+        "db/*é?\npxrInternal_v0__pxrReserved__::café!",
+        "1.5e3 MiB",
+        "vector<int> >= 2.5ms",
+        "std::map<int, a::b<c>>::operator<(T (*)(int)) const::{lambda()#1} > main\n" + "-" * 30,
+    ]
+    for index, text in enumerate(texts):
+        (folder / str(index)).write_bytes(bytes([index]) + text.encode())
+
+
 def main(lapse, folder):
     for name in "trace", "json", "perfetto", "schema", "maps":
         (folder / name).mkdir(parents=True, exist_ok=True)
@@ -96,6 +122,8 @@ def main(lapse, folder):
     for path in (TESTS / "openusd/recordings").glob("*.libtrace.json"):
         (folder / "json" / path.name).write_bytes(path.read_bytes())
     write_maps(folder)
+    write_running(folder / "follow")
+    write_texts(folder / "text")
     for seed in range(20):
         (folder / "schema" / str(seed)).write_bytes(random.Random(seed).randbytes(600))
 

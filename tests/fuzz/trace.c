@@ -1,25 +1,6 @@
-/* Fuzzes the trace reader. Checksums would turn nearly every change away, so they are put right in half of the inputs.
- */
+/* Fuzzes the trace reader. Half of the inputs get sound checksums. */
+#include "checksums.h"
 #include "reading.h"
-
-#include "format/block.h"
-#include "tool/read/native/storage/load.h"
-
-#include <string.h>
-
-static void mend_checksums(uint8_t *bytes, size_t count)
-{
-    struct lapse_block header;
-    for (size_t at = 0; at + sizeof header <= count; at++) {
-        memcpy(&header, bytes + at, sizeof header);
-        if (header.magic != LAPSE_BLOCK_MAGIC)
-            continue;
-        if (block_stored_bytes(&header) <= count - at - sizeof header)
-            header.body_crc = lapse_block_body_crc(&header, bytes + at + sizeof header, block_stored_bytes(&header));
-        header.header_crc = lapse_block_header_crc(&header);
-        memcpy(bytes + at, &header, sizeof header);
-    }
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

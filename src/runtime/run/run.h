@@ -3,12 +3,12 @@
  * The environment carries a recording to the processes of a run:
  *   LAPSE_OUTPUT           the path
  *   LAPSE_RUN              the run id
- *   LAPSE_RING             a size, as lapse_size_parse() reads it
+ *   LAPSE_RING             a size, as format/units.h reads it
  *   LAPSE_CAPTURE_RANGE    NAME or NAME@DOMAIN
  *   LAPSE_DOMAINS          the only domains to record; LAPSE_EXCLUDE_DOMAINS, those to leave out. Commas separate
  *                          them, a backslash quotes the next byte, and `default` is the global domain
  *   LAPSE_EXCLUDE_NAMES    patterns of the names to leave out, in a list of the same form
- *   LAPSE_MIN_DURATION     a time, as lapse_duration_parse() reads it
+ *   LAPSE_MIN_DURATION     a time, likewise
  *   LAPSE_CLOCK            `monotonic`, to leave the processor's counter alone
  *   LAPSE_NO_USAGE         anything but 0, to take no readings of CPU time
  *   LAPSE_QUEUE            the file, in the trace's folder, through which to hand full chunks to `lapse record` */
@@ -31,11 +31,5 @@ void lapse_run_id_fresh(char id[LAPSE_RUN_ID_BYTES]);
 /* The id of a process that found LAPSE_OUTPUT set to `output`, and inherited no id. It names the topmost ancestor that
  * started with that setting, so the programs of one script share it. */
 void lapse_run_id_by_ancestry(char id[LAPSE_RUN_ID_BYTES], const char *output);
-
-/* Reads a size such as 65536, 512K, 8M or 1G. Returns 0 or a negative errno value. */
-int lapse_size_parse(const char *text, uint64_t *bytes);
-
-/* Likewise, a time with its unit, such as 500ns, 1.5ms or 2s; or 0. */
-int lapse_duration_parse(const char *text, uint64_t *ns);
 
 #endif

@@ -3,10 +3,9 @@
 
 #include "tool/cli/flag_value.h"
 #include "tool/output/text.h"
-#include "tool/read/quantity.h"
+#include "format/units.h"
 
 #include <getopt.h>
-#include <math.h>
 #include <string.h>
 
 enum { FIRST_FLAG_CODE = 256 };
@@ -219,8 +218,8 @@ bool call_percent(const struct call *call, const char *flag, double *result)
     if (!text)
         return true;
     double percent;
-    const char *unit = parse_quantity(text, &percent);
-    if (!unit || percent < 0 || (*unit && strcmp(unit, "%") != 0)) {
+    const char *unit = lapse_quantity_parse(text, &percent);
+    if (!unit || (*unit && strcmp(unit, "%") != 0)) {
         complain("--%s takes a percentage, such as 10%% or 0.5%%, not '%s'.", flag, text);
         return false;
     }
@@ -231,10 +230,9 @@ bool call_percent(const struct call *call, const char *flag, double *result)
 bool call_duration(const struct call *call, const char *flag, int64_t *result_ns)
 {
     const char *text = call_value(call, flag, NULL);
-    if (!text || parse_duration(text, result_ns))
+    if (!text || lapse_duration_parse(text, result_ns))
         return true;
-    double number;
-    if (parse_quantity(text, &number) && number < 0) {
+    if (*text == '-' && lapse_quantity_parse(text + 1, &(double){ 0 })) {
         bool is_window = g_str_equal(flag, "from") || g_str_equal(flag, "to");
         complain("--%s takes a time that is not negative, not '%s'.%s", flag, text,
                  is_window ? " It counts from the start of the trace; for the end, use --last TIME." : "");
@@ -246,21 +244,9 @@ bool call_duration(const struct call *call, const char *flag, int64_t *result_ns
 
 bool call_size(const struct call *call, const char *flag, uint64_t *result_bytes)
 {
-    static const char prefixes[] = "kmgt";
     const char *text = call_value(call, flag, NULL);
-    if (!text)
+    if (!text || lapse_size_parse(text, result_bytes))
         return true;
-    double bytes;
-    const char *unit = parse_quantity(text, &bytes);
-    const char *prefix = unit && *unit ? strchr(prefixes, g_ascii_tolower(*unit)) : NULL;
-    if (prefix) {
-        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
-        unit += unit[1] == 'i' ? 2 : 1;
-    }
-    if (!unit || (*unit && g_ascii_strcasecmp(unit, "b") != 0) || bytes < 1 || bytes > 9e18) {
-        complain("--%s takes a size, such as 512K, 8M or 1G, not '%s'.", flag, text);
-        return false;
-    }
-    *result_bytes = (uint64_t)bytes;
-    return true;
+    complain("--%s takes a size, such as 512K, 8M or 1G, not '%s'.", flag, text);
+    return false;
 }

@@ -1,6 +1,6 @@
 /* Turns the options of <lapse/report.h>, of whichever release, into the tool's own. */
 #include "tool/library/open_report.h"
-#include "tool/read/quantity.h"
+#include "format/units.h"
 
 #include <errno.h>
 #include <string.h>
@@ -140,7 +140,7 @@ int lapse_report_check(const struct lapse_report_options *options)
 
 int lapse_report_parse_time(const char *text, int64_t *time_ns)
 {
-    if (text && time_ns && parse_duration(text, time_ns))
+    if (text && time_ns && lapse_duration_parse(text, time_ns))
         return 0;
     return library_fail(
         EINVAL,

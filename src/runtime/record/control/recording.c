@@ -1,4 +1,5 @@
 /* Starts and ends recordings: from the environment, by <lapse/recording.h>, and at exit. */
+#include "format/units.h"
 #include "runtime/os/process.h"
 #include "runtime/os/thread_exit.h"
 #include "runtime/record/control/looks.h"
@@ -18,7 +19,7 @@
 static bool read_min_duration(uint64_t *ns, const char *outcome)
 {
     const char *time = lapse_os_setting("LAPSE_MIN_DURATION");
-    if (!time || lapse_duration_parse(time, ns) == 0)
+    if (!time || lapse_duration_parse(time, (int64_t *)ns))
         return true;
     lapse_os_warn("LAPSE_MIN_DURATION is '%s', but must be a time with its unit, such as 50us. %s", time, outcome);
     return false;
@@ -55,7 +56,7 @@ static void start_from_environment(const char *output)
     struct lapse_options options = { 0 };
     if (!read_min_duration(&options.min_duration_ns, "The program runs on unrecorded."))
         return;
-    if (ring && lapse_size_parse(ring, &options.ring_bytes) < 0) {
+    if (ring && !lapse_size_parse(ring, &options.ring_bytes)) {
         lapse_os_warn("LAPSE_RING is '%s', but must be a size such as 8M. The program runs on unrecorded.", ring);
         return;
     }

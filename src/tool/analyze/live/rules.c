@@ -2,6 +2,7 @@
  * the least limit that it has not been held to yet. */
 #include "tool/analyze/live/rules.h"
 
+#include "format/units.h"
 #include "tool/analyze/filter.h"
 
 /* How late a snapshot may begin, while the ring turns slowly. */
@@ -13,6 +14,26 @@ struct watched_name {
     int64_t least_ns[2]; /* of the limits of the rules that apply */
     int64_t most_ns;
 };
+
+/* A name may have a '>' of its own, as in C++, so the time follows the last. */
+bool snapshot_rule_parse(struct snapshot_rule *rule, const char *text)
+{
+    const char *sign = strrchr(text, '>');
+    *rule = (struct snapshot_rule){ .is_for_marks = !sign };
+    g_autofree char *name = g_strstrip(g_strndup(text, sign ? (size_t)(sign - text) : strlen(text)));
+    g_autofree char *time = sign ? g_strstrip(g_strdup(sign + 1 + (sign[1] == '='))) : NULL;
+    if (!*name || (time && !lapse_duration_parse(time, &rule->longer_than_ns)))
+        return false;
+    rule->text = g_strdup(text);
+    rule->patterns[0] = g_steal_pointer(&name);
+    return true;
+}
+
+void snapshot_rule_clear(struct snapshot_rule *rule)
+{
+    g_free(rule->text);
+    g_free(rule->patterns[0]);
+}
 
 static bool rule_applies(const struct rule_watch *watch, const struct snapshot_rule *rule, uint32_t name)
 {

@@ -24,6 +24,10 @@ struct snapshot_rule {
     int64_t saved_ns;
 };
 
+/* Reads "NAME>TIME", or a mark's NAME. If it returns false, there is nothing to clear. */
+bool snapshot_rule_parse(struct snapshot_rule *rule, const char *text);
+void snapshot_rule_clear(struct snapshot_rule *rule);
+
 struct rule_watch {
     struct snapshot_rule *rules;
     size_t count;

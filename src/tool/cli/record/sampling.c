@@ -1,5 +1,6 @@
 #include "tool/cli/record/sampling.h"
 
+#include "format/units.h"
 #include "runtime/run/run.h"
 #include "tool/cli/record/launch.h"
 #include "tool/output/text.h"

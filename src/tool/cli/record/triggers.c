@@ -5,7 +5,6 @@
 #include "tool/cli/snapshots.h"
 #include "tool/output/text.h"
 #include "tool/output/triggers.h"
-#include "tool/read/quantity.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -35,26 +34,13 @@ struct triggers {
     atomic_bool is_stopping;
 };
 
-static void clear_rule(void *item)
-{
-    struct snapshot_rule *rule = item;
-    g_free(rule->text);
-    g_free(rule->patterns[0]);
-}
-
-/* A name may have a '>' of its own, as in C++, so the time follows the last. */
 static bool add_rule(GArray *rules, const char *text)
 {
-    const char *sign = strrchr(text, '>');
-    struct snapshot_rule rule = { .is_for_marks = !sign };
-    g_autofree char *name = g_strstrip(g_strndup(text, sign ? (size_t)(sign - text) : strlen(text)));
-    g_autofree char *time = sign ? g_strstrip(g_strdup(sign + 1 + (sign[1] == '='))) : NULL;
-    if (!*name || (time && !parse_duration(time, &rule.longer_than_ns)))
+    struct snapshot_rule rule;
+    if (!snapshot_rule_parse(&rule, text))
         return !complain("--snapshot-when takes NAME>TIME, such as 'request>200ms', or a mark's NAME, not '%s'.\n"
                          "A time needs its unit: ns, us, ms, s, min or h.",
                          text);
-    rule.text = g_strdup(text);
-    rule.patterns[0] = g_steal_pointer(&name);
     g_array_append_val(rules, rule);
     return true;
 }
@@ -83,7 +69,7 @@ struct triggers *triggers_new(const struct call *call)
     struct triggers *triggers = g_new(struct triggers, 1);
     *triggers =
         (struct triggers){ .rules = g_array_new(FALSE, FALSE, sizeof(struct snapshot_rule)), .most_kept = USUAL_KEPT };
-    g_array_set_clear_func(triggers->rules, clear_rule);
+    g_array_set_clear_func(triggers->rules, (GDestroyNotify)snapshot_rule_clear);
     if (read_flags(triggers, call))
         return triggers;
     triggers_free(triggers);
