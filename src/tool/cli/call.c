@@ -1,9 +1,9 @@
 /* Parses a command line against its command's flags, and the values that flags take. */
 #include "tool/cli/command.h"
 
+#include "format/units.h"
 #include "tool/cli/flag_value.h"
 #include "tool/output/text.h"
-#include "format/units.h"
 
 #include <getopt.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Turns the options of <lapse/report.h>, of whichever release, into the tool's own. */
-#include "tool/library/open_report.h"
 #include "format/units.h"
+#include "tool/library/open_report.h"
 
 #include <errno.h>
 #include <string.h>
