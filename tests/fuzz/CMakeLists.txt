@@ -1,7 +1,6 @@
-# The targets of scripts/fuzz, in a build that is instrumented for libFuzzer.
-if(NOT LAPSE_SANITIZE MATCHES fuzzer-no-link)
-  return()
-endif()
+# The targets of scripts/fuzz. They link only in a build that is instrumented for libFuzzer, but every build lists
+# them, so that clang-tidy knows their flags.
+set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
 set(inject ${PROJECT_SOURCE_DIR}/src/runtime/nvtx/inject)
 add_executable(fuzz_schema schema.c ${inject}/fields.c ${inject}/payload.c ${inject}/scalar.c ${inject}/schema.c)
 add_executable(fuzz_trace trace.c)

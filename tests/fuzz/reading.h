@@ -22,7 +22,7 @@ static void read_as_a_trace(const uint8_t *bytes, size_t count)
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
     g_autoptr(GError) error = NULL;
     struct selection selection = { .trace = trace_open(&(const char *){ path }, 1, &error), .filter = FILTER_NONE };
-    if (selection.trace && export_chrome(&(struct export){ nowhere, &selection, 0 }, &error)) {
+    if (selection.trace && export_chrome(&(struct export){ .out = nowhere, .selection = &selection }, &error)) {
         g_auto(GStrv) views = g_strsplit(REPORT_VIEWS, "|", -1);
         struct report_options options = { .view = views[count / 2 % g_strv_length(views)], .style.format = TABLE_JSON };
         int64_t length_ns = model_length_ns(trace_model(selection.trace));
@@ -31,7 +31,7 @@ static void read_as_a_trace(const uint8_t *bytes, size_t count)
         bool (*const exports[])(struct export *, GError **) = { export_pprof, export_lapse, export_perfetto,
                                                                 export_folded };
         if (report_write(nowhere, &selection, &options, &error) && selection_has_samples(&selection))
-            exports[count % G_N_ELEMENTS(exports)](&(struct export){ nowhere, &selection, 0 }, &error);
+            exports[count % G_N_ELEMENTS(exports)](&(struct export){ .out = nowhere, .selection = &selection }, &error);
     }
     selection_release(&selection);
     if (selection.trace)
