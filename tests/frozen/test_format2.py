@@ -9,10 +9,12 @@ with readings of each form, and looks; waited2 is a recording of tests/usage/pro
 import json
 from pathlib import Path
 
+import sampled
 from building import LINKED, STRICT
-from harness import ROOT, counts, lapse, record, run, unsanitized
+from harness import counts, lapse, record, run, unsanitized
 
 HERE = Path(__file__).parent
+HEADERS = HERE / "include/2"  # a copy of that release's
 
 
 def test_stored_records_of_unknown_kinds_outlive_a_repack():
@@ -24,6 +26,18 @@ def test_stored_records_of_unknown_kinds_outlive_a_repack():
 
 
 @unsanitized
-def test_program_still_compiles_and_records_what_it_did():
-    run("cc", *STRICT, "-D_DEFAULT_SOURCE", "-I", ROOT / "include", HERE / "program2.c", *LINKED, "-o", "program2")
+def test_program_on_the_frozen_headers_records_what_it_did():
+    run("cc", *STRICT, "-D_DEFAULT_SOURCE", "-I", HEADERS, HERE / "program2.c", *LINKED, "-o", "program2")
     assert counts(record("./program2")) == counts(HERE / "traces/packed2.lapse")
+
+
+@unsanitized
+def test_reader_on_the_frozen_headers_runs_with_todays_libraries():
+    run("c++", "-std=c++17", *STRICT, "-I", HEADERS, HERE / "reader2.cpp", *LINKED, "-o", "reader2")
+    assert run("./reader2", sampled.game().save()).stdout.splitlines() == [
+        "request flow=0 cpu=0",
+        "3 scopes",
+        "3 flows",
+        "3 of request 17",
+        "load 20",
+    ]

@@ -1,0 +1,1 @@
+#include <lapse/openusd/drop_in.hpp>

@@ -1,0 +1,2 @@
+#include <lapse/openusd/drop_in.hpp>
+#include <lapse/openusd/serialization.hpp>

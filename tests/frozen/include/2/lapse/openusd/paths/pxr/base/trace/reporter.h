@@ -1,0 +1,2 @@
+#include <lapse/openusd/reporter.hpp>
+#include <pxr/base/trace/collectionNotice.h>

@@ -1,0 +1,1 @@
+#include <pxr/base/trace/collectionNotice.h>
