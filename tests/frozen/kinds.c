@@ -63,7 +63,7 @@ int main(int argc, char **argv)
     /* The catalog keeps to itself the entries from LAPSE_ENTRY_PACK to LAPSE_ENTRY_PROBLEM. */
     static const unsigned entries[][2] = { { LAPSE_ENTRY_STREAM, LAPSE_ENTRY_SHORT_CALLS },
                                            { LAPSE_ENTRY_RUN, LAPSE_ENTRY_OUTCOME },
-                                           { LAPSE_ENTRY_SNAPSHOT, LAPSE_ENTRY_TRIGGER },
+                                           { LAPSE_ENTRY_SNAPSHOT, LAPSE_ENTRY_LOOK },
                                            { LAPSE_ENTRY_SAMPLER, LAPSE_ENTRY_FIRST_TABLE + 4 } };
     bool passes = true;
     for (int i = 1; i < argc; i++)

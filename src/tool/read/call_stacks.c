@@ -2,7 +2,6 @@
 #include "tool/read/call_stacks.h"
 
 #include "tool/read/keys.h"
-#include "tool/read/native/catalog/catalog.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* Tables by id: hash tables whose items start with their own 64-bit key, and arrays that grow on demand. */
+/* Tables by id: hash tables with 64-bit keys, and arrays that grow on demand. */
 #ifndef LAPSE_READ_KEYS_H
 #define LAPSE_READ_KEYS_H
 
@@ -28,6 +28,23 @@ static inline void *keyed_table_ensure(GHashTable *table, uint64_t key, size_t b
         g_hash_table_add(table, item);
     }
     return item;
+}
+
+/* For a table from 64-bit numbers to values, with each number in the place of a pointer. */
+static inline void *number_key(uint64_t number)
+{
+    _Static_assert(sizeof(void *) == sizeof number, "reading traces needs a 64-bit machine");
+    return (void *)(uintptr_t)number;
+}
+
+static inline guint number_hash(gconstpointer key)
+{
+    return key_hash(&(uint64_t){ (uintptr_t)key });
+}
+
+static inline GHashTable *number_table_new(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(number_hash, NULL, NULL, free_value);
 }
 
 static inline uint64_t key_of_pair(uint32_t high, uint32_t low)

@@ -4,7 +4,6 @@
 #include "tool/analyze/tree.h"
 #include "tool/output/export/export.h"
 #include "tool/output/labels.h"
-#include "tool/read/native/catalog/catalog.h"
 
 #include <pprof.pb-c.h>
 

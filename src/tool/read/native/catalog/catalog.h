@@ -5,6 +5,7 @@
 #define LAPSE_READ_NATIVE_CATALOG_CATALOG_H
 
 #include "tool/read/failure.h"
+#include "tool/read/keys.h"
 #include "tool/read/memory.h"
 #include "tool/read/model.h"
 #include "tool/read/native/catalog/timebase.h"
@@ -153,22 +154,5 @@ static inline bool catalog_defers(const struct catalog *catalog)
 }
 
 struct gap listed_gap_times(const struct stream *stream, const struct listed_gap *gap);
-
-/* For tables whose keys are 64-bit numbers. */
-static inline void *number_key(uint64_t number)
-{
-    _Static_assert(sizeof(void *) == sizeof number, "reading traces needs a 64-bit machine");
-    return (void *)(uintptr_t)number;
-}
-
-static inline guint number_hash(gconstpointer key)
-{
-    return (guint)(((uintptr_t)key * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
-}
-
-static inline GHashTable *number_table_new(GDestroyNotify free_value)
-{
-    return g_hash_table_new_full(number_hash, NULL, NULL, free_value);
-}
 
 #endif
