@@ -3,7 +3,8 @@
  *
  * Calls that return an int give 0 or a negative errno value, and lapse_report_error() then has a message for people.
  * Any that reads may return -ENOMEM; docs/library.md says how far that holds.
- * Nothing is written to standard error. One thread at a time may use a report, and no signal handler may. */
+ * Nothing is written to standard error. One thread at a time may use a report, and no signal handler may. Nor may
+ * a child of fork() use or close one of its parent's, since a report has threads. */
 #ifndef LAPSE_REPORT_H
 #define LAPSE_REPORT_H
 

@@ -85,7 +85,7 @@ LAPSE_API int lapse_report_table_schema(const struct lapse_report_table *table, 
  * `options` nor `table` is used after the call returns. The stream and its batches may outlive the report.
  *
  * A view is worked out during the call, and held whole. A named table is read from the first get_next() on, by a thread
- * that stays two batches ahead and takes no signal, so a child of fork() can't go on with such a stream. Under the same
+ * that stays two batches ahead and takes no signal. Under the same
  * filters, the ids in one table refer to the rows of another.
  *
  * Several streams may be read at once, from any threads. If the inputs are anything but packed files that have not
