@@ -33,7 +33,7 @@ def measures(pids: dict[str, int]) -> dict[str, float]:
 
 
 def limit_backlog(pid: int) -> None:
-    """Shrinks the server's queues, which are pipes, to 512 requests each. A ring and its readers need room for the most
+    """Shrinks the server's queues, which are pipes, to 512 requests each. A ring keeps room for the most
     spans that were ever open at once, and on a busy machine a long queue would set a new record now and then."""
     for path in Path(f"/proc/{pid}/fd").iterdir():
         if int(path.name) > 2 and path.is_fifo():
