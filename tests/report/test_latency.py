@@ -121,3 +121,20 @@ def test_history_draws_the_greatest_totals_first_and_says_what_it_left_out(serve
     assert charts("--name", "cart") == [("cart", "lock waits")]
     assert charts("--top", "1") == charts()[:1] and charts("--name", "nothing") == []
     assert "1 more" in lapse("report", "--view", "history").stdout
+
+
+def test_share_of_the_wall_time_leaves_out_a_pause_of_every_process():
+    def paused(trace):
+        thread = trace.process().declare(70, "SWITCH", "uuu", "which number age").thread().begin(0, "main")
+        thread.scope(0, 100, "work").declared(100, 70, 0, 1, 0).declared(900, 70, 0, 2, 0).end(1000)
+        thread.flags |= 64
+        return trace
+
+    def shares(trace, *flags):
+        return {name: row["wall_percent"] for name, row in rows(trace.save(), *flags).items()}
+
+    assert shares(paused(written.Trace())) == {"work": 50, "main": None}
+    assert shares(paused(written.Trace()), "--to", "500ns")["work"] == 100
+    trace = paused(written.Trace())
+    trace.process(pid=7).thread().scope(0, 1000, "other")
+    assert shares(trace) == {"work": 10, "main": 100, "other": 100}

@@ -134,26 +134,36 @@ static void count_timing_in_group(void *context, enum timing timing, const struc
     summary_row_add(&row->figures, instance);
 }
 
-/* The length of the trace or of its window. It is NaN if events of part of that were lost, or if it is zero. */
-static double wall_time_ns(const struct report *report)
+/* The length of the trace or of its window, less `paused_ns`, which is the least that any process was paused in it. It
+ * is NaN if events of part of that were lost, or if it is zero. */
+static double wall_time_ns(const struct report *report, int64_t *paused_ns)
 {
     const struct filter *filter = &report->selection->filter;
     int64_t from_ns = MAX(filter->from_ns, 0), to_ns = MIN(filter->to_ns, model_length_ns(report->model));
-    for (uint32_t process = 0; process < report->model->processes->len; process++)
-        if (gaps_meet(&model_process(report->model, process)->losses, from_ns, to_ns))
+    if (to_ns <= from_ns)
+        return NAN;
+    *paused_ns = to_ns - from_ns;
+    for (uint32_t id = 0; id < report->model->processes->len; id++) {
+        const struct process *process = model_process(report->model, id);
+        if (gaps_meet(&process->losses, from_ns, to_ns))
             return NAN;
-    return to_ns > from_ns ? (double)(to_ns - from_ns) : NAN;
+        *paused_ns = MIN(*paused_ns, gaps_length_ns(&process->pauses, from_ns, to_ns));
+    }
+    return to_ns - from_ns > *paused_ns ? (double)(to_ns - from_ns - *paused_ns) : NAN;
 }
 
 static void find_shares(const struct report *report, const struct groups *groups)
 {
     struct group_row *const *rows = (struct group_row *const *)groups->rows->pdata;
-    double all_self_ns = 0, wall_ns = wall_time_ns(report);
+    int64_t paused_ns = 0;
+    double all_self_ns = 0, wall_ns = wall_time_ns(report, &paused_ns);
     for (guint i = 0; i < groups->rows->len; i++)
         all_self_ns += (double)rows[i]->figures.self_ns;
     for (guint i = 0; i < groups->rows->len; i++) {
         rows[i]->self_percent = all_self_ns ? 100 * (double)rows[i]->figures.self_ns / all_self_ns : 0;
-        rows[i]->wall_percent = 100 * (double)rows[i]->figures.total_ns / wall_ns;
+        /* A call across a pause has its true length, which is no share of the time that was recorded. */
+        bool may_hold_pause = paused_ns && rows[i]->figures.clipped;
+        rows[i]->wall_percent = may_hold_pause ? NAN : 100 * (double)rows[i]->figures.total_ns / wall_ns;
     }
 }
 
