@@ -158,3 +158,11 @@ def test_more_than_is_held_in_memory_is_sorted_with_its_fields():
     assert sql("trace.lapse", query) == [("last", 1, 5), ("n", count // 16, 999)]
     failed = lapse("report", "trace.lapse", env={"TMPDIR": "/nonexistent"}, status=2)
     assert "temporary" in failed.stderr
+
+
+@pytest.mark.parametrize("finished", [False, True])
+def test_stacks_say_that_an_unfinished_process_may_have_had_such_scopes_open(finished):
+    trace, thread = one_thread(finished=finished)
+    thread.ended(20, "static", 10, 20)
+    text = lapse("report", trace.save(), "--view", "stacks").stdout
+    assert ("can't be seen open" in text, "No thread had anything open" in text) == (not finished, finished)

@@ -261,3 +261,11 @@ def test_tree_shows_ranges_where_they_began_and_apart_from_scopes():
 def test_name_with_no_ended_call_shows_people_no_mean(shop):
     [row] = [line for line in lapse("report", shop).stdout.splitlines() if line.startswith("stuck")]
     assert row.split() == ["stuck", "0", "1", "0", "ns", "0.0%", "0", "ns", "0.0%"]
+
+
+def test_stacks_doubt_no_end_for_a_pause():
+    trace = written.Trace()
+    thread = trace.process(finished=False).declare(70, "SWITCH", "uuu", "which number age").thread()
+    thread.declared(100, 70, 0, 1, 0).declared(900, 70, 0, 2, 0).begin(950, "hang").mark(1000, "seen")
+    thread.flags |= 64
+    assert "so more may have been open.\n" in lapse("report", trace.save(), "--view", "stacks").stdout

@@ -60,6 +60,7 @@ struct process {
     bool running;
     bool is_only_sampled; /* it recorded nothing itself. It counts as finished once its sampler has stopped */
     bool is_excerpt;      /* another tool's session cut its events out of its run, so what stays open is no problem */
+    bool defers;          /* it records some events only after they have ended */
     bool began_late;      /* it had run, and may have taken locks, before its recording began */
     /* It has no birth entry, like every process of the first release. Programs read those as they did then: the scopes
      * across a ring's wrap are not flagged, and the tree has no ranges. */

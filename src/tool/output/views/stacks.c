@@ -82,19 +82,54 @@ static void write_item(struct table *table, const struct model *model, const str
     table_usage(table, &item->usage, 1);
 }
 
-/* Whether something may have been open at the end, or at the window's end, of which the trace has no sign. */
-static bool may_lack_items(const struct report *report)
+/* What the trace may have no sign of, up to its end or the window's. A pause hides begins, and a loss ends too. */
+enum unseen { UNSEEN_NOTHING, UNSEEN_BEGINS, UNSEEN_BEGINS_AND_ENDS };
+
+static enum unseen find_unseen(const struct report *report)
 {
     const struct model *model = report->model;
-    bool may_lack = model->problems[PROBLEM_CUT_FILES] || model->problems[PROBLEM_DAMAGED_BLOCKS] ||
-                    model->problems[PROBLEM_DROPPED_EVENTS];
-    int64_t to_ns = report->selection->filter.to_ns;
-    for (uint32_t id = 0; id < model->processes->len && !may_lack; id++) {
+    if (model->problems[PROBLEM_CUT_FILES] || model->problems[PROBLEM_DAMAGED_BLOCKS] ||
+        model->problems[PROBLEM_DROPPED_EVENTS])
+        return UNSEEN_BEGINS_AND_ENDS;
+    enum unseen unseen = UNSEEN_NOTHING;
+    for (uint32_t id = 0; id < model->processes->len; id++) {
         const struct process *process = model_process(model, id);
-        int64_t end_ns = MIN(to_ns, process->last_ns);
-        may_lack = gaps_meet(&process->pauses, INT64_MIN, end_ns) || gaps_meet(&process->losses, end_ns - 1, end_ns);
+        int64_t end_ns = MIN(report->selection->filter.to_ns, process->last_ns);
+        if (gaps_meet(&process->losses, end_ns - 1, end_ns))
+            return UNSEEN_BEGINS_AND_ENDS;
+        if (gaps_meet(&process->pauses, INT64_MIN, end_ns))
+            unseen = UNSEEN_BEGINS;
     }
-    return may_lack;
+    return unseen;
+}
+
+/* Whether a process was cut off, or is still running, with scopes that it would have recorded only at their end. */
+static bool may_lack_deferred(const struct report *report)
+{
+    for (uint32_t id = 0; id < report->model->processes->len; id++) {
+        const struct process *process = model_process(report->model, id);
+        if (process->defers && !process->finished &&
+            patterns_match_process(report->selection->filter.processes, report->model, id))
+            return true;
+    }
+    return false;
+}
+
+static void write_notes(struct report *report, bool is_empty)
+{
+    enum unseen unseen = find_unseen(report);
+    bool lacks_deferred = may_lack_deferred(report);
+    if (unseen && is_empty)
+        report_line(report, "What was open at the end is unknown, since the trace has gaps.");
+    else if (unseen)
+        report_line(report, "The trace has gaps, so more may have been open%s.",
+                    unseen == UNSEEN_BEGINS ? "" : ", and some of these may have ended");
+    else if (is_empty && !lacks_deferred)
+        report_line(report, "No thread had anything open at the end.");
+    if (lacks_deferred)
+        report_line(report,
+                    "Scopes that are recorded only at their end, as OpenUSD's static ones are, can't be seen open.");
+    report_deaths(report);
 }
 
 static bool write_stacks(struct report *report, GError **error)
@@ -110,9 +145,7 @@ static bool write_stacks(struct report *report, GError **error)
     if (!walk(report->selection, &visitor, error))
         return false;
     if (!items->len && report->options->style.format == TABLE_TEXT) {
-        report_line(report, may_lack_items(report) ? "What was open at the end is unknown, since the trace has gaps."
-                                                   : "No thread had anything open at the end.");
-        report_deaths(report);
+        write_notes(report, true);
         return true;
     }
     g_array_sort(items, compare_items);
@@ -130,9 +163,7 @@ static bool write_stacks(struct report *report, GError **error)
         write_item(table, report->model, item, depth);
     }
     table_end(table);
-    if (may_lack_items(report))
-        report_line(report, "The trace has gaps, so more may have been open, and some of these may have ended.");
-    report_deaths(report);
+    write_notes(report, false);
     return true;
 }
 

@@ -242,6 +242,7 @@ static bool describe_process(struct catalog *catalog, const GPtrArray *streams, 
         process->ring_bytes = MAX(process->ring_bytes, stream->ring_bytes);
         process->finished &= stream->identity.finished;
         process->began_late |= stream->identity.began_late;
+        process->defers |= stream->defers;
         process->is_old |= !stream->has_birth;
         process->running |= stream->running && !stream->identity.finished;
         model->problems[PROBLEM_DROPPED_EVENTS] += stream->dropped_events;
