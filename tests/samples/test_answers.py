@@ -261,3 +261,15 @@ def test_summary_suggests_samples_where_one_name_has_much_cpu_time_of_its_own(na
     assert ("lapse record --sample" in lapse("report", trace.save()).stdout) == is_suggested
     sampled.Sampler(trace).add(1, "main")
     assert ("--view functions --inside 'part 0'" in lapse("report", trace.save()).stdout) == is_suggested
+
+
+def test_what_needs_annotations_says_what_to_use_instead():
+    only_sampled(("main work", 3))
+    assert "Add --view tree" in lapse("report", "--by", "thread").stderr
+    assert "'work', which is only a sampled function" in lapse("report", "--inside", "work").stderr
+    assert lapse("report", "--view", "tree", "--by", "thread", "--name", "work").stderr == ""
+    for name in "chrome", "csv":
+        assert f"the {name} format has none" in lapse("export", "--format", name).stderr
+    for flags in ["--format", "folded"], ["--format", "csv", "--table", "samples"]:
+        assert lapse("export", *flags).stderr == ""
+    assert lapse("export", sampled.game().save(), "--format", "chrome").stderr == ""

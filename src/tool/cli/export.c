@@ -14,17 +14,18 @@ static const struct format {
     const char *endings[3];
     bool is_text;
     bool (*write)(struct export *export, GError **error);
+    bool has_samples;
 } formats[] = {
-    { "chrome", { ".json" }, true, export_chrome },
-    { "perfetto", { ".pftrace", ".perfetto-trace" }, false, export_perfetto },
-    { "folded", { ".folded" }, true, export_folded },
-    { "pprof", { ".pprof", ".pb" }, false, export_pprof },
-    { "csv", { ".csv" }, true, export_csv },
-    { "sqlite", { ".sqlite", ".db" }, false, export_sqlite },
-    { "lapse", { ".lapse" }, false, export_lapse },
+    { "chrome", { ".json" }, true, export_chrome, false },
+    { "perfetto", { ".pftrace", ".perfetto-trace" }, false, export_perfetto, true },
+    { "folded", { ".folded" }, true, export_folded, true },
+    { "pprof", { ".pprof", ".pb" }, false, export_pprof, true },
+    { "csv", { ".csv" }, true, export_csv, false },
+    { "sqlite", { ".sqlite", ".db" }, false, export_sqlite, true },
+    { "lapse", { ".lapse" }, false, export_lapse, true },
 };
 
-static const struct format table_as_csv = { "csv", { NULL }, true, export_csv_table };
+static const struct format table_as_csv = { "csv", { NULL }, true, export_csv_table, true };
 
 static const struct flag flags[] = {
     { "format", 0, "FORMAT", FORMATS, "what to write (default: what the file's ending says)" },
@@ -104,6 +105,10 @@ static int run_export(const struct call *call)
     /* Packing copies blocks without decoding them. Walk the trace, to warn of its problems. */
     if (is_written && !selection.is_walked)
         is_written = walk(&selection, &(struct visitor){ .ignores_attributes = true }, &error);
+    const struct model *model = trace_model(selection.trace);
+    if (is_written && !format->has_samples && model_is_sampled(model) && !model->labels->len)
+        complain("the trace holds only samples, and the %s format has none.\nUse perfetto, pprof, folded or sqlite.",
+                 format->name);
     selection_close(&selection);
     if (is_written && export.left_out)
         complain("%" G_GUINT64_FORMAT " span lives, lock times and records from a later release were left out: a "

@@ -100,14 +100,19 @@ static int complain_of_library(void)
 }
 
 /* For a view that has nothing to show, because of how the trace was recorded. */
-static void warn_of_contents(const struct model *model, const char *title, const char *view)
+static void warn_of_contents(const struct model *model, const char *title, const struct lapse_report_options *options)
 {
     static const char *const views_of_samples[] = { "summary", "tree", "functions", NULL };
+    const char *view = options->view;
+    bool has_only_samples = model_is_sampled(model) && !model->labels->len;
     if (!g_strcmp0(view, "functions") && !model_is_sampled(model))
         complain("%s holds no samples.\nRecord it with: lapse record --sample -- COMMAND", title);
-    else if (view && !g_strv_contains(views_of_samples, view) && model_is_sampled(model) && !model->labels->len)
+    else if (view && !g_strv_contains(views_of_samples, view) && has_only_samples)
         complain("%s holds only samples, and --view %s needs annotations.\nTry --view functions or --view tree.", title,
                  view);
+    else if (options->by && g_strcmp0(view, "tree") && has_only_samples)
+        complain("%s holds only samples, and the summary by %s needs annotations.\nAdd --view tree.", title,
+                 options->by);
 }
 
 /* Says why a view is empty when the filters ask its events for what they can't have. */
@@ -152,7 +157,7 @@ static int run_report(const struct call *call)
         warn_of_names(&to_terminal, model, "histogram", (const char *const[]){ options.histogram, NULL });
         warn_of_names(&to_terminal, model, "counter", options.counters);
         warn_of_view(&options);
-        warn_of_contents(model, title, options.view);
+        warn_of_contents(model, title, &options);
     }
     selection_warn(&report->selection);
     if (status == EXIT_OK && report->selection.matched)

@@ -79,7 +79,11 @@ static bool warn_of_patterns(const struct warner *to, const struct model *model,
             g_ptr_array_add(known, g_strdup(function_at(model->call_stacks, id)->name));
         for (uint32_t id = 0; !matches && id < items[subject]->len; id++)
             matches = consider(model, subject, id, (const char *const[]){ *patterns, NULL }, known);
-        if (!matches)
+        if (!matches && !takes_functions && subject == SUBJECT_NAME &&
+            patterns_match_any_function((const char *const[]){ *patterns, NULL }, model))
+            warn(to, "%s '%s', which is only a sampled function.\nFor the samples in it, use --view tree --name.", what,
+                 *patterns);
+        else if (!matches)
             warn_of_absence(to, what, *patterns, known);
         has_warned |= !matches;
     }
