@@ -20,6 +20,7 @@ from harness import (
     peer,
     problems,
     record,
+    rows,
     run,
     sql,
     unsanitized,
@@ -115,6 +116,28 @@ def own_paths(report):
         stack[len(indent) // 2 - 1 :] = [name]
         found[";".join(stack)] += int(count)
     return found
+
+
+# Runs its arguments on one core beside two busy processes, and prints the CPU time that they took.
+CROWDED = """
+import os, subprocess, sys
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+spinners = [subprocess.Popen(["sh", "-c", "while kill -0 $PPID; do :; done"]) for _ in range(2)]
+usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2]
+for spinner in spinners:
+    spinner.kill()
+print(usage.ru_utime + usage.ru_stime)
+"""
+
+
+def test_wait_for_a_core_inside_a_reading_is_no_static_scopes_cpu_time(new):
+    """Reading the CPU clock often ends a time slice, just after the end of the scope that is being recorded."""
+    prims = "".join(f'def "P{i}" (references = </Part>) {{}}\n' for i in range(5000))
+    Path("scene.usda").write_text('#usda 1.0\ndef "Part" {\ndef "Ball" {}\n}\n' + prims)
+    command = python(), "-c", CROWDED, new.prefix / "bin/usdcat", "--flatten", "scene.usda", "-o", "flat.usda"
+    used = float(lapse("record", "--openusd", "--", *command, env={**new.env, "PXR_WORK_THREAD_LIMIT": "1"}).stdout)
+    found = rows("trace.lapse").values()
+    assert 0 < sum(row["self_cpu_ns"] or 0 for row in found) / 1e9 < 1.25 * used
 
 
 def test_usdcat_gives_the_tree_of_openusds_own_collector(usd, scene):

@@ -140,6 +140,15 @@ static bool owes_anything(const struct lapse_lane_usage *usage)
     return usage->owed.blocked_ns || usage->owed.preempted_ns || usage->owed.page_faults;
 }
 
+/* Takes up to `length_ns` of waiting for a core out of what is owed, and returns how much. */
+static uint64_t hold_back_wait(struct lapse_lane_usage *usage, uint64_t length_ns)
+{
+    uint64_t wait_ns = usage->owed.preempted_ns < length_ns ? usage->owed.preempted_ns : length_ns;
+    usage->owed.preempted_ns -= wait_ns;
+    usage->has_totals = false; /* they count that wait already */
+    return wait_ns;
+}
+
 uint64_t lapse_usage_reach(struct lapse_lane *lane, uint64_t ticks, enum lapse_moment moment, uint32_t place,
                            size_t pending_bytes)
 {
@@ -161,10 +170,15 @@ uint64_t lapse_usage_reach(struct lapse_lane *lane, uint64_t ticks, enum lapse_m
         learn(usage, watch);
         now = read_ticks + writer->skew_ticks;
     }
-    /* A wait for the core would have come a moment later anyway, so it belongs with the gap that led to the reading. */
-    if (ns_in(usage, now - ticks) >= INTERRUPTED_NS && moment != LAPSE_MOMENT_GIVEN) {
+    /* A wait for the core would have come a moment later anyway, so it belongs with the gap that led to the reading.
+     * But a given time can't move past the wait, which then lies in the next gap, and stays owed until that ends. */
+    uint64_t later_ns = 0;
+    if (ns_in(usage, now - ticks) >= INTERRUPTED_NS) {
         read_meter(lane, now - ticks);
-        ticks = now;
+        if (moment == LAPSE_MOMENT_GIVEN)
+            later_ns = hold_back_wait(usage, ns_in(usage, now - ticks));
+        else
+            ticks = now;
         now = read_ticks + writer->skew_ticks;
     }
     uint64_t held = ns_in(usage, now - ticks) && ns_in(usage, now - ticks) < INTERRUPTED_NS ? now - ticks : 0;
@@ -172,6 +186,9 @@ uint64_t lapse_usage_reach(struct lapse_lane *lane, uint64_t ticks, enum lapse_m
     if (reads || (owes_anything(usage) && !usage->is_refused))
         put_reading(lane, ticks, owes_anything(usage) ? ticks - from : 0, held, pending_bytes);
     plan(lane);
+    usage->owed.preempted_ns += later_ns;
+    if (later_ns)
+        writer->due_ticks = 0;
     return moment == LAPSE_MOMENT_AFTER ? ticks + held : ticks;
 }
 
