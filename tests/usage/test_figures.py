@@ -334,3 +334,12 @@ def test_many_imported_scopes_each_keep_their_cpu_time():
 def test_chrome_export_reads_back_with_its_cpu_time(frame):
     lapse("export", frame, "-o", "out.json")
     assert {name: row[0] for name, row in usage("out.json").items()} == {name: row[0] for name, row in FRAME.items()}
+
+
+def test_text_shows_page_faults_that_are_much_of_the_cpu_time_or_are_sorted_by():
+    def has_column(page_faults, *flags):
+        trace, main = read_thread()
+        main.begin(0, "step").usage(1000 * MS, preempted=900 * MS, page_faults=page_faults).end(1000 * MS)
+        return "Faults" in lapse("report", trace.save(), *flags).stdout
+
+    assert has_column(20_000) and not has_column(2000) and has_column(2000, "--sort", "page_faults")

@@ -12,8 +12,12 @@ void usage_survey_add(struct usage_survey *survey, const struct usage_figures *r
     survey->has_any |= row->has_cpu;
     for (int part = USAGE_BLOCKED; part < USAGE_PARTS && row->has_cpu; part++) {
         int64_t length_ns = row->usage.of[part];
-        if (part == USAGE_PAGE_FAULTS)
-            length_ns = MIN(length_ns, row->total_ns / PAGE_FAULT_NS) * PAGE_FAULT_NS;
+        /* Faults are a share of the CPU time, so they are stretched as it is, and a crowded machine hides none. */
+        if (part == USAGE_PAGE_FAULTS) {
+            double cpu_ns = (double)MAX(row->usage.of[USAGE_CPU], 1);
+            double runnable_ns = cpu_ns + (double)row->usage.of[USAGE_PREEMPTED];
+            length_ns = (int64_t)MIN(MIN((double)length_ns * PAGE_FAULT_NS / cpu_ns, 1) * runnable_ns, 0x1p62);
+        }
         if (length_ns < MAX(row->total_ns / 20, LEAST_NOTABLE_NS))
             continue;
         if (row->has_parts)
@@ -30,6 +34,7 @@ void usage_columns(struct column columns[USAGE_COLUMNS], const struct usage_surv
     bool has_keys = survey->has_any || style->format == TABLE_JSON, has_waits = survey->has_only_cpu;
     for (int part = USAGE_PARTS; part-- > 0;) {
         bool matters = part == USAGE_CPU ? has_waits : survey->notable_ns[part] > survey->longest_ns / 100;
+        matters |= survey->sort && g_str_has_prefix(usage_key(part), survey->sort);
         has_waits |= matters && part != USAGE_PAGE_FAULTS;
         columns[part] =
             (struct column){ has_keys ? usage_key(part) : NULL, matters ? titles[part] : NULL, part ? 2 : 3 };

@@ -9,6 +9,7 @@
 struct usage_survey {
     int64_t longest_ns;
     int64_t notable_ns[USAGE_PARTS]; /* the most of each part, among the rows in which it is a fair share */
+    const char *sort; /* a key of --sort that is one of these columns, which people then see too; or NULL */
     bool has_any;
     bool has_only_cpu; /* some row has waits of an unknown kind that are a fair share */
 };

@@ -171,7 +171,8 @@ static void find_shares(const struct report *report, const struct groups *groups
 static void find_usage(const struct report *report, const struct groups *groups, struct column *columns)
 {
     /* The column to sort by must be there, even if it holds nothing. */
-    struct usage_survey survey = { .has_any = report->options->sort && strstr(USAGE_SORT_KEYS, report->options->sort) };
+    bool sorts_by_usage = report->options->sort && strstr(USAGE_SORT_KEYS, report->options->sort);
+    struct usage_survey survey = { .sort = sorts_by_usage ? report->options->sort : NULL, .has_any = sorts_by_usage };
     for (guint i = 0; i < groups->rows->len; i++) {
         struct group_row *row = groups->rows->pdata[i];
         row->usage = usage_of_sum(&row->figures.usage, row->figures.total_ns, row->figures.self_ns);
