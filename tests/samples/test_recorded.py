@@ -1,7 +1,7 @@
 """Real samples, where they meet capture ranges, pauses, rings and snapshots."""
 import pytest
 from harness import lapse, problems, program, record, report, unsanitized
-from sampling import SLOWLY
+from sampling import SLOWLY, measured
 
 pytestmark = unsanitized
 PROGRAM = program("samples_phases")
@@ -24,8 +24,15 @@ def test_samples_are_kept_while_the_recording_is(flags, scenario, expected):
     assert functions(record(PROGRAM, scenario, flags=[SLOWLY, *flags])) == expected
 
 
-def test_capture_range_that_never_opens_keeps_no_samples():
-    assert "never appeared" in lapse("record", "--sample", "-c", "absent", "--", PROGRAM, "plain").stderr
+@measured
+def test_samples_outside_the_capture_range_push_none_out_of_a_ring():
+    record(PROGRAM, "trailing", flags=["--sample=5000", "-c", "middle", "--ring", "16K"])
+    assert functions("trace.lapse") == {"during"} and "overwritten_samples" not in problems("trace.lapse")
+
+
+@pytest.mark.parametrize("flags", [[], ["--ring", "1M"]])
+def test_capture_range_that_never_opens_keeps_no_samples(flags):
+    assert "never appeared" in lapse("record", "--sample", *flags, "-c", "absent", "--", PROGRAM, "plain").stderr
     assert report("trace.lapse", "--view", "functions")["samples"] == 0
 
 

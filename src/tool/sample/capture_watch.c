@@ -53,7 +53,8 @@ static bool map_control(struct capture_watch *watch)
 }
 
 /* lapse_captures_open() raises `open` and then `openings`, and nothing closes the range until it has done both. So if
- * `open` is 0 at two looks, and `openings` is the same before the first and after the second, it never opened between. */
+ * `open` is 0 at two looks, and `openings` is the same before the first and after the second, it never opened between.
+ */
 static void look(struct capture_watch *watch)
 {
     watch->looked_ns = lapse_os_monotonic_ns();

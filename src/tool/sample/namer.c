@@ -138,6 +138,11 @@ void namer_add_lost(struct namer *namer, uint64_t count)
     namer->total_weight += count;
 }
 
+void namer_add_unwanted(struct namer *namer, uint64_t count)
+{
+    namer->total_weight += count;
+}
+
 void namer_close_binary(struct namer *namer, struct binary *binary)
 {
     g_ptr_array_add(namer->open->binaries, binary);

@@ -24,6 +24,8 @@ struct namer *namer_start(struct sample_writer *writer);
 /* Copies its arguments. The sample's own frames are ignored. If the queue is full, the sample counts as lost. */
 void namer_add(struct namer *namer, const struct taken_sample *sample, const struct code_place *places, size_t count);
 void namer_add_lost(struct namer *namer, uint64_t count);
+/* For samples that were taken and are not to be written. They count only in the result of namer_finish(). */
+void namer_add_unwanted(struct namer *namer, uint64_t count);
 
 /* Closes the binary once all samples that were added before now have been named. */
 void namer_close_binary(struct namer *namer, struct binary *binary);

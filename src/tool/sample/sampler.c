@@ -35,15 +35,15 @@ static void *drain_until_stopped(void *argument)
     return NULL;
 }
 
-struct sampler *sampler_start(struct sample_source *source, struct sample_writer *writer, uint32_t pid,
-                              unsigned *left_out)
+struct sampler *sampler_start(struct sample_source *source, struct sample_writer *writer, struct capture_watch *capture,
+                              uint32_t pid, unsigned *left_out)
 {
     sigset_t all, original;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &original);
     struct sampler *sampler = g_new(struct sampler, 1);
     *sampler = (struct sampler){ source, writer, namer_start(writer), .stop = g_async_queue_new() };
-    sampler->tasks = tasks_new(sampler->namer);
+    sampler->tasks = tasks_new(sampler->namer, capture);
     if (pid)
         *left_out = perf_events_attach(source, sampler->tasks, pid);
     sampler->thread = g_thread_new("sampler", drain_until_stopped, sampler);

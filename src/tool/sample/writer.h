@@ -3,8 +3,8 @@
  * The caller owns all that describes a sample, and the writer copies what it has not stored yet. So the writer needs no
  * word of a fork, an exec or an exit, and its memory is bounded. One thread at a time may use it.
  *
- * Times are CLOCK_MONOTONIC's, as `lapse record` reads it. Samples may come in any order. Give all of them: a reader
- * leaves out those in a pause, or outside the capture range. */
+ * Times are CLOCK_MONOTONIC's, as `lapse record` reads it. Samples may come in any order. A reader
+ * leaves out any in a pause, or outside the capture range. */
 #ifndef LAPSE_SAMPLE_WRITER_H
 #define LAPSE_SAMPLE_WRITER_H
 

@@ -41,6 +41,17 @@ SCENARIO(plain)
     after();
 }
 
+/* Far more samples follow the scope than a small ring holds. */
+SCENARIO(trailing)
+{
+    {
+        TRACE_SCOPE("middle");
+        during();
+    }
+    for (int i = 0; i < 20; i++)
+        after();
+}
+
 SCENARIO(paused)
 {
     before();

@@ -6,27 +6,7 @@
 #define LAPSE_RECORD_STREAM_CAPTURES_H
 
 #include "format/format.h"
-
-#include <stdatomic.h>
-#include <stdbool.h>
-
-struct lapse_capture_holder {
-    _Atomic uint64_t stream_id; /* 0 while the slot is free */
-    atomic_uint count;
-    atomic_uint process_id;
-    _Atomic uint64_t process_id_namespace;
-    atomic_bool has_lock; /* its stream's file stays locked while it lives */
-};
-
-/* A process past this many, alive at once, keeps the range open if it dies in it. */
-enum { LAPSE_CAPTURE_HOLDERS = 256 };
-
-struct lapse_captures {
-    atomic_uint open;
-    _Atomic uint64_t openings; /* the times that `open` has left 0, and has returned to it */
-    _Atomic uint64_t closings;
-    struct lapse_capture_holder holders[LAPSE_CAPTURE_HOLDERS];
-};
+#include "runtime/run/control.h"
 
 /* The values of a SWITCH record. */
 struct lapse_thrown_switch {

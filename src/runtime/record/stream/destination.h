@@ -7,13 +7,6 @@
 #include "runtime/run/folder.h"
 #include "runtime/run/queue.h"
 
-/* The folder's `control` file, which all its writers map. */
-struct lapse_control {
-    _Atomic uint64_t run_file_end; /* where a stream in the run file appends */
-    atomic_int free_blocks;        /* in the run file: those that a ring has evicted, and nobody has reused */
-    struct lapse_captures captures;
-};
-
 /* What recording adds to 1,024 empty scopes. */
 struct lapse_overhead {
     uint64_t inside_ticks;

@@ -82,6 +82,7 @@ char **sampling_start(struct sampling *sampling, char **environment, const struc
         return environment;
     const char *ring = g_environ_getenv(environment, "LAPSE_RING");
     const char *range = g_environ_getenv(environment, "LAPSE_CAPTURE_RANGE");
+    bool awaits_capture = range && *range;
     uint64_t ring_bytes = 0;
     if (ring)
         lapse_size_parse(ring, &ring_bytes);
@@ -91,8 +92,9 @@ char **sampling_start(struct sampling *sampling, char **environment, const struc
     if (note)
         complain("%s", note);
     if (sampling->source)
-        sampling->sampler = sampler_start(
-            sampling->source, writer_for(sampling->source, note, folder, ring_bytes, range && *range), 0, NULL);
+        sampling->sampler =
+            sampler_start(sampling->source, writer_for(sampling->source, note, folder, ring_bytes, awaits_capture),
+                          awaits_capture ? capture_watch_new(folder->path) : NULL, 0, NULL);
     sampling->earlier_cpu_ns = children_cpu_ns();
     return environment;
 }
@@ -173,7 +175,7 @@ static void sample_until_end(struct sample_source *source, struct sample_writer 
     sigaddset(&endings, SIGHUP);
     sigprocmask(SIG_BLOCK, &endings, &original);
     unsigned left_out;
-    struct sampler *sampler = sampler_start(source, writer, pid, &left_out);
+    struct sampler *sampler = sampler_start(source, writer, NULL, pid, &left_out);
     if (left_out)
         complain("%u threads are left out: they are another user's, or ulimit -n is too low.", left_out);
     complain("sampling process %u%s.", pid, duration_ns == INT64_MAX ? ", until it ends or you press Ctrl-C" : "");

@@ -24,6 +24,7 @@ struct task_process {
 
 struct tasks {
     struct namer *namer;
+    struct capture_watch *capture; /* or NULL */
     struct modules *modules;
     GHashTable *processes; /* by key */
     GArray *places;        /* of the sample in hand */
@@ -51,10 +52,11 @@ static void process_free(void *item)
     g_free(process);
 }
 
-struct tasks *tasks_new(struct namer *namer)
+struct tasks *tasks_new(struct namer *namer, struct capture_watch *capture)
 {
     struct tasks *tasks = g_new(struct tasks, 1);
     *tasks = (struct tasks){ .namer = namer,
+                             .capture = capture,
                              .modules = modules_new(namer),
                              .processes = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, process_free),
                              .places = g_array_new(false, false, sizeof(struct code_place)),
@@ -66,6 +68,7 @@ void tasks_free(struct tasks *tasks)
 {
     g_hash_table_unref(tasks->processes);
     modules_free(tasks->modules);
+    capture_watch_free(tasks->capture);
     g_array_unref(tasks->places);
     g_free(tasks);
 }
@@ -256,6 +259,11 @@ static uint32_t search_proc(const struct task_process *process)
 void tasks_add_sample(struct tasks *tasks, struct task *task, const struct raw_sample *sample)
 {
     struct task_process *process = task->process;
+    process->was_gone = false;
+    if (tasks->capture && capture_watch_was_closed(tasks->capture, sample->time_ns)) {
+        namer_add_unwanted(tasks->namer, sample->weight);
+        return;
+    }
     if (!process->code.pid && !process->was_searched_for) {
         process->was_searched_for = true;
         process->code.pid = search_proc(process);
@@ -268,7 +276,6 @@ void tasks_add_sample(struct tasks *tasks, struct task *task, const struct raw_s
                                   .weight = sample->weight,
                                   .is_cut = !unwind_stack(&process->code, sample, places),
                                   .is_in_kernel = sample->is_in_kernel };
-    process->was_gone = false;
     namer_add(tasks->namer, &taken, (const struct code_place *)(void *)places->data, places->len);
 }
 

@@ -3,6 +3,7 @@
 #ifndef LAPSE_SAMPLE_PROCESS_TASKS_H
 #define LAPSE_SAMPLE_PROCESS_TASKS_H
 
+#include "tool/sample/capture_watch.h"
 #include "tool/sample/unwind/stack.h"
 
 struct task_id {
@@ -26,7 +27,8 @@ struct task {
 
 struct tasks;
 
-struct tasks *tasks_new(struct namer *namer);
+/* Takes over `capture`, which is NULL if the run has no capture range. */
+struct tasks *tasks_new(struct namer *namer, struct capture_watch *capture);
 void tasks_free(struct tasks *tasks);
 
 /* The result lasts until the next event. */
