@@ -200,6 +200,7 @@ uint64_t lapse_usage_end_stall(struct lapse_lane *lane, uint64_t start)
         now = lapse_lane_settle_time(lane, now, true);
     if (usage->is_on && (usage->is_refused || ns_in(usage, now - start) >= INTERRUPTED_NS)) {
         read_meter(lane, now - start);
+        read_ticks = now - lane->writer.skew_ticks; /* so if this has lost the core, the next event finds that */
         /* These were the recorder's own. */
         usage->owed.blocked_ns = usage->owed.page_faults = 0;
     }
