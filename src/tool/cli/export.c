@@ -13,19 +13,19 @@ static const struct format {
     const char *name;
     const char *endings[3];
     bool is_text;
-    bool (*write)(struct export *export, GError **error);
     bool has_samples;
+    bool (*write)(struct export *export, GError **error);
 } formats[] = {
-    { "chrome", { ".json" }, true, export_chrome, false },
-    { "perfetto", { ".pftrace", ".perfetto-trace" }, false, export_perfetto, true },
-    { "folded", { ".folded" }, true, export_folded, true },
-    { "pprof", { ".pprof", ".pb" }, false, export_pprof, true },
-    { "csv", { ".csv" }, true, export_csv, false },
-    { "sqlite", { ".sqlite", ".db" }, false, export_sqlite, true },
-    { "lapse", { ".lapse" }, false, export_lapse, true },
+    { "chrome", { ".json" }, true, false, export_chrome },
+    { "perfetto", { ".pftrace", ".perfetto-trace" }, false, true, export_perfetto },
+    { "folded", { ".folded" }, true, true, export_folded },
+    { "pprof", { ".pprof", ".pb" }, false, true, export_pprof },
+    { "csv", { ".csv" }, true, false, export_csv },
+    { "sqlite", { ".sqlite", ".db" }, false, true, export_sqlite },
+    { "lapse", { ".lapse" }, false, true, export_lapse },
 };
 
-static const struct format table_as_csv = { "csv", { NULL }, true, export_csv_table, true };
+static const struct format table_as_csv = { "csv", { NULL }, true, true, export_csv_table };
 
 static const struct flag flags[] = {
     { "format", 0, "FORMAT", FORMATS, "what to write (default: what the file's ending says)" },
