@@ -122,7 +122,7 @@ def test_waiting_is_told_from_working(puppet, top):
     frame = watcher.finish()
     rows = table(frame)
     spent = {name: {key: float(rows[name][key][:-1]) / 100 * window(frame) for key in ("CPU", "Wait")} for name in rows}
-    assert list(rows) == ["asleep", "busy"] and seconds(rows["asleep"]["P50"]) >= 0.148
+    assert list(rows) == ["asleep", "busy"] and seconds(rows["asleep"]["Median"]) >= 0.148
     assert spent["asleep"]["Wait"] > 0.1 and spent["asleep"]["CPU"] < 0.02 and 0.02 < spent["busy"]["CPU"] < 0.04
 
 

@@ -36,17 +36,6 @@ static inline void usage_sum_add(struct usage_sum *sum, const struct instance *i
     sum->self_idle_ns = add_durations(sum->self_idle_ns, instance_has_ended(instance) ? idle_ns : 0);
 }
 
-/* Without `adds_total`, only the self time of `more` is being added. */
-static inline void usage_sum_merge(struct usage_sum *sum, const struct usage_sum *more, bool adds_total)
-{
-    sum->self_idle_ns = add_durations(sum->self_idle_ns, more->self_idle_ns);
-    sum->flags |= more->flags;
-    if (adds_total) {
-        sum->read_ns = add_durations(sum->read_ns, more->read_ns);
-        usage_add(&sum->charged, &more->charged);
-    }
-}
-
 /* What an output shows of one instance, or of a sum. */
 struct usage_figures {
     struct usage usage; /* of `total_ns` */

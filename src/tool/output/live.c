@@ -208,7 +208,7 @@ static void table_open_call(struct table *table, const struct live_row *row)
 size_t live_write_table(FILE *out, const struct live_frame *frame, const struct live_choices *choices)
 {
     static const struct column figures[] = {
-        { NULL, "Name", 0 }, { NULL, "Calls/s", 0 }, { NULL, "Time", 0 }, { NULL, "Self", 4 }, { NULL, "P50", 1 },
+        { NULL, "Name", 0 }, { NULL, "Calls/s", 0 }, { NULL, "Time", 0 }, { NULL, "Self", 4 }, { NULL, "Median", 1 },
         { NULL, "P99", 0 },  { NULL, "CPU", 2 },     { NULL, "Wait", 2 }, { NULL, "Open", 5 }, { NULL, "History", 3 },
     };
     static const struct column open_calls[] = { { NULL, "Thread and call", 0 },

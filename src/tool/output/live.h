@@ -8,13 +8,13 @@
 
 /* In the order of their enums. */
 #define LIVE_VIEW_NAMES "summary|tree|stacks"
-#define LIVE_SORT_NAMES "time|self|rate|p50|p99|cpu|wait|name"
+#define LIVE_SORT_NAMES "time|self|rate|median|p99|cpu|wait|name"
 
 enum live_sort {
     LIVE_BY_TIME,
     LIVE_BY_SELF,
     LIVE_BY_RATE,
-    LIVE_BY_P50,
+    LIVE_BY_MEDIAN,
     LIVE_BY_P99,
     LIVE_BY_CPU,
     LIVE_BY_WAIT,
