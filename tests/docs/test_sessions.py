@@ -44,8 +44,6 @@ def commands(block):
 
 
 def sessions(page):
-    if page.name == "live.md":
-        return []
     return [block for block in blocks(page.read_text()) if block.language == "console"]
 
 

@@ -12,8 +12,9 @@ void append_trigger(GString *out, const struct trigger *trigger)
                            verbs[trigger->form]);
     if (trigger->form != TRIGGER_MARK)
         append_duration(out, (double)trigger->length_ns);
+    const char *unnamed = trigger->tid == trigger->pid ? "main" : "a thread";
     g_string_append_printf(out, " on %s (pid %" G_GINT64_FORMAT ", tid %" G_GINT64_FORMAT ")",
-                           *trigger->thread ? trigger->thread : "a thread", trigger->pid, trigger->tid);
+                           *trigger->thread ? trigger->thread : unnamed, trigger->pid, trigger->tid);
 }
 
 void append_trigger_entry(GByteArray *entries, const struct trigger *trigger)
