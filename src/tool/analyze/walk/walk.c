@@ -1,9 +1,13 @@
 /* The walk's loop: reads batches, and hands each event to the file that follows its kind. */
 #include "tool/analyze/walk/walker.h"
+#include "tool/read/memory.h"
 
 #include <string.h>
 
 #define PROGRESS_STEP 0.001
+
+/* What an output may take for a name's row once the walk is over, when nothing checks for memory any more. */
+enum { ROW_MEMORY_BYTES = 2048 };
 
 static void visit_mark(struct walker *walker, const struct event *event)
 {
@@ -160,7 +164,8 @@ static bool read_pass(struct walker *walker, bool follows, GError **error)
             selection->progress(MIN(reported, 0.999));
         }
     }
-    return !*error && (!walker->verdicts || verdicts_check(walker->verdicts, error));
+    return !*error && (!walker->verdicts || verdicts_check(walker->verdicts, error)) &&
+           memory_allows(walker->model->names->len * (size_t)ROW_MEMORY_BYTES, error);
 }
 
 static bool read_events(struct walker *walker, GError **error)
