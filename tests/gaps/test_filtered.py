@@ -44,7 +44,10 @@ def test_filters_that_choose_change_no_figure(trace):
 def test_last_is_a_window_and_combines_with_the_others(trace):
     whole = calls(trace)
     length_ns = info(trace)["duration_ns"]
-    for last_ns in (length_ns // 7, length_ns // 2):
+    starts = sorted(row[2] for row in whole)
+    # Chosen by the calls, since a process may take longer to exit than to make them all.
+    for start_ns in (starts[len(starts) * 6 // 7], starts[len(starts) // 2]):
+        last_ns = length_ns - start_ns + 100
         window = calls(trace, "--from", f"{length_ns - last_ns}ns")
         assert calls(trace, "--last", f"{last_ns}ns") == window != []
         long = {(row[1], row[3], row[4]) for row in whole if row[5] > 300_000}
