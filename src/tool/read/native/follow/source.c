@@ -36,17 +36,25 @@ void source_add_definitions(struct followed_source *source, const struct block *
     g_array_append_val(source->definitions, unread);
 }
 
+static uint32_t name_of_entry(const struct followed_source *source, const void *value)
+{
+    return value ? model_label(source->model, GPOINTER_TO_UINT(value) - 1)->name : NO_ID;
+}
+
+/* An id that is far beyond the number of labels stays in the hash table, so that it can't size the array. */
 static gboolean index_label(void *key, void *value, void *context)
 {
     struct followed_source *source = context;
     struct stream *stream = source->stream;
     uint32_t id = GPOINTER_TO_UINT(key), old_count = stream->label_count;
     if (id >= old_count) {
+        if (id / 8 > source->model->labels->len + 8)
+            return FALSE;
         stream->label_count = MAX(2 * old_count, id + 1);
         stream->labels = g_renew(uint32_t, stream->labels, stream->label_count);
         memset(stream->labels + old_count, 0xFF, (stream->label_count - old_count) * sizeof *stream->labels);
     }
-    stream->labels[id] = model_label(source->model, GPOINTER_TO_UINT(value) - 1)->name;
+    stream->labels[id] = name_of_entry(source, value);
     return TRUE;
 }
 
@@ -113,6 +121,8 @@ uint32_t source_name(struct followed_source *source, const struct follow_visitor
     struct model *model = source->model;
     const struct stream *stream = source->stream;
     uint32_t name = label < stream->label_count ? stream->labels[label] : NO_ID;
+    if (name == NO_ID && label < LAPSE_MAX_LABELS)
+        name = name_of_entry(source, g_hash_table_lookup(stream->other_labels, GUINT_TO_POINTER(label)));
     if (!text.text)
         return name != NO_ID ? name : model_add_name(model, 0, "?", 1);
     uint32_t domain = name != NO_ID ? model_name(model, name)->domain : 0;
