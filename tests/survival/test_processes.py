@@ -69,8 +69,13 @@ def test_python_multiprocessing(recorded, method):
         def task(number):
             return number
 
+        def start(barrier):  # the pool kills its workers, and one that was still joining the trace would leave its lock
+            nvtx.mark("started")
+            barrier.wait()
+
         if __name__ == "__main__":
-            with nvtx.annotate("all"), multiprocessing.get_context("{method}").Pool(3) as pool:
+            context = multiprocessing.get_context("{method}")
+            with nvtx.annotate("all"), context.Pool(3, start, [context.Barrier(3)]) as pool:
                 pool.map(task, range(500))
     """
     )

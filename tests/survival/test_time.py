@@ -84,7 +84,10 @@ def test_programs_of_one_script_share_a_trace_across_time_namespaces():
 def test_workers_that_each_have_pid_1_stay_apart(proc):
     trace = record(*isolated("--mount"), "sh", "-c", f"{proc} && exec {PROCESSES} in_pid_namespaces")
     assert [process["pid"] for process in info(trace)["processes"]] == [1] * 4
-    assert (counts(trace), problems(trace)) == ({"child": 400}, {})
+    found = problems(trace)
+    if proc != "true":  # then a thread that loses its core can't read how long it waited
+        found.pop("refused_readings", None)
+    assert (counts(trace), found) == ({"child": 400}, {})
     for format in ("json", "lapse"):
         lapse("export", trace, "--name", "child", "-o", f"copy.{format}")
         assert len(info(f"copy.{format}")["processes"]) == 4
