@@ -119,7 +119,9 @@ int main(int, char **arguments)
     std::string way = arguments[1];
     TraceCollector &collector = TraceCollector::GetInstance();
     Show();
-    lapse_options ring = { sizeof ring, 256 << 10 };
+    lapse_options ring = {};
+    ring.size = sizeof ring;
+    ring.ring_bytes = 256 << 10;
     if (way == "ring")
         lapse_recording_start(nullptr, &ring);
     collector.SetEnabled(true);

@@ -279,10 +279,11 @@ SCENARIO(on_request)
     TRACE_SCOPE("serving");
     emit(MANY);
     CHECK(write(STDOUT_FILENO, "\n", 1) == 1 && fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK) == 0);
-    while (read(STDIN_FILENO, &(char){ 0 }, 1)) {
+    /* It slows down, or else a slow reader would find a longer trace each time, and never catch up. */
+    for (unsigned served = 0; read(STDIN_FILENO, &(char){ 0 }, 1); served++) {
         TRACE_SCOPE("request");
         TRACE_COUNTER_DELTA("requests", 1);
         emit(3);
-        usleep(1);
+        usleep(1 + served / 100);
     }
 }
