@@ -109,12 +109,38 @@ static void *count_on_each(void *unused)
 }
 
 /* The names of requests have used up their budget before the first counter is named. */
-SCENARIO(many_counters)
+static void use_up_names(void)
 {
     for (int i = 0; i < 40000; i++) {
         TRACE_SCOPE_DYNAMIC(numbered("request", i));
     }
+}
+
+SCENARIO(many_counters)
+{
+    use_up_names();
     on_threads(2, count_on_each, NULL);
+}
+
+static pthread_barrier_t both;
+
+static void *count_and_go_on(void *unused)
+{
+    count_on_each(unused);
+    if (pthread_barrier_wait(&both) != 0)
+        CHECK(system(arguments[2]) == 0);
+    pthread_barrier_wait(&both);
+    step(20 * number_argument(1));
+    return unused;
+}
+
+/* Runs a command once the threads' chunks have grown to fit their counters, which takes more or less of the file as the
+ * threads interleave. */
+SCENARIO(many_counters_at_length)
+{
+    pthread_barrier_init(&both, NULL, 2);
+    use_up_names();
+    on_threads(2, count_and_go_on, NULL);
 }
 
 static lapse_range open_ranges[3000];
