@@ -25,7 +25,7 @@ static void on_fault(int number)
 static void be_interrupted(void)
 {
     page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    strcpy(page, "text");
+    memcpy(page, "text", sizeof "text");
     mprotect(page, 1, PROT_NONE);
     signal(SIGSEGV, on_fault);
     LAPSE_EVENT("t", "interrupted", LAPSE_FIELD("text", (const char *)page));

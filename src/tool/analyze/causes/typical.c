@@ -187,7 +187,7 @@ GArray *peers_compare(const struct peers *peers, const struct profile *call)
     GArray *causes = causes_new();
     double length_ns = profile_at(call, 0)->total_ns;
     double typical_ns = peers ? (double)peers_typical_ns(peers) : length_ns;
-    bool is_slow = length_ns > typical_ns * (1 + TYPICAL_ABOVE);
+    bool is_slow = peers && length_ns > typical_ns * (1 + TYPICAL_ABOVE);
     if (is_slow && peers->yardstick)
         yardstick_compare(peers->yardstick, call, causes);
     if (!causes->len) {
