@@ -28,3 +28,6 @@ foreach(file ${files})
     set_tests_properties(${area}/${stem} PROPERTIES ENVIRONMENT LAPSE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
   endif()
 endforeach()
+
+# The longest start first, so that none is left to run alone at the end.
+set_tests_properties(viewer/test_page openusd/test_api python/test_spark gaps/test_property PROPERTIES COST 60)
