@@ -210,6 +210,7 @@ def test_diff_tells_a_change_from_the_noise_of_sampling():
     assert rows[1]["noise_ns"] == pytest.approx(3 * (1000 * 1000**2 + 400 * 2000**2) ** 0.5, rel=1e-4)
     text = lapse("diff", "old.lapse", "new.lapse").stdout
     assert "parse" in text and "draw" not in text and "3 of 5 sampled functions changed" in text
+    assert "names changed" not in text
 
 
 def test_diff_takes_the_spread_between_runs_for_noise():

@@ -363,10 +363,11 @@ static void append_conclusion(GString *text, const struct diff *diff)
     unsigned names = count_those(diff, is_named);
     const unsigned *runs = diff->comparison->runs;
     append_notes(text, diff);
-    g_string_append_printf(begin_line(text, diff, ""),
-                           "%u of %u name%s changed beyond the noise, from %u old run%s to %u new.",
-                           count_those(diff, is_changed_name), names, names == 1 ? "" : "s", runs[SIDE_OLD],
-                           runs[SIDE_OLD] == 1 ? "" : "s", runs[SIDE_NEW]);
+    if (names || !diff->options->functions)
+        g_string_append_printf(begin_line(text, diff, ""),
+                               "%u of %u name%s changed beyond the noise, from %u old run%s to %u new.",
+                               count_those(diff, is_changed_name), names, names == 1 ? "" : "s", runs[SIDE_OLD],
+                               runs[SIDE_OLD] == 1 ? "" : "s", runs[SIDE_NEW]);
     if (diff->options->gate.is_on)
         append_decision(text, diff);
     append_objections(text, diff);
@@ -378,7 +379,8 @@ static void write_for_people(const struct diff *diff, const GString *text)
         diff_write_functions(diff->report, diff->options->functions, diff->options->top);
     if (count_those(diff, is_listed))
         write_table(diff, "scopes", is_listed);
-    fprintf(diff->report->out, "%s%s\n", diff->report->parts ? "\n" : "", text->str);
+    if (text->len)
+        fprintf(diff->report->out, "%s%s\n", diff->report->parts ? "\n" : "", text->str);
 }
 
 static void write_json(const struct diff *diff)
