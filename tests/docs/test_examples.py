@@ -14,7 +14,7 @@ COMPILERS = {"c": ("cc", "-x", "c", "-std=gnu11"), "cpp": ("c++", "-x", "c++", "
 
 
 def whole_programs():
-    """But for MPI's, which need another compiler. test_sessions.py builds those."""
+    """But for MPI's, which need another compiler. test_transcripts.py builds those."""
     for page in PAGES:
         for block in blocks(page.read_text()):
             if re.search(r"^ *int main\(", block.text, re.M) and "<mpi.h>" not in block.text:

@@ -43,7 +43,7 @@ def commands(block):
     return re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block.text, re.M)
 
 
-def sessions(page):
+def transcripts(page):
     return [block for block in blocks(page.read_text()) if block.language == "console"]
 
 
@@ -129,7 +129,7 @@ class Reader:
         return text
 
 
-@pytest.mark.parametrize("page", filter(sessions, PAGES), ids=title)
+@pytest.mark.parametrize("page", filter(transcripts, PAGES), ids=title)
 def test_page_shows_what_its_commands_print(page):
     reader = Reader()
     text = page.read_text()
@@ -148,7 +148,7 @@ def test_page_shows_what_its_commands_print(page):
 
 
 def typed():
-    return [command for page in PAGES for block in sessions(page) for command, _ in commands(block)]
+    return [command for page in PAGES for block in transcripts(page) for command, _ in commands(block)]
 
 
 def test_every_stored_trace_is_used():
