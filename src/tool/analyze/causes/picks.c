@@ -4,6 +4,8 @@
 /* How many more calls than were picked may be followed at once for one start. Each costs a profile. */
 enum { SPARE_CANDIDATES = 16 };
 
+enum { SIEVE_BITS = 1 << 16 };
+
 struct pick {
     int64_t end_ns;
     void *owner; /* NULL once it is taken */
@@ -29,6 +31,11 @@ static gboolean is_same_start(gconstpointer left, gconstpointer right)
            a->timing == b->timing;
 }
 
+static size_t sieve_bit(const struct call_identity *call)
+{
+    return hash_start(call) % SIEVE_BITS;
+}
+
 static void free_start(void *start)
 {
     g_array_unref(((struct picked_start *)start)->picks);
@@ -38,22 +45,30 @@ static void free_start(void *start)
 struct picks picks_new(void)
 {
     return (struct picks){ g_hash_table_new_full(hash_start, is_same_start, free_start, NULL),
-                           g_array_new(false, true, 1) };
+                           g_array_new(false, true, 1), g_malloc0(SIEVE_BITS / 8) };
 }
 
 void picks_clear(struct picks *picks)
 {
     g_hash_table_unref(picks->starts);
     g_array_unref(picks->names);
+    g_free(picks->sieve);
+}
+
+static inline struct picked_start *find_start(const struct picks *picks, const struct call_identity *call)
+{
+    size_t bit = sieve_bit(call);
+    return picks->sieve[bit / 8] >> bit % 8 & 1 ? g_hash_table_lookup(picks->starts, call) : NULL;
 }
 
 void picks_add(struct picks *picks, const struct call_identity *call, uint32_t name, void *owner)
 {
-    struct picked_start *start = g_hash_table_lookup(picks->starts, call);
+    struct picked_start *start = find_start(picks, call);
     if (!start) {
         start = g_new(struct picked_start, 1);
         *start = (struct picked_start){ *call, g_array_new(false, false, sizeof(struct pick)), 0 };
         g_hash_table_add(picks->starts, start);
+        picks->sieve[sieve_bit(call) / 8] |= 1 << sieve_bit(call) % 8;
     }
     g_array_append_vals(start->picks, &(struct pick){ call->end_ns, owner, call->is_outermost }, 1);
     *ARRAY_ITEM(picks->names, uint8_t, name) |= 1 << call->timing;
@@ -62,7 +77,7 @@ void picks_add(struct picks *picks, const struct call_identity *call, uint32_t n
 bool picks_may_hold(struct picks *picks, const struct instance *call)
 {
     struct call_identity key = { call->start_ns, .label = call->label, call->thread, call->kind, TIMING_CALL };
-    struct picked_start *start = g_hash_table_lookup(picks->starts, &key);
+    struct picked_start *start = find_start(picks, &key);
     if (!start || start->open >= start->picks->len + SPARE_CANDIDATES)
         return false;
     start->open++;
@@ -72,7 +87,7 @@ bool picks_may_hold(struct picks *picks, const struct instance *call)
 void *picks_take(struct picks *picks, enum timing timing, const struct instance *instance)
 {
     struct call_identity key = identity_of(timing, instance);
-    struct picked_start *start = g_hash_table_lookup(picks->starts, &key);
+    struct picked_start *start = find_start(picks, &key);
     if (!start)
         return NULL;
     start->open -= timing == TIMING_CALL;

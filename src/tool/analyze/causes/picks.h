@@ -23,7 +23,8 @@ static inline struct call_identity identity_of(enum timing timing, const struct 
 
 struct picks {
     GHashTable *starts;
-    GArray *names; /* for a `struct profile_request` */
+    GArray *names;  /* for a `struct profile_request` */
+    uint8_t *sieve; /* a bit for the hash of each start, which spares most calls a search */
 };
 
 struct picks picks_new(void);
