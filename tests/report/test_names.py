@@ -55,6 +55,19 @@ def test_long_names_keep_their_function(view):
     assert "pxrInternal" not in lapse("report", "--view", view, "--format", "markdown").stdout
 
 
+def test_instances_of_a_template_are_told_apart():
+    pairs = [("Mesh", "int"), ("Mesh", "int*"), ("Métal", "float"), ("Métal", "int")]
+    trace = trace_of(*(f"app::Cache<{VECTOR}, {key}, {VECTOR}, {value}>::find(int)" for key, value in pairs), "other")
+    notes = ["‹Mesh int>›", "‹Mesh int*›", "‹Métal float›", "‹Métal int›"]
+    narrow = on_terminal(90, "report")
+    for text in lapse("report").stdout, narrow, lapse("report", "--format", "markdown").stdout.replace("\\", ""):
+        rows = [line for line in text.replace("&gt;", ">").splitlines() if "‹" in line]
+        assert sorted(row[row.index("‹") : row.index("›") + 1] for row in rows) == sorted(notes)
+        assert all("find" in row for row in rows)
+    assert max(map(len, narrow.splitlines())) <= 90
+    assert "‹" not in lapse("report", trace, "--name", "*Mesh*int>::find*").stdout
+
+
 @pytest.mark.parametrize("columns", [40, 61, 80])
 def test_line_that_is_too_wide_is_wrapped_and_keeps_its_figures(columns):
     trace = written.Trace()

@@ -2,6 +2,7 @@
 #include "tool/output/layout.h"
 
 #include "tool/output/cpp_name.h"
+#include "tool/output/lookalikes.h"
 #include "tool/output/text.h"
 
 #include <math.h>
@@ -25,6 +26,7 @@ struct column_layout {
     bool is_shown;
     bool is_text;
     bool has_content;
+    GHashTable *differences; /* while rows are written: from lookalikes_tell_apart() */
 };
 
 struct layout {
@@ -182,18 +184,56 @@ static void pad(GString *line, size_t count)
     memset(g_string_set_size(line, start + count)->str + start, ' ', count);
 }
 
+static void shorten(const struct layout *layout, GString *text, size_t width)
+{
+    if (!layout->style.keeps_full_names)
+        cpp_name_shorten(text, width);
+    g_autofree char *whole = g_strdup(text->str);
+    append_shortened(g_string_truncate(text, 0), whole, width);
+}
+
+/* As render(), but fitted to its column on a terminal. */
+static const char *render_fitted(struct layout *layout, const struct column_layout *place, const struct cell *cell)
+{
+    render(layout, cell);
+    if (layout->style.width && layout->style.format == TABLE_TEXT && display_width(layout->cell->str) > place->width)
+        shorten(layout, layout->cell, place->width);
+    return layout->cell->str;
+}
+
+/* Only a text that was shortened can look like another. */
+static GHashTable *find_differences(struct layout *layout, size_t column, struct cell *const *rows, size_t row_count)
+{
+    g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (size_t row = 0; row < row_count; row++) {
+        const struct cell *cell = &rows[row][column];
+        if (cell->kind == CELL_TEXT && strstr(render_fitted(layout, &layout->places[column], cell), "…"))
+            g_hash_table_replace(shown, cell->text, g_strdup(layout->cell->str));
+    }
+    return lookalikes_tell_apart(shown);
+}
+
+/* As render_fitted(), and followed by the words in which it differs from any row that looks the same. */
+static const char *render_distinct(struct layout *layout, const struct column_layout *place, const struct cell *cell)
+{
+    const char *words =
+        cell->kind == CELL_TEXT && place->differences ? g_hash_table_lookup(place->differences, cell->text) : NULL;
+    if (!words)
+        return render_fitted(layout, place, cell);
+    g_autoptr(GString) note = g_string_new(NULL);
+    render_text(layout, note, words + 1);
+    render(layout, cell);
+    if (layout->style.format == TABLE_TEXT) {
+        shorten(layout, note, MAX(place->width / 2, 1));
+        shorten(layout, layout->cell, MAX(place->width, display_width(note->str) + 4) - display_width(note->str) - 3);
+    }
+    g_string_append_printf(layout->cell, " ‹%s›", note->str);
+    return layout->cell->str;
+}
+
 static void append_placed(struct layout *layout, const struct column_layout *place, const char *text, const char *color)
 {
-    g_autoptr(GString) shortened = NULL;
     size_t width = display_width(text);
-    if (width > place->width && layout->style.width) {
-        g_autoptr(GString) name = g_string_new(text);
-        if (!layout->style.keeps_full_names)
-            cpp_name_shorten(name, place->width);
-        append_shortened(shortened = g_string_new(NULL), name->str, place->width);
-        text = shortened->str;
-        width = display_width(text);
-    }
     size_t padding = place->width - MIN(width, place->width);
     pad(layout->line, place->is_text ? 0 : padding);
     if (color && layout->style.color)
@@ -212,10 +252,11 @@ static void write_row(struct layout *layout, FILE *out, const struct cell *row)
         if (!layout->places[i].is_shown)
             continue;
         struct cell cell = row ? row[i] : title_of(layout, i);
+        const char *text = render_distinct(layout, &layout->places[i], &cell);
         if (is_markdown)
-            g_string_append_printf(line, " %s |", render(layout, &cell));
+            g_string_append_printf(line, " %s |", text);
         else
-            append_placed(layout, &layout->places[i], render(layout, &cell), row ? color_of(&cell) : BOLD);
+            append_placed(layout, &layout->places[i], text, row ? color_of(&cell) : BOLD);
     }
     fputs(g_strchomp(line->str), out);
     fputc('\n', out);
@@ -246,6 +287,11 @@ void layout_write(struct layout *layout, FILE *out, struct cell *const *rows, si
     if (!layout->has_started)
         write_header(layout, out);
     layout->has_started = true;
+    for (size_t i = 0; i < layout->count; i++)
+        if (layout->places[i].is_shown && layout->places[i].is_text)
+            layout->places[i].differences = find_differences(layout, i, rows, row_count);
     for (size_t row = 0; row < row_count; row++)
         write_row(layout, out, rows[row]);
+    for (size_t i = 0; i < layout->count; i++)
+        g_clear_pointer(&layout->places[i].differences, g_hash_table_unref);
 }
