@@ -85,6 +85,7 @@ NAMES = [
     *[("db", name) for name in ("query", "a", "pxrInternal_v0_25__pxrReserved__::Stage::Open")],
     ("", "f(pxrInternal_v1::Path, pxrInternal_v1::Token)"),
     ("", "pxrInternal_x"),
+    ("", "\udcef\udcbfpxrInternal_x::\udc95"),
 ]
 PATTERNS = [
     ["a"],

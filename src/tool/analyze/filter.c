@@ -44,6 +44,15 @@ bool hide_internal_namespace(GString *name)
     return has_hidden;
 }
 
+/* The name as people see it, or NULL if that hides nothing. It is made valid first, or stray bytes on either side of a
+ * namespace could join into a character. */
+static char *without_internal_namespace(const char *name)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    GString *shown = g_string_new(valid);
+    return g_string_free(shown, !hide_internal_namespace(shown));
+}
+
 static bool patterns_match_spelling(const char *const *patterns, const struct model *model, const struct name *entry)
 {
     if (patterns_match(patterns, entry->text))
@@ -64,16 +73,15 @@ bool patterns_match_name(const char *const *patterns, const struct model *model,
     const struct name *entry = model_name(model, name);
     if (patterns_match_spelling(patterns, model, entry))
         return true;
-    g_autoptr(GString) shown = g_string_new(entry->text);
-    return hide_internal_namespace(shown) &&
-           patterns_match_spelling(patterns, model, &(struct name){ entry->domain, shown->str });
+    g_autofree char *shown = without_internal_namespace(entry->text);
+    return shown && patterns_match_spelling(patterns, model, &(struct name){ entry->domain, shown });
 }
 
 bool patterns_match_function(const char *const *patterns, const struct model *model, uint32_t function)
 {
-    g_autoptr(GString) name = g_string_new(function_at(model->call_stacks, function)->name);
-    return patterns_match(patterns, name->str) ||
-           (hide_internal_namespace(name) && patterns_match(patterns, name->str));
+    const char *name = function_at(model->call_stacks, function)->name;
+    g_autofree char *shown = without_internal_namespace(name);
+    return patterns_match(patterns, name) || (shown && patterns_match(patterns, shown));
 }
 
 bool patterns_match_any_function(const char *const *patterns, const struct model *model)

@@ -1,6 +1,7 @@
 #include "tool/cli/record/triggers.h"
 
 #include "runtime/run/folder.h"
+#include "tool/analyze/filter.h"
 #include "tool/analyze/live/rules.h"
 #include "tool/cli/snapshots.h"
 #include "tool/output/text.h"
@@ -110,6 +111,7 @@ static void save(struct triggers *triggers)
         append_trigger_entry(entries, &g_array_index(causes, struct trigger, i));
         append_trigger(g_string_append(reason, i ? ", and " : ""), &g_array_index(causes, struct trigger, i));
     }
+    hide_internal_namespace(reason);
     rule_watch_saved(triggers->watch, now_ns());
     GError *error = NULL;
     char *path = snapshot_save(triggers->trace, entries, &error);
