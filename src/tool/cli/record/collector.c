@@ -82,6 +82,19 @@ static void set_policy(pthread_t thread, int policy)
     pthread_setschedparam(thread, policy, &(struct sched_param){ 0 });
 }
 
+/* Even under that policy the scheduler now and then gives it a busy core, for milliseconds. A yield that returns at
+ * once shows that no other thread wants this one. */
+static void give_way(const struct collector *collector)
+{
+    enum { MOST_YIELDS = 8, UNCONTESTED_YIELD_US = 100 };
+    for (int i = 0; i < MOST_YIELDS && !collector->is_stopping; i++) {
+        int64_t start_us = g_get_monotonic_time();
+        sched_yield();
+        if (g_get_monotonic_time() - start_us < UNCONTESTED_YIELD_US)
+            return;
+    }
+}
+
 static void *serve(void *argument)
 {
     struct collector *collector = argument;
@@ -90,6 +103,7 @@ static void *serve(void *argument)
         struct lapse_full_chunk chunk;
         if (lapse_queue_take(collector->queue, &slot, &chunk)) {
             set_policy(pthread_self(), SCHED_IDLE);
+            give_way(collector);
             /* Compressing takes several times as long as copying, so while others wait it is left to the packer. */
             bool is_behind = collector->queue->states[(slot + 1) % LAPSE_QUEUE_SLOTS] == LAPSE_QUEUE_FULL;
             collect(collector, chunk, !is_behind);
