@@ -8,10 +8,9 @@ from recording import PASSES
 from tools import BUILD, LAPSE, PEERS, check_trace, floor_ns, lapse_json, print_table, program, run, scratch, spread
 
 BATCHES, BATCH_SCOPES = 8000, 801
-CAPTURED = "--capture-range", "capture"
 SPACED = {
-    "10 µs long and 10 µs apart": (10, 10_000, ("--no-usage",)),
-    "The same, inside a capture range": (10, 10_000, ("--no-usage", *CAPTURED)),
+    "10 µs long and 10 µs apart": (10, 10_000, ()),
+    "The same, inside a capture range": (10, 10_000, ("--capture-range", "capture")),
     "100 µs long and 100 µs apart": (100, 1500, ()),
     "1 ms long and 1 ms apart": (1000, 300, ()),
 }
@@ -21,7 +20,8 @@ PYTHON_WORK = "import ast, inspect\nfor module in ast, inspect:\n    ast.unparse
 
 
 def spaced_figures(microseconds: int, scopes: int, flags: tuple[str, ...]) -> dict[str, float]:
-    figures = run(LAPSE, "record", *flags, program("spaced"), microseconds, scopes).figures()
+    """With no readings, which usage.py measures."""
+    figures = run(LAPSE, "record", "--no-usage", *flags, program("spaced"), microseconds, scopes).figures()
     check_trace("trace.lapse", scopes + 1)
     return figures
 
