@@ -36,7 +36,7 @@ def test_every_vocabulary_tells_work_from_sleep_and_page_faults(vocabulary):
     assert problems("trace.lapse") == {}
 
 
-@pytest.mark.parametrize("scenario", ["succession", "forked", "fiber", "paused"])
+@pytest.mark.parametrize("scenario", ["succession", "forked", "fiber", "suspended_at_once", "paused"])
 def test_readings_follow_a_lane_through(scenario):
     check(play(scenario), 2 * MS)
 

@@ -252,6 +252,19 @@ SCENARIO(fiber)
     tell_truths();
 }
 
+/* The thread leaves a scope at its very first event, and has just been read when it comes back. */
+SCENARIO(suspended_at_once)
+{
+    lapse_fiber *fiber = lapse_fiber_create("fiber");
+    lapse_push(NULL, "compute");
+    lapse_fiber_switch(fiber);
+    in_scope(REST, 30L * MS);
+    lapse_fiber_switch(NULL);
+    perform(COMPUTE, 10L * MS);
+    lapse_pop(NULL);
+    tell_truths();
+}
+
 SCENARIO(paused)
 {
     TRACE_SCOPE("across");

@@ -17,6 +17,8 @@ enum {
     SUSPENDED_NS = 4000,
     /* Readings give the kernel's totals this often. */
     TOTALS_PERIOD_NS = 50000000,
+    /* The counter's rate is measured over no less than this. */
+    SHORTEST_TIMED_NS = LAPSE_METER_PERIOD_NS / 4,
 };
 
 static bool is_chosen;
@@ -67,19 +69,25 @@ static void plan(struct lapse_lane *lane)
     writer->quiet_ticks = usage->patience ? period / 32 : INT64_MAX;
 }
 
-/* Notes that the meter has just been read. A counter of unknown rate is timed from one reading to the next. */
-static void note_reading(struct lapse_lane_usage *usage)
+/* A counter of unknown rate is timed from one call to the next. `ticks` is the present. */
+static void time_counter(struct lapse_lane_usage *usage, uint64_t ticks)
 {
-    uint64_t ticks = lapse_os_ticks(), wall_ns = lapse_os_clock_rate() ? 0 : lapse_os_monotonic_ns();
+    uint64_t wall_ns = lapse_os_clock_rate() ? 0 : lapse_os_monotonic_ns();
     uint64_t length_ns = wall_ns - usage->timed_ns;
-    read_ticks = ticks;
-    if (length_ns < LAPSE_METER_PERIOD_NS / 4)
+    if (length_ns < SHORTEST_TIMED_NS)
         return;
     double rate = (double)(ticks - usage->timed_ticks) / (double)length_ns;
     /* Any other rate means that one of the clocks has jumped. */
     usage->ticks_per_ns = usage->timed_ns && rate > 0.4 && rate < 8 ? rate : usage->ticks_per_ns;
     usage->timed_ticks = ticks;
     usage->timed_ns = wall_ns;
+}
+
+/* Notes that the meter has just been read. */
+static void note_reading(struct lapse_lane_usage *usage)
+{
+    read_ticks = lapse_os_ticks();
+    time_counter(usage, read_ticks);
 }
 
 static void read_meter(struct lapse_lane *lane, uint64_t gap_ticks)
@@ -254,6 +262,9 @@ void lapse_usage_resume(struct lapse_lane *lane)
         if (!was_interrupted(usage, &ticks))
             break;
     }
+    /* The lane may have had only one reading, and so not know the counter's rate yet. */
+    if (ns_in(usage, ticks - usage->left_ticks) >= SHORTEST_TIMED_NS)
+        time_counter(usage, lapse_os_ticks());
     usage->owed.blocked_ns += ns_in(usage, ticks - usage->left_ticks);
     plan(lane);
     if (usage->owed.blocked_ns + usage->owed.preempted_ns >= SUSPENDED_NS)
