@@ -122,6 +122,14 @@ def test_waits_in_short_gaps_go_only_to_the_scopes_around_them_all():
     assert usage(trace.save()) == {"loop": (0.15, 0.11, 0, 0, 0), "step": (0.2, 0.01, 0, 0, 0)}
 
 
+def test_self_cpu_time_is_never_more_than_cpu_time():
+    trace, main = read_thread()
+    main.begin(0, "loop").usage(0).mark(250_000, "step").usage(260_000, blocked=110_000).end(260_000)
+    path = trace.save()
+    for row in (rows(path)["loop"], report(path, "--view", "slowest")["slowest"][0]):
+        assert (row["cpu_ns"], row["self_cpu_ns"]) == (150_000, 150_000)
+
+
 def test_taking_a_reading_is_the_recorders_time_outside_the_scope():
     trace, main = read_thread()
     main.begin(0, "outer").usage(MS, held=2000).begin(MS + 2000, "inner")

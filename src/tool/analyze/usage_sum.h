@@ -50,12 +50,20 @@ static inline bool usage_figures_know(const struct usage_figures *figures, enum 
     return part == USAGE_CPU ? figures->has_cpu : figures->has_parts;
 }
 
+/* A wait in short gaps is known to be in the scope around them, but not whether in its self time. So it is taken from
+ * that only as far as the children leave no room for it. */
+static inline int64_t usage_self_cpu_ns(const struct usage *whole, int64_t uncharged_self_ns)
+{
+    return CLAMP(uncharged_self_ns, 0, whole->of[USAGE_CPU]);
+}
+
 /* Up to a twentieth of the total may lack usage, and counts as CPU time: that is within what is promised of it. */
 static inline struct usage_figures usage_of_sum(const struct usage_sum *sum, int64_t total_ns, int64_t self_ns)
 {
     bool has_cpu = sum->flags & INSTANCE_HAS_USAGE && total_ns - sum->read_ns <= total_ns / 20;
-    return (struct usage_figures){ usage_fitted(sum->charged, total_ns), total_ns, MAX(self_ns - sum->self_idle_ns, 0),
-                                   has_cpu, has_cpu && !(sum->flags & INSTANCE_CPU_ONLY) };
+    struct usage usage = usage_fitted(sum->charged, total_ns);
+    return (struct usage_figures){ usage, total_ns, usage_self_cpu_ns(&usage, self_ns - sum->self_idle_ns), has_cpu,
+                                   has_cpu && !(sum->flags & INSTANCE_CPU_ONLY) };
 }
 
 /* Of its whole length, whether or not it ended. Only during the visitor's `end`. */
@@ -65,7 +73,7 @@ static inline struct usage_figures usage_of_instance(const struct instance *inst
     if (!(instance->flags & INSTANCE_HAS_USAGE))
         return figures;
     figures.usage = instance_usage(instance, USAGE_WHOLE);
-    figures.self_cpu_ns = instance_usage(instance, USAGE_SELF).of[USAGE_CPU];
+    figures.self_cpu_ns = usage_self_cpu_ns(&figures.usage, instance_usage(instance, USAGE_SELF).of[USAGE_CPU]);
     figures.has_cpu = true;
     figures.has_parts = !(instance->flags & INSTANCE_CPU_ONLY);
     return figures;
