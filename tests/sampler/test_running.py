@@ -46,6 +46,17 @@ def test_timers_say_their_rate_and_the_obstacle(way, refusal):
 
 
 @only("timer")
+def test_small_signal_stack_is_never_written_to(way):
+    assert sample(way, MANNERS, "small_signal_stack").stdout == ""
+
+
+@only("timer")
+def test_child_is_sampled_though_glibc_had_the_signal_at_the_fork(way):
+    sample(way, MANNERS, "late_fork")
+    check_callers(stacks(), "in_child")
+
+
+@only("timer")
 def test_static_program_is_said_to_be_out_of_reach(way):
     result = sample(way, program("sampler_static"))
     assert result.stdout == "first descriptor 3\n" and "sampler_static could not be sampled" in result.stderr

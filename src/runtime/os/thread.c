@@ -29,8 +29,8 @@ uint32_t lapse_os_thread_id(void)
 struct lapse_os_signal_stack lapse_os_thread_signal_stack(void)
 {
     int saved_errno = errno;
-    stack_t stack;
-    bool has_one = sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE);
+    stack_t stack = { 0 };
+    bool has_one = syscall(SYS_sigaltstack, NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE);
     errno = saved_errno;
     return (struct lapse_os_signal_stack){ has_one ? (uintptr_t)stack.ss_sp : 0, has_one ? stack.ss_size : 0 };
 }

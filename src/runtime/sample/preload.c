@@ -79,7 +79,8 @@ static void start_timer(void)
     const struct lapse_sample_queue *queue = lapse_sample_queue;
     uint64_t spread_ns = queue->period_ns - queue->tick_ns;
     uint64_t first_ns = 1 + (spread_ns ? lapse_os_handler_time_ns() % spread_ns : 0);
-    self.timer = queue->is_closed ? 0 : lapse_os_cpu_timer_start(first_ns, queue->period_ns) + 1;
+    bool may_start = !queue->is_closed && lapse_os_signal_stack_has_room();
+    self.timer = may_start ? lapse_os_cpu_timer_start(first_ns, queue->period_ns) + 1 : 0;
 }
 
 /* A child that was made without fork() has run no handler, so it has this thread's state but not its timer. */
@@ -125,6 +126,7 @@ static void after_fork(void)
     }
     has_new_samples = false;
     unsampled_closings = 0;
+    lapse_os_cpu_timers_keep_signal();
     start_timer();
     errno = saved_errno;
 }
@@ -204,6 +206,14 @@ INTERPOSED int dlclose(void *library)
     list_again(&id, had_samples);
     errno = saved_errno;
     return result;
+}
+
+/* The kernel kills a thread whose signal stack has no room for a signal. */
+INTERPOSED int sigaltstack(const stack_t *stack, stack_t *old)
+{
+    if (stack && lapse_os_signal_stack_is_small(stack) && is_own_state())
+        stop_timer();
+    return lapse_os_signal_stack_set(stack, old);
 }
 
 /* Returns NULL if the thread is to go unsampled. */

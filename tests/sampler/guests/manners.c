@@ -1,14 +1,17 @@
 /* Does what a profiler's signals are known to upset, and prints what went wrong. */
 #include "spin.h"
 
+#include <aio.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -16,6 +19,8 @@ SPINNER(with_signals_blocked)
 SPINNER(with_own_timer)
 SPINNER(with_default_handlers)
 SPINNER(in_c11_thread)
+SPINNER(with_small_signal_stack)
+SPINNER(in_child)
 
 static volatile sig_atomic_t own_ticks;
 
@@ -104,8 +109,38 @@ static void use_threads(void)
           "a C11 thread lost its result");
 }
 
-int main(void)
+/* Of the size that MINSIGSTKSZ long had. The child inherits it. */
+static int use_small_signal_stack(void)
 {
+    static char stack[2048], untouched[sizeof stack];
+    sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
+    int status = 0;
+    if (fork())
+        wait(&status);
+    with_small_signal_stack(60);
+    check(!status && !memcmp(stack, untouched, sizeof stack), "the signal stack was used");
+    return 0;
+}
+
+/* For aio_read(), glibc makes the process's first thread, and takes the signal of setuid() back. */
+static int fork_late(void)
+{
+    static char byte;
+    struct aiocb request = { .aio_fildes = open("/dev/zero", O_RDONLY), .aio_buf = &byte, .aio_nbytes = 1 };
+    check(aio_read(&request) == 0, "aio_read failed");
+    while (aio_error(&request) == EINPROGRESS)
+        aio_suspend((const struct aiocb *[]){ &request }, 1, NULL);
+    if (fork())
+        wait(NULL);
+    else
+        in_child(100);
+    return 0;
+}
+
+int main(int count, char **words)
+{
+    if (count > 1)
+        return strcmp(words[1], "late_fork") == 0 ? fork_late() : use_small_signal_stack();
     printf("first descriptor %d\n", open("/dev/null", O_RDONLY));
     wait_often();
     use_threads();

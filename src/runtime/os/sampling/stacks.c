@@ -15,7 +15,8 @@
 #include <unistd.h>
 
 enum {
-    SIGNAL_STACK_BYTES = 256 << 10, /* the program's own handlers run on it too, if they ask for such a stack */
+    SIGNAL_STACK_BYTES = 256 << 10,     /* the program's own handlers run on it too, if they ask for such a stack */
+    LEAST_SIGNAL_STACK_BYTES = 8 << 10, /* the kernel's frame alone can be twice the old MINSIGSTKSZ */
     GUARD_BYTES = 64 << 10,
     DEEPEST_MAIN_STACK = 64 << 20, /* the kernel maps nothing else this near to its top */
     SMALLEST_PAGE = 4096,
@@ -88,6 +89,22 @@ void lapse_os_signal_stack_free(void *stack)
     if (syscall(SYS_sigaltstack, NULL, &current) == 0 &&
         (current.ss_sp != stack || syscall(SYS_sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0))
         syscall(SYS_munmap, (char *)stack - GUARD_BYTES, GUARD_BYTES + SIGNAL_STACK_BYTES);
+}
+
+bool lapse_os_signal_stack_is_small(const stack_t *stack)
+{
+    return !(stack->ss_flags & SS_DISABLE) && stack->ss_size < LEAST_SIGNAL_STACK_BYTES;
+}
+
+bool lapse_os_signal_stack_has_room(void)
+{
+    stack_t current;
+    return syscall(SYS_sigaltstack, NULL, &current) != 0 || !lapse_os_signal_stack_is_small(&current);
+}
+
+int lapse_os_signal_stack_set(const stack_t *stack, stack_t *old)
+{
+    return (int)syscall(SYS_sigaltstack, stack, old);
 }
 
 void *lapse_os_shared_memory(int id, uint64_t token)

@@ -3,6 +3,8 @@
 #define LAPSE_OS_SAMPLING_STACKS_H
 
 #include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,6 +29,12 @@ void *lapse_os_signal_stack_new(void);
 /* Makes it the calling thread's, unless that has one. */
 void lapse_os_signal_stack_offer(void *stack);
 void lapse_os_signal_stack_free(void *stack);
+
+/* Whether a signal stack of the program's own may be too small for a sample, and whether the thread has no such one. */
+bool lapse_os_signal_stack_is_small(const stack_t *stack);
+bool lapse_os_signal_stack_has_room(void);
+/* As sigaltstack(). */
+int lapse_os_signal_stack_set(const stack_t *stack, stack_t *old);
 
 /* Attaches to System V shared memory that starts with `token`, or returns NULL. */
 void *lapse_os_shared_memory(int id, uint64_t token);

@@ -91,7 +91,8 @@ static bool take_signal(void)
     struct kernel_signal_action action;
     if (syscall(SYS_rt_sigaction, SETUID_SIGNAL, NULL, &action, sizeof action.mask) != 0)
         return false;
-    if (action.handler == on_signal)
+    /* A handler that is neither this one nor glibc's may well call this one. */
+    if (action.handler == on_signal || (glibc_handler && action.handler != glibc_handler))
         return true;
     if (action.flags & SA_SIGINFO && (uintptr_t)action.handler > (uintptr_t)SIG_IGN)
         glibc_handler = action.handler;
@@ -108,8 +109,7 @@ bool lapse_os_cpu_timers_prepare(void (*handle)(const struct lapse_os_interrupti
 
 void lapse_os_cpu_timers_keep_signal(void)
 {
-    if (!glibc_handler)
-        take_signal();
+    take_signal();
 }
 
 static struct timespec as_timespec(uint64_t ns)

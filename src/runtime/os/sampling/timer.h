@@ -24,7 +24,8 @@ struct lapse_os_interruption {
  */
 bool lapse_os_cpu_timers_prepare(void (*handle)(const struct lapse_os_interruption *interruption));
 
-/* Call it after making a thread: glibc installs its own handler when it makes the first. */
+/* Call it after making a thread: glibc installs its own handler when it makes the first. Call it in a new child too,
+ * which may have been forked in between. */
 void lapse_os_cpu_timers_keep_signal(void);
 
 /* For the calling thread. Returns the timer, or -1. No child inherits it, and an exec deletes it. */
