@@ -183,6 +183,11 @@ def test_each_process_of_a_fork_has_its_own_counts():
     assert counts(record(CALLS, "forks", flags=("--exclude-name", "short"))) == {"parent": 1}
 
 
+def test_capture_range_that_was_too_short_to_keep_is_not_said_to_be_missing():
+    assert "wrote trace.lapse" in lapse("record", *HOUR, "-c", "phase", "--", CALLS, "overlapping_phase").stderr
+    assert short_calls("trace.lapse") == {"phase": 1, "inner": 1}
+
+
 def test_pause_and_capture_range_count_only_what_they_let_through():
     trace = record(CALLS, "pauses", flags=("--min-duration", "20ms"))
     assert all_calls(trace) == {"short": 1010, "across": 1, "phase": 1}

@@ -115,6 +115,16 @@ SCENARIO(pauses)
     short_calls(1000);
 }
 
+/* The two overlap, so neither is taken back, and only a reader can count them as short. */
+SCENARIO(overlapping_phase)
+{
+    {
+        TRACE_SCOPE("phase");
+        lapse_push(NULL, "inner");
+    }
+    lapse_pop(NULL);
+}
+
 static void recurse(int depth)
 {
     TRACE_SCOPE("deep");

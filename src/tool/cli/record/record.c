@@ -116,7 +116,7 @@ static bool has_events(struct trace *trace)
             if (events[i].kind != EVENT_RESOURCE && events[i].kind != EVENT_THREAD_END &&
                 events[i].kind != EVENT_STALL && events[i].kind != EVENT_USAGE)
                 return true;
-    return error != NULL;
+    return error || trace_model(trace)->left_out.short_calls; /* some are counted only as they are read */
 }
 
 static void explain_missed_capture(const struct model *model, const char *range, bool has_openusd)
