@@ -264,6 +264,16 @@ def test_summary_suggests_samples_where_one_name_has_much_cpu_time_of_its_own(na
     assert ("--view functions --inside 'part 0'" in lapse("report", trace.save()).stdout) == is_suggested
 
 
+def test_summary_points_to_the_samples_of_a_scope_and_not_of_a_range():
+    trace, length = written.Trace(), 100_000_000
+    process = trace.process()
+    process.entries.append(written.entry(11, 1))
+    thread = process.thread().range_start(0, "session", 1)
+    thread.scope(0, length, "work").range_end(length + 1, 1)
+    sampled.Sampler(trace).add(1, "main")
+    assert "--view functions --inside work" in lapse("report", trace.save()).stdout
+
+
 def test_what_needs_annotations_says_what_to_use_instead():
     only_sampled(("main work", 3))
     assert "Add --view tree" in lapse("report", "--by", "thread").stderr

@@ -14,6 +14,8 @@ struct summary_row {
     uint64_t turns;   /* how many of its instances are turns of spans */
     int64_t total_ns; /* leaves out instances nested in the same name on the same thread */
     int64_t self_ns;
+    bool has_ranges;  /* some that ended are ranges or intervals, whose self time is their whole length */
+    bool holds_pause; /* one of those lies across a pause */
     struct distribution durations;
     struct usage_sum usage;
 };
@@ -29,6 +31,10 @@ static inline void summary_row_add(struct summary_row *row, const struct instanc
         if (instance->flags & (INSTANCE_OPEN | INSTANCE_LOST))
             return;
         row->clipped++;
+    }
+    if (G_UNLIKELY(!instance_nests(instance))) {
+        row->has_ranges = true;
+        row->holds_pause |= (instance->flags & INSTANCE_HOLDS_PAUSE) != 0;
     }
     row->self_ns = add_durations(row->self_ns, instance->self_ns);
     distribution_add(&row->durations, instance->end_ns - instance->start_ns);

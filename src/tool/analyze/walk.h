@@ -20,12 +20,13 @@ enum instance_flag {
     INSTANCE_CLIPPED = 4,   /* the time window cut it, or it is a scope across a gap (read/gaps.h) */
     INSTANCE_RECURSIVE = 8, /* it began inside a scope of the same name, on the same thread */
     INSTANCE_CROSSING = 16, /* it outlived the scope that it began in */
-    INSTANCE_ABANDONED = 32,   /* with INSTANCE_OPEN: its thread went on without it, or exited */
-    INSTANCE_RUNNING = 64,     /* with INSTANCE_CLIPPED: it was still open at the window's end */
-    INSTANCE_HAS_USAGE = 128,  /* at the end: its thread was read throughout, so instance_usage() may be called */
-    INSTANCE_CPU_ONLY = 256,   /* with that: why it waited is unknown, and all such time is under USAGE_BLOCKED */
-    INSTANCE_IS_CHARGED = 512, /* `charged` is set */
-    INSTANCE_HIDDEN = 0x8000,  /* it fails the filters, and is visited only because of `shows_hidden` */
+    INSTANCE_ABANDONED = 32,     /* with INSTANCE_OPEN: its thread went on without it, or exited */
+    INSTANCE_RUNNING = 64,       /* with INSTANCE_CLIPPED: it was still open at the window's end */
+    INSTANCE_HAS_USAGE = 128,    /* at the end: its thread was read throughout, so instance_usage() may be called */
+    INSTANCE_CPU_ONLY = 256,     /* with that: why it waited is unknown, and all such time is under USAGE_BLOCKED */
+    INSTANCE_IS_CHARGED = 512,   /* `charged` is set */
+    INSTANCE_HOLDS_PAUSE = 1024, /* at the end of a range or an interval, which a pause does not clip */
+    INSTANCE_HIDDEN = 0x8000,    /* it fails the filters, and is visited only because of `shows_hidden` */
 };
 
 /* A scope, a span's turn, a range or an interval. Only the first two nest. */

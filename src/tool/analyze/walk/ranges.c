@@ -47,6 +47,8 @@ static void conclude(struct walker *walker, struct instance *instance, int64_t t
     instance->end_ns = MAX(window_clamp(walker, time_ns), instance->start_ns);
     instance->self_ns = instance->end_ns - instance->start_ns;
     instance->total_ns = instance_has_ended(instance) ? instance->self_ns : 0;
+    if (gaps_meet(&walker_process(walker, instance->thread)->pauses, instance->start_ns, instance->end_ns))
+        instance->flags |= INSTANCE_HOLDS_PAUSE;
     count_if_open(walker, instance);
     if (walker->visitor.end)
         walker->visitor.end(walker->visitor.context, instance);

@@ -162,7 +162,7 @@ static void find_shares(const struct report *report, const struct groups *groups
     for (guint i = 0; i < groups->rows->len; i++) {
         rows[i]->self_percent = all_self_ns ? 100 * (double)rows[i]->figures.self_ns / all_self_ns : 0;
         /* A call across a pause has its true length, which is no share of the time that was recorded. */
-        bool may_hold_pause = paused_ns && rows[i]->figures.clipped;
+        bool may_hold_pause = paused_ns && (rows[i]->figures.clipped || rows[i]->figures.holds_pause);
         rows[i]->wall_percent = may_hold_pause ? NAN : 100 * (double)rows[i]->figures.total_ns / wall_ns;
     }
 }
@@ -248,12 +248,13 @@ static GPtrArray *choose_lives(const struct report *report, const struct groups 
     return chosen;
 }
 
+/* No sample is inside a range, and its self time has in it that of the scopes which ran meanwhile. */
 static void point_to_samples(struct report *report, const struct groups *calls)
 {
     for (guint i = 0; i < calls->rows->len; i++) {
         const struct group_row *row = calls->rows->pdata[i];
-        if (report_suggest_samples(report, row->group.name, row->self_percent,
-                                   row->figures.self_ns - row->figures.usage.self_idle_ns))
+        if (!row->figures.has_ranges && report_suggest_samples(report, row->group.name, row->self_percent,
+                                                               row->figures.self_ns - row->figures.usage.self_idle_ns))
             return;
     }
 }
