@@ -99,6 +99,15 @@ def test_a_ring_has_a_share_of_the_wall_time_only_in_what_it_kept():
     assert rows("trace.lapse", "--from", "1us")["work"]["wall_percent"] == 50
 
 
+@pytest.mark.parametrize("flags", [("--histogram",), ("--view", "history", "--name")])
+def test_name_with_no_durations_to_draw_says_so(flags):
+    trace = written.Trace()
+    trace.process().thread().scope(0, 10, "work").flow_start(10, "job", 1).flow_end(20, 1).begin(30, "hang")
+    for name in "job", "hang", "work":
+        assert ("Nothing to draw" in lapse("report", trace.save(), *flags, name).stdout) == (name != "work")
+    assert "Nothing to draw" not in lapse("report", "--format", "csv", *flags, "job").stdout
+
+
 def test_history_shows_when_calls_were_slow():
     trace = written.Trace()
     thread = trace.process().thread()
@@ -138,3 +147,14 @@ def test_share_of_the_wall_time_leaves_out_a_pause_of_every_process():
     trace = paused(written.Trace())
     trace.process(pid=7).thread().scope(0, 1000, "other")
     assert shares(trace) == {"work": 10, "main": 100, "other": 100}
+
+
+@pytest.mark.parametrize("flags", [(), ("--group-by", "site")])
+def test_range_across_a_pause_has_no_share_of_the_wall_time(flags):
+    trace = written.Trace()
+    thread = trace.process().declare(70, "SWITCH", "uuu", "which number age").thread()
+    thread.range_start(0, "across", 1).range_start(0, "before", 2).range_end(100, 2)
+    thread.declared(100, 70, 0, 1, 0).declared(900, 70, 0, 2, 0).range_end(1000, 1)
+    thread.flags |= 64
+    found = {name: (row["wall_percent"], row["clipped"]) for name, row in rows(trace.save(), *flags).items()}
+    assert found == {"before": (50, 0), "across": (None, 0)}

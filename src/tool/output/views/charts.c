@@ -31,6 +31,11 @@ void report_chart_title(struct report *report, const struct summary *summary, en
     report_line(report, "%s", title->str);
 }
 
+void report_no_charts(struct report *report)
+{
+    report_line(report, "Nothing to draw: no chosen call, span life or lock wait has ended.");
+}
+
 /* A value that is not zero gets at least an eighth of a cell. */
 void table_bar(struct table *table, const struct table_style *style, int other_columns, double value, double most)
 {

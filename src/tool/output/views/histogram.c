@@ -35,6 +35,7 @@ static bool is_chosen(const struct report *report, uint32_t name)
 
 static void write_for_people(struct report *report, const struct summary *summary)
 {
+    bool has_drawn = false;
     for (uint32_t name = 0; name < report->model->names->len; name++) {
         for (enum timing timing = TIMING_CALL; timing < REPORTED_TIMINGS; timing++) {
             if (!has_chart(summary, timing, name) || !is_chosen(report, name))
@@ -43,8 +44,11 @@ static void write_for_people(struct report *report, const struct summary *summar
             struct table *table = begin_table(report);
             write_bins(report, table, name, &summary_timing_row(summary, timing, name)->durations);
             table_end(table);
+            has_drawn = true;
         }
     }
+    if (!has_drawn)
+        report_no_charts(report);
 }
 
 static void write_for_programs(struct report *report, const struct summary *summary, enum timing timing)

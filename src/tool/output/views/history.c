@@ -148,6 +148,8 @@ static void write_charts(struct report *report, const struct history *history, c
     }
     if (all)
         table_end(all);
+    if (!charts->len)
+        report_no_charts(report);
     if (drawn < charts->len && !report->options->top)
         report_line(report, "%u more with a smaller total: choose with --name or --top.", charts->len - drawn);
 }
