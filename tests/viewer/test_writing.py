@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shlex
 from pathlib import Path
 
 import page_traces as traces
@@ -47,3 +48,15 @@ def test_browser_opens_only_without_an_output():
     lapse("view", "-o", "page.html", env=browser)
     lapse("view", env=browser)
     assert Path("opened").read_text() == f"{Path('trace.html').resolve()}\n"
+
+
+def test_command_for_more_detail_has_a_switch_as_it_was_typed(stored):
+    flags = ["--name", "f*", "--no-samples"]
+    data = data_of(lapse("view", stored(sampled.game), *flags, "-o", "-").stdout)
+    assert shlex.split(data["command"])[3:] == shlex.split(data["filters"]) == flags
+
+
+def test_title_of_a_comparison_has_its_filters(stored):
+    trace = stored(samples.shop)
+    page = lapse("diff", trace, trace, "--name", "q*", "--to", "1s", "--format", "html").stdout
+    assert data_of(page)["title"].endswith(" --name 'q*' --to 1s")

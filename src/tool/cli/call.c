@@ -184,6 +184,19 @@ const char *const *call_values(const struct call *call, const char *flag)
     return values ? (const char *const *)values->pdata : NULL;
 }
 
+void call_append_filters(const struct call *call, bool has_window, GString *out)
+{
+    for (const struct flag *flag = filter_flags; flag->name; flag++) {
+        if (!has_window && (g_strv_contains((const char *const[]){ "from", "to", "last", NULL }, flag->name)))
+            continue;
+        for (const char *const *value = call_values(call, flag->name); value && *value; value++) {
+            g_string_append_printf(out, "%s--%s", out->len ? " " : "", flag->name);
+            if (flag->value)
+                append_shell_word(g_string_append_c(out, ' '), *value);
+        }
+    }
+}
+
 const char *const *call_operands(const struct call *call, size_t *count)
 {
     if (count)

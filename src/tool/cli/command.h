@@ -56,6 +56,8 @@ bool call_has(const struct call *call, const char *flag);
 const char *call_value(const struct call *call, const char *flag, const char *fallback);
 /* All its values, ending with NULL; or NULL if it was not given. */
 const char *const *call_values(const struct call *call, const char *flag);
+/* Its filters as words for a shell, after a space if `out` has any text. */
+void call_append_filters(const struct call *call, bool has_window, GString *out);
 /* Ends with NULL. */
 const char *const *call_operands(const struct call *call, size_t *count);
 

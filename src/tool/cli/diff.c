@@ -155,6 +155,7 @@ static int write_output(const struct call *call, const struct gathered_runs *run
     g_autoptr(GString) title = g_string_new("lapse diff");
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(title, " %s", operands[i]);
+    call_append_filters(call, true, title);
     struct page page = { viewer_script, viewer_style, title->str, .most_bytes = PAGE_DEFAULT_BYTES };
     FILE *out = output_file_stream(file);
     bool fails = runs->tree ? page_write_comparison(&page, runs->comparison, options, runs->tree, out)

@@ -19,18 +19,6 @@ static const struct example examples[] = {
     { 0 },
 };
 
-static void append_filters(GString *out, const struct call *call, bool has_window)
-{
-    for (const struct flag *flag = filter_flags; flag->name; flag++) {
-        if (!has_window && (g_strv_contains((const char *const[]){ "from", "to", "last", NULL }, flag->name)))
-            continue;
-        for (const char *const *value = call_values(call, flag->name); value && *value; value++) {
-            g_string_append_printf(out, "%s--%s ", out->len ? " " : "", flag->name);
-            append_shell_word(out, *value);
-        }
-    }
-}
-
 /* This call, less its window and its output. */
 static void append_command(GString *out, const struct call *call, const char *const *paths, size_t count)
 {
@@ -39,7 +27,7 @@ static void append_command(GString *out, const struct call *call, const char *co
         g_autofree char *path = path_as_operand(paths[i]);
         g_string_append_printf(out, " %s", path);
     }
-    append_filters(out, call, false);
+    call_append_filters(call, false, out);
 }
 
 /* In the working folder, after the first trace. A window gets a page of its own, and leaves the whole one alone. */
@@ -104,7 +92,7 @@ static int run_view(const struct call *call)
     g_autoptr(GString) command = g_string_new(NULL);
     g_autoptr(GString) filters = g_string_new(NULL);
     append_command(command, call, traces, count);
-    append_filters(filters, call, true);
+    call_append_filters(call, true, filters);
     struct page page = {
         .script = viewer_script, .style = viewer_style, .command = command->str, .filters = filters->str
     };

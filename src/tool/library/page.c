@@ -23,8 +23,9 @@ static void append_time(GString *out, const char *flag, int64_t time_ns)
 }
 
 /* As the flags of `lapse view`, each after a space, but for the window. */
-static void append_filter_flags(GString *out, const struct filter *filter)
+static void append_filter_flags(GString *out, const struct selection *selection)
 {
+    const struct filter *filter = &selection->filter;
     append_flag(out, "name", filter->names);
     append_flag(out, "exclude-name", filter->excluded_names);
     append_flag(out, "domain", filter->domains);
@@ -36,6 +37,8 @@ static void append_filter_flags(GString *out, const struct filter *filter)
     append_time(out, "longer-than", filter->longer_than_ns);
     append_flag(out, "rename", filter->renames);
     append_flag(out, "align", (const char *const[]){ filter->align, NULL });
+    if (selection->ignores_samples)
+        g_string_append(out, " --no-samples");
 }
 
 static bool write_page(struct selection *selection, void *context, GError **error)
@@ -60,9 +63,9 @@ int lapse_report_write_page(struct lapse_report *report, const struct lapse_repo
         g_autofree char *operand = path_as_operand(*path);
         g_string_append_printf(command, " %s", operand);
     }
-    append_filter_flags(command, &selection.filter);
+    append_filter_flags(command, &selection);
     g_autoptr(GString) filters = g_string_new(NULL);
-    append_filter_flags(filters, &selection.filter);
+    append_filter_flags(filters, &selection);
     append_time(filters, "from", selection.filter.from_ns);
     append_time(filters, "to", selection.filter.to_ns);
     append_time(filters, "last", selection.filter.last_ns);

@@ -260,3 +260,9 @@ def test_example_finds_what_was_planted_among_a_thousand_runs():
     make_traces.main(Path("runs"))
     find_slow.with_duckdb("runs/*.json", Path("found"))
     fleets.check_findings("found", 16)
+
+
+def test_page_names_every_filter_as_the_command_line_does():
+    trace = samples.shop().save()
+    expected = harness.lapse("view", trace, "--name", "q*", "--no-samples", "-o", "-").stdout
+    assert lapse.read(trace, name="q*", no_samples=True).page() == expected
