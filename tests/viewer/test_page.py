@@ -269,6 +269,27 @@ def test_hang_has_its_length_and_its_place(page):
     assert (page.selected()[""], page.selected()["Total"]) == ("run", "3.00 s · 100.0%")
 
 
+def test_forked_processes_are_told_apart(page):
+    trace = written.Trace("app", status=0)
+    trace.process(pid=100).thread().begin(0, "serve").mark(100, "ready")
+    trace.process(pid=101).thread().begin(0, "serve").mark(100, "ready")
+    trace.process(pid=102, command="other").thread().begin(0, "serve").mark(100, "ready")
+    page.show(trace)
+    page.choose("#ending .link", "Show what was open")
+    assert sorted(page.texts(".stack h3")) == ["app (pid 100) · main", "app (pid 101) · main", "other · main"]
+
+
+def test_call_across_a_pause_says_so(page):
+    trace = written.Trace("app", status=0)
+    thread = trace.process().declare(70, "SWITCH", "uuu", "which number age").thread().begin(0, "frame")
+    thread.declared(100, 70, 0, 1, 0).declared(900, 70, 0, 2, 0).end(1000)
+    thread.flags |= 64
+    page.show(trace)
+    assert "Nothing new was recorded for 800 ns. What lies across that is clipped. See" in page.text("#problems dd")
+    page.choose("#slowest .entry")
+    assert "across a pause" in page.text("#timeline .warning")
+
+
 def test_search_finds_a_thread(page, stored):
     page.show(stored(traces.crowd), at="tab=timeline")
     page.search("worker 9137")
@@ -495,6 +516,7 @@ def test_comparison_has_verdicts_distributions_and_colours(page):
         "same",
         "went",
     )
+    assert page.texts("#better") == []
     page.choose("#worse .link", "load")
     assert "Total100 ms300 ms+200.0%" in page.texts("#beside .entry")
     assert page.box(".bars .old")["right"] < page.box(".bars .new")["left"]

@@ -138,10 +138,14 @@ export function threadTitle(thread: number): string {
   return name || (isMain ? "main" : `thread ${tid}`);
 }
 
-/** With its process, if there are several. */
+/** With its process, if there are several. Forked ones have the same title, so those have their pids too. */
 export function whereRan(thread: number): string {
-  const isAmbiguous = profile.processes.length > 1 && thread < profile.threads.length;
-  return isAmbiguous ? `${processTitle(profile.threads[thread][1])} · ${threadTitle(thread)}` : threadTitle(thread);
+  if (profile.processes.length <= 1 || thread >= profile.threads.length) return threadTitle(thread);
+  const process = profile.threads[thread][1];
+  const [name, , pid, rank] = profile.processes[process];
+  const hasTwin = name !== "" &&
+    profile.processes.some((other, index) => index !== process && other[0] === name && other[3] === rank);
+  return `${processTitle(process)}${hasTwin ? ` (pid ${pid})` : ""} · ${threadTitle(thread)}`;
 }
 
 export function figuresOf(name: number): Figures | undefined {

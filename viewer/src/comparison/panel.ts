@@ -94,7 +94,8 @@ export class VerdictsPanel implements Panel {
   }
 
   private mention(direction: number): Child[] {
-    const rows = this.changes.filter((row) => row.name > 0 && directionOf(row) === direction);
+    // A name that went is no better: the program may have died in it, or stopped doing that work.
+    const rows = this.changes.filter((row) => row.name > 0 && row.verdict !== "went" && directionOf(row) === direction);
     const phrases = rows.slice(0, MOST_NAMES).map((row) => [
       nameLink(row.name, () => {
         leaveTrail();

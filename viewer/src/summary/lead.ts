@@ -104,7 +104,8 @@ export function problemPhrases(): Child[] {
 }
 
 function doubts(jumps: Jumps): Child[] {
-  const caveats = profile.caveats.trim().replaceAll(/\n+/g, " ");
+  // A line that ends with a flag has no full stop, which it needs once the lines are joined.
+  const caveats = profile.caveats.split("\n").filter(Boolean).map((line) => line.replace(/[^.]$/, "$&.")).join(" ");
   const mostOpen = sort(profile.scopes, ([, , open]) => -open).at(0);
   const isThinned = profile.grain_ns > 0 || profile.events_left_out > 0;
   const problems = problemPhrases();

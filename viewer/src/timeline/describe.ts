@@ -23,7 +23,7 @@ const CALLS = [Kind.Scopes, Kind.Intervals, Kind.Ranges, Kind.Track];
 const WARNINGS: [number, string][] = [
   [Flag.open, "It never ended. The bar stops at its last sign of life."],
   [Flag.lost, "Its end was lost, so it is in no figure."],
-  [Flag.clipped, "The page's window of time cuts it."],
+  [Flag.clipped, "It is clipped: the page's window of time cuts it, or it lies across a pause or a loss."],
   [Flag.failed, "The wait failed: it did not get the lock."],
 ];
 
