@@ -263,6 +263,15 @@ def test_name_with_no_ended_call_shows_people_no_mean(shop):
     assert row.split() == ["stuck", "0", "1", "0", "ns", "0.0%", "0", "ns", "0.0%"]
 
 
+def test_stacks_say_when_the_window_shortens_a_hang():
+    trace = written.Trace()
+    trace.process(finished=False).thread().mark(0, "first").begin(100, "hang").mark(1000, "seen")
+    for flags in (), ("--to", "500ns"), ("--from", "50ns"):
+        assert "open for longer" not in lapse("report", trace.save(), "--view", "stacks", *flags).stdout
+    for flags in ("--from", "500ns"), ("--last", "200ns"):
+        assert "open for longer" in lapse("report", "--view", "stacks", *flags).stdout
+
+
 def test_stacks_doubt_no_end_for_a_pause():
     trace = written.Trace()
     thread = trace.process(finished=False).declare(70, "SWITCH", "uuu", "which number age").thread()

@@ -157,12 +157,16 @@ static bool write_stacks(struct report *report, GError **error)
     usage_columns(columns + G_N_ELEMENTS(leading), &survey, &report->options->style);
     struct table *table = report_table(report, "stacks", columns, G_N_ELEMENTS(columns));
     uint32_t depth = 0;
+    bool is_any_older = false;
     for (guint i = 0; i < items->len; i++) {
         const struct open_item *item = &g_array_index(items, struct open_item, i);
         depth = i && item[-1].start.thread == item->start.thread ? depth + 1 : 0;
         write_item(table, report->model, item, depth);
+        is_any_older |= item->is_clipped && item->start.time_ns == report->selection->filter.from_ns;
     }
     table_end(table);
+    if (is_any_older)
+        report_line(report, "What began before the window is timed from its start, and may have been open for longer.");
     write_notes(report, false);
     return true;
 }
