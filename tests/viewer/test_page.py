@@ -516,7 +516,7 @@ def test_comparison_has_verdicts_distributions_and_colours(page):
         "same",
         "went",
     )
-    assert page.texts("#better") == []
+    assert page.texts("#better dd") == []
     page.choose("#worse .link", "load")
     assert "Total100 ms300 ms+200.0%" in page.texts("#beside .entry")
     assert page.box(".bars .old")["right"] < page.box(".bars .new")["left"]
