@@ -179,7 +179,8 @@ SCENARIO(endless_strings)
         } else if (strcmp(arguments[0], "track") == 0) {
             char name[64];
             snprintf(name, sizeof name, "copy %ld", i);
-            lapse_interval_record(name, numbered("track", i), lapse_now(), lapse_now() + 1000);
+            uint64_t start_ns = lapse_now();
+            lapse_interval_record(name, numbered("track", i), start_ns, start_ns + 1000);
         } else if (strcmp(arguments[0], "category") == 0) {
             LAPSE_MARK(domain, .message = "mark", .category = lapse_category_register(domain, numbered("kind", i)));
         } else {
