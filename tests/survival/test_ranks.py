@@ -153,6 +153,14 @@ def test_torchrun_on_several_hosts(under_slurm):
     assert ranks() == [0, 1, 2, 3] and os.listdir() == ["trace.lapse"]
 
 
+def test_late_rank_joins_a_packed_trace_that_tells_of_many_deaths():
+    ten_times = "sh", "-c", 'for i in $(seq 10); do "$@"; done', "sh"
+    lapse("record", *ten_times, LAPSE, "record", *WORK, env={"LAPSE_RUN": "job"})
+    assert Path("trace.lapse").is_file()
+    lapse("record", *WORK, env={"LAPSE_RUN": "job"})
+    assert os.listdir() == ["trace.lapse"] and counts("trace.lapse") == {"child": 1100}
+
+
 def test_a_variable_called_rank_is_not_enough():
     assert ranks(record(*WORK, env={"RANK": "3"})) == [None]
 

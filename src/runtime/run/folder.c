@@ -85,7 +85,36 @@ bool lapse_folder_has_writers(const char *path)
     return lapse_os_path_any_entry(path, is_being_written, NULL);
 }
 
-/* Whether the file is a trace. If it opens with a run entry, that gives `run_id`. */
+/* Returns whether the entries have a run entry. They may be cut short after its id. */
+static bool find_run_id(struct lapse_cursor in, char run_id[LAPSE_RUN_ID_BYTES])
+{
+    while (in.at < in.end) {
+        unsigned type = *in.at++;
+        uint64_t entry_bytes = lapse_get_number(&in);
+        if (type == LAPSE_ENTRY_RUN) {
+            size_t bytes;
+            const char *text = lapse_get_text(&in, &bytes);
+            snprintf(run_id, LAPSE_RUN_ID_BYTES, "%.*s", (int)bytes, text);
+            return !in.overrun;
+        }
+        lapse_get_bytes(&in, entry_bytes);
+    }
+    return false;
+}
+
+/* In a packed file, any number of deaths and looks may come before the run entry. */
+static void search_first_block(const char *path, size_t content_bytes, char run_id[LAPSE_RUN_ID_BYTES])
+{
+    size_t capacity = sizeof(struct lapse_block) + content_bytes + 1;
+    uint8_t *block = lapse_os_map(capacity);
+    if (!block)
+        return;
+    size_t bytes = lapse_os_read_text(path, (char *)block, capacity);
+    find_run_id((struct lapse_cursor){ .at = block + sizeof(struct lapse_block), .end = block + bytes }, run_id);
+    lapse_os_unmap(block, capacity);
+}
+
+/* Whether the file is a trace. If its first block has a run entry, that gives `run_id`. */
 static bool read_run_id(const char *path, char run_id[LAPSE_RUN_ID_BYTES])
 {
     struct {
@@ -97,16 +126,9 @@ static bool read_run_id(const char *path, char run_id[LAPSE_RUN_ID_BYTES])
         return false;
     if (bytes < sizeof head.block || head.block.kind != LAPSE_BLOCK_TRACE || head.block.codec != LAPSE_CODEC_PLAIN)
         return true;
-    for (struct lapse_cursor in = { .at = head.content, .end = (uint8_t *)&head + bytes }; in.at < in.end;) {
-        unsigned type = *in.at++;
-        uint64_t entry_bytes = lapse_get_number(&in);
-        if (type == LAPSE_ENTRY_RUN) {
-            const char *text = lapse_get_text(&in, &bytes);
-            snprintf(run_id, LAPSE_RUN_ID_BYTES, "%.*s", (int)bytes, text);
-            break;
-        }
-        lapse_get_bytes(&in, entry_bytes);
-    }
+    if (!find_run_id((struct lapse_cursor){ .at = head.content, .end = (uint8_t *)&head + bytes }, run_id) &&
+        head.block.size <= LAPSE_MAX_BLOCK_BYTES)
+        search_first_block(path, head.block.size, run_id);
     return true;
 }
 
