@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import LAPSE, counts, lapse, require, run
+from harness import LAPSE, counts, info, lapse, require, run
 from waiting import wait_until
 
 UNITS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1}
@@ -112,6 +112,16 @@ def test_open_call_has_its_time_and_its_place_in_the_tree(puppet, top):
         "      stuck",
         "  transfer",
     ]
+
+
+def test_parent_that_has_gone_is_not_running_though_its_child_keeps_its_lock(puppet):
+    program = puppet("--ring", "1M")
+    program.do("begin startup", "detach", "begin serving")
+    assert program.process.wait(timeout=60) == 0
+    for outcome in Path("trace.lapse").glob("outcome-*"):  # so that nothing tells of the death
+        outcome.unlink()
+    assert list(table(lapse("top", "--count", "1", "--interval", "10ms").stdout)) == ["serving"]
+    assert [process["state"] for process in info("trace.lapse")["processes"]] == ["unknown", "running"]
 
 
 def test_waiting_is_told_from_working(puppet, top):

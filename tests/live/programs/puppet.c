@@ -9,6 +9,7 @@
  *   threads NAME COUNT                                that many threads in turn, with one scope each
  *   fork NAME MS                                      a child that spends that long in a scope
  *   flood NAME                                        a thread that records empty scopes until the end
+ *   detach                                            a child takes over, as in daemon()
  *   pause, resume, die
  */
 #include <lapse/lapse.h>
@@ -133,6 +134,10 @@ static void obey(const char *verb, char *name, long number)
         lapse_recording_disable();
     else if (!strcmp(verb, "resume"))
         lapse_recording_enable();
+    else if (!strcmp(verb, "detach") && fork())
+        _exit(0);
+    else if (!strcmp(verb, "detach"))
+        lapse_mark(LAPSE_GLOBAL, "detached");
     else if (!strcmp(verb, "die"))
         raise(SIGKILL);
     else

@@ -170,7 +170,7 @@ bool lapse_entries_introduce(struct lapse_entry_writer *entries, const struct la
         !add_process(entries, destination->run_id))
         return false;
     ADD(entries, LAPSE_ENTRY_BIRTH, NUMBER(lapse_os_birth_id(0)),
-        NUMBER(lapse_recorder.generation != lapse_recorder.whole_generation));
+        NUMBER(lapse_recorder.generation != lapse_recorder.whole_generation), NUMBER(lapse_os_process_id_namespace()));
     for (unsigned kind = LAPSE_FIRST_DECLARED; kind < LAPSE_RECORD_KIND_END; kind++) {
         struct lapse_wire_value declaration[LAPSE_DECLARATION_VALUES];
         lapse_declaration_of(kind, declaration);

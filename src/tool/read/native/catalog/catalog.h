@@ -58,8 +58,9 @@ struct stream {
     uint32_t process; /* the model's */
     const char *path; /* of a file that holds it, for messages */
     bool running;
-    GArray *blocks; /* of struct block: by kind, then lane, then sequence */
-    GArray *lanes;  /* of struct lane */
+    bool is_outlived; /* its process has gone, though another holds the lock on its file */
+    GArray *blocks;   /* of struct block: by kind, then lane, then sequence */
+    GArray *lanes;    /* of struct lane */
     uint64_t event_bytes;
     bool defers;            /* some block holds deferred events */
     bool lacks_short_calls; /* it is an export, from which the calls under `min_duration_ns` have all been taken */
@@ -74,7 +75,8 @@ struct stream {
     const char *run_id;
     bool has_birth;
     uint64_t birth_id;
-    GArray *listed_gaps; /* by thread, and then by time */
+    uint64_t pid_namespace; /* or 0 */
+    GArray *listed_gaps;    /* by thread, and then by time */
     bool has_syncs;
     struct clock_sync first_sync;
     struct clock_sync last_sync;

@@ -252,6 +252,7 @@ static void read_entry(struct entry_reader *reader, unsigned type, struct lapse_
         stream->has_birth = true;
         stream->birth_id = lapse_get_number(values);
         stream->identity.began_late = lapse_get_number(values);
+        stream->pid_namespace = lapse_get_number(values);
         break;
     case LAPSE_ENTRY_GAP:
         read_gap(stream, values);

@@ -2,8 +2,11 @@
 
 #include "format/encode.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Looks must leave room for the rest of a trace's own entries. */
@@ -39,6 +42,16 @@ GArray *look_at_process(int64_t pid, uint64_t birth_id)
         g_array_append_val(looks, look);
     }
     return looks;
+}
+
+bool look_finds_no_process(const char *boot_id, uint64_t pid_namespace, int64_t pid)
+{
+    if (!*boot_id || !pid_namespace || pid <= 0 || pid > INT32_MAX || kill((pid_t)pid, 0) == 0 || errno != ESRCH)
+        return false;
+    char own_boot_id[TEXT_BYTES];
+    struct stat own_namespace;
+    return stat("/proc/self/ns/pid", &own_namespace) == 0 && own_namespace.st_ino == pid_namespace &&
+           read_start("/proc/sys/kernel", "random", "boot_id", own_boot_id) && g_str_has_prefix(own_boot_id, boot_id);
 }
 
 void look_read(GArray *looks, struct lapse_cursor *values)

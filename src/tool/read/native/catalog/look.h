@@ -23,6 +23,10 @@ struct look_entry {
  * g_array_unref(). */
 GArray *look_at_process(int64_t pid, uint64_t birth_id);
 
+/* Whether the process is known to have ended: it ran in this boot and pid namespace, and nothing has its id now. The
+ * lock on its file can't tell, since a forked child keeps that. */
+bool look_finds_no_process(const char *boot_id, uint64_t pid_namespace, int64_t pid);
+
 /* Appends to an array of them the one whose entry has these values. */
 void look_read(GArray *looks, struct lapse_cursor *values);
 

@@ -244,7 +244,7 @@ static bool describe_process(struct catalog *catalog, const GPtrArray *streams, 
         process->began_late |= stream->identity.began_late;
         process->defers |= stream->defers;
         process->is_old |= !stream->has_birth;
-        process->running |= stream->running && !stream->identity.finished;
+        process->running |= stream->running && !stream->is_outlived && !stream->identity.finished;
         model->problems[PROBLEM_DROPPED_EVENTS] += stream->dropped_events;
         for (guint j = 0; stream->short_calls && j < stream->short_calls->len; j++) {
             const struct short_calls *calls = &g_array_index(stream->short_calls, struct short_calls, j);
@@ -282,6 +282,11 @@ bool catalog_finish(struct catalog *catalog, struct collected_samples *samples, 
         if (!lanes_arrange(catalog, stream, error) || !definitions_read(catalog, stream, error) ||
             !lanes_finish(catalog, stream, error))
             return false;
+        stream->is_outlived =
+            stream->running && look_finds_no_process(stream->boot_id, stream->pid_namespace, stream->identity.pid);
+        /* It may have ended while it was read, so it is still a snapshot, but one that adds no time to its life. */
+        if (stream->is_outlived)
+            stream->snapshot_wall_ns = stream->last_sync.wall_ns ?: stream->snapshot_wall_ns;
     }
     if (samples && !samples_collect(samples, catalog, error))
         return false;

@@ -1,6 +1,7 @@
 #include "tool/read/native/follow/followed_file.h"
 
 #include "format/held.h"
+#include "tool/read/native/catalog/look.h"
 #include "tool/read/native/follow/held_begins.h"
 #include "tool/read/native/follow/tail.h"
 
@@ -224,13 +225,18 @@ static void set_goals(struct followed_file *file, struct follow_round *round)
     }
 }
 
-/* Where there are no locks, only its own word says that a writer has finished. */
+/* Where there are no locks, only its own word says that a writer has finished. The run's own file may always get
+ * another writer. */
 static bool has_writer(struct followed_file *file)
 {
     enum writer_presence presence = writer_probe(file->tail->file->descriptor);
-    if (presence == WRITER_UNKNOWN && file->lanes->len)
-        return !((struct followed_lane *)file->lanes->pdata[0])->calls.thread.stream->identity.finished;
-    return presence != WRITER_ABSENT;
+    if (presence == WRITER_ABSENT || !file->lanes->len)
+        return presence != WRITER_ABSENT;
+    const struct stream *stream = ((struct followed_lane *)file->lanes->pdata[0])->calls.thread.stream;
+    if (presence == WRITER_UNKNOWN)
+        return !stream->identity.finished;
+    return g_str_has_suffix(file->tail->file->path, "/" LAPSE_RUN_FILE) ||
+           !look_finds_no_process(stream->boot_id, stream->pid_namespace, stream->identity.pid);
 }
 
 bool followed_file_poll(struct followed_file *file, struct follow_round *round)
@@ -271,7 +277,8 @@ bool followed_file_poll(struct followed_file *file, struct follow_round *round)
         if (source->stream->ring_bytes)
             round->ring_turns = MAX(round->ring_turns, (double)file->new_bytes / (double)source->stream->ring_bytes);
     }
-    return is_running;
+    /* Only the first poll tells whose file it is. If that poll is of the past, it needs no other after it. */
+    return is_running && (!round->skips_the_past || has_writer(file));
 }
 
 static bool is_alive(const struct stream *stream)
