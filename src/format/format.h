@@ -199,4 +199,7 @@ enum lapse_reading_form {
     LAPSE_READING_WHOLE_SCOPE, /* imported: its gap is the whole of the innermost scope, and any wait is "blocked" */
 };
 
+/* A fiber is stored as a thread whose id is at least this, which is above any that the kernel gives. */
+enum { LAPSE_FIRST_FIBER_ID = 1 << 30 };
+
 #endif

@@ -300,6 +300,14 @@ def test_summary_and_tree_tell_of_crowded_cores(shape, note):
     assert "core" not in lapse("report", "trace.lapse", "--format", "csv").stdout
 
 
+def test_fibers_are_not_counted_as_threads():
+    trace, main = read_thread(cores=2)
+    for number in range(4):
+        fiber = main.process.thread(tid=2**30 + number, name="fiber").usage(0).begin(0, "work")
+        fiber.usage(1000 * MS, blocked=750 * MS, preempted=150 * MS).end(1000 * MS)
+    assert f"60{WAITING}.\n" in lapse("report", trace.save()).stdout
+
+
 def test_crowding_is_of_the_chosen_threads_and_window():
     assert "52% of this part of the run" in lapse("report", crowd(4, 520), "--from", "500ms").stdout
     assert "core" not in lapse("report", "trace.lapse", "--thread", "100").stdout

@@ -8,10 +8,7 @@
 #include <lapse/fiber.h>
 #include <string.h>
 
-enum {
-    MOST_FIBERS = 10000,      /* each has a few mappings, of which a process may have some 65,000 */
-    FIRST_FIBER_ID = 1 << 30, /* above any that the kernel gives to a thread */
-};
+enum { MOST_FIBERS = 10000 }; /* each has a few mappings, of which a process may have some 65,000 */
 
 /* The thread's own lane, while it runs a fiber. */
 static LAPSE_THREAD_LOCAL struct lapse_lane *parked_lane;
@@ -37,7 +34,7 @@ lapse_fiber *lapse_fiber_create(const char *name)
         return NULL;
     struct lapse_fiber *fiber = take_fiber();
     if (fiber) {
-        fiber->id = FIRST_FIBER_ID + ++last_number % FIRST_FIBER_ID;
+        fiber->id = LAPSE_FIRST_FIBER_ID + ++last_number % LAPSE_FIRST_FIBER_ID;
         fiber->name.is_given = true;
         fiber->name.bytes = name ? (uint8_t)strnlen(name, LAPSE_THREAD_NAME_BYTES) : 0;
         memcpy(fiber->name.text, name ? name : "", fiber->name.bytes);

@@ -43,10 +43,12 @@ struct crowding walk_crowding(const struct walker *walker)
         const struct process *process = walker_process(walker, id);
         crowding.cores = first ? crowding.cores : process->cores;
         first = first ? first : process;
-        if (process->cores != first->cores || process->input != first->input ||
+        /* Fibers share threads, so their number says nothing, and the time of a suspended one is another's. */
+        bool is_fiber = model_thread(walker->model, id)->tid >= LAPSE_FIRST_FIBER_ID;
+        if (is_fiber || process->cores != first->cores || process->input != first->input ||
             !g_str_equal(process->host, first->host))
             crowding.cores = 0;
-        crowding.covered_ns += (double)usage->covered_ns;
+        crowding.covered_ns += is_fiber ? runnable_ns(&walker->threads[id]) : (double)usage->covered_ns;
         crowding.preempted_ns += (double)usage->sums.of[USAGE_PREEMPTED];
         cpu_ns += runnable_ns(&walker->threads[id]) - (double)usage->sums.of[USAGE_PREEMPTED];
         int64_t end_ns = window_clamp(walker, usage->read_ns);
