@@ -49,7 +49,8 @@ class Profile:
         """The innermost function comes first. A stack has its root if it ends in the C library's start of a thread."""
         self.functions[stack[0]] += weight
         in_libc = [module.startswith("libc.") for module, _ in stack[-2:]]
-        self.rooted += weight * (in_libc == [True, True] or any("__libc_start_" in name for _, name in stack[-3:]))
+        has_start = any("__libc_start_" in name or name == "start_thread" for _, name in stack[-3:])
+        self.rooted += weight * (in_libc == [True, True] or has_start)
 
     def share(self, function: Function) -> float:
         return 100 * self.functions[function] / self.functions.total()

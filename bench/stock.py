@@ -44,8 +44,8 @@ def measure_stage() -> None:
     own = runs[-1][2]["events"]
     titles = "Untraced", f"`lapse record --openusd`: {recorded:,} scopes", f"OpenUSD's collector: {own:,} scopes"
     columns = [[each["seconds"] * 1000 for each in column] for column in zip(*runs)]
-    rows = [[title, f"{min(ms):.0f} ms", f"{statistics.median(ms):.0f} ms"] for title, ms in zip(titles, columns)]
-    print_table(["Opening a stage of 10,000 prims", "Best", "Median"], rows)
+    rows = [[title, f"{statistics.median(ms):.0f} ms"] for title, ms in zip(titles, columns)]
+    print_table(["Opening a stage of 10,000 prims", "Median"], rows)
 
 
 def measure() -> None:
