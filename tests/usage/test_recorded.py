@@ -41,6 +41,10 @@ def test_readings_follow_a_lane_through(scenario):
     check(play(scenario), 2 * MS)
 
 
+def test_wait_in_a_repeated_reading_is_not_the_scopes_cpu_time():
+    check(play("interrupted_twice"), 2 * MS)
+
+
 @pytest.mark.parametrize("flags, env", [(("--ring", "1M"), {}), ((), {"LAPSE_CLOCK": "monotonic"})])
 def test_readings_hold_in_a_ring_and_on_the_slow_clock(flags, env):
     check(play("each", "scope", flags=flags, env=env))

@@ -212,6 +212,31 @@ SCENARIO(succession)
     tell_truths();
 }
 
+static int slow_readings;
+
+/* Stands in for libc's, so that a reading can lose the core. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+__attribute__((visibility("default"))) int getrusage(__rusage_who_t who, struct rusage *usage)
+{
+    if (slow_readings > 0) {
+        slow_readings--;
+        rest(10L * MS);
+    }
+    return (int)syscall(SYS_getrusage, who, usage);
+}
+
+/* A scope's first reading is interrupted, and so is the one that follows it. */
+SCENARIO(interrupted_twice)
+{
+    slow_readings = 2;
+    {
+        TRACE_SCOPE("compute");
+        CHECK(slow_readings == 0);
+        perform(COMPUTE, 5L * MS);
+    }
+    tell_truths();
+}
+
 SCENARIO(forked)
 {
     {

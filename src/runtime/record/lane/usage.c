@@ -12,7 +12,8 @@ enum {
     PATIENCE = 255,
     /* A reading or a turnover that takes this long may have lost the core. */
     INTERRUPTED_NS = 100000,
-    TRIES_AT_SWITCH = 3,
+    /* The meter is then read again, which may lose the core in its turn. */
+    MOST_TRIES = 3,
     /* A fiber that has been suspended for this long says so at its next event. */
     SUSPENDED_NS = 4000,
     /* Readings give the kernel's totals this often. */
@@ -181,7 +182,8 @@ uint64_t lapse_usage_reach(struct lapse_lane *lane, uint64_t ticks, enum lapse_m
     /* A wait for the core would have come a moment later anyway, so it belongs with the gap that led to the reading.
      * But a given time can't move past the wait, which then lies in the next gap, and stays owed until that ends. */
     uint64_t later_ns = 0;
-    if (ns_in(usage, now - ticks) >= INTERRUPTED_NS) {
+    for (int tries = moment == LAPSE_MOMENT_GIVEN ? 1 : MOST_TRIES;
+         tries > 0 && ns_in(usage, now - ticks) >= INTERRUPTED_NS; tries--) {
         read_meter(lane, now - ticks);
         if (moment == LAPSE_MOMENT_GIVEN)
             later_ns = hold_back_wait(usage, ns_in(usage, now - ticks));
@@ -241,7 +243,7 @@ void lapse_usage_suspend(struct lapse_lane *lane)
     if (!usage->has_begun)
         return;
     usage->left_ticks = lapse_os_ticks();
-    for (int tries = is_due_at_switch(lane, usage->left_ticks) ? TRIES_AT_SWITCH : 0; tries > 0; tries--) {
+    for (int tries = is_due_at_switch(lane, usage->left_ticks) ? MOST_TRIES : 0; tries > 0; tries--) {
         read_meter(lane, 2 * LAPSE_METER_PERIOD_NS); /* as after a long gap, so that nothing is left for later */
         if (!was_interrupted(usage, &usage->left_ticks))
             break;
@@ -256,7 +258,7 @@ void lapse_usage_resume(struct lapse_lane *lane)
         return;
     uint64_t ticks = lapse_os_ticks();
     /* What the thread has used since it was last read is not this lane's. */
-    for (int tries = is_due_at_switch(lane, ticks) ? TRIES_AT_SWITCH : 0; tries > 0; tries--) {
+    for (int tries = is_due_at_switch(lane, ticks) ? MOST_TRIES : 0; tries > 0; tries--) {
         lapse_meter_reset(&usage->owed);
         note_reading(usage);
         if (!was_interrupted(usage, &ticks))
