@@ -49,8 +49,11 @@ def test_worker_that_leaves_by_exit_is_neither_abrupt_nor_finished():
 def test_crash_names_the_main_thread_only_if_it_took_the_signal(scenario, is_main):
     record("sh", "-c", f"ulimit -c 0; exec {ENDS} {scenario} abort", status=128 + signal.SIGABRT)
     [process] = info("trace.lapse")["processes"]
-    assert (process["signal"], process["fatal_tid"]) == (signal.SIGABRT, process["pid"] if is_main else None)
-    assert [row["crashed"] for row in report("trace.lapse", "--view", "stacks")["stacks"]] == [is_main]
+    assert process["signal"] == signal.SIGABRT
+    assert (process["fatal_tid"] == process["pid"]) == is_main
+    # With no core, another thread is known only if `lapse record` happened to look while the process was dying.
+    [row] = report("trace.lapse", "--view", "stacks")["stacks"]
+    assert row["crashed"] == (row["tid"] == process["fatal_tid"])
     assert ("in its main thread" in lapse("report", "--view", "stacks").stdout) == is_main
 
 
