@@ -102,6 +102,24 @@ def test_time_in_the_kernel_keeps_its_share(way):
     assert time_in(found, "[kernel]") == about(300) and time_in(found, "light") == about(100)
 
 
+@only("perf_event", "unprivileged", "timer")
+@pytest.mark.parametrize("work", ["brief_system_calls", "page_faults"])
+@measured
+def test_share_of_the_kernel_is_the_system_time_that_the_program_was_charged(way, work):
+    charged = float(sample(way, WORK, work, flags=["--sample"]).stdout)
+    found = stacks()
+    assert time_in(found, "[kernel]") / sum(found.values()) == pytest.approx(charged, abs=0.1)
+
+
+@only("perf_event", "timer")
+@measured
+def test_time_in_the_kernel_is_under_the_function_that_entered_it_at_any_rate(way):
+    sample(way, WORK, "by_turns", flags=["--sample=97"])
+    found = stacks()
+    assert time_in(found, "[kernel]") == about(280) and time_in(found, "light") == about(380)
+    assert time_in(found, "light", "[kernel]") < 0.1 * time_in(found, "light")
+
+
 @measured
 def test_killed_program_keeps_its_samples(way):
     sample(way, WORK, "killed", status=128 + signal.SIGKILL)

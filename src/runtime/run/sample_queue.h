@@ -22,7 +22,7 @@ enum lapse_slot_state { LAPSE_SLOT_FREE, LAPSE_SLOT_FILLING, LAPSE_SLOT_FULL };
 
 enum lapse_notice {
     LAPSE_NOTICE_SAMPLE,        /* the bytes are the top of the stack */
-    LAPSE_NOTICE_KERNEL_SAMPLE, /* the same, for time in the system call that is returning */
+    LAPSE_NOTICE_KERNEL_SAMPLE, /* the same, for time in the system call or fault that is returning */
     LAPSE_NOTICE_EXEC,          /* the bytes are the arguments */
     LAPSE_NOTICE_FORK,
     LAPSE_NOTICE_MAPPINGS, /* the bytes are whole lines of /proc/self/maps */

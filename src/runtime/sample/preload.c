@@ -24,7 +24,8 @@ struct sampled_thread_state {
     struct lapse_sampled_thread id;
     struct lapse_os_stack_bounds bounds;
     void *signal_stack;
-    atomic_int timer; /* plus 1, so that 0 is none */
+    atomic_int timer;      /* plus 1, so that 0 is none */
+    uint64_t unsampled_ns; /* CPU time towards the next sample */
     atomic_bool has_samples;
     struct lapse_os_exit_hook exit_hook;
 };
@@ -50,26 +51,35 @@ static void stop_timer(void)
         lapse_os_cpu_timer_stop(timer - 1);
 }
 
-static void take_sample(const struct lapse_os_interruption *interruption)
+static void take_sample(const struct lapse_os_interruption *interruption, uint32_t weight)
 {
-    if (lapse_sample_queue->is_closed) {
-        stop_timer();
-        return;
-    }
     has_new_samples = self.has_samples = true;
-    struct lapse_sample_slot *slot = lapse_notice_begin(
-        interruption->is_after_system_call ? LAPSE_NOTICE_KERNEL_SAMPLE : LAPSE_NOTICE_SAMPLE, &self.id);
+    struct lapse_sample_slot *slot =
+        lapse_notice_begin(interruption->is_in_kernel ? LAPSE_NOTICE_KERNEL_SAMPLE : LAPSE_NOTICE_SAMPLE, &self.id);
     if (!slot) {
-        lapse_sample_queue->lost += interruption->periods;
+        lapse_sample_queue->lost += weight;
         return;
     }
     const volatile uint64_t *registers = interruption->registers.of; /* so that the loop becomes no memcpy() */
     for (size_t i = 0; i < LAPSE_OS_REGISTERS; i++)
         slot->registers.of[i] = registers[i];
-    slot->weight = interruption->periods;
+    slot->weight = weight;
     slot->length = (uint32_t)lapse_os_stack_copy(self.bounds, (uintptr_t)registers[LAPSE_OS_STACK_POINTER], slot->bytes,
                                                  sizeof slot->bytes);
     lapse_notice_send(slot);
+}
+
+static void on_tick(const struct lapse_os_interruption *interruption)
+{
+    if (lapse_sample_queue->is_closed) {
+        stop_timer();
+        return;
+    }
+    uint64_t period_ns = lapse_sample_queue->period_ns;
+    uint64_t unsampled_ns = self.unsampled_ns + interruption->cpu_ns;
+    self.unsampled_ns = unsampled_ns % period_ns;
+    if (unsampled_ns >= period_ns)
+        take_sample(interruption, (uint32_t)(unsampled_ns / period_ns));
 }
 
 /* The first sample comes at a random point, so that a short thread has its fair chance of one. Waiting for the kernel's
@@ -78,9 +88,9 @@ static void start_timer(void)
 {
     const struct lapse_sample_queue *queue = lapse_sample_queue;
     uint64_t spread_ns = queue->period_ns - queue->tick_ns;
-    uint64_t first_ns = 1 + (spread_ns ? lapse_os_handler_time_ns() % spread_ns : 0);
+    self.unsampled_ns = queue->period_ns - 1 - (spread_ns ? lapse_os_handler_time_ns() % spread_ns : 0);
     bool may_start = !queue->is_closed && lapse_os_signal_stack_has_room();
-    self.timer = may_start ? lapse_os_cpu_timer_start(first_ns, queue->period_ns) + 1 : 0;
+    self.timer = may_start ? lapse_os_cpu_timer_start() + 1 : 0;
 }
 
 /* A child that was made without fork() has run no handler, so it has this thread's state but not its timer. */
@@ -150,8 +160,7 @@ __attribute__((constructor)) static void start(void)
         return;
     int saved_errno = errno;
     void *signal_stack = NULL;
-    if (lapse_os_thread_id() == lapse_os_process_id() && lapse_notices_open() &&
-        lapse_os_cpu_timers_prepare(take_sample))
+    if (lapse_os_thread_id() == lapse_os_process_id() && lapse_notices_open() && lapse_os_cpu_timers_prepare(on_tick))
         signal_stack = lapse_os_signal_stack_new();
     if (signal_stack) {
         lapse_notices_find_namespaces();

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -151,6 +152,51 @@ SCENARIO system_calls(void)
     STAY();
 }
 
+/* Prints the share of this process's CPU time that the kernel charged as system time, as `time` would show it. */
+static void print_system_share(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    double system = (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
+    printf("%f\n", system / (system + (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec / 1e6));
+}
+
+SCENARIO brief_system_calls(void)
+{
+    for (long end = cpu_ms() + 10L * MS; cpu_ms() < end;)
+        for (int i = 0; i < 1000; i++)
+            getppid();
+    print_system_share();
+    STAY();
+}
+
+SCENARIO page_faults(void)
+{
+    size_t page = (size_t)getpagesize(), bytes = 256 * page;
+    for (long end = cpu_ms() + 10L * MS; cpu_ms() < end;) {
+        volatile char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        for (size_t at = 0; at < bytes; at += page)
+            memory[at] = 1;
+        munmap((void *)memory, bytes);
+    }
+    print_system_share();
+    STAY();
+}
+
+/* The turns are shorter than the time between samples. */
+SCENARIO by_turns(void)
+{
+    static char bytes[1 << 20];
+    int zeros = open("/dev/zero", O_RDONLY);
+    for (int turn = 0; turn < MS; turn++) {
+        for (long end = cpu_ms() + 3; cpu_ms() < end;)
+            if (read(zeros, bytes, sizeof bytes) != sizeof bytes)
+                exit(1);
+        light(4);
+    }
+    STAY();
+}
+
 SCENARIO restless(void)
 {
     for (int i = 0; i < 4 * MS; i++) {
@@ -221,9 +267,10 @@ int main(int count, char **given)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = { ROW(shares), ROW(brief),     ROW(family), ROW(plugins), ROW(replaced),
-                      ROW(clocks), ROW(signalled), ROW(deep),   ROW(fiber),   ROW(system_calls),
-                      ROW(killed), ROW(generated), ROW(server), ROW(restless) };
+    } scenarios[] = { ROW(shares),      ROW(brief),     ROW(family), ROW(plugins),  ROW(replaced),
+                      ROW(clocks),      ROW(signalled), ROW(deep),   ROW(fiber),    ROW(system_calls),
+                      ROW(killed),      ROW(generated), ROW(server), ROW(restless), ROW(brief_system_calls),
+                      ROW(page_faults), ROW(by_turns) };
     arguments = given;
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(given[1], scenarios[i].name) == 0) {

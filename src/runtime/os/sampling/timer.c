@@ -2,6 +2,7 @@
 #include "runtime/os/sampling/timer.h"
 
 #include "runtime/os/library.h"
+#include "runtime/os/thread.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -14,6 +15,19 @@
 
 enum { SETUID_SIGNAL = 33, NS_PER_SECOND = 1000000000 };
 
+/* So short that every tick finds the timer expired. The signal counts the intervals that have passed. */
+enum { INTERVAL_NS = 1000 };
+
+/* The kernel's ids for two clocks of the calling thread, which libc has no names for. Each tick adds to the first, and
+ * to the second if it interrupted user code. */
+enum { CHARGED_TIME_CLOCK = -4, USER_TIME_CLOCK = -3 };
+
+struct charged_time {
+    uint64_t total_ns;
+    uint64_t user_ns;
+    bool is_in_kernel; /* the latest of it */
+};
+
 typedef void signal_handler(int signal, siginfo_t *info, void *context);
 
 struct kernel_signal_action {
@@ -25,6 +39,7 @@ struct kernel_signal_action {
 
 static void (*handle_interruption)(const struct lapse_os_interruption *interruption);
 static signal_handler *_Atomic glibc_handler;
+static LAPSE_THREAD_LOCAL struct charged_time charged;
 
 #if defined(__x86_64__) && defined(__LP64__)
 
@@ -43,8 +58,6 @@ static void read_context(const ucontext_t *context, struct lapse_os_interruption
     const greg_t *registers = context->uc_mcontext.gregs;
     for (size_t i = 0; i < LAPSE_OS_REGISTERS; i++)
         interruption->registers.of[i] = (uint64_t)registers[order[i]];
-    /* The `syscall` instruction leaves its return address in rcx. */
-    interruption->is_after_system_call = registers[REG_RCX] == registers[REG_RIP];
 }
 
 #else
@@ -55,13 +68,11 @@ enum { RESTORER_FLAG };
 static void read_context(const ucontext_t *context, struct lapse_os_interruption *interruption)
 {
 #if defined(__aarch64__)
-    enum { SVC = 0xd4000001, SMALLEST_PAGE = 4096 };
     const mcontext_t *machine = &context->uc_mcontext;
     for (size_t i = 0; i < LAPSE_OS_STACK_POINTER; i++)
         interruption->registers.of[i] = ((const volatile unsigned long long *)machine->regs)[i];
     interruption->registers.of[LAPSE_OS_STACK_POINTER] = machine->sp;
     interruption->registers.of[LAPSE_OS_PROGRAM_COUNTER] = machine->pc;
-    interruption->is_after_system_call = machine->pc % SMALLEST_PAGE && ((const uint32_t *)machine->pc)[-1] == SVC;
 #else
     (void)context;
     *interruption = (struct lapse_os_interruption){ 0 };
@@ -69,6 +80,25 @@ static void read_context(const ucontext_t *context, struct lapse_os_interruption
 }
 
 #endif
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec time = { 0 };
+    syscall(SYS_clock_gettime, clock, &time);
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+/* Finds where the time since the last call was charged. Between two ticks that is all one way, unless the kernel times
+ * each of its entries and exits, as with `nohz_full`. Then the user time serves as a random number, to choose in
+ * proportion. A tick that a hypervisor stole is charged to neither, and is taken to be like the one before. */
+static void read_charged_time(void)
+{
+    uint64_t user_ns = read_clock(USER_TIME_CLOCK), total_ns = read_clock(CHARGED_TIME_CLOCK);
+    if (total_ns > charged.total_ns)
+        charged.is_in_kernel = user_ns % (total_ns - charged.total_ns) >= user_ns - charged.user_ns;
+    charged.total_ns = total_ns;
+    charged.user_ns = user_ns;
+}
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
@@ -81,7 +111,9 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     int saved_errno = errno;
     struct lapse_os_interruption interruption;
     read_context(context, &interruption);
-    interruption.periods = 1 + (uint32_t)info->si_overrun;
+    read_charged_time();
+    interruption.cpu_ns = (1 + (uint64_t)info->si_overrun) * INTERVAL_NS;
+    interruption.is_in_kernel = charged.is_in_kernel;
     handle_interruption(&interruption);
     errno = saved_errno;
 }
@@ -112,12 +144,7 @@ void lapse_os_cpu_timers_keep_signal(void)
     take_signal();
 }
 
-static struct timespec as_timespec(uint64_t ns)
-{
-    return (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
-}
-
-int lapse_os_cpu_timer_start(uint64_t first_ns, uint64_t period_ns)
+int lapse_os_cpu_timer_start(void)
 {
     /* Only recent C libraries have a name for the thread's field, which follows the kind of notification. */
     struct sigevent event = { .sigev_signo = SETUID_SIGNAL, .sigev_notify = SIGEV_THREAD_ID };
@@ -126,7 +153,9 @@ int lapse_os_cpu_timer_start(uint64_t first_ns, uint64_t period_ns)
                      sizeof tid);
     if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
         return -1;
-    syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){ as_timespec(period_ns), as_timespec(first_ns) }, NULL);
+    read_charged_time();
+    charged.is_in_kernel = false;
+    syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){ { 0, INTERVAL_NS }, { 0, INTERVAL_NS } }, NULL);
     return timer;
 }
 
@@ -137,7 +166,5 @@ void lapse_os_cpu_timer_stop(int timer)
 
 uint64_t lapse_os_handler_time_ns(void)
 {
-    struct timespec time = { 0 };
-    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+    return read_clock(CLOCK_MONOTONIC);
 }

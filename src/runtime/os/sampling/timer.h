@@ -1,4 +1,4 @@
-/* Timers that interrupt a thread as it uses CPU time, unseen by its program.
+/* Timers that interrupt a thread after each of the kernel's ticks that finds it running, unseen by its program.
  *
  * No system call is interrupted: the kernel looks at a thread's CPU timers only as that thread returns to user space.
  * The signal is one that glibc keeps for itself, so the program can't block it, wait for it or change its handler.
@@ -16,8 +16,8 @@
 
 struct lapse_os_interruption {
     struct lapse_os_registers registers;
-    uint32_t periods; /* that have passed since the last one; at least 1 */
-    bool is_after_system_call;
+    uint64_t cpu_ns;   /* that the thread has used since the last one */
+    bool is_in_kernel; /* the tick was charged as system time: it fell in the system call or fault that is returning */
 };
 
 /* `handle` runs with all signals blocked, and errno is restored after it. Returns false if the C library is not glibc.
@@ -29,7 +29,7 @@ bool lapse_os_cpu_timers_prepare(void (*handle)(const struct lapse_os_interrupti
 void lapse_os_cpu_timers_keep_signal(void);
 
 /* For the calling thread. Returns the timer, or -1. No child inherits it, and an exec deletes it. */
-int lapse_os_cpu_timer_start(uint64_t first_ns, uint64_t period_ns);
+int lapse_os_cpu_timer_start(void);
 void lapse_os_cpu_timer_stop(int timer);
 
 /* CLOCK_MONOTONIC. */
