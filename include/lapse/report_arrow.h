@@ -60,6 +60,14 @@ enum lapse_report_table_flag {
     LAPSE_REPORT_REFUSE_DAMAGE = 1
 };
 
+/* A test of one column of a table. A null passes none. Ids, colours, and a field's value can't be tested. */
+struct lapse_report_condition {
+    const char *column;
+    const char *const *patterns; /* for text, which must match one. They take `*` and `?`, and end with NULL */
+    int64_t least;               /* if there are no patterns: an integer must be from this */
+    int64_t most;                /* to this, inclusive */
+};
+
 /* What a stream gives. Zero always means the default. Append only, and leave no padding. */
 struct lapse_report_table {
     uint64_t size;              /* set by LAPSE_REPORT_TABLE() */
@@ -68,6 +76,9 @@ struct lapse_report_table {
     uint64_t batch_rows;        /* at most. Default: 65,536. A batch also ends at about 16 MiB of text */
     uint32_t trace_number;      /* below 2^23. Streams with different numbers have different ids */
     uint32_t flags;             /* of `enum lapse_report_table_flag` */
+    /* For a named table: only the rows that pass all of these, which end with one whose `column` is NULL. Unlike the
+     * options' filters, they change nothing in those rows. */
+    const struct lapse_report_condition *conditions;
 };
 
 #define LAPSE_REPORT_TABLE(...)                                \

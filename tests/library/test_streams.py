@@ -1,7 +1,6 @@
 """<lapse/report_arrow.h>, from C, so that the sanitizers see it."""
 import csv
 import io
-import json
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -11,22 +10,11 @@ import pytest
 import sampled
 import samples
 import written
-from harness import ROOT, lapse, program, run
+from harness import ROOT, lapse
+from streaming import client, printed
 
 STEPS = 3000
 STEPS_NS = sum(step % 7 for step in range(STEPS))
-
-
-def client(trace, scenario, *arguments):
-    return run(program("library_streams"), scenario, trace, *arguments).stdout
-
-
-def printed(output):
-    """The columns and rows of each stream."""
-    return {
-        name: (columns, [tuple(bytes.fromhex(c).decode() if isinstance(c, str) else c for c in row) for row in rows])
-        for name, columns, *rows in map(json.loads, output.splitlines())
-    }
 
 
 def steps():
@@ -159,6 +147,10 @@ def test_mistakes_are_refused_at_once():
         "no size",
         "no view",
         "rows",
+        "no column 'when'",
+        "'id' can't be tested with bounds",
+        "'line' can't be tested with patterns",
+        "conditions needs a table",
     ):
         assert words in messages
 

@@ -2,6 +2,7 @@
  * a thread of its own, which hands batches over through a short queue. */
 #include "tool/library/open_report.h"
 #include "tool/output/arrow/batches.h"
+#include "tool/output/tables/pushdown.h"
 #include "tool/output/tables/rows.h"
 #include "tool/output/tables/view_rows.h"
 #include "tool/output/text.h"
@@ -18,7 +19,8 @@ struct table_stream {
     struct selection selection;
     GPtrArray *filter_texts; /* what the selection's filter points to */
     struct batch_shape shape;
-    int table; /* -1 for a view */
+    int table;                     /* -1 for a view */
+    struct row_filter *row_filter; /* NULL for a view */
     bool refuses_damage;
     GQueue batches;
     bool has_ended;
@@ -56,7 +58,8 @@ static void take_rows(void *context, const struct table_rows *rows)
 {
     struct table_stream *stream = context;
     stream->has_stopped |= stream->is_released;
-    if (!stream->has_stopped && !batch_maker_add(stream->maker, rows))
+    struct table_rows passed = row_filter_apply(stream->row_filter, rows);
+    if (!stream->has_stopped && !batch_maker_add(stream->maker, &passed))
         stream->has_stopped = !memory_fail(&stream->error);
 }
 
@@ -73,17 +76,11 @@ static bool check_damage(const struct table_stream *stream, GError **error)
 
 static bool read_table(struct table_stream *stream, GError **error)
 {
-    struct row_sink sink = { .context = stream,
-                             .take = take_rows,
-                             .stop = &stream->has_stopped,
-                             .tables = 1U << stream->table,
-                             .ignores_ids = true,
-                             .ignores_attributes = true };
-    for (guint i = 0; i < stream->shape.columns->len; i++) {
-        const struct table_column *column = &g_array_index(stream->shape.columns, struct table_column, i);
-        sink.ignores_ids &= column->type != DATUM_ID && column->type != DATUM_SPARSE_ID;
-        sink.ignores_attributes &= column->type != DATUM_COLOR && !g_str_equal(column->name, "category");
-    }
+    uint32_t columns = 0;
+    for (guint i = 0; i < stream->shape.places->len; i++)
+        columns |= 1U << g_array_index(stream->shape.places, size_t, i);
+    struct row_sink sink = { .context = stream, .take = take_rows, .stop = &stream->has_stopped };
+    push_down(stream->table, columns, stream->row_filter, &sink, &stream->selection);
     return selection_prepare(&stream->selection, error) && rows_read(&stream->selection, &sink, error) &&
            !stream->has_stopped && check_damage(stream, error) &&
            (batch_maker_flush(stream->maker) || memory_fail(error));
@@ -180,6 +177,7 @@ static void release(struct ArrowArrayStream *handle)
     g_clear_error(&stream->error);
     g_free(stream->message);
     batch_shape_clear(&stream->shape);
+    g_clear_pointer(&stream->row_filter, row_filter_free);
     g_ptr_array_unref(stream->filter_texts);
     lapse_report_close(stream->report);
     g_free(stream);
@@ -212,15 +210,18 @@ static int copy_request(struct lapse_report_table *known, const struct lapse_rep
         return library_refuse_newer();
     if (result == 0 && known->trace_number >> (63 - ID_BITS))
         return library_fail(EINVAL, "the option trace_number must be below %d.", 1 << (63 - ID_BITS));
+    if (result == 0 && known->conditions && !known->name)
+        return library_fail(EINVAL, "the option conditions needs a table's name.");
     return result;
 }
 
-/* Returns the table's id, or fails. */
-static int shape_table(struct batch_shape *shape, const struct lapse_report_table *request)
+/* Returns the table's id, or fails. Either way, the caller frees what this made. */
+static int shape_table(struct batch_shape *shape, struct row_filter **filter, const struct lapse_report_table *request)
 {
     GError *error = NULL;
     int table = table_named(request->name, &error);
-    bool is_shaped = table >= 0 && batch_shape_init(shape, &table_schemas[table], request, &error);
+    bool is_shaped = table >= 0 && batch_shape_init(shape, &table_schemas[table], request, &error) &&
+                     (*filter = row_filter_new(&table_schemas[table], request->conditions, &error));
     return is_shaped ? table : library_fail_with(EINVAL, error);
 }
 
@@ -286,7 +287,7 @@ int lapse_report_stream(struct lapse_report *report, const struct lapse_report_o
     stream->table = -1;
     *out = (struct ArrowArrayStream){ get_schema, get_next, get_last_error, release, stream };
     if (request.name)
-        result = stream->table = shape_table(&stream->shape, &request);
+        result = stream->table = shape_table(&stream->shape, &stream->row_filter, &request);
     else
         result = queue_view(stream, &chosen, &request);
     if (result < 0)
@@ -303,10 +304,12 @@ int lapse_report_table_schema(const struct lapse_report_table *table, struct Arr
     if (!request.name || !out)
         return library_fail(EINVAL, "lapse_report_table_schema() needs a table's name, and a place for the schema.");
     struct batch_shape shape = { 0 };
-    result = shape_table(&shape, &request);
+    struct row_filter *filter = NULL;
+    result = shape_table(&shape, &filter, &request);
     if (result >= 0)
         batch_shape_export(&shape, out);
     batch_shape_clear(&shape);
+    g_clear_pointer(&filter, row_filter_free);
     return MIN(result, 0);
 }
 

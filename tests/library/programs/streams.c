@@ -8,6 +8,7 @@
 
 #define TABLE(...) (&(struct lapse_report_table)LAPSE_REPORT_TABLE(__VA_ARGS__))
 #define OPTIONS(...) (&(struct lapse_report_options)LAPSE_REPORT_OPTIONS(__VA_ARGS__))
+#define CONDITIONS(...) ((const struct lapse_report_condition[]){ __VA_ARGS__, { 0 } })
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 static struct lapse_report *report;
@@ -99,6 +100,29 @@ WITH_TRACE(tables)
     for (size_t i = 0; (name = lapse_report_table_name(i)); i++)
         print_stream(name, open_stream(OPTIONS(.inside = inside), TABLE(.name = name, .batch_rows = (uint64_t)rows)),
                      rows);
+}
+
+/* The other arguments are a table, its columns with commas between, any pattern for --inside, and conditions. Each of
+ * those is a column and either "=" and a pattern, or two bounds. The stream fails if it reads a damaged block. */
+WITH_TRACE(conditions)
+{
+    enum { MOST = 32 };
+    const char *columns[MOST] = { strtok(arguments[2], ",") }, *patterns[MOST][2] = { 0 };
+    for (size_t i = 1; (columns[i] = strtok(NULL, ",")); i++)
+        continue;
+    struct lapse_report_condition conditions[MOST] = { 0 };
+    char **words = arguments + 4;
+    for (size_t i = 0; *words; i++, words += 3) {
+        patterns[i][0] = words[2];
+        conditions[i] = (struct lapse_report_condition){ words[0], *words[1] == '=' ? patterns[i] : NULL,
+                                                         strtoll(words[1], NULL, 10), strtoll(words[2], NULL, 10) };
+    }
+    struct ArrowArrayStream stream = open_stream(OPTIONS(.inside = *arguments[3] ? LIST(arguments[3]) : NULL),
+                                                 TABLE(.name = arguments[1], .columns = columns, .batch_rows = 5,
+                                                       .flags = LAPSE_REPORT_REFUSE_DAMAGE, .conditions = conditions));
+    memset(conditions, 0, sizeof conditions);
+    memset(patterns, 0, sizeof patterns);
+    print_stream("rows", stream, 5);
 }
 
 WITH_TRACE(views)
@@ -233,6 +257,10 @@ WITH_TRACE(mistakes)
     refuse(NULL, &(struct lapse_report_table){ 0 });
     refuse(OPTIONS(.view = "trees"), NULL);
     refuse(OPTIONS(.where = LIST("rows")), TABLE(.name = "marks"));
+    refuse(NULL, TABLE(.name = "marks", .conditions = CONDITIONS({ .column = "when" })));
+    refuse(NULL, TABLE(.name = "marks", .conditions = CONDITIONS({ .column = "time_ns" }, { .column = "id" })));
+    refuse(NULL, TABLE(.name = "marks", .conditions = CONDITIONS({ .column = "line", .patterns = LIST("1") })));
+    refuse(NULL, TABLE(.conditions = CONDITIONS({ .column = "count" })));
     struct ArrowSchema schema;
     CHECK(lapse_report_table_schema(NULL, &schema) == -EINVAL);
     CHECK(lapse_report_table_schema(TABLE(.name = "marks", .columns = LIST("none")), &schema) == -EINVAL);
