@@ -39,6 +39,7 @@ WAYS = {
 }
 RUNS = 5
 FEW_TRACES, TRACE_SCOPES, KINDS = 10, 99_999, 4
+SLOW_CALLS = "name = 'outer' AND duration_ns > 1000"
 RANKS, RANK_SCOPES, CORES = 10_000, 100_000_000, 1000
 
 
@@ -84,11 +85,13 @@ def make_fleet() -> dict[str, list[int]]:
 def measure_spark() -> float:
     """Returns the nanoseconds that an executor takes for a scope's row, when each of the two has one large trace."""
     expected = make_fleet()
-    found: Any = json.loads(run(*ISOLATED, *consumer("spark", FEW_TRACES)).output.splitlines()[-1])
+    found: Any = json.loads(run(*ISOLATED, *consumer("spark", FEW_TRACES, SLOW_CALLS)).output.splitlines()[-1])
     for case in "many", "summary", "killed":
         if found[case]["sums"] != expected:
             raise SystemExit(f"Spark found {found[case]['sums']} in the case '{case}', but lapse report {expected}")
     check_count("Spark", sum(count for count, _ in found["large"]["sums"].values()), 2 * SCOPES)
+    [slow] = lapse_json("report", "trace.lapse", "--name=outer", "--longer-than=1us")["scopes"]
+    check_count("Spark", found["chosen"]["sums"]["outer"][0], 2 * slow["count"])
     few, many = found["few"]["seconds"], found["many"]["seconds"]
     print_table(
         ["Spark, with two executors", "Time", "Counts and sums"],
@@ -97,6 +100,8 @@ def measure_spark() -> float:
             [f"Of {10 * FEW_TRACES}", f"{many:.1f} s, {many / few:.1f} times as long", "equal `lapse report`'s"],
             ["The same, with an executor killed midway", f"{found['killed']['seconds']:.1f} s", "equal"],
             [f"`summary` of {10 * FEW_TRACES}", f"{found['summary']['seconds']:.1f} s", "equal"],
+            ["`scopes` of 2 traces of 10M", f"{found['large']['seconds']:.1f} s", "all counted"],
+            [f"The same, `WHERE {SLOW_CALLS}`", f"{found['chosen']['seconds']:.1f} s", "all counted"],
         ],
     )
     return float(found["large"]["seconds"] * 1e9 / SCOPES)

@@ -64,18 +64,18 @@ def time_spark(few: int) -> dict[str, Any]:
     spark = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings).getOrCreate()
     paths = sorted(Path("fleet").iterdir())
 
-    def query(traces: list[Path], table: str = "scopes") -> dict[str, Any]:
+    def query(traces: list[Path], table: str = "scopes", where: str = "true") -> dict[str, Any]:
         start = time.perf_counter()
         sums = {"scopes": "count(*), sum(duration_ns)", "summary": "sum(count), sum(sum_ns)"}[table]
-        columns = ["name", "duration_ns"] if table == "scopes" else None
-        lapse.spark.read(spark, traces, table, columns=columns).createOrReplaceTempView("rows")
-        rows = spark.sql(f"SELECT name, {sums} FROM rows GROUP BY name").collect()
+        lapse.spark.read(spark, traces, table).createOrReplaceTempView("rows")
+        rows = spark.sql(f"SELECT name, {sums} FROM rows WHERE {where} GROUP BY name").collect()
         return {"sums": {name: figures for name, *figures in rows}, "seconds": time.perf_counter() - start}
 
     try:
         query(paths[:few])  # warms the executors up
         found = {"few": query(paths[:few]), "many": query(paths), "summary": query(paths, "summary")}
         found["large"] = query([Path("trace.lapse")] * 2)
+        found["chosen"] = query([Path("trace.lapse")] * 2, where=sys.argv[3])
         with ThreadPoolExecutor() as pool:
             job = pool.submit(query, paths)
             kill_an_executor(spark, job)

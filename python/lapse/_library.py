@@ -4,7 +4,7 @@ import functools
 import itertools
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,10 @@ class ReportOptions(ctypes.Structure):
     ]
 
 
+class TableCondition(ctypes.Structure):
+    _fields_ = [("column", c_char_p), ("patterns", TextList), ("least", c_int64), ("most", c_int64)]
+
+
 class TableRequest(ctypes.Structure):
     _fields_ = [
         ("size", c_uint64),
@@ -56,6 +60,7 @@ class TableRequest(ctypes.Structure):
         ("batch_rows", c_uint64),
         ("trace_number", c_uint32),
         ("flags", c_uint32),
+        ("conditions", POINTER(TableCondition)),
     ]
 
 
@@ -134,7 +139,7 @@ def encode(text: str) -> bytes:
     return os.fsencode(text)
 
 
-def text_list(texts: list[str]) -> "ctypes.Array[c_char_p]":
+def text_list(texts: Sequence[str]) -> "ctypes.Array[c_char_p]":
     return (c_char_p * (len(texts) + 1))(*map(encode, texts))
 
 

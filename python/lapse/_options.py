@@ -3,9 +3,9 @@ import ctypes
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, Union
+from typing import Any, NamedTuple, Union
 
-from ._library import ReportOptions, TableRequest, check, encode, library, text_list
+from ._library import ReportOptions, TableCondition, TableRequest, check, encode, library, text_list
 
 # A pattern, a number, a time, a switch, or several patterns. None leaves the option out.
 Option = Union[str, int, float, bool, timedelta, Iterable[Union[str, int]], None]
@@ -93,13 +93,31 @@ def report_options(plain: Mapping[str, Any]) -> ReportOptions:
     return options
 
 
+class Condition(NamedTuple):
+    """A `struct lapse_report_condition`."""
+
+    column: str
+    patterns: tuple[str, ...] | None = None
+    least: int = -(1 << 63)
+    most: int = (1 << 63) - 1
+
+
 def table_request(
-    name: str | None, columns: Sequence[str] | None, trace_number: int = 0, flags: int = 0
+    name: str | None,
+    columns: Sequence[str] | None,
+    conditions: Sequence[Condition] = (),
+    trace_number: int = 0,
+    flags: int = 0,
 ) -> TableRequest:
+    tests = [
+        TableCondition(encode(column), None if patterns is None else text_list(patterns), least, most)
+        for column, patterns, least, most in conditions
+    ]
     return TableRequest(
         size=ctypes.sizeof(TableRequest),
         name=None if name is None else encode(name),
-        columns=None if columns is None else text_list(list(columns)),
+        columns=None if columns is None else text_list(columns),
         trace_number=trace_number,
         flags=flags,
+        conditions=(TableCondition * (len(tests) + 1))(*tests) if tests else None,
     )

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Union
 
 from ._library import Error, WarningVisitor, check, libc, library, stream_capsule, text_list
-from ._options import FILTERS, VIEW_OPTIONS, Option, plain_options, report_options, table_request
+from ._options import FILTERS, VIEW_OPTIONS, Condition, Option, plain_options, report_options, table_request
 
 PathLike = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
 
@@ -59,11 +59,12 @@ class Table:
     name: str | None  # None for a view
     options: dict[str, Any]
     _columns: tuple[str, ...] | None = field(default=None, repr=False)
+    _conditions: tuple[Condition, ...] = field(default=(), repr=False)
     _trace_number: int = field(default=0, repr=False)
     _flags: int = field(default=0, repr=False)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        request = table_request(self.name, self._columns, self._trace_number, self._flags)
+        request = table_request(self.name, self._columns, self._conditions, self._trace_number, self._flags)
         capsule, address = stream_capsule()
         check(library().lapse_report_stream(self._report.handle, report_options(self.options), request, address))
         return capsule

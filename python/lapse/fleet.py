@@ -5,14 +5,14 @@
 import glob
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow  # type: ignore[import]
 
 from ._library import REFUSE_DAMAGE, Error, Schema
-from ._options import FILTERS, Option, plain_options, table_request
+from ._options import FILTERS, Condition, Option, plain_options, table_request
 from ._trace import PathLike, Report, Table, TraceWarning, path_list
 
 __all__ = ["FleetTable", "read"]
@@ -34,12 +34,13 @@ def as_text(path: str) -> str:
 
 @dataclass(frozen=True)
 class Query:
-    """What to read of each trace. JSON can hold it."""
+    """What to read of each trace."""
 
     table: str
     columns: list[str] | None
     filters: dict[str, Any]
     skip_damaged: bool
+    conditions: tuple[Condition, ...] = ()
 
     @classmethod
     def of(cls, table: str, columns: Iterable[str] | None, skip_damaged: bool, filters: dict[str, Option]) -> "Query":
@@ -50,11 +51,12 @@ class Query:
         return query
 
     def schema(self) -> Any:
-        own = pyarrow.schema(Schema(table_request(self.table, self.columns)))
+        own = pyarrow.schema(Schema(table_request(self.table, self.columns, self.conditions)))
         return own.append(pyarrow.field("trace", pyarrow.string()))
 
-    def _stream(self, report: Report, path: str, name: str, columns: list[str] | None, number: int) -> Iterator[Any]:
-        table = Table(report, name, self.filters, None if columns is None else tuple(columns), number, REFUSE_DAMAGE)
+    def _stream(self, report: Report, path: str, number: int) -> Iterator[Any]:
+        columns = None if self.columns is None else tuple(self.columns)
+        table = Table(report, self.table, self.filters, columns, self.conditions, number, REFUSE_DAMAGE)
         try:
             with pyarrow.RecordBatchReader.from_stream(table) as reader:
                 yield from reader
@@ -64,28 +66,24 @@ class Query:
     def open_checked(self, path: str) -> Report:
         """Raises `Error` unless the trace can be read to its end, and is not damaged."""
         report = Report([path])
-        list(self._stream(report, path, "problems", None, 0))
+        list(Query("problems", None, self.filters, False)._stream(report, path, 0))
         return report
 
-    def batches(self, paths: list[str], first_number: int, on_skip: Callable[[Error], None]) -> Iterator[Any]:
-        for number, path in enumerate(paths, first_number):
+    def batches(self, numbered_paths: Iterable[tuple[int, str]]) -> Iterator[Any]:
+        for number, path in numbered_paths:
             try:
                 # Rows can't be taken back, so a trace that may be skipped is checked first.
                 report = self.open_checked(path) if self.skip_damaged else Report([path])
             except Error as failure:
                 if not self.skip_damaged:
                     raise
-                on_skip(failure)
+                warnings.warn(f"a trace was skipped: {failure}", TraceWarning)
                 continue
             names = pyarrow.array([], pyarrow.string())
-            for batch in self._stream(report, path, self.table, self.columns, number):
+            for batch in self._stream(report, path, number):
                 if len(names) < batch.num_rows:
                     names = pyarrow.repeat(as_text(path), batch.num_rows)
                 yield batch.append_column("trace", names[: batch.num_rows])
-
-
-def warn_of_skip(failure: Error) -> None:
-    warnings.warn(f"a trace was skipped: {failure}", TraceWarning)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +94,7 @@ class FleetTable:
     query: Query
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        batches = self.query.batches(self.paths, 0, warn_of_skip)
+        batches = self.query.batches(enumerate(self.paths))
         return pyarrow.RecordBatchReader.from_batches(self.query.schema(), batches).__arrow_c_stream__()
 
 

@@ -1,29 +1,31 @@
-"""A Spark data source. Executors decode traces themselves, from paths that they share with the driver.
-
-It takes no filters from Spark's planner. Spark 4.1 keeps one reader for all the scans of a Python data source's
-DataFrame, so a filter pushed into one query would drop rows from the next, and from the other side of a union.
-"""
+"""A Spark data source. Executors decode traces themselves, from paths that they share with the driver."""
+import fnmatch
+import functools
 import json
 import math
 import os
 import weakref
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition  # type: ignore[import]
 from pyspark.sql.pandas.types import from_arrow_schema  # type: ignore[import]
 
 from ._library import Error
-from ._options import Option
+from ._options import Condition, Option
+from ._spark_pushdown import with_pushdown
 from ._trace import PathLike
-from .fleet import Query, as_text, find, warn_of_skip
+from .fleet import Query, as_text, find
 
 __all__ = ["read", "skipped"]
 
 # A task costs as much as reading many small traces, so past this many tasks, small traces share one.
 USUAL_TASKS = 64
 TASK_BYTES = 32 << 20
+
+# A trace's place among all the paths, which its ids follow, and its path.
+_Numbered = tuple[int, str]
 
 _sessions: "weakref.WeakSet[Any]" = weakref.WeakSet()
 _requests: "weakref.WeakKeyDictionary[Any, dict[str, Any]]" = weakref.WeakKeyDictionary()
@@ -36,32 +38,31 @@ def _stored_bytes(path: str) -> int:
         return 0  # The executor reports it.
 
 
-def _split(paths: list[str], tasks: int) -> Iterator[tuple[int, list[str]]]:
-    """Runs of neighbouring traces, each after the number of its first."""
-    most_traces = math.ceil(len(paths) / tasks)
+def _split(traces: list[_Numbered], tasks: int) -> Iterator[list[_Numbered]]:
+    """Runs of neighbouring traces. There is always one, though it may be empty."""
+    most_traces = math.ceil(len(traces) / tasks)
     first = held_bytes = 0
-    for number, size in enumerate(map(_stored_bytes, paths)):
-        if number > first and (number - first == most_traces or held_bytes + size > TASK_BYTES):
-            yield first, paths[first:number]
-            first, held_bytes = number, 0
+    for at, size in enumerate(_stored_bytes(path) for _, path in traces):
+        if at > first and (at - first == most_traces or held_bytes + size > TASK_BYTES):
+            yield traces[first:at]
+            first, held_bytes = at, 0
         held_bytes += size
-    yield first, paths[first:]
+    yield traces[first:]
 
 
 class _Reader(DataSourceReader):  # type: ignore[misc]
-    def __init__(self, request: dict[str, Any]) -> None:
-        self.request = request
+    def __init__(self, request: dict[str, Any], columns: list[str]) -> None:
+        self.request, self.columns = request, columns
 
     def partitions(self) -> list[Any]:
-        return [InputPartition(run) for run in _split(self.request["paths"], self.request["tasks"])]
+        return [InputPartition(run) for run in _split(self.request["traces"], self.request["tasks"])]
 
     def read(self, partition: Any) -> Iterator[Any]:
         query = Query(**self.request["query"])
-        first_number, paths = partition.value
         if not self.request["lists_skipped"]:
-            yield from query.batches(paths, first_number, warn_of_skip)
+            yield from (batch.select(self.columns) for batch in query.batches(partition.value))
             return
-        for path in paths:
+        for _, path in partition.value:
             try:
                 query.open_checked(path)
             except Error as failure:
@@ -74,7 +75,7 @@ class _Source(DataSource):  # type: ignore[misc]
         return "lapse"
 
     def reader(self, schema: Any) -> _Reader:
-        return _Reader(json.loads(self.options["request"]))
+        return _Reader(json.loads(self.options["request"]), schema.names)
 
 
 def _load(spark: Any, request: dict[str, Any], schema: Any) -> Any:
@@ -82,6 +83,35 @@ def _load(spark: Any, request: dict[str, Any], schema: Any) -> Any:
         spark.dataSource.register(_Source)
         _sessions.add(spark)
     return spark.read.format("lapse").schema(schema).option("request", json.dumps(request)).load()
+
+
+def _can_test(query: Query, condition: Condition) -> bool:
+    try:
+        replace(query, conditions=(condition,)).schema()
+    except Error:
+        return False
+    return True
+
+
+def _may_pass(path: str, conditions: Sequence[Condition]) -> bool:
+    """To fnmatch, unlike the library, a bracket would start a set."""
+    return all(
+        any(fnmatch.fnmatchcase(as_text(path), pattern.replace("[", "[[]")) for pattern in condition.patterns or ())
+        for condition in conditions
+        if condition.column == "trace"
+    )
+
+
+def _load_narrowed(spark: Any, request: dict[str, Any], columns: Sequence[str], conditions: Sequence[Condition]) -> Any:
+    whole = Query(**request["query"])
+    query = replace(
+        whole,
+        columns=[column for column in columns if column != "trace"],
+        conditions=tuple(condition for condition in conditions if _can_test(whole, condition)),
+    )
+    traces = [(number, path) for number, path in request["traces"] if _may_pass(path, conditions)]
+    schema = from_arrow_schema([query.schema().field(column) for column in columns])
+    return _load(spark, {**request, "traces": traces, "query": asdict(query)}, schema)
 
 
 def read(
@@ -96,14 +126,15 @@ def read(
 ) -> Any:
     """A table of docs/sql.md and a `trace` column, over the traces of a glob or a list, as a DataFrame.
 
-    Executors make only the `columns`, and only the rows that pass the filters, which are those of `lapse.read`.
+    Executors make only the columns and rows that each query needs. The filters are those of `lapse.read`.
     A damaged or vanished trace fails the query, unless `skip_damaged` is set. Small traces share about `tasks` tasks.
     """
     if tasks < 1:
         raise ValueError(f"tasks must be at least 1, not {tasks}")
     query = Query.of(table, columns, skip_damaged, filters)
-    request = {"paths": find(traces), "query": asdict(query), "tasks": tasks, "lists_skipped": False}
-    frame = _load(spark, request, from_arrow_schema(query.schema()))
+    request = {"traces": list(enumerate(find(traces))), "query": asdict(query), "tasks": tasks, "lists_skipped": False}
+    whole = _load(spark, request, from_arrow_schema(query.schema()))
+    frame = with_pushdown(whole, functools.partial(_load_narrowed, spark, request))
     _requests[frame] = request
     return frame
 

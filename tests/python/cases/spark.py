@@ -1,13 +1,17 @@
 """`lapse.spark`. Each query starts Python afresh to plan it, so there are few. bench/fleet.py has the executors."""
+import functools
 import os
 from pathlib import Path
 
 import find_slow
 import fleets
 import harness
+import lapse.fleet
 import lapse.spark
 import make_traces
+import pyarrow
 import pytest
+import samples
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -44,6 +48,61 @@ def test_rows_are_those_of_each_trace_whatever_was_asked_before(spark):
     ]
 
 
+def scanned(frame):
+    """Runs the query. Returns its rows, and the columns and the number of rows that each scan gave to Spark."""
+    rows = frame.collect()
+    leaves = frame._jdf.queryExecution().executedPlan().collectLeaves()
+    scans = map(leaves.apply, range(leaves.size()))
+    return rows, [(set(scan.schema().fieldNames()), scan.metrics().apply("numOutputRows").value()) for scan in scans]
+
+
+def test_each_scan_reads_only_the_columns_and_rows_that_it_needs(spark):
+    samples.shop().save("a[1].lapse")
+    fleets.ranks(2)
+    scopes = lapse.spark.read(spark, "*.lapse", "scopes", tasks=1)
+    everything = pyarrow.table(lapse.fleet.read("*.lapse", "scopes")).to_pylist()
+    filters = {
+        "name = 'step' AND start_ns > 900000 AND end_ns <= 2000000": lambda row: (
+            row["name"] == "step" and row["start_ns"] > 900000 and row["end_ns"] <= 2000000
+        ),
+        "name IN ('query', 'none') OR name LIKE 'req%'": lambda row: row["name"] in ("query", "request"),
+        "trace LIKE '%[1].lapse'": lambda row: row["trace"].endswith("[1].lapse"),
+        "trace LIKE '%rank-1%' AND duration_ns < 30000": lambda row: (
+            "rank-1" in row["trace"] and row["duration_ns"] < 30000
+        ),
+    }
+    parts = [scopes.filter(condition).select("id") for condition in filters]
+    rows, scans = scanned(functools.reduce(lambda left, right: left.union(right), parts))
+    ids = [[row["id"] for row in everything if passes(row)] for passes in filters.values()]
+    assert all(0 < len(some) < len(everything) for some in ids)
+    assert sorted(row.id for row in rows) == sorted(sum(ids, []))
+    assert [count for _, count in scans] == list(map(len, ids))
+    assert [columns - {"id"} for columns, _ in scans] == [
+        {"name", "start_ns", "end_ns"},
+        {"name"},
+        {"trace"},
+        {"trace", "duration_ns"},
+    ]
+    assert scopes.count() == len(everything)
+
+
+def test_filters_that_the_library_cannot_test_are_left_to_spark(spark):
+    path = samples.shop().save()
+    condition = "(name = 'query' OR depth = 0) AND id > 1 AND open = false AND kind <> 'x' AND name NOT IN ('a*', '?')"
+    found = lapse.spark.read(spark, path, "scopes").filter(condition).select("id").collect()
+    assert len(found) > 2 and sorted(map(tuple, found)) == harness.sql(
+        path, f"SELECT id FROM scopes WHERE {condition} ORDER BY id"
+    )
+
+
+def test_cached_frame_is_used_by_later_queries(spark):
+    path = samples.shop().save()
+    marks = lapse.spark.read(spark, path, "marks").cache()
+    names = [row.name for row in marks.collect()]
+    os.remove(path)
+    assert names and [row.name for row in marks.select("name").collect()] == names
+
+
 def test_bad_traces_fail_by_name_or_are_skipped_and_listed(spark):
     fleets.ranks(4)
     strict = lapse.spark.read(spark, "*.lapse", "summary", tasks=1)
@@ -69,5 +128,5 @@ def test_small_traces_share_tasks_and_large_ones_do_not():
     for number, size in enumerate([1, 1, 1, 1, 40 << 20, 1, 1]):
         with open(str(number), "w") as file:
             file.truncate(size)
-    runs = list(lapse.spark._split(list("0123456"), 3))
-    assert runs == [(0, ["0", "1", "2"]), (3, ["3"]), (4, ["4"]), (5, ["5", "6"])]
+    runs = lapse.spark._split(list(enumerate("0123456")), 3)
+    assert [[number for number, _ in run] for run in runs] == [[0, 1, 2], [3], [4], [5, 6]]
