@@ -1,10 +1,12 @@
 """What the views, the exports and diff say of samples."""
 import json
+import re
+import shutil
 
 import pytest
 import sampled
 import written
-from harness import ROOT, lapse, peer, perfetto, report, run, sql
+from harness import ROOT, lapse, perfetto, report, require, run, sql
 
 
 def functions(trace, *flags):
@@ -171,29 +173,46 @@ def test_perfetto_reads_the_samples():
     assert report("trace.pftrace")["scopes"][0]["total_ns"] == 30_000
 
 
-def pprof(*flags):
+def pprof(flags, *options):
+    require(shutil.which("go"), "go")
     lapse("export", sampled.game().save(), *flags, "-o", "trace.pprof")
-    return json.loads(run("node", ROOT / "tests/support/pprof-lines.js", peer("pprof"), "trace.pprof").stdout)
+    return run("go", "tool", "pprof", *options, "trace.pprof").stdout
+
+
+def pprof_samples(*flags):
+    """The units, and each sample's values, stack and tags. A `+` joins a function to that which it is inlined into."""
+    text, locations = pprof(flags, "-raw").split("Samples:\n")[1].split("Mappings\n")[0].split("Locations\n")
+    titles = {
+        number: "+".join(f"{name}:{line}" for name, line in re.findall(r"(\S+) \S*:(\d+)(?::0)? s=", lines))
+        for number, lines in re.findall(r"(\d+): 0x0 M=\d+(.*\n(?: {10}.*\n)*)", locations)
+    }
+    return text.split()[:2], [
+        (int(count), int(time_ns), " ".join(map(titles.get, stack.split())), tags)
+        for count, time_ns, stack, tags in re.findall(r"(\d+) +(\d+): (.*)\n(?: +([a-z].*)\n)?", text)
+    ]
 
 
 def test_pprof_has_stacks_with_their_scopes_and_thread():
-    found = pprof()
-    assert found["units"] == ["samples/count", "cpu/nanoseconds"]
-    assert sum(sample["values"][0] for sample in found["samples"]) == 35
-    assert {
-        "stack": "read:14+step:32 main:20 _start:0",
-        "values": [3, 3000],
-        "tags": ["scope=io/upload", "scope=frame", "thread=main (tid 100)"],
-    } in found["samples"]
+    units, found = pprof_samples()
+    assert units == ["samples/count", "cpu/nanoseconds"]
+    assert sum(count for count, *_ in found) == 35
+    assert (3, 3000, "read:14+step:32 main:20 _start:0", "scope:[io/upload frame] thread:[main (tid 100)]") in found
+
+
+def test_pprof_focused_on_a_scope_agrees_with_the_report():
+    top = pprof([], "-top", "-sample_index=samples", "-tagfocus=scope=frame")
+    rows = re.findall(r"(\d+) +\S+% +\S+% +(\d+) +\S+%  (\S+)", top)
+    assert len(rows) == 6 and {name: (int(own), int(total)) for own, total, name in rows} == {
+        name: (row["self_samples"], row["total_samples"])
+        for name, row in functions("trace.lapse", "--inside=frame").items()
+    }
 
 
 def test_pprof_of_no_samples_has_the_scopes():
-    found = pprof("--no-samples")
-    assert found["units"] == ["calls/count", "wall/nanoseconds"]
-    assert [(each["stack"], each["values"]) for each in found["samples"]] == [
-        ("frame:0", [2, 27_000]),
-        ("io/upload:0 frame:0", [1, 3000]),
-    ]
+    assert pprof_samples("--no-samples") == (
+        ["calls/count", "wall/nanoseconds"],
+        [(2, 27_000, "frame:0", ""), (1, 3000, "io/upload:0 frame:0", "")],
+    )
 
 
 def test_diff_tells_a_change_from_the_noise_of_sampling():
