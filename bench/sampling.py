@@ -4,13 +4,15 @@ import functools
 import random
 import re
 import shutil
+import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tools import LAPSE, lapse_json, median_seconds, peak_mib, print_table, remove, run, scratch, spread, times
+from tools import LAPSE, lapse_json, median_seconds, peak_mib, print_table, remove, run, scratch, times
 
-ROUNDS = 9
+# A run's time varies by far more than a profiler adds, so it takes many to tell. Profiles are read from the first few.
+ROUNDS, READ_ROUNDS = 60, 24
 SAMPLE = (LAPSE, "record", "--sample=1000", "-o", "trace.lapse", "--")
 PERF = tuple("perf record --quiet --no-buildid-cache -o perf.data -e cpu-clock -F 1000 --call-graph dwarf --".split())
 PERF_REPORT = ("perf", "report", "-i", "perf.data", "--stdio", "--no-inline", "-g", "none")
@@ -18,7 +20,7 @@ PERF_REPORT = ("perf", "report", "-i", "perf.data", "--stdio", "--no-inline", "-
 TIMED = (
     "bash",
     "-c",
-    'a=${EPOCHREALTIME/[.,]}; "$@" > /dev/null; echo "{\\"us\\": $((${EPOCHREALTIME/[.,]} - a))}"',
+    'LC_NUMERIC=C TIMEFORMAT=\'{"real": %R, "user": %U, "sys": %S}\'; { time "$@" > /dev/null; } 2>&1',
     "-",
 )
 
@@ -40,6 +42,7 @@ class Profile:
     """One tool's figures for one program, over all rounds. Functions and stacks are those outside the kernel."""
 
     slowdowns: list[float] = field(default_factory=list)
+    own_cpu_seconds: list[float] = field(default_factory=list)
     functions: Counter[Function] = field(default_factory=Counter)
     rooted: int = 0
     trace_bytes: int = 0
@@ -128,15 +131,25 @@ def measure_program(command: tuple[str, ...]) -> tuple[Profile, Profile]:
         remove("perf.data")
         # Each way takes each place in the order, so that the machine's drift favours none.
         ways = [(), SAMPLE, PERF]
-        elapsed = {way: run(*way, *TIMED, *command).figures()["us"] for way in ways[turn % 3 :] + ways[: turn % 3]}
-        ours.slowdowns.append(elapsed[SAMPLE] / elapsed[()])
-        theirs.slowdowns.append(elapsed[PERF] / elapsed[()])
-        read_lapse(ours)
-        read_perf(theirs)
+        results = {way: run(*way, *TIMED, *command) for way in ways[turn % 3 :] + ways[: turn % 3]}
+        for profile, way in (ours, SAMPLE), (theirs, PERF):
+            timed = results[way].figures()
+            profile.slowdowns.append(timed["real"] / results[()].figures()["real"])
+            profile.own_cpu_seconds.append(results[way].cpu_seconds - timed["user"] - timed["sys"])
+        if turn < READ_ROUNDS:
+            read_lapse(ours)
+            read_perf(theirs)
     ours.trace_bytes, theirs.trace_bytes = Path("trace.lapse").stat().st_size, Path("perf.data").stat().st_size
     ours.report_seconds = median_seconds(LAPSE, "report", "--view", "functions")
     theirs.report_seconds = run(*PERF_REPORT).seconds
     return ours, theirs
+
+
+def median_and_interval(ratios: list[float]) -> str:
+    """The interval holds the true median with 95% confidence, whatever the distribution."""
+    ordered = sorted(ratios)
+    outside = int(len(ordered) / 2 - 0.98 * len(ordered) ** 0.5)
+    return f"{statistics.median(ordered):.3f}× ({ordered[outside - 1]:.2f}–{ordered[-outside]:.2f})"
 
 
 def rows_for(ours: Profile, theirs: Profile) -> dict[str, str]:
@@ -144,8 +157,11 @@ def rows_for(ours: Profile, theirs: Profile) -> dict[str, str]:
     top = {function for each in both for function, _ in each.functions.most_common(10)}
     gap = max(abs(ours.share(each) - theirs.share(each)) for each in top)
     return {
-        "Run time under Lapse": spread(ours.slowdowns),
-        "Run time under perf": spread(theirs.slowdowns),
+        "Run time under Lapse": median_and_interval(ours.slowdowns),
+        "Run time under perf": median_and_interval(theirs.slowdowns),
+        "The profiler's own CPU time, Lapse / perf": " / ".join(
+            f"{statistics.median(each.own_cpu_seconds) * 1000:.0f} ms" for each in both
+        ),
         "Samples, Lapse / perf": " / ".join(f"{each.functions.total():,}" for each in both),
         "Largest gap in a top-ten share": f"{gap:.1f} points",
         "Stacks with a root, Lapse / perf": " / ".join(f"{each.rooted / each.functions.total():.1%}" for each in both),
