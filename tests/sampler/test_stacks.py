@@ -111,6 +111,14 @@ def test_share_of_the_kernel_is_the_system_time_that_the_program_was_charged(way
     assert time_in(found, "[kernel]") / sum(found.values()) == pytest.approx(charged, abs=0.1)
 
 
+@only("perf_event", "unprivileged", "timer")
+@measured
+def test_time_in_switching_threads_is_counted(way):
+    sample(way, WORK, "switches")
+    found = stacks()
+    assert sum(found.values()) > 925 and time_in(found, "light") == about(200)
+
+
 @only("perf_event", "timer")
 @measured
 def test_time_in_the_kernel_is_under_the_function_that_entered_it_at_any_rate(way):

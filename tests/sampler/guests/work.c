@@ -183,6 +183,28 @@ SCENARIO page_faults(void)
     STAY();
 }
 
+static void *yield_for_a_while(void *unused)
+{
+    for (long end = cpu_ms() + 4L * MS; cpu_ms() < end;)
+        for (int i = 0; i < 100; i++)
+            sched_yield();
+    return unused;
+}
+
+/* Two threads hand one core back and forth, and then one spins. */
+SCENARIO switches(void)
+{
+    cpu_set_t cores = { 0 };
+    CPU_SET(sched_getcpu(), &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
+    pthread_t thread;
+    pthread_create(&thread, NULL, yield_for_a_while, NULL);
+    yield_for_a_while(NULL);
+    pthread_join(thread, NULL);
+    light(2L * MS);
+    STAY();
+}
+
 /* The turns are shorter than the time between samples. */
 SCENARIO by_turns(void)
 {
@@ -267,10 +289,10 @@ int main(int count, char **given)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = { ROW(shares),      ROW(brief),     ROW(family), ROW(plugins),  ROW(replaced),
-                      ROW(clocks),      ROW(signalled), ROW(deep),   ROW(fiber),    ROW(system_calls),
-                      ROW(killed),      ROW(generated), ROW(server), ROW(restless), ROW(brief_system_calls),
-                      ROW(page_faults), ROW(by_turns) };
+    } scenarios[] = { ROW(shares),      ROW(brief),     ROW(family),  ROW(plugins),  ROW(replaced),
+                      ROW(clocks),      ROW(signalled), ROW(deep),    ROW(fiber),    ROW(system_calls),
+                      ROW(killed),      ROW(generated), ROW(server),  ROW(restless), ROW(brief_system_calls),
+                      ROW(page_faults), ROW(by_turns),  ROW(switches) };
     arguments = given;
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(given[1], scenarios[i].name) == 0) {

@@ -2,6 +2,7 @@
 #include "tool/sample/perf/records.h"
 
 #include "runtime/os/clock.h"
+#include "tool/sample/perf/kernel_time.h"
 
 #include <string.h>
 #include <time.h>
@@ -82,24 +83,21 @@ struct perf_event_attr perf_attributes(uint64_t period_ns, uint32_t stack_bytes,
     };
 }
 
-/* Counts the time that the processor's thread has run. Each of its own samples pays for one period. Another half is
- * left in hand, for a sample that is only late. */
 static void count_running_time(const struct perf_reading *reading, struct perf_cpu *cpu, uint64_t time_ns)
 {
     if (time_ns <= cpu->counted_ns)
         return;
-    uint64_t since_ns = cpu->counted_ns;
+    if (reading->attributes->exclude_kernel && tasks_has(reading->tasks, cpu->running))
+        kernel_time_add_run(reading->tasks, tasks_find(reading->tasks, cpu->running, time_ns), cpu->counted_ns, time_ns,
+                            reading->attributes->sample_period);
     cpu->counted_ns = time_ns;
-    if (!reading->attributes->exclude_kernel || !tasks_has(reading->tasks, cpu->running))
-        return;
-    int64_t period_ns = (int64_t)reading->attributes->sample_period;
-    struct task *task = tasks_find(reading->tasks, cpu->running, time_ns);
-    for (task->unsampled_ns += (int64_t)(time_ns - since_ns); task->unsampled_ns >= period_ns * 3 / 2;) {
-        task->unsampled_ns -= period_ns;
-        uint64_t due_ns = time_ns - MIN((uint64_t)task->unsampled_ns, time_ns - since_ns);
-        tasks_add_sample(reading->tasks, task,
-                         &(struct raw_sample){ .time_ns = due_ns, .weight = 1, .is_in_kernel = true });
-    }
+}
+
+/* Silence then means loss, and not time in the kernel. */
+static void note_gap(struct perf_cpu *cpu)
+{
+    cpu->running = (struct task_id){ 0 };
+    cpu->gaps++;
 }
 
 static void take_sample(const struct perf_reading *reading, struct task *task, const struct perf_event_header *header,
@@ -119,7 +117,7 @@ static void take_sample(const struct perf_reading *reading, struct task *task, c
     /* A process that is exiting has given up its stack. */
     if (sample.is_in_kernel && !sample.stack.length)
         sample.registers = (struct lapse_os_registers){ 0 };
-    task->unsampled_ns -= (int64_t)reading->attributes->sample_period;
+    kernel_time_add_sample(task, reading->attributes->sample_period);
     tasks_add_sample(reading->tasks, task, &sample);
 }
 
@@ -174,8 +172,9 @@ static void take_loss(const struct perf_reading *reading, struct perf_cpu *cpu, 
     tasks_add_lost(reading->tasks, samples);
 }
 
+/* Adds to `to_check` a thread that is due for kernel_time_check(). */
 static void take_record(const struct perf_reading *reading, struct perf_cpu *cpu,
-                        const struct perf_event_header *header, uint64_t time_ns)
+                        const struct perf_event_header *header, uint64_t time_ns, GArray *to_check)
 {
     const void *body = header + 1;
     const struct perf_lineage *lineage = body;
@@ -187,7 +186,7 @@ static void take_record(const struct perf_reading *reading, struct perf_cpu *cpu
     cpu->recorded_ns = time_ns;
     count_record(cpu, header->type);
     if (header->type == PERF_RECORD_LOST || cpu->throttled_ns)
-        cpu->running = (struct task_id){ 0 };
+        note_gap(cpu);
     count_running_time(reading, cpu, time_ns);
     /* Only a thread that is running writes a record. */
     cpu->running = id;
@@ -213,6 +212,8 @@ static void take_record(const struct perf_reading *reading, struct perf_cpu *cpu
     case PERF_RECORD_SWITCH:
         if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
             cpu->running = (struct task_id){ 0 };
+        else if (tasks_has(tasks, id) && kernel_time_add_switch(tasks_find(tasks, id, time_ns)))
+            g_array_append_val(to_check, id);
         break;
     case PERF_RECORD_LOST:
         take_loss(reading, cpu, body, silence_ns);
@@ -245,6 +246,7 @@ static uint64_t next_time(const struct perf_reading *reading, const struct perf_
 void perf_records_drain(const struct perf_reading *reading, struct perf_cpu *cpus, size_t count, uint64_t horizon_ns)
 {
     g_autofree uint64_t *spare = g_malloc(LONGEST_PERF_RECORD);
+    g_autoptr(GArray) to_check = g_array_new(false, false, sizeof(struct task_id));
     g_autofree uint64_t *times = g_new0(uint64_t, count);
     for (size_t i = 0; i < count; i++) {
         cpus[i].is_full = perf_ring_look(&cpus[i].ring) < LONGEST_PERF_RECORD;
@@ -256,14 +258,18 @@ void perf_records_drain(const struct perf_reading *reading, struct perf_cpu *cpu
             first = times[i] < times[first] ? i : first;
         if (times[first] > horizon_ns)
             break;
-        take_record(reading, &cpus[first], perf_ring_record(&cpus[first].ring, spare), times[first]);
+        take_record(reading, &cpus[first], perf_ring_record(&cpus[first].ring, spare), times[first], to_check);
         perf_ring_advance(&cpus[first].ring);
         times[first] = next_time(reading, &cpus[first]);
     }
-    /* A thread may stay in the kernel for long with no record. After a full ring, silence means loss instead. */
+    /* A thread may stay in the kernel for long with no record. */
+    uint64_t gaps = 0;
     for (size_t i = 0; i < count; i++) {
         if (cpus[i].is_full || cpus[i].throttled_ns)
-            cpus[i].running = (struct task_id){ 0 };
+            note_gap(&cpus[i]);
         count_running_time(reading, &cpus[i], horizon_ns);
+        gaps += cpus[i].gaps;
     }
+    for (guint i = 0; i < to_check->len; i++)
+        kernel_time_check(reading->tasks, g_array_index(to_check, struct task_id, i), horizon_ns, gaps);
 }

@@ -6,7 +6,7 @@
 #include "tool/sample/process/tasks.h"
 
 /* Without `sees_kernel`, which needs privilege, the kernel drops the samples that fall within itself. It is then asked
- * when each thread runs, and the running time that samples don't account for becomes samples in the kernel. */
+ * when each thread runs, for kernel_time.h. */
 struct perf_event_attr perf_attributes(uint64_t period_ns, uint32_t stack_bytes, bool sees_kernel);
 
 struct perf_cpu {
@@ -18,6 +18,7 @@ struct perf_cpu {
     uint64_t throttled_ns;  /* since when the kernel has held back samples, or 0 */
     uint64_t samples;       /* among its recent records */
     uint64_t switches;      /* likewise */
+    uint64_t gaps;          /* the times that it is known or feared to have lost records */
     bool is_full;
 };
 

@@ -238,6 +238,12 @@ void tasks_refresh_name(struct tasks *tasks, struct task_id id, uint64_t time_ns
     }
 }
 
+uint64_t tasks_read_cpu_ns(const struct tasks *tasks, struct task_id id)
+{
+    g_autofree char *totals = read_proc(tasks, id, "schedstat", NULL);
+    return totals ? g_ascii_strtoull(totals, NULL, 10) : 0;
+}
+
 /* For a process that told of itself by ids that /proc does not use. Returns its pid there, or 0. */
 static uint32_t search_proc(const struct task_process *process)
 {

@@ -17,12 +17,21 @@ static inline struct task_id leader_of(struct task_id id)
     return (struct task_id){ id.pid_namespace, id.pid, id.pid };
 }
 
+/* What perf/kernel_time.c keeps of a thread. */
+struct cpu_account {
+    int64_t unsampled_ns;
+    uint64_t counted_ns; /* once it is checked, this goes with the scheduler's total */
+    uint64_t switches;   /* since the last check */
+    uint64_t gaps;       /* at the last check */
+    bool is_checked;
+};
+
 struct task {
     struct task_process *process;
     uint32_t own_tid; /* the id that it knows itself by, which its scopes are recorded under */
     char name[16];
-    uint64_t named_ns;    /* when the name was last read from /proc */
-    int64_t unsampled_ns; /* for the sampler's own use */
+    uint64_t named_ns; /* when the name was last read from /proc */
+    struct cpu_account account;
 };
 
 struct tasks;
@@ -47,6 +56,9 @@ void tasks_expect_exit(struct tasks *tasks, struct task_id id);
 
 /* For a sampler that is not told when a thread changes its name. It reads the name only now and then. */
 void tasks_refresh_name(struct tasks *tasks, struct task_id id, uint64_t time_ns);
+
+/* The scheduler's total for the thread, or 0 if it can't be read. */
+uint64_t tasks_read_cpu_ns(const struct tasks *tasks, struct task_id id);
 
 void tasks_add_sample(struct tasks *tasks, struct task *task, const struct raw_sample *sample);
 void tasks_add_lost(struct tasks *tasks, uint64_t count);
