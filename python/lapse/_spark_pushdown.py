@@ -33,7 +33,8 @@ _BOUNDS: dict[str, Callable[[int], dict[str, Any]]] = {
 
 
 def _comparison(kind: str, column: str, value: object) -> Condition | None:
-    if isinstance(value, str) and kind in _PATTERNS and "\0" not in value:
+    # Spark compares bytes, and those that are not UTF-8 arrive here as U+FFFD.
+    if isinstance(value, str) and kind in _PATTERNS and "\0" not in value and "\ufffd" not in value:
         return Condition(column, (_PATTERNS[kind].format(value),))
     if isinstance(value, int) and kind in _BOUNDS:
         return Condition(column, **_BOUNDS[kind](value))
@@ -66,11 +67,28 @@ def _relation(frame: Any) -> Any:
     return frame._jdf.queryExecution().analyzed()
 
 
-class _ScanBuilder:
+class _JavaObject:
+    """What Java may ask of any object. Each is equal only to itself."""
+
+    def __init__(self) -> None:
+        self._identity = f"lapse-{uuid.uuid4()}"
+
+    def toString(self) -> str:
+        return self._identity
+
+    def hashCode(self) -> int:
+        return hash(self._identity) % (1 << 31)
+
+    def equals(self, other: Any) -> bool:
+        return other is not None and other.toString() == self._identity
+
+
+class _ScanBuilder(_JavaObject):
     class Java:
         implements = [f"{_CONNECTOR}.read.SupportsPushDown{what}" for what in ("Filters", "RequiredColumns")]
 
     def __init__(self, table: "_Table") -> None:
+        super().__init__()
         self._table = table
         self._columns = tuple(table.frame.columns)
         self._conditions: tuple[Condition, ...] = ()
@@ -94,28 +112,22 @@ class _ScanBuilder:
         return self._scan
 
 
-class _Table:
+class _Table(_JavaObject):
     """Stands for the table of `frame`, which has all the columns and rows."""
 
     class Java:
         implements = [f"{_CONNECTOR}.catalog.SupportsRead"]
 
     def __init__(self, frame: Any, load: Loader) -> None:
+        super().__init__()
         self.frame = frame
         # Loading starts a Python process, and Spark may plan one query several times.
         self.load = functools.lru_cache(_KEPT_LOADS)(load)
-        self._identity = f"lapse-{uuid.uuid4()}"
         self._whole = _relation(frame).table()
         self._results: dict[str, Any] = {}
 
     def newScanBuilder(self, options: Any) -> _ScanBuilder:
         return _ScanBuilder(self)
-
-    def toString(self) -> str:
-        return self._identity
-
-    def equals(self, other: Any) -> bool:
-        return other is not None and other.toString() == self._identity
 
     def __getattr__(self, method: str) -> Any:
         """The other methods, which take nothing and whose results never change."""

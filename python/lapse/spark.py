@@ -1,6 +1,7 @@
 """A Spark data source. Executors decode traces themselves, from paths that they share with the driver."""
 import fnmatch
 import functools
+import itertools
 import json
 import math
 import os
@@ -27,7 +28,8 @@ TASK_BYTES = 32 << 20
 # A trace's place among all the paths, which its ids follow, and its path.
 _Numbered = tuple[int, str]
 
-_sessions: "weakref.WeakSet[Any]" = weakref.WeakSet()
+_source_numbers = itertools.count()
+_source_names: "weakref.WeakKeyDictionary[Any, str]" = weakref.WeakKeyDictionary()
 _requests: "weakref.WeakKeyDictionary[Any, dict[str, Any]]" = weakref.WeakKeyDictionary()
 
 
@@ -69,20 +71,26 @@ class _Reader(DataSourceReader):  # type: ignore[misc]
                 yield as_text(path), str(failure)
 
 
-class _Source(DataSource):  # type: ignore[misc]
-    @classmethod
-    def name(cls) -> str:
-        return "lapse"
+def _register(spark: Any) -> str:
+    """Each session has a name of its own for the source, since Spark refuses one that the active session has."""
+    name = f"lapse{next(_source_numbers) or ''}"
 
-    def reader(self, schema: Any) -> _Reader:
-        return _Reader(json.loads(self.options["request"]), schema.names)
+    class Source(DataSource):  # type: ignore[misc]
+        @classmethod
+        def name(cls) -> str:
+            return name
+
+        def reader(self, schema: Any) -> _Reader:
+            return _Reader(json.loads(self.options["request"]), schema.names)
+
+    spark.dataSource.register(Source)
+    return name
 
 
 def _load(spark: Any, request: dict[str, Any], schema: Any) -> Any:
-    if spark not in _sessions:
-        spark.dataSource.register(_Source)
-        _sessions.add(spark)
-    return spark.read.format("lapse").schema(schema).option("request", json.dumps(request)).load()
+    if spark not in _source_names:
+        _source_names[spark] = _register(spark)
+    return spark.read.format(_source_names[spark]).schema(schema).option("request", json.dumps(request)).load()
 
 
 def _can_test(query: Query, condition: Condition) -> bool:
@@ -104,6 +112,7 @@ def _may_pass(path: str, conditions: Sequence[Condition]) -> bool:
 
 def _load_narrowed(spark: Any, request: dict[str, Any], columns: Sequence[str], conditions: Sequence[Condition]) -> Any:
     whole = Query(**request["query"])
+    columns = columns or whole.schema().names[:1]  # Spark 4.0 finds no rows in a batch that has no columns.
     query = replace(
         whole,
         columns=[column for column in columns if column != "trace"],

@@ -12,6 +12,7 @@ import make_traces
 import pyarrow
 import pytest
 import samples
+import written
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -93,6 +94,21 @@ def test_filters_that_the_library_cannot_test_are_left_to_spark(spark):
     assert len(found) > 2 and sorted(map(tuple, found)) == harness.sql(
         path, f"SELECT id FROM scopes WHERE {condition} ORDER BY id"
     )
+
+
+def test_many_scans_in_one_query_in_a_second_session(spark):
+    path = samples.shop().save()
+    lapse.spark.read(spark, path, "scopes")
+    scopes = lapse.spark.read(spark.newSession(), path, "scopes")
+    [(count,)] = harness.sql(path, "SELECT count(*) FROM scopes")
+    assert functools.reduce(lambda left, right: left.union(right), [scopes] * 6).count() == 6 * count
+
+
+def test_text_that_is_not_utf8_is_compared_as_bytes(spark):
+    trace = written.Trace()
+    trace.process().thread().mark(1, "café").mark(2, "tea")
+    marks = lapse.spark.read(spark, trace.save(), "marks").filter("endswith(name, cast(x'a9' AS string))")
+    assert [row.name for row in marks.collect()] == ["café"]
 
 
 def test_cached_frame_is_used_by_later_queries(spark):
