@@ -88,8 +88,20 @@ def load_bias(module: str) -> int:
     return int(segment[2], 16) - int(segment[1], 16) if segment else 0
 
 
+@functools.cache
+def first_aliases(module: str) -> dict[str, str]:
+    """For each function of a separate debug file, the first of the local names that its address has."""
+    build_id = re.search(r"Build ID: (\w\w)(\w+)", run("readelf", "-n", module, statuses=(0, 1)).output)
+    path = f"/usr/lib/debug/.build-id/{build_id[1]}/{build_id[2]}.debug" if build_id else ""
+    first: dict[str, str] = {}
+    symbols = re.findall(r"^(\w+) t (\w+)$", run("nm", path, statuses=(0, 1)).output, re.M)
+    return {name: first.setdefault(address, name) for address, name in symbols}
+
+
 def named(module: str, name: str) -> Function:
-    """The two tools spell template arguments, versions and a function's parts differently."""
+    """The two tools spell template arguments, versions and a function's parts differently. They also choose differently
+    among aliases, such as glibc's memcpy and memmove."""
+    name = first_aliases(module).get(name, name)
     return Path(module).name, re.split(r"[<(@]|\.(?:cold|part|isra|constprop)", name)[0]
 
 
