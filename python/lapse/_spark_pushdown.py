@@ -9,7 +9,7 @@ Py4J may free a Java object before Java has received it, so these classes keep e
 """
 import functools
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pyspark.java_gateway import ensure_callback_server_started  # type: ignore[import]
@@ -41,26 +41,29 @@ def _comparison(kind: str, column: str, value: object) -> Condition | None:
     return None
 
 
-def _any_of(choices: list[Condition | None]) -> Condition | None:
+def _alternatives(spark_filter: Any) -> Iterator[Condition | None]:
+    """A row passes an org.apache.spark.sql.sources.Filter only if it passes one of these. None lets any row pass."""
+    pending = [spark_filter]
+    while pending:
+        part = pending.pop()
+        kind = part.getClass().getSimpleName()
+        if kind == "Or":
+            pending += part.left(), part.right()
+        elif kind == "In":
+            column = part.attribute()
+            yield from (_comparison("EqualTo", column, value) for value in part.values())
+        else:
+            yield _comparison(kind, part.attribute(), part.value()) if kind in _PATTERNS | _BOUNDS else None
+
+
+def _condition(spark_filter: Any) -> Condition | None:
+    choices = list(_alternatives(spark_filter))
     known = [choice for choice in choices if choice]
     if len(known) < len(choices) or len({choice.column for choice in known}) != 1:
         return None
     patterns = tuple(pattern for choice in known for pattern in choice.patterns or ())
     least, most = min(choice.least for choice in known), max(choice.most for choice in known)
     return Condition(known[0].column, patterns or None, least, most)
-
-
-def _condition(spark_filter: Any) -> Condition | None:
-    """For an org.apache.spark.sql.sources.Filter."""
-    kind = spark_filter.getClass().getSimpleName()
-    if kind == "Or":
-        return _any_of([_condition(spark_filter.left()), _condition(spark_filter.right())])
-    if kind == "In":
-        column = spark_filter.attribute()
-        return _any_of([_comparison("EqualTo", column, value) for value in spark_filter.values()])
-    if kind in _PATTERNS or kind in _BOUNDS:
-        return _comparison(kind, spark_filter.attribute(), spark_filter.value())
-    return None
 
 
 def _relation(frame: Any) -> Any:
