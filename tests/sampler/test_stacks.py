@@ -111,12 +111,20 @@ def test_share_of_the_kernel_is_the_system_time_that_the_program_was_charged(way
     assert time_in(found, "[kernel]") / sum(found.values()) == pytest.approx(charged, abs=0.1)
 
 
-@only("perf_event", "unprivileged", "timer")
+@only("unprivileged", "timer")
 @measured
 def test_time_in_switching_threads_is_counted(way):
     sample(way, WORK, "switches")
     found = stacks()
     assert sum(found.values()) > 925 and time_in(found, "light") == about(200)
+
+
+@only("perf_event")
+@measured
+def test_time_that_privileged_samples_miss_in_switches_is_counted_as_lost(way):
+    """The kernel stops its sampling clock to switch to another process. Up to a tenth and 8 samples go unremarked."""
+    sample(way, WORK, "switches")
+    assert sum(stacks().values()) + 4 * problems("trace.lapse").get("lost_samples", 0) >= 1000 - 100 - 4 * 9
 
 
 @only("perf_event", "timer")
