@@ -23,21 +23,19 @@ _KEPT_LOADS = 16
 _CONNECTOR = "org.apache.spark.sql.connector"
 # A `*` or `?` in the value only widens these.
 _PATTERNS = {"EqualTo": "{}", "StringStartsWith": "{}*", "StringEndsWith": "*{}", "StringContains": "*{}*"}
-_BOUNDS: dict[str, Callable[[int], dict[str, Any]]] = {
-    "EqualTo": lambda value: {"least": value, "most": value},
-    "GreaterThan": lambda value: {"least": min(value + 1, Condition("").most)},
-    "GreaterThanOrEqual": lambda value: {"least": value},
-    "LessThan": lambda value: {"most": max(value - 1, Condition("").least)},
-    "LessThanOrEqual": lambda value: {"most": value},
-}
+# A strict bound is taken as an inclusive one.
+_LOWER_BOUNDS = {"EqualTo", "GreaterThan", "GreaterThanOrEqual"}
+_UPPER_BOUNDS = {"EqualTo", "LessThan", "LessThanOrEqual"}
+_COMPARISONS = {*_PATTERNS, *_LOWER_BOUNDS, *_UPPER_BOUNDS}
 
 
 def _comparison(kind: str, column: str, value: object) -> Condition | None:
     # Spark compares bytes, and those that are not UTF-8 arrive here as U+FFFD.
     if isinstance(value, str) and kind in _PATTERNS and "\0" not in value and "\ufffd" not in value:
         return Condition(column, (_PATTERNS[kind].format(value),))
-    if isinstance(value, int) and kind in _BOUNDS:
-        return Condition(column, **_BOUNDS[kind](value))
+    if isinstance(value, int):
+        condition = Condition(column, least=value) if kind in _LOWER_BOUNDS else Condition(column)
+        return condition._replace(most=value) if kind in _UPPER_BOUNDS else condition
     return None
 
 
@@ -53,7 +51,7 @@ def _alternatives(spark_filter: Any) -> Iterator[Condition | None]:
             column = part.attribute()
             yield from (_comparison("EqualTo", column, value) for value in part.values())
         else:
-            yield _comparison(kind, part.attribute(), part.value()) if kind in _PATTERNS | _BOUNDS else None
+            yield _comparison(kind, part.attribute(), part.value()) if kind in _COMPARISONS else None
 
 
 def _condition(spark_filter: Any) -> Condition | None:

@@ -96,6 +96,27 @@ def test_filters_that_the_library_cannot_test_are_left_to_spark(spark):
     )
 
 
+def test_rows_at_a_bound_are_kept_or_dropped_as_the_comparison_says(spark):
+    trace = written.Trace()
+    trace.process().thread().mark(1, "a").mark(2, "b").mark(3, "c")
+    marks = lapse.spark.read(spark, trace.save(), "marks")
+    parts = [marks.filter(f"time_ns {sign} 2").select(F.lit(sign), "name") for sign in ("<", "<=", "=", ">=", ">")]
+    found = functools.reduce(lambda left, right: left.union(right), parts).collect()
+    assert sorted(sign + name for sign, name in found) == ["<=a", "<=b", "<a", "=b", ">=b", ">=c", ">c"]
+
+
+def test_scan_that_needs_no_column_has_one_for_the_sake_of_spark_4_0(spark):
+    fleets.ranks(1)
+    rows, scans = scanned(lapse.spark.read(spark, "*.lapse", "marks").select(F.lit(1)))
+    assert len(rows) == 50 and scans == [({"id"}, 50)]
+
+
+def test_chain_of_ors_may_be_deeper_than_pythons_stack(spark):
+    sources = spark._jvm.org.apache.spark.sql.sources
+    chain = functools.reduce(sources.Or, (sources.EqualTo("depth", depth) for depth in range(1200)))
+    assert lapse._spark_pushdown._condition(chain) == ("depth", None, 0, 1199)
+
+
 def test_many_scans_in_one_query_in_a_second_session(spark):
     path = samples.shop().save()
     lapse.spark.read(spark, path, "scopes")
