@@ -131,17 +131,22 @@ void lapse_record_category(uint32_t domain, uint32_t number, const char *name, s
         lapse_record_mistake(LAPSE_MISTAKE_CUT_TO_LIMIT);
 }
 
+/* A name is published before it is counted, and the budget is read before the table. So a thread that finds the budget
+ * spent also finds the name that spent it. */
 static lapse_label intern(enum lapse_budget budget, lapse_label site, const char *name, size_t bytes)
 {
+    bool is_spent = lapse_budget_is_spent(budget);
     lapse_label label = label_find_run_time(site, name, bytes);
-    if (label || bytes > LAPSE_MAX_INTERNED_BYTES || lapse_budget_is_spent(budget))
+    if (label || bytes > LAPSE_MAX_INTERNED_BYTES || is_spent)
         return label;
     const struct lapse_definition *definition = lapse_label_definition(site);
     struct lapse_os_uninterrupted saved;
     if (!lock_with_room(&saved, bytes + (definition ? definition->place.file_bytes : 0)))
         return 0;
-    if (!(label = label_find_run_time(site, name, bytes)))
-        label = publish(lapse_label_add_run_time(budget, site, name, bytes));
+    if (!(label = label_find_run_time(site, name, bytes))) {
+        label = publish(lapse_label_add_run_time(site, name, bytes));
+        lapse_budget_spend(budget, bytes);
+    }
     lapse_state_unlock(&saved);
     return label;
 }

@@ -76,7 +76,7 @@ bool lapse_budget_is_spent(enum lapse_budget budget)
     return budgets[budget].is_spent;
 }
 
-static void spend(enum lapse_budget budget, size_t bytes)
+void lapse_budget_spend(enum lapse_budget budget, size_t bytes)
 {
     size_t most_names = budgets[budget].most_names;
     budgets[budget].names++;
@@ -207,15 +207,13 @@ struct lapse_definition *lapse_label_add(const struct lapse_place *place, const 
         return NULL;
     key = key_of(LABEL, known->value, name, bytes);
     if (!place->file_bytes)
-        spend(LAPSE_BUDGET_SITELESS, key.bytes);
+        lapse_budget_spend(LAPSE_BUDGET_SITELESS, key.bytes);
     return add_label(
         &key, (struct lapse_place){ place->domain, place->line, place->level, known->key.text, known->key.bytes });
 }
 
-struct lapse_definition *lapse_label_add_run_time(enum lapse_budget budget, uint32_t site, const char *name,
-                                                  size_t bytes)
+struct lapse_definition *lapse_label_add_run_time(uint32_t site, const char *name, size_t bytes)
 {
-    spend(budget, bytes);
     const struct lapse_definition *definition = lapse_label_definition(site);
     struct lapse_name_key key = name_key(site, name, bytes);
     return add_label(&key, definition ? definition->place : (struct lapse_place){ 0 });
@@ -300,7 +298,7 @@ void lapse_category_add(uint32_t domain, uint32_t number, const char *name, size
     if (!category && (category = lapse_name_make(&key, sizeof *category)))
         lapse_name_publish(&category->name);
     key = key_of(CATEGORY, 0, name, bytes);
-    spend(LAPSE_BUDGET_CATEGORIES, key.bytes);
+    lapse_budget_spend(LAPSE_BUDGET_CATEGORIES, key.bytes);
     if (category)
         category->latest = add_definition(&key, LAPSE_ENTRY_CATEGORY, number, (struct lapse_place){ .domain = domain });
 }

@@ -114,6 +114,8 @@ enum lapse_budget {
 };
 
 bool lapse_budget_is_spent(enum lapse_budget budget);
+/* Counts one name of that length. The caller holds the lock. */
+void lapse_budget_spend(enum lapse_budget budget, size_t bytes);
 
 /* `site`, under the bits that the selection gives to a name that travels with its event. */
 uint32_t lapse_label_select(uint32_t site, const char *name, size_t bytes);
@@ -132,8 +134,7 @@ const struct lapse_definition *lapse_definitions(void);
  * lapse_name_publish(), which gives the caller time to write it to the stream. */
 struct lapse_definition *lapse_domain_add(const char *name, size_t bytes);
 struct lapse_definition *lapse_label_add(const struct lapse_place *place, const char *name, size_t bytes);
-struct lapse_definition *lapse_label_add_run_time(enum lapse_budget budget, uint32_t site, const char *name,
-                                                  size_t bytes);
+struct lapse_definition *lapse_label_add_run_time(uint32_t site, const char *name, size_t bytes);
 
 /* Likewise, for a label whose name travels, which stays out of the list. */
 struct lapse_definition *lapse_label_add_travelling(uint32_t unnamed, const char *name, size_t bytes);
