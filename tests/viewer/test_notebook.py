@@ -26,5 +26,9 @@ def test_page_works_inside_a_notebook(page):
     frame = frame.replace("Content-Security-Policy", "x", 1).replace('"></iframe>', html.escape(PROBE) + '"></iframe>')
     Path("notebook.html").write_text(f"<!doctype html><meta charset=utf-8>{frame}")
     page.open(Path("notebook.html"))
-    asked = "() => new Promise((done) => { onmessage = (event) => done(event.data); frames[0].postMessage(0, '*'); })"
+    # A frame that has not loaded yet hears nothing, so it is asked until it answers.
+    asked = """() => new Promise((done) => {
+      const asking = setInterval(() => frames[0].postMessage(0, "*"), 50);
+      onmessage = (event) => { clearInterval(asking); done(event.data); };
+    })"""
     assert page.run(asked) == [2, "#step=1"]

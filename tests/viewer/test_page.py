@@ -10,6 +10,7 @@ import sampled
 import samples
 import written
 from harness import LAPSE, lapse, report, run, unsanitized
+from waiting import wait_until
 
 pytestmark = unsanitized
 
@@ -116,6 +117,8 @@ def test_works_inside_a_notebook(page):
         f'<!doctype html><meta charset="utf-8"><iframe srcdoc="{html.escape(source)}"></iframe>'
     )
     page.open(Path("notebook.html"))
+    # Firefox may say that a document has loaded before its frame has.
+    wait_until(lambda: page.run("() => !!frames[0].document.querySelector('#flame-tab')"), lambda: "the frame's tabs")
     page.run("() => frames[0].document.querySelector('#flame-tab').click()")
     assert page.run("() => [frames[0].document.querySelector('#flame').hidden, frames[0].location.hash]") == [False, ""]
 
